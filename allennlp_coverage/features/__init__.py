@@ -1,0 +1,6 @@
+"""The maths of coverage in plain torch. Nothing here imports AllenNLP."""
+
+from allennlp_coverage.features.coverage import Coverage
+from allennlp_coverage.features.texts import PairCoverage, Text, TextCoverage
+
+__all__ = ["Coverage", "PairCoverage", "Text", "TextCoverage"]

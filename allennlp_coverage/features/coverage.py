@@ -1,0 +1,118 @@
+"""The module that computes the chosen features for a pair of texts."""
+
+from collections.abc import Collection, Sequence
+
+import torch
+
+from allennlp_coverage.features.kinds import parse_features
+from allennlp_coverage.features.matching import SIMILARITIES, best_match
+from allennlp_coverage.features.ngrams import NgramEncoder
+from allennlp_coverage.features.scaling import FixedScaler, Scale, StandardScaler
+from allennlp_coverage.features.texts import PairCoverage, Text, TextCoverage
+
+
+class Coverage(torch.nn.Module):
+    """
+    How well the premise covers each word of the hypothesis (Moosavi et al. 2019).
+
+    # Parameters
+
+    input_dim : the width of both texts' vectors.
+    features : any of `value`, `position` and `same_word`, and `value_N` and `position_N` for
+        n-grams of size N. They come out in this list's order.
+    similarity : `dot` or `cosine`.
+    both_texts : also cover the premise by the hypothesis. Otherwise the premise gets zeros.
+    scaling : `standard` (running mean and variance), `fixed` (constants, for cosine values and
+        `same_word`) or `none`.
+    ngram_filters : the width of an n-gram's vector.
+    """
+
+    def __init__(
+        self,
+        input_dim: int,
+        features: Sequence[str] = ("value",),
+        similarity: str = "dot",
+        both_texts: bool = False,
+        scaling: str = "standard",
+        ngram_filters: int = 64,
+    ) -> None:
+        super().__init__()
+        _check_choice("similarity", similarity, SIMILARITIES)
+        _check_choice("scaling", scaling, ("standard", "fixed", "none"))
+        if ngram_filters < 1:
+            raise ValueError(f"ngram_filters must be at least 1, not {ngram_filters}.")
+        self._features = parse_features(features)
+        self._similarity = SIMILARITIES[similarity]
+        self.feature_names = tuple(features)
+        self.both_texts = both_texts
+
+        sizes = sorted({feature.ngram_size for feature in self._features} - {1})
+        self.ngram_encoders = torch.nn.ModuleDict(
+            {str(size): NgramEncoder(input_dim, size, ngram_filters) for size in sizes}
+        )
+        self.scaler = self._make_scaler(scaling, similarity)
+
+    @property
+    def num_features(self) -> int:
+        return len(self._features)
+
+    def forward(self, premise: Text, hypothesis: Text) -> PairCoverage:
+        # Shape of each: (batch_size, hypothesis_length, premise_length)
+        similarities = {1: self._similarity(hypothesis.vectors, premise.vectors)}
+        for size, encoder in self.ngram_encoders.items():
+            similarities[int(size)] = self._similarity(encoder(hypothesis), encoder(premise))
+
+        of_hypothesis = self._cover(hypothesis, premise, similarities)
+        if self.both_texts:
+            transposed = {size: matrix.transpose(1, 2) for size, matrix in similarities.items()}
+            of_premise, of_hypothesis = self._scale(
+                [self._cover(premise, hypothesis, transposed), of_hypothesis],
+                [premise.mask, hypothesis.mask],
+            )
+        else:
+            zeros = premise.vectors.new_zeros(*premise.mask.shape, self.num_features)
+            of_premise = TextCoverage(zeros)
+            (of_hypothesis,) = self._scale([of_hypothesis], [hypothesis.mask])
+        return PairCoverage(of_premise, of_hypothesis, self.feature_names)
+
+    def _cover(
+        self, text: Text, other: Text, similarities: dict[int, torch.Tensor]
+    ) -> TextCoverage:
+        matches = {size: best_match(matrix, other.mask) for size, matrix in similarities.items()}
+        columns = [
+            feature.compute(text, other, matches[feature.ngram_size]).to(text.vectors.dtype)
+            for feature in self._features
+        ]
+        raw = torch.stack(columns, dim=-1).masked_fill(~text.mask.unsqueeze(-1), 0)
+        return TextCoverage(raw, raw, matches[1].position.masked_fill(~text.mask, 0))
+
+    def _scale(
+        self, sides: list[TextCoverage], masks: Sequence[torch.Tensor]
+    ) -> list[TextCoverage]:
+        """Scales all sides in one call: one network reads them, so they need one map."""
+        mask = torch.cat(list(masks), dim=1)
+        scaled = self.scaler(torch.cat([side.features for side in sides], dim=1), mask)
+        scaled = scaled.masked_fill(~mask.unsqueeze(-1), 0)
+        parts = scaled.split([each.size(1) for each in masks], dim=1)
+        return [side._replace(features=part) for side, part in zip(sides, parts, strict=True)]
+
+    def _make_scaler(self, scaling: str, similarity: str) -> torch.nn.Module:
+        if scaling == "standard":
+            return StandardScaler(self.num_features)
+        if scaling == "none":
+            return FixedScaler([Scale(center=0.0, gain=1.0)] * self.num_features)
+        scales = []
+        for name, feature in zip(self.feature_names, self._features, strict=True):
+            scale = feature.fixed_scale(similarity)
+            if scale is None:
+                raise ValueError(
+                    f"scaling 'fixed' needs features with a known range, and {name!r} has none "
+                    f"with similarity {similarity!r}. Use scaling 'standard'."
+                )
+            scales.append(scale)
+        return FixedScaler(scales)
+
+
+def _check_choice(option: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise ValueError(f"{option} must be one of {', '.join(choices)}, not {value!r}.")
