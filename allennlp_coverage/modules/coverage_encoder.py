@@ -1,0 +1,123 @@
+"""The `coverage` encoder, and how a model calls any encoder on a pair of texts."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Optional
+
+import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.modules import Seq2SeqEncoder
+from overrides import override
+
+from allennlp_coverage.features import Coverage, PairCoverage, Text
+
+Dropout = Optional[Callable[[torch.Tensor], torch.Tensor]]
+
+
+class EncodedPair(NamedTuple):
+    premise: Text
+    hypothesis: Text
+    coverage: Optional[PairCoverage] = None
+
+
+@Seq2SeqEncoder.register("coverage")
+class CoverageEncoder(Seq2SeqEncoder):
+    """
+    Wraps another encoder and appends k coverage features to its input or to its output.
+
+    It encodes a pair of texts, so a model calls it through `encode_pair`.
+
+    # Parameters
+
+    encoder : the wrapped encoder.
+    site : `input` compares the vectors that go in, and `encoder` must be k wider than they are.
+        `output` compares the vectors that come out, and the next layer must be k wider.
+
+    The other parameters are those of `allennlp_coverage.features.Coverage`.
+    """
+
+    def __init__(
+        self,
+        encoder: Seq2SeqEncoder,
+        site: str = "input",
+        features: Sequence[str] = ("value",),
+        similarity: str = "dot",
+        both_texts: bool = False,
+        scaling: str = "standard",
+        ngram_filters: int = 64,
+    ) -> None:
+        super().__init__()
+        if site not in ("input", "output"):
+            raise ConfigurationError(f"site must be one of input, output, not {site!r}.")
+        self.encoder = encoder
+        self.site = site
+        self.num_input_features = len(features) if site == "input" else 0
+        self.num_output_features = len(features) if site == "output" else 0
+
+        width = self.get_input_dim() if site == "input" else encoder.get_output_dim()
+        try:
+            self.coverage = Coverage(
+                width, features, similarity, both_texts, scaling, ngram_filters
+            )
+        except ValueError as error:
+            raise ConfigurationError(f"coverage encoder: {error}") from None
+
+    @override
+    def get_input_dim(self) -> int:
+        return self.encoder.get_input_dim() - self.num_input_features
+
+    @override
+    def get_output_dim(self) -> int:
+        return self.encoder.get_output_dim() + self.num_output_features
+
+    @override
+    def is_bidirectional(self) -> bool:
+        return self.encoder.is_bidirectional()
+
+    def forward(self, *args: object, **kwargs: object) -> torch.Tensor:
+        raise ConfigurationError(
+            "The 'coverage' encoder compares two texts, but this model gave it one. Set the "
+            "model's type to 'coverage_esim' in place of 'esim', and make 'coverage' the "
+            "outermost encoder. A model of your own calls the encoder's `encode_pair`."
+        )
+
+    def encode_pair(self, premise: Text, hypothesis: Text, dropout: Dropout = None) -> EncodedPair:
+        """
+        Encodes both texts. `dropout` is the model's dropout on this encoder's input.
+
+        The features are computed before it and never dropped, so that they mean the same in
+        training and in prediction.
+        """
+        if self.site == "input":
+            coverage = self.coverage(premise, hypothesis)
+            premise = _append(_drop(premise, dropout), coverage.premise.features)
+            hypothesis = _append(_drop(hypothesis, dropout), coverage.hypothesis.features)
+            return encode_pair(self.encoder, premise, hypothesis)._replace(coverage=coverage)
+
+        premise, hypothesis, _ = encode_pair(self.encoder, premise, hypothesis, dropout)
+        coverage = self.coverage(premise, hypothesis)
+        return EncodedPair(
+            _append(premise, coverage.premise.features),
+            _append(hypothesis, coverage.hypothesis.features),
+            coverage,
+        )
+
+
+def encode_pair(
+    encoder: Seq2SeqEncoder, premise: Text, hypothesis: Text, dropout: Dropout = None
+) -> EncodedPair:
+    """Encodes two texts with a `coverage` encoder or a plain one."""
+    if isinstance(encoder, CoverageEncoder):
+        return encoder.encode_pair(premise, hypothesis, dropout)
+    premise, hypothesis = _drop(premise, dropout), _drop(hypothesis, dropout)
+    return EncodedPair(
+        premise.with_vectors(encoder(premise.vectors, premise.mask)),
+        hypothesis.with_vectors(encoder(hypothesis.vectors, hypothesis.mask)),
+    )
+
+
+def _drop(text: Text, dropout: Dropout) -> Text:
+    return text if dropout is None else text.with_vectors(dropout(text.vectors))
+
+
+def _append(text: Text, features: torch.Tensor) -> Text:
+    return text.with_vectors(torch.cat([text.vectors, features], dim=-1))

@@ -1,0 +1,146 @@
+"""An embedder with no unknown token."""
+
+import hashlib
+from typing import Any, Optional
+
+import numpy
+import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.modules import TokenEmbedder
+from overrides import override
+from scipy.special import ndtri
+
+from allennlp_coverage.data.spelling import PADDING_ID
+from allennlp_coverage.modules.vector_table import VectorTable, load_table
+
+_OVERRIDE = """-o '{"model.text_field_embedder.token_embedders.tokens.vectors": "PATH"}'"""
+
+
+@TokenEmbedder.register("open_vocabulary")
+class OpenVocabularyEmbedder(TokenEmbedder):
+    """
+    Frozen vectors for the ids of the `open_vocabulary` indexer.
+
+    A word is looked up in the whole table, whether or not training saw it. Any other word gets
+    a vector derived from its spelling, so two unknown words never cover each other.
+
+    The table is no parameter or buffer: it stays memory-mapped on the CPU, and only its
+    fingerprint is saved with the weights.
+
+    # Parameters
+
+    embedding_dim : the width of a vector.
+    vectors : a GloVe-format file. Without one, every word's vector is derived.
+    pack_vectors : save the table with the weights, so that the archive needs no other file.
+    unknown_std : the standard deviation of a derived vector's entries.
+    """
+
+    def __init__(
+        self,
+        embedding_dim: int,
+        vectors: Optional[str] = None,
+        pack_vectors: bool = False,
+        unknown_std: float = 0.35,
+    ) -> None:
+        super().__init__()
+        self._embedding_dim = embedding_dim
+        self._path = vectors
+        self._pack_vectors = pack_vectors
+        self._unknown_std = unknown_std
+        self._table: Optional[VectorTable] = None
+        # A packed table may yet arrive with the weights, and then the file need not exist.
+        if not pack_vectors:
+            self._get_table()
+
+    @override
+    def get_output_dim(self) -> int:
+        return self._embedding_dim
+
+    def forward(self, spellings: torch.Tensor) -> torch.Tensor:
+        distinct, inverse = spellings.unique(return_inverse=True)
+        ids = distinct.cpu().numpy()
+        vectors = numpy.zeros((len(ids), self._embedding_dim), numpy.float32)
+        unknown = ids != PADDING_ID
+        if (table := self._get_table()) is not None:
+            found, pretrained = table.find(ids)
+            vectors[found] = pretrained
+            unknown &= ~found
+        vectors[unknown] = self._unknown_std * derive_vectors(ids[unknown], self._embedding_dim)
+        # Shape: (batch_size, length, embedding_dim)
+        return torch.from_numpy(vectors).to(spellings.device)[inverse]
+
+    def _get_table(self) -> Optional[VectorTable]:
+        if self._table is None and self._path is not None:
+            try:
+                table = load_table(self._path)
+            except FileNotFoundError:
+                raise ConfigurationError(
+                    f"The word vectors {self._path} do not exist. Name their place with {_OVERRIDE}"
+                ) from None
+            width = table.vectors.shape[1]
+            if width != self._embedding_dim:
+                raise ConfigurationError(
+                    f"The word vectors {self._path} are {width} wide, but embedding_dim is "
+                    f"{self._embedding_dim}. To train with them, give the config function "
+                    f"vectors_dim={width}. To load a trained model, name its own with {_OVERRIDE}"
+                )
+            self._table = table
+        return self._table
+
+    def _fingerprint(self) -> torch.Tensor:
+        table = self._get_table()
+        if table is None:
+            return torch.zeros(32, dtype=torch.uint8)
+        return torch.from_numpy(table.fingerprint)
+
+    def _save_to_state_dict(self, destination: Any, prefix: str, keep_vars: bool) -> None:
+        destination[prefix + "fingerprint"] = self._fingerprint()
+        if self._pack_vectors and (table := self._get_table()) is not None:
+            for name, array in table._asdict().items():
+                destination[prefix + name] = torch.from_numpy(array)
+
+    def _load_from_state_dict(
+        self,
+        state_dict: Any,
+        prefix: str,
+        local_metadata: Any,
+        strict: bool,
+        missing_keys: list[str],
+        unexpected_keys: list[str],
+        error_msgs: list[str],
+    ) -> None:
+        saved = {
+            key.removeprefix(prefix): tensor.cpu()
+            for key, tensor in state_dict.items()
+            if key.startswith(prefix)
+        }
+        unexpected_keys.extend(prefix + name for name in saved if name not in VectorTable._fields)
+        if "fingerprint" not in saved:
+            missing_keys.append(prefix + "fingerprint")
+        elif "vectors" in saved:
+            self._table = VectorTable(*(saved[name].numpy() for name in VectorTable._fields))
+        elif not torch.equal(saved["fingerprint"], self._fingerprint()):
+            raise ConfigurationError(
+                f"The model was trained with other word vectors ({_describe(saved['fingerprint'])})"
+                f" than {self._path} ({_describe(self._fingerprint())}). "
+                f"Name the right file with {_OVERRIDE}"
+            )
+
+
+def derive_vectors(ids: numpy.ndarray, width: int) -> numpy.ndarray:
+    """
+    A standard normal vector for each id. Saved models depend on these exact values.
+
+    They come from SHAKE-128, because a library's random generator may change between releases.
+    """
+    stream = b"".join(
+        hashlib.shake_128(each.to_bytes(8, "little")).digest(4 * width) for each in ids.tolist()
+    )
+    uniform = (numpy.frombuffer(stream, "<u4") + 0.5) / 2**32
+    return ndtri(uniform).reshape(len(ids), width)
+
+
+def _describe(fingerprint: torch.Tensor) -> str:
+    return (
+        f"fingerprint {bytes(fingerprint[:6].tolist()).hex()}" if fingerprint.any() else "no file"
+    )

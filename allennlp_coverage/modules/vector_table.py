@@ -1,0 +1,81 @@
+"""Pretrained word vectors, looked up by spelling id in a cached, memory-mapped array."""
+
+import hashlib
+import logging
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy
+from allennlp.common import file_utils
+from filelock import FileLock
+
+from allennlp_coverage.data.files import locate
+from allennlp_coverage.data.spelling import spelling, spelling_id
+from allennlp_coverage.data.vector_file import read_vectors
+
+logger = logging.getLogger(__name__)
+
+_CACHE_FOLDER = "coverage-vectors-1"  # The number is the version of the cache's layout.
+
+
+class VectorTable(NamedTuple):
+    # Spelling ids, ascending. Shape: (num_words,)
+    ids: numpy.ndarray
+    # The row of `vectors` for each id. Shape: (num_words,)
+    rows: numpy.ndarray
+    # In the file's order. Shape: (num_rows, width)
+    vectors: numpy.ndarray
+    # SHA-256 of the three arrays, so a moved or compressed copy of the file has the same one.
+    fingerprint: numpy.ndarray
+
+    def find(self, ids: numpy.ndarray) -> tuple[numpy.ndarray, numpy.ndarray]:
+        """Which of the ids are in the table, and the vectors of those that are."""
+        places = numpy.searchsorted(self.ids, ids).clip(max=len(self.ids) - 1)
+        found = self.ids[places] == ids
+        return found, self.vectors[self.rows[places[found]]]
+
+
+def load_table(path: str) -> VectorTable:
+    """The table of a GloVe-format file, which is parsed only if it is new or has changed."""
+    file, member = locate(path)
+    stat = file.stat()
+    identity = ascii((str(file.resolve()), member, stat.st_size, stat.st_mtime_ns, stat.st_ino))
+    cache = Path(file_utils.CACHE_DIRECTORY, _CACHE_FOLDER)
+    folder = cache / hashlib.sha256(identity.encode()).hexdigest()[:32]
+
+    if not folder.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            if not folder.exists():
+                logger.info("Converting %s once, into %s", path, folder)
+                # The rename makes the folder appear whole or not at all.
+                with tempfile.TemporaryDirectory(dir=cache) as scratch:
+                    unfinished = Path(scratch, "table")
+                    _convert(path, unfinished)
+                    unfinished.rename(folder)
+
+    with numpy.load(folder / "index.npz") as index:
+        vectors = numpy.memmap(folder / "vectors.f32", "<f4", "c").reshape(-1, int(index["width"]))
+        return VectorTable(index["ids"], index["rows"], vectors, index["fingerprint"])
+
+
+def _convert(path: str, folder: Path) -> None:
+    folder.mkdir()
+    digest = hashlib.sha256()
+    # Of the entries for one spelling, the first that is already lower-case wins, else the first.
+    exact: dict[int, int] = {}
+    folded: dict[int, int] = {}
+    with open(folder / "vectors.f32", "wb") as file:
+        for row, (word, vector) in enumerate(read_vectors(path)):
+            (exact if word == spelling(word) else folded).setdefault(spelling_id(word), row)
+            data = vector.astype("<f4").tobytes()
+            file.write(data)
+            digest.update(data)
+
+    ids, rows = numpy.array(sorted((folded | exact).items()), dtype="<i8").T
+    digest.update(ids.tobytes() + rows.tobytes())
+    fingerprint = numpy.frombuffer(digest.digest(), numpy.uint8)
+    numpy.savez(
+        folder / "index.npz", ids=ids, rows=rows, width=len(vector), fingerprint=fingerprint
+    )
