@@ -1,0 +1,40 @@
+PYTHON ?= python3
+CLASSIC_PYTHON ?= python3.10
+VENV ?= .venv
+# Set it to nothing to take the newest libraries instead of the tested ones.
+CONSTRAINTS ?= constraints.txt
+
+BIN = $(VENV)/bin
+PLUGIN = --include-package allennlp_coverage
+DEMO = training_config/demo
+DEMO_RUN = runs/demo
+
+.PHONY: install demo test lint test-classic
+
+install: $(VENV)/installed
+
+$(VENV)/installed: setup.cfg $(CONSTRAINTS)
+	sh scripts/install.sh "$(PYTHON)" "$(VENV)" "$(CONSTRAINTS)"
+	touch $@
+
+demo: install
+	@mkdir -p runs
+	@echo "Training, evaluating and predicting. AllenNLP's log goes to $(DEMO_RUN).log."
+	@( $(BIN)/allennlp train $(DEMO)/esim.jsonnet -s $(DEMO_RUN) --force $(PLUGIN) && \
+	   $(BIN)/allennlp evaluate $(DEMO_RUN)/model.tar.gz $(DEMO)/nli_test.tsv \
+	       --output-file $(DEMO_RUN)/test_metrics.json $(PLUGIN) && \
+	   $(BIN)/allennlp predict $(DEMO_RUN)/model.tar.gz $(DEMO)/nli_test.tsv \
+	       --use-dataset-reader --silent --output-file $(DEMO_RUN)/predictions.jsonl $(PLUGIN) \
+	 ) > $(DEMO_RUN).log 2>&1 || { tail -n 20 $(DEMO_RUN).log; exit 1; }
+	@$(BIN)/python $(DEMO)/show_results.py $(DEMO_RUN)
+
+test: install
+	$(BIN)/python -m pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy allennlp_coverage benchmarks $(DEMO)
+
+test-classic:
+	$(MAKE) test PYTHON="$(CLASSIC_PYTHON)" VENV=.venv-classic

@@ -1,0 +1,73 @@
+"""Accuracy and its breakdowns for NLI."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+import torch.distributed
+from allennlp.common.util import is_distributed
+from allennlp.training.metrics import Metric
+from overrides import override
+
+from allennlp_coverage.data.nli_labels import ENTAILMENT, LABELS, NON_ENTAILMENT
+
+
+def is_right(answer: str, gold: str) -> bool:
+    return answer == gold or (gold == NON_ENTAILMENT and answer in LABELS and answer != ENTAILMENT)
+
+
+class NliMetrics(Metric):
+    """
+    `accuracy` and `count`, and on reset `majority_accuracy`, `recall_<label>` and
+    `accuracy_<column>_<value>`. Before a reset they would flood the progress bar.
+
+    Processes count on their own and add up once, on reset, so uneven batches cannot hang them.
+    """
+
+    def __init__(self) -> None:
+        # All three count rows: the first two by the metric that the rows enter.
+        self._seen: Counter[str] = Counter()
+        self._right: Counter[str] = Counter()
+        self._golds: Counter[str] = Counter()
+
+    def __call__(  # type: ignore[override]
+        self, answers: Iterable[str], golds: Iterable[str], groups: Iterable[Mapping[str, str]]
+    ) -> None:
+        for answer, gold, row_groups in zip(answers, golds, groups, strict=True):
+            names = ["accuracy", f"recall_{gold}"]
+            names += [f"accuracy_{column}_{value}" for column, value in row_groups.items()]
+            self._golds[gold] += 1
+            self._seen.update(names)
+            if is_right(answer, gold):
+                self._right.update(names)
+
+    @override
+    def get_metric(self, reset: bool = False) -> dict[str, float]:
+        seen, right, golds = self._seen, self._right, self._golds
+        if reset:
+            seen, right, golds = map(_sum_over_processes, (seen, right, golds))
+            self.reset()
+        count = seen["accuracy"]
+        if not count:
+            return {"count": 0}
+
+        metrics = {"accuracy": right["accuracy"] / count, "count": count}
+        if reset:
+            constant_scores = (
+                sum(rows for gold, rows in golds.items() if is_right(answer, gold))
+                for answer in {*LABELS, *golds}
+            )
+            metrics["majority_accuracy"] = max(constant_scores) / count
+            metrics |= {name: right[name] / seen[name] for name in sorted(seen)}
+        return metrics
+
+    @override
+    def reset(self) -> None:
+        self._seen, self._right, self._golds = Counter(), Counter(), Counter()
+
+
+def _sum_over_processes(counts: Counter[str]) -> Counter[str]:
+    if not is_distributed():
+        return counts
+    gathered: list[Counter[str]] = [Counter() for _ in range(torch.distributed.get_world_size())]
+    torch.distributed.all_gather_object(gathered, counts)
+    return sum(gathered, Counter())

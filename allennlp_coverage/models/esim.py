@@ -1,0 +1,159 @@
+"""ESIM (Chen et al. 2017) with coverage."""
+
+from typing import Any, Optional, cast
+
+import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import TextFieldTensors, Vocabulary
+from allennlp.models import Model
+from allennlp.modules import FeedForward, Seq2SeqEncoder, TextFieldEmbedder
+from allennlp.modules.matrix_attention import MatrixAttention
+from allennlp.nn.util import masked_max, masked_mean, masked_softmax
+from allennlp_models.pair_classification.models.esim import ESIM
+from overrides import override
+
+from allennlp_coverage.features import Text
+from allennlp_coverage.models.nli_scorer import NliScorer
+from allennlp_coverage.models.widths import check_chain, check_width, num_output_features
+from allennlp_coverage.models.words import (
+    Metadata,
+    describe_coverage,
+    embed,
+    forget_earlier_batches,
+)
+from allennlp_coverage.modules.coverage_encoder import CoverageEncoder, encode_pair
+
+
+@Model.register("coverage_esim")
+class CoverageESIM(ESIM):
+    """
+    The stock ESIM, whose `encoder` or `inference_encoder` may be a `coverage` encoder.
+
+    It has the stock model's config keys and parameter names. With plain encoders and the same
+    weights it gives the same outputs.
+    """
+
+    default_predictor = "coverage_nli"
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        text_field_embedder: TextFieldEmbedder,
+        encoder: Seq2SeqEncoder,
+        matrix_attention: MatrixAttention,
+        projection_feedforward: FeedForward,
+        inference_encoder: Seq2SeqEncoder,
+        output_feedforward: FeedForward,
+        output_logit: FeedForward,
+        **kwargs: Any,
+    ) -> None:
+        if isinstance(encoder, CoverageEncoder) and isinstance(inference_encoder, CoverageEncoder):
+            raise ConfigurationError(
+                "Coverage enters at one layer: wrap encoder or inference_encoder, not both."
+            )
+        layers = {
+            "text_field_embedder": text_field_embedder,
+            "encoder": encoder,
+            "projection_feedforward": projection_feedforward,
+            "inference_encoder": inference_encoder,
+            "output_feedforward": output_feedforward,
+            "output_logit": output_logit,
+        }
+        # Comparing and pooling each join four vectors.
+        check_chain(layers, factors={"projection_feedforward": 4, "output_feedforward": 4})
+        super().__init__(vocab, matrix_attention=matrix_attention, **layers, **kwargs)
+        check_width(
+            "The last of output_logit.hidden_dims",
+            output_logit.get_output_dim(),
+            self._num_labels,
+            "one for each label in the vocabulary",
+        )
+        self._scorer = NliScorer(vocab)
+
+    @override(check_signature=False)
+    def forward(
+        self,
+        premise: TextFieldTensors,
+        hypothesis: TextFieldTensors,
+        label: Optional[torch.Tensor] = None,
+        metadata: Optional[Metadata] = None,
+    ) -> dict[str, Any]:
+        """
+        Takes the stock model's inputs and adds `coverage` and `metadata` to its outputs.
+
+        `metadata` holds `premise_tokens` and `hypothesis_tokens`. `label` may be
+        `NON_ENTAILMENT_ID`, which any answer but entailment satisfies.
+        """
+        embedder, dropout = self._text_field_embedder, self.rnn_input_dropout
+        if not self.training:
+            forget_earlier_batches(embedder)
+        encoded = encode_pair(
+            self._encoder,
+            embed(embedder, premise, metadata, "premise"),
+            embed(embedder, hypothesis, metadata, "hypothesis"),
+            dropout,
+        )
+        compared = self._compare(encoded.premise, encoded.hypothesis)
+        composed = encode_pair(self._inference_encoder, *compared, dropout)
+        pooled = self._pool(composed.premise, composed.hypothesis)
+        # Shape: (batch_size, num_labels)
+        logits = self._output_logit(self._output_feedforward(pooled))
+
+        output = {
+            "label_logits": logits,
+            "label_probs": logits.softmax(dim=-1),
+            "coverage": encoded.coverage or composed.coverage,
+            "metadata": metadata,
+        }
+        if label is not None:
+            output |= self._scorer(logits, label, metadata)
+        return output
+
+    def _compare(self, premise: Text, hypothesis: Text) -> tuple[Text, Text]:
+        # Shape: (batch_size, premise_length, hypothesis_length)
+        similarity = self._matrix_attention(premise.vectors, hypothesis.vectors)
+        return (
+            self._enhance(premise, hypothesis, similarity),
+            self._enhance(hypothesis, premise, similarity.transpose(1, 2)),
+        )
+
+    def _enhance(self, text: Text, other: Text, similarity: torch.Tensor) -> Text:
+        # The default softmax scores padding as 0, which swamps very negative real scores.
+        attention = masked_softmax(similarity, other.mask, memory_efficient=True)
+        words, aligned = text.vectors, attention @ other.vectors
+        enhanced = torch.cat([words, aligned, words - aligned, words * aligned], dim=-1)
+        return text.with_vectors(self._projection_feedforward(enhanced))
+
+    def _pool(self, premise: Text, hypothesis: Text) -> torch.Tensor:
+        parts = [
+            pool(text.vectors, cast(torch.BoolTensor, text.mask.unsqueeze(-1)), dim=1)
+            for text in (premise, hypothesis)
+            for pool in (masked_mean, masked_max)
+        ]
+        # Shape: (batch_size, 4, width)
+        pooled = torch.stack(parts, dim=1)
+        if self.dropout:
+            # Coverage features, where this layer has them, are never dropped.
+            width = pooled.size(-1) - num_output_features(self._inference_encoder)
+            pooled = torch.cat([self.dropout(pooled[..., :width]), pooled[..., width:]], dim=-1)
+        return pooled.flatten(start_dim=1)
+
+    @override
+    def get_metrics(self, reset: bool = False) -> dict[str, float]:
+        return self._scorer.metrics.get_metric(reset)
+
+    @override(check_signature=False)
+    def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
+        """Adds `label` and `probabilities`, and puts `coverage` into words."""
+        output = super().make_output_human_readable(dict(output_dict))
+        output["probabilities"] = [
+            dict(zip(self._scorer.labels, row, strict=True))
+            for row in output["label_probs"].tolist()
+        ]
+        coverage, metadata = output["coverage"], output.pop("metadata")
+        if coverage is None or metadata is None:
+            output["coverage"] = [{} for _ in output["label"]]
+        else:
+            output["coverage"] = describe_coverage(coverage, metadata, "premise", "hypothesis")
+        output.pop("batch_size", None)
+        return output

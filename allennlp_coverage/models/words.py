@@ -1,0 +1,64 @@
+"""From a batch's words to the `Text` that coverage reads, and from its result back to words."""
+
+from typing import Any, Optional
+
+import numpy
+import torch
+from allennlp.data import TextFieldTensors
+from allennlp.modules import TextFieldEmbedder
+from allennlp.modules.elmo_lstm import ElmoLstm
+from allennlp.nn.util import get_text_field_mask
+
+from allennlp_coverage.data.spelling import PADDING_ID, spelling_id
+from allennlp_coverage.features import PairCoverage, Text
+
+# One entry for each row of a batch, with the words of a text under `<text's name>_tokens`.
+Metadata = list[dict[str, Any]]
+
+
+def embed(
+    embedder: TextFieldEmbedder, tensors: TextFieldTensors, metadata: Optional[Metadata], name: str
+) -> Text:
+    """Spellings come from the words themselves, so `same_word` works with any embedder."""
+    mask = get_text_field_mask(tensors)
+    if metadata is None:
+        return Text(embedder(tensors), mask)
+    spellings = numpy.full(mask.shape, PADDING_ID, numpy.int64)
+    for ids, row in zip(spellings, metadata, strict=True):
+        words = row[f"{name}_tokens"]
+        ids[: len(words)] = [spelling_id(word) for word in words]
+    return Text(embedder(tensors), mask, torch.from_numpy(spellings).to(mask.device))
+
+
+def forget_earlier_batches(embedder: TextFieldEmbedder) -> None:
+    """ELMo keeps state between batches, which would make an answer depend on earlier inputs."""
+    for module in embedder.modules():
+        if isinstance(module, ElmoLstm):
+            module.reset_states()
+
+
+def describe_coverage(
+    coverage: PairCoverage, metadata: Metadata, premise_name: str, hypothesis_name: str
+) -> list[dict[str, list[dict[str, Any]]]]:
+    """For each row, by the name of each covered text: its words' raw features and best matches."""
+    described: list[dict[str, list[dict[str, Any]]]] = [{} for _ in metadata]
+    for side, name, other_name in (
+        (coverage.hypothesis, hypothesis_name, premise_name),
+        (coverage.premise, premise_name, hypothesis_name),
+    ):
+        if side.raw_features is None or side.covered_by is None:
+            continue
+        rows = zip(
+            described, metadata, side.raw_features.tolist(), side.covered_by.tolist(), strict=True
+        )
+        for description, row, features, positions in rows:
+            description[name] = [
+                {
+                    "word": word,
+                    "features": dict(zip(coverage.feature_names, features[index], strict=True)),
+                    "covered_by": row[f"{other_name}_tokens"][positions[index]],
+                    "covered_by_position": positions[index],
+                }
+                for index, word in enumerate(row[f"{name}_tokens"])
+            ]
+    return described

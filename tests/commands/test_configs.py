@@ -1,0 +1,88 @@
+import json
+
+import pytest
+from allennlp.common import Params
+
+from tests.commands.tiny_elmo import write_elmo
+from tests.helpers import PAIRS, ROOT, build, esim_config, predict, train
+
+
+@pytest.mark.parametrize(
+    ("name", "features"), [("esim_elmo", None), ("esim_elmo_coverage", ["value", "value_2"])]
+)
+def test_the_papers_configs_train_with_tiny_elmo(name, features, write, tmp_path, monkeypatch):
+    rows = [
+        json.dumps(dict(zip(("sentence1", "sentence2", "gold_label"), pair, strict=True)))
+        for pair in PAIRS
+    ]
+    (tmp_path / "data" / "multinli_1.0").mkdir(parents=True)
+    for part, size in (("train", 4), ("dev_matched", 3), ("dev_mismatched", 2)):
+        write("\n".join(rows[:size]), f"data/multinli_1.0/multinli_1.0_{part}.jsonl")
+    monkeypatch.chdir(tmp_path)
+    config = Params.from_file(ROOT / "training_config" / "paper" / f"{name}.jsonnet").as_dict()
+    config["model"]["text_field_embedder"]["token_embedders"]["elmo"] |= write_elmo(tmp_path)
+
+    archive = train(config, tmp_path, epochs=2)
+
+    metrics = json.loads((archive.parent / "metrics.json").read_text())
+    assert (metrics["epoch"], metrics["validation_count"]) == (1, 3 + 2)
+    # ELMo keeps state between batches unless it is reset.
+    inputs = write("\n".join([rows[0], rows[1], rows[0]]))
+    first, _, again = predict(archive, inputs, tmp_path)
+    assert first == again
+    together = predict(archive, inputs, tmp_path, "--batch-size", 3)[2]
+    assert together["probabilities"] == pytest.approx(first["probabilities"], abs=1e-5)
+    if features:
+        assert list(first["coverage"]) == ["hypothesis"]
+        assert list(first["coverage"]["hypothesis"][0]["features"]) == features
+    else:
+        assert first["coverage"] == {}
+
+
+def test_elmo_and_word_vectors_are_joined(write, tmp_path):
+    vectors = write("a 1 2\n")
+    model, _, batch = build(esim_config(elmo=write_elmo(tmp_path), vectors=vectors, vectors_dim=2))
+    assert model._encoder.get_input_dim() == 1024 + 2
+    assert model(**batch)["loss"].isfinite()
+
+
+def test_options_change_a_preset():
+    coverage = {"preset": "recommended", "layer": "projection", "both_texts": False}
+    model = esim_config(coverage=coverage)["model"]
+    assert model["encoder"]["type"] == "lstm"
+    assert model["inference_encoder"].pop("encoder")["input_size"] == 48 + 2
+    assert model["inference_encoder"] == {
+        "type": "coverage",
+        "site": "input",
+        "features": ["value", "same_word"],
+        "similarity": "cosine",
+        "both_texts": False,
+        "scaling": "fixed",
+    }
+
+
+def test_presets_differ_in_the_wrapped_encoder_alone():
+    configs = [esim_config(coverage=preset) for preset in ("none", "paper", "recommended")]
+    for config in configs:
+        del config["model"]["encoder"]
+    assert configs[0] == configs[1] == configs[2]
+
+
+def test_one_seed_sets_all_three():
+    config = esim_config(seed=7)
+    assert [config[f"{name}_seed"] for name in ("random", "numpy", "pytorch")] == [7, 7, 7]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"size": "huge"}, "size must be one of paper, small"),
+        ({"coverage": "best"}, "coverage must be one of none, paper, recommended"),
+        ({"coverage": True}, "coverage must be one of"),
+        ({"coverage": {"layer": "top"}}, "layer must be one of embeddings, encoder"),
+        ({"coverage": {"site": "output"}}, "with `layer`"),
+    ],
+)
+def test_bad_arguments_list_the_choices(arguments, message):
+    with pytest.raises(RuntimeError, match=message):
+        esim_config(**arguments)

@@ -1,0 +1,42 @@
+import os
+import tempfile
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# AllenNLP reads this on import, and subprocesses inherit it.
+_cache = tempfile.TemporaryDirectory()
+os.environ["ALLENNLP_CACHE_ROOT"] = _cache.name
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def plugin():
+    import torch
+
+    import allennlp_coverage.plugin  # noqa: F401
+
+    torch.set_num_threads(1)  # The models are tiny, and threads only get in each other's way.
+    yield
+    _cache.cleanup()
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes text or bytes to a new file exactly as given, and returns its path."""
+
+    def write(content, name="pairs.txt"):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return str(path)
+
+    return write

@@ -1,0 +1,33 @@
+// Turns a config function's `coverage` argument into wrapped encoders and their widths.
+//
+//   coverage  a preset's name, or an object of options; its `preset` key names one to start from
+//   presets   the model's presets, besides 'none'
+//   layers    for each name of a layer, the key of the encoder to wrap and the site in it
+local common = import 'common.libsonnet';
+
+function(coverage, presets, layers)
+  local preset(name) = common.choose('coverage', name, presets { none: null });
+  local chosen =
+    if !std.isObject(coverage) then preset(coverage)
+    else if !std.objectHas(coverage, 'preset') then coverage
+    else if coverage.preset == 'none' then null
+    else preset(coverage.preset) + coverage;
+  local options = { layer: 'embeddings', features: ['value'] } + chosen;
+  local layer = common.choose('coverage.layer', options.layer, layers);
+  local wraps(key) = chosen != null && layer.key == key;
+  assert chosen == null || !std.objectHas(chosen, 'site') : 'Choose the site of coverage with `layer`.';
+  {
+    // How many features are appended at the 'input' or 'output' of the encoder under `key`.
+    width(key, site)::
+      if wraps(key) && layer.site == site then std.length(options.features) else 0,
+
+    wrap(key, encoder)::
+      if !wraps(key) then encoder
+      else options {
+        type: 'coverage',
+        encoder: encoder,
+        site: layer.site,
+        layer:: null,
+        preset:: null,
+      },
+  }

@@ -1,0 +1,115 @@
+// ESIM with or without coverage. docs/configuration.md describes the arguments.
+local common = import 'common.libsonnet';
+local place_coverage = import 'coverage.libsonnet';
+local make_embeddings = import 'embeddings.libsonnet';
+
+local presets = {
+  paper: { features: ['value', 'value_2'], similarity: 'dot', both_texts: false, scaling: 'standard', ngram_filters: 64 },
+  recommended: { features: ['value', 'same_word'], similarity: 'cosine', both_texts: true, scaling: 'fixed' },
+};
+
+local layers = {
+  embeddings: { key: 'encoder', site: 'input' },
+  encoder: { key: 'encoder', site: 'output' },
+  projection: { key: 'inference_encoder', site: 'input' },
+  inference_encoder: { key: 'inference_encoder', site: 'output' },
+};
+
+local sizes = {
+  small: {
+    hidden_dim: 48,
+    dropout: 0.1,
+    batch_size: 64,
+    model: {},
+    trainer: {
+      num_epochs: 2,
+      grad_norm: 5,
+      optimizer: { type: 'adam', lr: 3e-3 },
+      learning_rate_scheduler: { type: 'slanted_triangular', cut_frac: 0.3 },
+    },
+  },
+  paper: {
+    hidden_dim: 300,
+    dropout: 0.5,
+    batch_size: 32,
+    model: {
+      initializer: {
+        regexes: [
+          [@'(linear_layers\.\d+\.weight|weight_ih.*)$', { type: 'xavier_uniform' }],
+          [@'(linear_layers\.\d+\.bias|bias_ih.*)$', { type: 'zero' }],
+          ['weight_hh', { type: 'orthogonal' }],
+          ['bias_hh', { type: 'lstm_hidden_bias' }],
+        ],
+      },
+    },
+    trainer: {
+      num_epochs: 75,
+      patience: 5,
+      grad_norm: 10,
+      optimizer: { type: 'adam', lr: 4e-4 },
+      learning_rate_scheduler: { type: 'reduce_on_plateau', mode: 'max', factor: 0.5, patience: 0 },
+    },
+  },
+};
+
+local multinli = 'data/multinli_1.0/multinli_1.0_';
+
+function(
+  size='small',
+  coverage='recommended',
+  seed=1,
+  vectors=null,
+  train=multinli + 'train.jsonl',
+  dev=[multinli + 'dev_matched.jsonl', multinli + 'dev_mismatched.jsonl'],
+  vectors_dim=300,
+  pack_vectors=false,
+  elmo=false,
+  reader={},
+)
+  local settings = common.choose('size', size, sizes);
+  local embeddings = make_embeddings(vectors, vectors_dim, pack_vectors, elmo);
+  local placed = place_coverage(coverage, presets, layers);
+  local hidden_dim = settings.hidden_dim;
+  local encoder(key, input_dim) =
+    placed.wrap(key, common.bilstm(input_dim + placed.width(key, 'input'), hidden_dim));
+  local output_dim(key) = 2 * hidden_dim + placed.width(key, 'output');
+  local nli_reader = { type: 'coverage_nli', token_indexers: embeddings.indexers } + reader;
+
+  common.seeds(seed) {
+    dataset_reader: { skip_empty: true } + nli_reader,
+    validation_dataset_reader: nli_reader,
+    train_data_path: train,
+    validation_data_path: dev,
+    datasets_for_vocab_creation: ['train'],
+
+    model: {
+      type: 'coverage_esim',
+      dropout: settings.dropout,
+      text_field_embedder: { token_embedders: embeddings.embedders },
+      encoder: encoder('encoder', embeddings.dim),
+      matrix_attention: { type: 'dot_product' },
+      // A word, what it aligns with, their difference and their product.
+      projection_feedforward: common.dense(4 * output_dim('encoder'), hidden_dim, 'relu'),
+      inference_encoder: encoder('inference_encoder', hidden_dim),
+      // The mean and the maximum of each text.
+      output_feedforward:
+        common.dense(4 * output_dim('inference_encoder'), hidden_dim, 'relu', settings.dropout),
+      output_logit: common.dense(hidden_dim, 3, 'linear'),
+    } + settings.model,
+
+    data_loader: {
+      batch_sampler: {
+        type: 'bucket',
+        batch_size: settings.batch_size,
+        sorting_keys: ['premise', 'hypothesis'],
+      },
+    },
+    // No sampler, which `allennlp evaluate --batch-size` cannot override.
+    validation_data_loader: { batch_size: settings.batch_size },
+    evaluation: { type: 'per_example' },
+    trainer: {
+      validation_metric: '+accuracy',
+      // The check runs the first batch twice, which would count twice in the metrics.
+      run_confidence_checks: false,
+    } + settings.trainer,
+  }
