@@ -3,7 +3,10 @@
 import logging
 import re
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 from typing import Optional
+
+from allennlp.common.checks import ConfigurationError
 
 from allennlp_coverage.data.errors import InputError, excerpt
 from allennlp_coverage.data.spelling import spelling
@@ -11,6 +14,7 @@ from allennlp_coverage.data.spelling import spelling
 logger = logging.getLogger(__name__)
 
 
+@lru_cache(maxsize=1024)
 def name_key(name: str) -> str:
     """What is left of a name without its case, spaces, hyphens and underscores."""
     return re.sub(r"[\s_-]+", "", spelling(name))
@@ -34,6 +38,10 @@ class Columns:
         required: Collection[str],
         decisive: Collection[str],
     ) -> None:
+        if unknown := sorted(configured.keys() - usual.keys()):
+            raise ConfigurationError(
+                f"columns has the key {unknown[0]!r}; its keys are {', '.join(usual)}."
+            )
         taken = set(map(name_key, configured.values()))
         self.names = {
             field: [name for name in names if name_key(name) not in taken]
@@ -47,7 +55,10 @@ class Columns:
         self._located: dict[tuple[str, ...], dict[str, int]] = {}
 
     def is_header(self, cells: Sequence[str]) -> bool:
-        return all(self._candidates(field, cells) for field in self._required)
+        return all(self.has(field, cells) for field in self._required)
+
+    def has(self, field: str, header: Sequence[str]) -> bool:
+        return bool(self._candidates(field, header))
 
     def expected(self, field: Optional[str] = None) -> str:
         """For messages: the names of one field, or of all the required ones."""

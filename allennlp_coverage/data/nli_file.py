@@ -1,16 +1,15 @@
 """Which rows of an NLI file are used, and an account of the others."""
 
 import logging
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Optional
 
 from allennlp_coverage.data.errors import InputError
-from allennlp_coverage.data.nli_labels import label_number
 from allennlp_coverage.data.nli_pairs import NliPair, NliSchema
 from allennlp_coverage.data.records import Record, read_records
-from allennlp_coverage.data.values import category
+from allennlp_coverage.data.row_account import RowAccount
+from allennlp_coverage.data.values import category, whole_number
 
 logger = logging.getLogger(__name__)
 
@@ -29,34 +28,32 @@ class NliFileReader:
     skip_empty: bool = False
     keep_unlabelled: bool = False
 
+    def for_prediction(self) -> "NliFileReader":
+        return replace(self, skip_empty=False, keep_unlabelled=True)
+
     def read(self, path: str) -> Iterator[NliPair]:
-        used = 0
-        left_out: Counter[str] = Counter()
+        account = RowAccount(path)
         splits: set[str] = set()
         labels: set[str] = set()
         for record in read_records(path, self.schema.columns, self.encoding):
             splits.add(category(record.values.get("split")))
             if not self._is_in_split(record):
-                left_out[_OTHER_SPLIT] += 1
+                account.left_out[_OTHER_SPLIT] += 1
                 continue
             if "label" in record.values:
                 labels.add(category(record.values["label"]))
             pair = self.schema.parse(record)
             if pair.label is None and not self.keep_unlabelled:
-                left_out[_UNLABELLED] += 1
+                account.left_out[_UNLABELLED] += 1
             elif self.skip_empty and not (pair.premise and pair.hypothesis):
-                left_out[_EMPTY] += 1
+                account.left_out[_EMPTY] += 1
             else:
-                used += 1
+                account.used += 1
                 yield pair
 
-        account = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
-        if not used:
-            raise InputError(f"{path}: {self._why_unusable(left_out, account, splits)}")
-        if left_out:
-            logger.warning("%s: rows used: %s; left out: %s", path, f"{used:,}", account)
-        else:
-            logger.info("%s: rows used: %s", path, f"{used:,}")
+        if not account.used:
+            raise InputError(f"{path}: {self._why_unusable(account, splits)}")
+        account.log()
         self._warn_of_doubts(path, splits - {""}, labels)
 
     def _is_in_split(self, record: Record) -> bool:
@@ -69,18 +66,19 @@ class NliFileReader:
             )
         return category(record.values["split"]) == category(self.split)
 
-    def _why_unusable(self, left_out: Counter[str], account: str, splits: set[str]) -> str:
+    def _why_unusable(self, account: RowAccount, splits: set[str]) -> str:
+        left_out = account.left_out
         if not left_out:
             return "there are no rows."
         if set(left_out) == {_OTHER_SPLIT}:
             return f"no row is in the split {self.split!r}; the file has {sorted(splits)}."
         if _EMPTY not in left_out:
             return (
-                f"there are no labels (rows: {account}), so the file serves `predict` alone. "
-                f"Training and scoring need {self.schema.columns.expected('label')}; the "
+                f"there are no labels (rows: {account.reasons()}), so the file serves `predict` "
+                f"alone. Training and scoring need {self.schema.columns.expected('label')}; the "
                 "reader's `columns` option sets another name."
             )
-        return f"no row is usable: {account}."
+        return f"no row is usable: {account.reasons()}."
 
     def _warn_of_doubts(self, path: str, splits: set[str], labels: set[str]) -> None:
         if self.split is None and len(splits) > 1:
@@ -88,7 +86,7 @@ class NliFileReader:
                 "%s holds the splits %s, and all are read. The reader's `split` option picks one.",
                 *(path, sorted(splits)),
             )
-        numbers = {label_number(label) for label in labels} - {None, -1}
+        numbers = {whole_number(label) for label in labels} - {None, -1}
         by_number = self.schema.labels.by_number
         if numbers and numbers < by_number.keys():
             logger.warning(

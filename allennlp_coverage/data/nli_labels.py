@@ -1,6 +1,5 @@
 """NLI labels: their names, the ways that files spell them, and their field."""
 
-import re
 from collections.abc import Sequence
 from typing import Any, Optional
 
@@ -11,7 +10,7 @@ from overrides import override
 
 from allennlp_coverage.data.columns import name_key
 from allennlp_coverage.data.errors import InputError, excerpt
-from allennlp_coverage.data.values import category
+from allennlp_coverage.data.values import category, whole_number
 
 ENTAILMENT = "entailment"
 LABELS = (ENTAILMENT, "neutral", "contradiction")
@@ -26,13 +25,6 @@ _SPELLINGS = {
     "nonentailment": NON_ENTAILMENT,
     "notentailment": NON_ENTAILMENT,
 }
-# pandas writes whole numbers as "1.0" when their column has a gap.
-_WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,9})(\.0*)?")
-
-
-def label_number(value: Any) -> Optional[int]:
-    number = _WHOLE_NUMBER.fullmatch(category(value))
-    return int(number[1]) if number else None
 
 
 class LabelParser:
@@ -53,7 +45,7 @@ class LabelParser:
     def parse(self, value: Any, where: str) -> Optional[str]:
         """The label, or None for a row that is marked as having none."""
         text = category(value)
-        number = label_number(text)
+        number = whole_number(text)
         if text in ("", "-") or number == -1:
             return None
         if number is None:

@@ -39,17 +39,12 @@ class NliSchema:
         group_columns: Sequence[str] = GROUP_COLUMNS,
         numeric_labels: Sequence[str] = LABELS,
     ) -> None:
-        columns = columns or {}
-        if unknown := sorted(columns.keys() - COLUMN_NAMES.keys()):
-            raise ConfigurationError(
-                f"columns has the key {unknown[0]!r}; its keys are {', '.join(COLUMN_NAMES)}."
-            )
         if isinstance(group_columns, str):
             raise ConfigurationError(f"group_columns must be a list, such as [{group_columns!r}].")
         self._group_fields = {f"group {name}": category(name) for name in group_columns}
         self.columns = Columns(
             usual={**COLUMN_NAMES, **{field: [name] for field, name in self._group_fields.items()}},
-            configured=columns,
+            configured=columns or {},
             required=("premise", "hypothesis"),
             decisive=("premise", "hypothesis", "label"),
         )

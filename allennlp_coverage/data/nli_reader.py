@@ -1,29 +1,23 @@
 """The dataset reader for every NLI layout."""
 
-import copy
-import dataclasses
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Optional
 
 from allennlp.data import DatasetReader, Field, Instance, TokenIndexer, Tokenizer
-from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
 from allennlp.data.fields import MetadataField, TextField
-from allennlp.data.tokenizers import SpacyTokenizer
 from overrides import override
 
-from allennlp_coverage.data.errors import InputError
 from allennlp_coverage.data.files import DEFAULT_ENCODING
 from allennlp_coverage.data.nli_file import NliFileReader
 from allennlp_coverage.data.nli_labels import LABELS, NliLabelField
 from allennlp_coverage.data.nli_pairs import GROUP_COLUMNS, NliPair, NliSchema
-from allennlp_coverage.data.open_vocabulary_indexer import OpenVocabularyIndexer
 from allennlp_coverage.data.records import Record
+from allennlp_coverage.data.row_reader import RowReader
 from allennlp_coverage.data.tokenization import tokenize
 
 
 @DatasetReader.register("coverage_nli")
-class NliReader(DatasetReader):
+class NliReader(RowReader):
     """
     Reads NLI pairs from JSON records or a table, in one file or a list of files.
 
@@ -57,55 +51,26 @@ class NliReader(DatasetReader):
         max_instances: Optional[int] = None,
         serialization_dir: Optional[str] = None,
     ) -> None:
-        super().__init__(
-            max_instances=max_instances,
-            manual_distributed_sharding=True,
-            manual_multiprocess_sharding=True,
-            serialization_dir=serialization_dir,
-        )
-        self.schema = NliSchema(columns, group_columns, numeric_labels)
-        self._files = NliFileReader(self.schema, encoding, split, skip_empty)
-        self._tokenizer = tokenizer or SpacyTokenizer(language="blank:en", pos_tags=False)
-        self._token_indexers = token_indexers or {"tokens": OpenVocabularyIndexer()}
+        schema = NliSchema(columns, group_columns, numeric_labels)
+        files = NliFileReader(schema, encoding, split, skip_empty)
+        super().__init__(files, tokenizer, token_indexers, max_instances, serialization_dir)
         self._max_tokens = max_tokens
-
-    def for_prediction(self) -> "NliReader":
-        """A copy that drops no row, and keeps gold labels in the metadata alone."""
-        reader = copy.copy(self)
-        reader.max_instances = None
-        reader._files = dataclasses.replace(self._files, skip_empty=False, keep_unlabelled=True)
-        return reader
-
-    @override
-    def _read(self, file_path: DatasetReaderInput) -> Iterator[Instance]:
-        paths = [file_path] if isinstance(file_path, (str, os.PathLike)) else list(file_path)
-        if not paths or isinstance(file_path, dict):
-            raise InputError(f"Expected a file or a list of files, but found {file_path!r}.")
-        pairs = (pair for path in paths for pair in self._files.read(str(path)))
-        for pair in self.shard_iterable(pairs):
-            yield self.pair_to_instance(pair)
 
     @override(check_signature=False)
     def text_to_instance(
         self, premise: str, hypothesis: str, label: Optional[str] = None
     ) -> Instance:
         values = {"premise": premise, "hypothesis": hypothesis, "label": label}
-        return self.pair_to_instance(self.schema.parse(Record("the input", values)))
+        return self.row_to_instance(self.schema.parse(Record("the input", values)))
 
-    def pair_to_instance(self, pair: NliPair) -> Instance:
+    @override(check_signature=False)
+    def row_to_instance(self, row: NliPair) -> Instance:
         fields: dict[str, Field] = {}
-        metadata = {"id": pair.id, "gold_label": pair.label, "groups": pair.groups}
-        for name, text in (("premise", pair.premise), ("hypothesis", pair.hypothesis)):
-            tokens = tokenize(self._tokenizer, text, self._max_tokens, f"{pair.where}: the {name}")
+        metadata = {"id": row.id, "gold_label": row.label, "groups": row.groups}
+        for name, text in (("premise", row.premise), ("hypothesis", row.hypothesis)):
+            tokens = tokenize(self._tokenizer, text, self._max_tokens, f"{row.where}: the {name}")
             fields[name] = TextField(tokens)
             metadata[f"{name}_tokens"] = [token.text for token in tokens]
-        # A batch cannot mix instances with and without a label, and prediction keeps both kinds.
-        if pair.label is not None and not self._files.keep_unlabelled:
-            fields["label"] = NliLabelField(pair.label)
+        if row.label is not None and not self._predicting:
+            fields["label"] = NliLabelField(row.label)
         return Instance({**fields, "metadata": MetadataField(metadata)})
-
-    @override
-    def apply_token_indexers(self, instance: Instance) -> None:
-        for field in instance.fields.values():
-            if isinstance(field, TextField):
-                field.token_indexers = self._token_indexers

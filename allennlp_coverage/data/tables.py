@@ -17,6 +17,9 @@ logger = logging.getLogger(__name__)
 
 MAX_HEADER_LINE = 100
 
+# The default of 131,072 characters is less than the longest passage that the QA reader takes.
+csv.field_size_limit(max(csv.field_size_limit(), 2**24))
+
 _SEPARATORS = "\t,;"
 _QUOTED_CELL = re.compile(r' *"((?:[^"]|"")*)" *')
 
@@ -97,7 +100,7 @@ def _tab_rows(lines: "peekable[Line]", header: Header) -> Iterator[Row]:
         cells = None
         if text.startswith('"') or '\t"' in text:
             cells = _take_quoted_row(text, lines, len(header.names))
-        yield number, cells or [_unquote(cell) for cell in text.rstrip("\n").split("\t")]
+        yield number, cells or [unquote(cell) for cell in text.rstrip("\n").split("\t")]
 
 
 def _take_quoted_row(first: str, lines: "peekable[Line]", width: int) -> Optional[list[str]]:
@@ -131,6 +134,6 @@ def _take_quoted_row(first: str, lines: "peekable[Line]", width: int) -> Optiona
     return cells
 
 
-def _unquote(cell: str) -> str:
+def unquote(cell: str) -> str:
     quoted = _QUOTED_CELL.fullmatch(cell)
     return quoted[1].replace('""', '"') if quoted else cell

@@ -1,11 +1,30 @@
-"""A cell's or JSON value's meaning as a sentence or as the name of a category."""
+"""A cell's or JSON value's meaning as text, a number, a truth value or a category."""
 
 import math
+import re
 import unicodedata
-from typing import Any
+from typing import Any, Optional
 
 from allennlp_coverage.data.errors import InputError, excerpt
 from allennlp_coverage.data.spelling import spelling
+
+# pandas writes whole numbers as "1.0" when their column has a gap.
+_WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,9})(\.0*)?")
+
+
+def whole_number(value: Any) -> Optional[int]:
+    number = _WHOLE_NUMBER.fullmatch(category(value))
+    return int(number[1]) if number else None
+
+
+def truth(value: Any, field: str, where: str) -> bool:
+    """False if there is no value."""
+    text = category(value)
+    if text in ("true", "yes") or whole_number(text) == 1:
+        return True
+    if text in ("false", "no", "") or whole_number(text) == 0:
+        return False
+    raise InputError(f"{where}: expected true or false as {field}, but found {excerpt(value)}.")
 
 
 def category(value: Any) -> str:
@@ -14,6 +33,11 @@ def category(value: Any) -> str:
 
 
 def sentence(value: Any, field: str, where: str) -> str:
+    """The text with its accents composed and without the space around it."""
+    return unicodedata.normalize("NFC", exact_text(value, field, where)).strip()
+
+
+def exact_text(value: Any, field: str, where: str) -> str:
     """The text, empty if there is none. A number is text like any other."""
     if _is_missing(value):
         return ""
@@ -22,7 +46,7 @@ def sentence(value: Any, field: str, where: str) -> str:
             f"{where}: expected text as the {field}, but found {excerpt(value)}. JSON needs one "
             "object for each row, as pandas writes with orient='records'."
         )
-    return unicodedata.normalize("NFC", str(value)).strip()
+    return str(value)
 
 
 def _is_missing(value: Any) -> bool:
