@@ -5,6 +5,7 @@ from pathlib import Path
 from unittest import mock
 
 import _jsonnet
+import pytest
 import torch
 from allennlp.commands import main
 from allennlp.common import Params
@@ -20,24 +21,84 @@ PAIRS = [
     ("The cat sat on the mat", "Cats", "neutral"),
     ("Go", "Go", "entailment"),
 ]
+QUESTIONS = [
+    ("Who walks the dog?", "Each morning Ada Moss walks the old dog by the sea.", ["Ada Moss"]),
+    ("What falls all through the long night in the hills?", "Rain", ["Rain"]),
+    ("Where?", "The cat sat on the  mat (a red one).", ["on the  mat", "the  mat"]),
+]
+
+_NLI_FILES = {"train": str(DEMO / "nli_dev.tsv"), "dev": str(DEMO / "nli_test.tsv")}
+_QA_FILES = {"train": str(DEMO / "qa_dev.jsonl"), "dev": str(DEMO / "qa_test.jsonl")}
 
 
-def esim_config(**arguments):
-    """The result of `esim.libsonnet` for these arguments, on the demo data by default."""
-    defaults = {"train": str(DEMO / "nli_dev.tsv"), "dev": str(DEMO / "nli_test.tsv")}
-    codes = {name: json.dumps(value) for name, value in (defaults | arguments).items()}
-    library = ROOT / "training_config" / "lib" / "esim.libsonnet"
+def _config(function, arguments):
+    """The result of a config function for these arguments."""
+    codes = {name: json.dumps(value) for name, value in arguments.items()}
+    library = ROOT / "training_config" / "lib" / f"{function}.libsonnet"
     return json.loads(_jsonnet.evaluate_file(str(library), tla_codes=codes))
 
 
-def build(config, pairs=PAIRS):
-    """An untrained model, its reader, and `pairs` as one batch."""
+def esim_config(**arguments):
+    return _config("esim", _NLI_FILES | arguments)
+
+
+def bidaf_config(**arguments):
+    return _config("bidaf", _QA_FILES | arguments)
+
+
+def mqan_nli_config(**arguments):
+    return _config("mqan", _NLI_FILES | {"task": "nli"} | arguments)
+
+
+def mqan_qa_config(**arguments):
+    return _config("mqan", _QA_FILES | {"task": "qa"} | arguments)
+
+
+def with_stock_embedders(config):
+    """Words of a closed vocabulary and their characters, 300 wide together."""
+    config["validation_dataset_reader"]["token_indexers"] = {
+        "tokens": {"type": "single_id"},
+        "characters": {"type": "characters", "min_padding_length": 1},
+    }
+    config["model"]["text_field_embedder"]["token_embedders"] = {
+        "tokens": {"type": "embedding", "embedding_dim": 290},
+        "characters": {
+            "type": "character_encoding",
+            "embedding": {"embedding_dim": 10, "vocab_namespace": "token_characters"},
+            "encoder": {"type": "boe", "embedding_dim": 10},
+        },
+    }
+    return config
+
+
+def as_stock(model):
+    """A model's config without coverage, with the stock model and LSTMs in place of ours."""
+    text = json.dumps(model).replace('"fast_lstm"', '"lstm"').replace('"coverage_', '"')
+    return {key: value for key, value in json.loads(text).items() if key != "max_answer_tokens"}
+
+
+def assert_same_coverage(coverage, other):
+    assert coverage.keys() == other.keys()
+    for name, words in coverage.items():
+        for word, twin in zip(words, other[name], strict=True):
+            assert word["covered_by_position"] == twin["covered_by_position"]
+            assert word["features"] == pytest.approx(twin["features"], abs=1e-4)
+
+
+def assert_all_have_gradients(model, spared=()):
+    for name, parameter in model.named_parameters():
+        assert parameter.grad.isfinite().all(), name
+        assert parameter.grad.any() or name in spared, name
+
+
+def build(config, rows=PAIRS, vocab=None):
+    """An untrained model, its reader, and `rows` as one batch."""
     config = Params(config).duplicate()
     reader = DatasetReader.from_params(config["validation_dataset_reader"])
-    instances = [reader.text_to_instance(*pair) for pair in pairs]
+    instances = [reader.text_to_instance(*row) for row in rows]
     for instance in instances:
         reader.apply_token_indexers(instance)
-    vocab = Vocabulary.from_instances(instances)
+    vocab = vocab or Vocabulary.from_instances(instances)
     torch.manual_seed(0)
     model = Model.from_params(config["model"], vocab=vocab)
     batch = Batch(instances)

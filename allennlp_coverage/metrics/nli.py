@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-import torch.distributed
-from allennlp.common.util import is_distributed
 from allennlp.training.metrics import Metric
 from overrides import override
 
 from allennlp_coverage.data.nli_labels import ENTAILMENT, LABELS, NON_ENTAILMENT
+from allennlp_coverage.metrics.counting import sum_over_processes
 
 
 def is_right(answer: str, gold: str) -> bool:
@@ -19,8 +18,6 @@ class NliMetrics(Metric):
     """
     `accuracy` and `count`, and on reset `majority_accuracy`, `recall_<label>` and
     `accuracy_<column>_<value>`. Before a reset they would flood the progress bar.
-
-    Processes count on their own and add up once, on reset, so uneven batches cannot hang them.
     """
 
     def __init__(self) -> None:
@@ -44,7 +41,7 @@ class NliMetrics(Metric):
     def get_metric(self, reset: bool = False) -> dict[str, float]:
         seen, right, golds = self._seen, self._right, self._golds
         if reset:
-            seen, right, golds = map(_sum_over_processes, (seen, right, golds))
+            seen, right, golds = map(sum_over_processes, (seen, right, golds))
             self.reset()
         count = seen["accuracy"]
         if not count:
@@ -63,11 +60,3 @@ class NliMetrics(Metric):
     @override
     def reset(self) -> None:
         self._seen, self._right, self._golds = Counter(), Counter(), Counter()
-
-
-def _sum_over_processes(counts: Counter[str]) -> Counter[str]:
-    if not is_distributed():
-        return counts
-    gathered: list[Counter[str]] = [Counter() for _ in range(torch.distributed.get_world_size())]
-    torch.distributed.all_gather_object(gathered, counts)
-    return sum(gathered, Counter())

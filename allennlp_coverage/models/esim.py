@@ -17,11 +17,15 @@ from allennlp_coverage.models.nli_scorer import NliScorer
 from allennlp_coverage.models.widths import check_chain, check_width, num_output_features
 from allennlp_coverage.models.words import (
     Metadata,
-    describe_coverage,
     embed,
     forget_earlier_batches,
+    with_described_coverage,
 )
-from allennlp_coverage.modules.coverage_encoder import CoverageEncoder, encode_pair
+from allennlp_coverage.modules.coverage_encoder import (
+    CoverageEncoder,
+    drop_all_but_last,
+    encode_pair,
+)
 
 
 @Model.register("coverage_esim")
@@ -132,11 +136,8 @@ class CoverageESIM(ESIM):
         ]
         # Shape: (batch_size, 4, width)
         pooled = torch.stack(parts, dim=1)
-        if self.dropout:
-            # Coverage features, where this layer has them, are never dropped.
-            width = pooled.size(-1) - num_output_features(self._inference_encoder)
-            pooled = torch.cat([self.dropout(pooled[..., :width]), pooled[..., width:]], dim=-1)
-        return pooled.flatten(start_dim=1)
+        kept = num_output_features(self._inference_encoder)
+        return drop_all_but_last(kept, pooled, self.dropout).flatten(start_dim=1)
 
     @override
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
@@ -150,10 +151,4 @@ class CoverageESIM(ESIM):
             dict(zip(self._scorer.labels, row, strict=True))
             for row in output["label_probs"].tolist()
         ]
-        coverage, metadata = output["coverage"], output.pop("metadata")
-        if coverage is None or metadata is None:
-            output["coverage"] = [{} for _ in output["label"]]
-        else:
-            output["coverage"] = describe_coverage(coverage, metadata, "premise", "hypothesis")
-        output.pop("batch_size", None)
-        return output
+        return with_described_coverage(output, "premise", "hypothesis")

@@ -37,7 +37,22 @@ def forget_earlier_batches(embedder: TextFieldEmbedder) -> None:
             module.reset_states()
 
 
-def describe_coverage(
+def with_described_coverage(
+    output: dict[str, Any], premise_name: str, hypothesis_name: str
+) -> dict[str, Any]:
+    """A model's output with `coverage` in words, and without what only served on the way."""
+    kept = {key: value for key, value in output.items() if key not in ("metadata", "batch_size")}
+    coverage, metadata = output["coverage"], output["metadata"]
+    if metadata is None:
+        del kept["coverage"]
+    elif coverage is None:
+        kept["coverage"] = [{} for _ in metadata]
+    else:
+        kept["coverage"] = _describe(coverage, metadata, premise_name, hypothesis_name)
+    return kept
+
+
+def _describe(
     coverage: PairCoverage, metadata: Metadata, premise_name: str, hypothesis_name: str
 ) -> list[dict[str, list[dict[str, Any]]]]:
     """For each row, by the name of each covered text: its words' raw features and best matches."""

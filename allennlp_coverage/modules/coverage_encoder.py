@@ -76,8 +76,9 @@ class CoverageEncoder(Seq2SeqEncoder):
     def forward(self, *args: object, **kwargs: object) -> torch.Tensor:
         raise ConfigurationError(
             "The 'coverage' encoder compares two texts, but this model gave it one. Set the "
-            "model's type to 'coverage_esim' in place of 'esim', and make 'coverage' the "
-            "outermost encoder. A model of your own calls the encoder's `encode_pair`."
+            "model's type to 'coverage_esim' in place of 'esim', or 'coverage_bidaf' in place of "
+            "'bidaf', where only phrase_layer reads both texts. Make 'coverage' the outermost "
+            "encoder. A model of your own calls the encoder's `encode_pair`."
         )
 
     def encode_pair(self, premise: Text, hypothesis: Text, dropout: Dropout = None) -> EncodedPair:
@@ -113,6 +114,15 @@ def encode_pair(
         premise.with_vectors(encoder(premise.vectors, premise.mask)),
         hypothesis.with_vectors(encoder(hypothesis.vectors, hypothesis.mask)),
     )
+
+
+def drop_all_but_last(kept: int, vectors: torch.Tensor, dropout: Dropout) -> torch.Tensor:
+    """Dropout that spares the last `kept` columns, where a layer's coverage features are."""
+    if dropout is None:
+        return vectors
+    if not kept:
+        return dropout(vectors)
+    return torch.cat([dropout(vectors[..., :-kept]), vectors[..., -kept:]], dim=-1)
 
 
 def _drop(text: Text, dropout: Dropout) -> Text:

@@ -13,8 +13,6 @@ from scipy.special import ndtri
 from allennlp_coverage.data.spelling import PADDING_ID
 from allennlp_coverage.modules.vector_table import VectorTable, load_table
 
-_OVERRIDE = """-o '{"model.text_field_embedder.token_embedders.tokens.vectors": "PATH"}'"""
-
 
 @TokenEmbedder.register("open_vocabulary")
 class OpenVocabularyEmbedder(TokenEmbedder):
@@ -34,6 +32,9 @@ class OpenVocabularyEmbedder(TokenEmbedder):
     pack_vectors : save the table with the weights, so that the archive needs no other file.
     unknown_std : the standard deviation of a derived vector's entries.
     """
+
+    # Where our config functions put this embedder, for the advice in its errors.
+    key_in_configs = "tokens"
 
     def __init__(
         self,
@@ -58,16 +59,25 @@ class OpenVocabularyEmbedder(TokenEmbedder):
 
     def forward(self, spellings: torch.Tensor) -> torch.Tensor:
         distinct, inverse = spellings.unique(return_inverse=True)
+        # Shape: (batch_size, length, embedding_dim)
+        return self._look_up(distinct, derive=True)[inverse]
+
+    def _look_up(self, distinct: torch.Tensor, derive: bool) -> torch.Tensor:
+        """Padding gets zeros, and without `derive` so does whatever the table lacks."""
         ids = distinct.cpu().numpy()
         vectors = numpy.zeros((len(ids), self._embedding_dim), numpy.float32)
-        unknown = ids != PADDING_ID
+        unknown = (ids != PADDING_ID) & derive
         if (table := self._get_table()) is not None:
             found, pretrained = table.find(ids)
             vectors[found] = pretrained
             unknown &= ~found
         vectors[unknown] = self._unknown_std * derive_vectors(ids[unknown], self._embedding_dim)
-        # Shape: (batch_size, length, embedding_dim)
-        return torch.from_numpy(vectors).to(spellings.device)[inverse]
+        return torch.from_numpy(vectors).to(distinct.device)
+
+    @property
+    def _override(self) -> str:
+        key = f"model.text_field_embedder.token_embedders.{self.key_in_configs}.vectors"
+        return f"""-o '{{"{key}": "PATH"}}'"""
 
     def _get_table(self) -> Optional[VectorTable]:
         if self._table is None and self._path is not None:
@@ -75,14 +85,16 @@ class OpenVocabularyEmbedder(TokenEmbedder):
                 table = load_table(self._path)
             except FileNotFoundError:
                 raise ConfigurationError(
-                    f"The word vectors {self._path} do not exist. Name their place with {_OVERRIDE}"
+                    f"The word vectors {self._path} do not exist. "
+                    f"Name their place with {self._override}"
                 ) from None
             width = table.vectors.shape[1]
             if width != self._embedding_dim:
                 raise ConfigurationError(
                     f"The word vectors {self._path} are {width} wide, but embedding_dim is "
                     f"{self._embedding_dim}. To train with them, give the config function "
-                    f"vectors_dim={width}. To load a trained model, name its own with {_OVERRIDE}"
+                    f"vectors_dim={width}. To load a trained model, name its own with "
+                    f"{self._override}"
                 )
             self._table = table
         return self._table
@@ -123,7 +135,7 @@ class OpenVocabularyEmbedder(TokenEmbedder):
             raise ConfigurationError(
                 f"The model was trained with other word vectors ({_describe(saved['fingerprint'])})"
                 f" than {self._path} ({_describe(self._fingerprint())}). "
-                f"Name the right file with {_OVERRIDE}"
+                f"Name the right file with {self._override}"
             )
 
 

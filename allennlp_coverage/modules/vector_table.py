@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import tempfile
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,17 +64,18 @@ def load_table(path: str) -> VectorTable:
 def _convert(path: str, folder: Path) -> None:
     folder.mkdir()
     digest = hashlib.sha256()
-    # Of the entries for one spelling, the first that is already lower-case wins, else the first.
-    exact: dict[int, int] = {}
-    folded: dict[int, int] = {}
+    # Of the entries for one spelling, the one that differs least from it wins, then the first.
+    best: dict[int, tuple[int, int]] = {}
     with open(folder / "vectors.f32", "wb") as file:
         for row, (word, vector) in enumerate(read_vectors(path)):
-            (exact if word == spelling(word) else folded).setdefault(spelling_id(word), row)
+            key = spelling_id(word)
+            rank = (sum(a != b for a, b in zip_longest(word, spelling(word))), row)
+            best[key] = min(best.get(key, rank), rank)
             data = vector.astype("<f4").tobytes()
             file.write(data)
             digest.update(data)
 
-    ids, rows = numpy.array(sorted((folded | exact).items()), dtype="<i8").T
+    ids, rows = numpy.array(sorted((key, row) for key, (_, row) in best.items()), dtype="<i8").T
     digest.update(ids.tobytes() + rows.tobytes())
     fingerprint = numpy.frombuffer(digest.digest(), numpy.uint8)
     numpy.savez(

@@ -5,7 +5,15 @@ import torch
 from allennlp.common.checks import ConfigurationError
 
 from allennlp_coverage.predictors.nli import NliPredictor
-from tests.helpers import PAIRS, build, esim_config
+from tests.helpers import (
+    PAIRS,
+    as_stock,
+    assert_all_have_gradients,
+    assert_same_coverage,
+    build,
+    esim_config,
+    with_stock_embedders,
+)
 
 LAYERS = ["embeddings", "encoder", "projection", "inference_encoder"]
 EVERYTHING = {
@@ -16,28 +24,11 @@ COVERAGES = ["none", "paper", "recommended", *({"layer": each, **EVERYTHING} for
 coverages = pytest.mark.parametrize("coverage", COVERAGES, ids=COVERAGES[:3] + LAYERS)
 
 
-def with_stock_embedders(config):
-    config["validation_dataset_reader"]["token_indexers"] = {
-        "tokens": {"type": "single_id"},
-        "characters": {"type": "characters", "min_padding_length": 1},
-    }
-    config["model"]["text_field_embedder"]["token_embedders"] = {
-        "tokens": {"type": "embedding", "embedding_dim": 290},
-        "characters": {
-            "type": "character_encoding",
-            "embedding": {"embedding_dim": 10, "vocab_namespace": "token_characters"},
-            "encoder": {"type": "boe", "embedding_dim": 10},
-        },
-    }
-    return config
-
-
 @pytest.mark.parametrize("training", [False, True])
 def test_without_coverage_it_is_the_stock_esim(training):
     config = with_stock_embedders(esim_config(coverage="none"))
     ours, _, batch = build(config)
-    config["model"]["type"] = "esim"
-    stock, _, _ = build(config)
+    stock, _, _ = build(config | {"model": as_stock(config["model"])})
     for parameter in stock.parameters():
         torch.nn.init.normal_(parameter, std=0.15)
     ours.load_state_dict(stock.state_dict())
@@ -59,9 +50,7 @@ def test_without_coverage_it_is_the_stock_esim(training):
 def test_every_parameter_gets_a_gradient(coverage):
     model, _, batch = build(esim_config(coverage=coverage))
     model(**batch)["loss"].backward()
-    for name, parameter in model.named_parameters():
-        assert parameter.grad.isfinite().all(), name
-        assert parameter.grad.any(), name
+    assert_all_have_gradients(model)
 
 
 @coverages
@@ -74,10 +63,7 @@ def test_an_answer_does_not_depend_on_its_batch(coverage):
     for given, together in zip(inputs, predictor.predict_batch_json(inputs), strict=True):
         alone = predictor.predict_json(given)
         assert alone["probabilities"] == pytest.approx(together["probabilities"], abs=1e-5)
-        for name, words in alone["coverage"].items():
-            for word, twin in zip(words, together["coverage"][name], strict=True):
-                assert word["covered_by_position"] == twin["covered_by_position"]
-                assert word["features"] == pytest.approx(twin["features"], abs=1e-4)
+        assert_same_coverage(alone["coverage"], together["coverage"])
 
 
 def test_pooled_features_escape_the_last_dropout():

@@ -9,11 +9,29 @@
       std.toString([name]),
     ],
 
-  // AllenNLP's three seeds from one.
-  seeds(seed):: { random_seed: seed, numpy_seed: seed, pytorch_seed: seed },
+  multinli:: {
+    local prefix = 'data/multinli_1.0/multinli_1.0_',
+    train: prefix + 'train.jsonl',
+    dev: [prefix + 'dev_matched.jsonl', prefix + 'dev_mismatched.jsonl'],
+  },
+  squad:: { train: 'data/squad/train-v1.1.json', dev: 'data/squad/dev-v1.1.json' },
+
+  recommended_coverage:: { features: ['value', 'same_word'], similarity: 'cosine', both_texts: true, scaling: 'fixed' },
+
+  experiment(seed, train, dev):: {
+    random_seed: seed,
+    numpy_seed: seed,
+    pytorch_seed: seed,
+    train_data_path: train,
+    validation_data_path: dev,
+    datasets_for_vocab_creation: ['train'],
+    evaluation: { type: 'per_example' },
+    // The check runs the first batch twice, which would count twice in the metrics.
+    trainer: { run_confidence_checks: false },
+  },
 
   bilstm(input_dim, hidden_dim):: {
-    type: 'lstm',
+    type: 'fast_lstm',
     input_size: input_dim,
     hidden_size: hidden_dim,
     bidirectional: true,

@@ -5,18 +5,21 @@
 //   layers    for each name of a layer, the key of the encoder to wrap and the site in it
 local common = import 'common.libsonnet';
 
-function(coverage, presets, layers)
+function(coverage, presets, layers, default_layer='embeddings')
   local preset(name) = common.choose('coverage', name, presets { none: null });
   local chosen =
     if !std.isObject(coverage) then preset(coverage)
     else if !std.objectHas(coverage, 'preset') then coverage
     else if coverage.preset == 'none' then null
     else preset(coverage.preset) + coverage;
-  local options = { layer: 'embeddings', features: ['value'] } + chosen;
+  local options = { layer: default_layer, features: ['value'] } + chosen;
   local layer = common.choose('coverage.layer', options.layer, layers);
   local wraps(key) = chosen != null && layer.key == key;
   assert chosen == null || !std.objectHas(chosen, 'site') : 'Choose the site of coverage with `layer`.';
   {
+    // For a model that places coverage itself; null for none.
+    options:: if chosen != null && layer != null then options { preset:: null },
+
     // How many features are appended at the 'input' or 'output' of the encoder under `key`.
     width(key, site)::
       if wraps(key) && layer.site == site then std.length(options.features) else 0,

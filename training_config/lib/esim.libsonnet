@@ -5,7 +5,7 @@ local make_embeddings = import 'embeddings.libsonnet';
 
 local presets = {
   paper: { features: ['value', 'value_2'], similarity: 'dot', both_texts: false, scaling: 'standard', ngram_filters: 64 },
-  recommended: { features: ['value', 'same_word'], similarity: 'cosine', both_texts: true, scaling: 'fixed' },
+  recommended: common.recommended_coverage,
 };
 
 local layers = {
@@ -52,15 +52,13 @@ local sizes = {
   },
 };
 
-local multinli = 'data/multinli_1.0/multinli_1.0_';
-
 function(
   size='small',
   coverage='recommended',
   seed=1,
   vectors=null,
-  train=multinli + 'train.jsonl',
-  dev=[multinli + 'dev_matched.jsonl', multinli + 'dev_mismatched.jsonl'],
+  train=common.multinli.train,
+  dev=common.multinli.dev,
   vectors_dim=300,
   pack_vectors=false,
   elmo=false,
@@ -75,12 +73,9 @@ function(
   local output_dim(key) = 2 * hidden_dim + placed.width(key, 'output');
   local nli_reader = { type: 'coverage_nli', token_indexers: embeddings.indexers } + reader;
 
-  common.seeds(seed) {
+  common.experiment(seed, train, dev) {
     dataset_reader: { skip_empty: true } + nli_reader,
     validation_dataset_reader: nli_reader,
-    train_data_path: train,
-    validation_data_path: dev,
-    datasets_for_vocab_creation: ['train'],
 
     model: {
       type: 'coverage_esim',
@@ -106,10 +101,5 @@ function(
     },
     // No sampler, which `allennlp evaluate --batch-size` cannot override.
     validation_data_loader: { batch_size: settings.batch_size },
-    evaluation: { type: 'per_example' },
-    trainer: {
-      validation_metric: '+accuracy',
-      // The check runs the first batch twice, which would count twice in the metrics.
-      run_confidence_checks: false,
-    } + settings.trainer,
+    trainer+: { validation_metric: '+accuracy' } + settings.trainer,
   }

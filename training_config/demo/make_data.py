@@ -1,14 +1,15 @@
 """
-Writes the demo's three NLI files beside this script, or into the folder given.
+Writes the demo's NLI and QA files beside this script, or into the folder given.
 
-The pairs are model-labelled: a language model wrote these rules, and no person checked a label.
-The test file uses only people, animals, things and colours that the other two never mention.
+The rows are model-labelled: a language model wrote these rules, and no person checked a label.
+The test files use only people, animals, things and colours that the others never mention.
 """
 
+import json
 import random
 import sys
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Words(NamedTuple):
@@ -51,7 +52,31 @@ def make_pair(rng: random.Random, words: Words) -> tuple[str, str, str, str]:
     return f"{action} {colour} {thing} {place}.", hypothesis, label, change
 
 
-def main(folder: Path) -> None:
+def make_question(rng: random.Random, words: Words) -> dict[str, Any]:
+    """A passage of three sentences and a question on one, laid out as Hugging Face exports them."""
+    pools = (words.subjects, VERBS, words.colours, words.things, PLACES)
+    facts = list(zip(*(rng.sample(pool, 3) for pool in pools), strict=True))
+    passage = " ".join("The {} {} the {} {} {}.".format(*fact) for fact in facts)
+    subject, verb, colour, thing, place = rng.choice(facts)
+    question, answer = rng.choice(
+        [
+            (f"Who {verb} the {thing}?", f"The {subject}"),
+            (f"What does the {subject} have?", f"the {colour} {thing}"),
+            (f"Where is the {subject}?", place),
+        ]
+    )
+    answers = {"text": [answer], "answer_start": [passage.index(answer)]}
+    return {"context": passage, "question": question, "answers": answers}
+
+
+def write_qa(folder: Path) -> None:
+    rng = random.Random(1)
+    for name, words, size in (("train", FAMILIAR, 300), ("dev", FAMILIAR, 60), ("test", NEW, 60)):
+        lines = [json.dumps(make_question(rng, words)) + "\n" for _ in range(size)]
+        (folder / f"qa_{name}.jsonl").write_text("".join(lines), encoding="utf-8")
+
+
+def write_nli(folder: Path) -> None:
     rng = random.Random(1)
     premises = set()
     for name, words, size in (("train", FAMILIAR, 450), ("dev", FAMILIAR, 90), ("test", NEW, 90)):
@@ -65,4 +90,5 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent)
+    for write in (write_nli, write_qa):
+        write(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent)

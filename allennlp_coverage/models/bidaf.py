@@ -1,0 +1,154 @@
+"""BiDAF (Seo et al. 2017) with coverage."""
+
+from typing import Any, Optional, cast
+
+import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import TextFieldTensors, Vocabulary
+from allennlp.models import Model
+from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
+from allennlp.nn.util import masked_max, masked_softmax, min_value_of_dtype
+from allennlp_models.rc.models.bidaf import BidirectionalAttentionFlow
+from overrides import override
+
+from allennlp_coverage.features import Text
+from allennlp_coverage.models.span_scorer import SpanScorer
+from allennlp_coverage.models.widths import check_chain, check_width, num_output_features
+from allennlp_coverage.models.words import (
+    Metadata,
+    embed,
+    forget_earlier_batches,
+    with_described_coverage,
+)
+from allennlp_coverage.modules.coverage_encoder import (
+    EncodedPair,
+    drop_all_but_last,
+    encode_pair,
+)
+
+
+@Model.register("coverage_bidaf")
+class CoverageBiDAF(BidirectionalAttentionFlow):
+    """
+    The stock BiDAF, whose `phrase_layer` may be a `coverage` encoder.
+
+    The passage is coverage's premise and the question its hypothesis. The model has the stock
+    config keys and parameter names. With a plain encoder and the same weights it gives the same
+    outputs.
+
+    # Parameters
+
+    max_answer_tokens : the longest answer that is considered; by default any.
+    """
+
+    default_predictor = "coverage_qa"
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        text_field_embedder: TextFieldEmbedder,
+        phrase_layer: Seq2SeqEncoder,
+        modeling_layer: Seq2SeqEncoder,
+        span_end_encoder: Seq2SeqEncoder,
+        max_answer_tokens: Optional[int] = None,
+        **kwargs: Any,
+    ) -> None:
+        layers = {
+            "text_field_embedder": text_field_embedder,
+            "phrase_layer": phrase_layer,
+            "modeling_layer": modeling_layer,
+        }
+        check_chain(layers, factors={"modeling_layer": 4})
+        merged_dim, modeled_dim = modeling_layer.get_input_dim(), modeling_layer.get_output_dim()
+        check_width(
+            "The input width of span_end_encoder",
+            span_end_encoder.get_input_dim(),
+            merged_dim + 3 * modeled_dim,
+            f"the {merged_dim} that modeling_layer reads and 3 times the {modeled_dim} it gives",
+        )
+        super().__init__(vocab, span_end_encoder=span_end_encoder, **layers, **kwargs)
+        if not self._mask_lstms:
+            raise ConfigurationError(
+                "mask_lstms must be true: without masks an answer depends on its batch's padding."
+            )
+        self._scorer = SpanScorer(max_answer_tokens)
+
+    @override(check_signature=False)
+    def forward(
+        self,
+        question: TextFieldTensors,
+        passage: TextFieldTensors,
+        span_start: Optional[torch.Tensor] = None,
+        span_end: Optional[torch.Tensor] = None,
+        metadata: Optional[Metadata] = None,
+    ) -> dict[str, Any]:
+        """
+        Takes the stock model's inputs. To its outputs it adds `best_span_offsets`,
+        `best_span_probability`, `coverage` and `metadata`.
+
+        A row whose span is `NO_SPAN` is left out of the loss, and still counts in the metrics.
+        """
+        encoded = self._encode(passage, question, metadata)
+        mask = encoded.premise.mask
+        merged, attention = self._attend(encoded.premise, encoded.hypothesis)
+        modeled = self._dropout(self._modeling_layer(merged, mask))
+        start_logits = self._point(self._span_start_predictor, merged, modeled, mask)
+
+        start = (start_logits.softmax(dim=-1).unsqueeze(1) @ modeled).expand_as(modeled)
+        with_start = torch.cat([merged, modeled, start, modeled * start], dim=-1)
+        ends = self._dropout(self._span_end_encoder(with_start, mask))
+        end_logits = self._point(self._span_end_predictor, merged, ends, mask)
+
+        return self._scorer(start_logits, end_logits, span_start, span_end, metadata) | {
+            "passage_question_attention": attention,
+            "coverage": encoded.coverage,
+            "metadata": metadata,
+        }
+
+    def _encode(
+        self, passage: TextFieldTensors, question: TextFieldTensors, metadata: Optional[Metadata]
+    ) -> EncodedPair:
+        if not self.training:
+            forget_earlier_batches(self._text_field_embedder)
+        texts = []
+        for name, tensors in (("passage", passage), ("question", question)):
+            text = embed(self._text_field_embedder, tensors, metadata, name)
+            texts.append(text.with_vectors(self._highway_layer(text.vectors)))
+        *texts, coverage = encode_pair(self._phrase_layer, texts[0], texts[1])
+        kept = num_output_features(self._phrase_layer)
+        premise, hypothesis = (
+            text.with_vectors(drop_all_but_last(kept, text.vectors, self._dropout))
+            for text in texts
+        )
+        return EncodedPair(premise, hypothesis, coverage)
+
+    def _attend(self, passage: Text, question: Text) -> tuple[torch.Tensor, torch.Tensor]:
+        """The passage merged with the attention in both directions, and the first one's weights."""
+        # Shape: (batch_size, passage_length, question_length)
+        similarity = self._matrix_attention(passage.vectors, question.vectors)
+        question_mask = cast(torch.BoolTensor, question.mask.unsqueeze(1))
+        attention = masked_softmax(similarity, question_mask, memory_efficient=True)
+        aligned = attention @ question.vectors
+
+        relevance = masked_max(similarity, question_mask, dim=-1)
+        weights = masked_softmax(relevance, passage.mask, memory_efficient=True)
+        # Shape: (batch_size, 1, width)
+        summary = weights.unsqueeze(1) @ passage.vectors
+        words = passage.vectors
+        return torch.cat([words, aligned, words * aligned, words * summary], dim=-1), attention
+
+    def _point(
+        self, layer: torch.nn.Module, merged: torch.Tensor, states: torch.Tensor, mask: torch.Tensor
+    ) -> torch.Tensor:
+        # Shape: (batch_size, passage_length)
+        logits = layer(self._dropout(torch.cat([merged, states], dim=-1))).squeeze(-1)
+        return logits.masked_fill(~mask, min_value_of_dtype(logits.dtype))
+
+    @override
+    def get_metrics(self, reset: bool = False) -> dict[str, float]:
+        return self._scorer.metrics.get_metric(reset)
+
+    @override(check_signature=False)
+    def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
+        """Puts `coverage` into words."""
+        return with_described_coverage(output_dict, "passage", "question")

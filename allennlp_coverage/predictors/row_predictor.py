@@ -1,0 +1,85 @@
+"""What the predictors share."""
+
+from typing import Any, ClassVar
+
+from allennlp.common import JsonDict
+from allennlp.data import DatasetReader, Instance
+from allennlp.models import Model
+from allennlp.predictors import Predictor
+from overrides import override
+
+from allennlp_coverage.data.batching import BoundedSampler
+from allennlp_coverage.data.errors import InputError
+from allennlp_coverage.data.json_files import parse_json_line
+from allennlp_coverage.data.records import json_record
+from allennlp_coverage.data.row_reader import RowReader, metadata_of
+
+
+class _Line(dict):
+    """A line of the input file that remembers its place."""
+
+    where: str
+
+
+class RowPredictor(Predictor):
+    """Accepts every name that the task's reader does, and answers every row."""
+
+    # For an archive with a stock reader, which has no schema.
+    default_schema: ClassVar[type]
+    # The input's values to echo where it has them: the output's key, then the metadata's.
+    echoed: ClassVar[dict[str, str]]
+    # The model's outputs to pass on.
+    outputs: ClassVar[tuple[str, ...]]
+
+    def __init__(self, model: Model, dataset_reader: DatasetReader, frozen: bool = True) -> None:
+        if isinstance(dataset_reader, RowReader):
+            dataset_reader = dataset_reader.for_prediction()
+            self._schema = dataset_reader.schema
+        else:
+            self._schema = self.default_schema()
+        super().__init__(model, dataset_reader, frozen)
+        self._lines_read = 0
+
+    def _stock_instance(self, row: Any) -> Instance:
+        """The row's instance from a stock reader."""
+        raise NotImplementedError
+
+    @override
+    def load_line(self, line: str) -> JsonDict:
+        # AllenNLP passes neither the file's name nor its blank lines.
+        self._lines_read += 1
+        where = f"the input file, line {self._lines_read} (blank lines not counted)"
+        advice = "For a file in any other layout, add --use-dataset-reader."
+        line = line.removeprefix("\ufeff")
+        if not line.lstrip().startswith("{"):
+            raise InputError(f"{where}: expected a JSON object. {advice}")
+        try:
+            loaded = _Line(parse_json_line(line, where))
+            json_record(loaded, self._schema.columns, where)
+        except InputError as error:
+            raise InputError(f"{error} {advice}") from None
+        loaded.where = where
+        return loaded
+
+    @override
+    def _json_to_instance(self, json_dict: JsonDict) -> Instance:
+        where = json_dict.where if isinstance(json_dict, _Line) else "the input"
+        row = self._schema.parse(json_record(json_dict, self._schema.columns, where))
+        if isinstance(self._dataset_reader, RowReader):
+            return self._dataset_reader.row_to_instance(row)
+        return self._stock_instance(row)
+
+    @override
+    def predict_instance(self, instance: Instance) -> JsonDict:
+        return self.predict_batch_instance([instance])[0]
+
+    @override
+    def predict_batch_instance(self, instances: list[Instance]) -> list[JsonDict]:
+        predictions = []
+        for indices in BoundedSampler(max(len(instances), 1)).get_batch_indices(instances):
+            batch = [instances[index] for index in indices]
+            for instance, output in zip(batch, super().predict_batch_instance(batch), strict=True):
+                given = {key: metadata_of(instance).get(name) for key, name in self.echoed.items()}
+                echoed = {key: value for key, value in given.items() if value not in (None, [])}
+                predictions.append(echoed | {key: output[key] for key in self.outputs})
+        return predictions
