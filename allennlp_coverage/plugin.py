@@ -1,21 +1,42 @@
 """Registers every part with AllenNLP. Name this module in `.allennlp_plugins`."""
 
+from allennlp_coverage.data.batching import BoundedDataLoader
+from allennlp_coverage.data.character_ngrams_indexer import CharacterNgramsIndexer
+from allennlp_coverage.data.mqan_readers import MqanNliReader, MqanQaReader
 from allennlp_coverage.data.nli_reader import NliReader
 from allennlp_coverage.data.open_vocabulary_indexer import OpenVocabularyIndexer
+from allennlp_coverage.data.qa_reader import QaReader
+from allennlp_coverage.models.bidaf import CoverageBiDAF
 from allennlp_coverage.models.esim import CoverageESIM
+from allennlp_coverage.models.mqan_nli import MqanNli
+from allennlp_coverage.models.mqan_qa import MqanQa
+from allennlp_coverage.modules.character_ngrams_embedder import CharacterNgramsEmbedder
 from allennlp_coverage.modules.coverage_encoder import CoverageEncoder
+from allennlp_coverage.modules.fast_lstm import FastLstm
 from allennlp_coverage.modules.open_vocabulary_embedder import OpenVocabularyEmbedder
 from allennlp_coverage.predictors.nli import NliPredictor
+from allennlp_coverage.predictors.qa import QaPredictor
 from allennlp_coverage.training.evaluator import PerExampleEvaluator
 from allennlp_coverage.training.schedulers import ReduceOnPlateau
 
 __all__ = [
+    "BoundedDataLoader",
+    "CharacterNgramsEmbedder",
+    "CharacterNgramsIndexer",
+    "CoverageBiDAF",
     "CoverageESIM",
     "CoverageEncoder",
+    "FastLstm",
+    "MqanNli",
+    "MqanNliReader",
+    "MqanQa",
+    "MqanQaReader",
     "NliPredictor",
     "NliReader",
     "OpenVocabularyEmbedder",
     "OpenVocabularyIndexer",
     "PerExampleEvaluator",
+    "QaPredictor",
+    "QaReader",
     "ReduceOnPlateau",
 ]

@@ -1,10 +1,12 @@
 import json
 
 import pytest
+import torch
 from allennlp.common import Params
 
 from tests.commands.tiny_elmo import write_elmo
-from tests.helpers import PAIRS, ROOT, build, esim_config, predict, train
+from tests.data.test_qa_layouts import LAYOUTS
+from tests.helpers import PAIRS, ROOT, build, esim_config, mqan_qa_config, predict, train
 
 
 @pytest.mark.parametrize(
@@ -39,6 +41,51 @@ def test_the_papers_configs_train_with_tiny_elmo(name, features, write, tmp_path
         assert first["coverage"] == {}
 
 
+PAPER_FEATURES = {
+    "bidaf_elmo": [],
+    "bidaf_elmo_coverage": ["value"],
+    "mqan_nli": [],
+    "mqan_nli_coverage": ["value", "value_2", "position", "position_2"],
+    "mqan_qa": [],
+    "mqan_qa_coverage": ["value", "value_2"],
+}
+
+
+@pytest.mark.parametrize(("name", "features"), PAPER_FEATURES.items(), ids=PAPER_FEATURES)
+def test_the_papers_other_configs_train_on_tiny_files(name, features, write, tmp_path, monkeypatch):
+    for folder in ("multinli_1.0", "squad"):
+        (tmp_path / "data" / folder).mkdir(parents=True)
+    pair = json.dumps({"premise": "The cat sat.", "hypothesis": "A cat", "label": "e"})
+    for part in ("train", "dev_matched", "dev_mismatched"):
+        write(pair, f"data/multinli_1.0/multinli_1.0_{part}.jsonl")
+    for part in ("train", "dev"):
+        write(LAYOUTS["SQuAD"], f"data/squad/{part}-v1.1.json")
+    write("cat" + " 0.1" * 100, "data/glove.6B.100d.txt")
+    write("cat" + " 0.1" * 300, "data/glove.840B.300d.txt")
+    write("2gram-at" + " 0.1" * 100, "data/charNgram.txt")
+    monkeypatch.chdir(tmp_path)
+    config = Params.from_file(ROOT / "training_config" / "paper" / f"{name}.jsonnet").as_dict()
+    embedders = config["model"]["text_field_embedder"]["token_embedders"]
+    if "elmo" in name:
+        embedders["elmo"] |= write_elmo(tmp_path)
+    assert config["model"].get("free_decoding", False) == ("nli" in name)
+
+    archive = train(config, tmp_path)
+
+    line = pair if "nli" in name else '{"passage": "The cat sat.", "question": "Who sat?"}'
+    first, again = predict(archive, write(f"{line}\n{line}"), tmp_path)
+    assert first == again
+    covered = [list(words[0]["features"]) for words in first["coverage"].values()]
+    assert covered == ([features] if features else [])
+
+
+def test_elmo_cannot_show_mqan_the_next_word(tmp_path):
+    model, _, _ = build(mqan_qa_config(elmo=write_elmo(tmp_path)), [("Who?", "a b", ["a"])])
+    first, second = model.eval().embed_words([["a", "b"], ["a", "c"]])
+    torch.testing.assert_close(first[0], second[0])
+    assert not torch.allclose(first[1], second[1])
+
+
 def test_elmo_and_word_vectors_are_joined(write, tmp_path):
     vectors = write("a 1 2\n")
     model, _, batch = build(esim_config(elmo=write_elmo(tmp_path), vectors=vectors, vectors_dim=2))
@@ -49,7 +96,7 @@ def test_elmo_and_word_vectors_are_joined(write, tmp_path):
 def test_options_change_a_preset():
     coverage = {"preset": "recommended", "layer": "projection", "both_texts": False}
     model = esim_config(coverage=coverage)["model"]
-    assert model["encoder"]["type"] == "lstm"
+    assert model["encoder"]["type"] == "fast_lstm"
     assert model["inference_encoder"].pop("encoder")["input_size"] == 48 + 2
     assert model["inference_encoder"] == {
         "type": "coverage",

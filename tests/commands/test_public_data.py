@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 from allennlp_coverage.data.errors import InputError
+from allennlp_coverage.data.qa_reader import QaReader
 from tests.data.reading import read
 from tests.helpers import ROOT, evaluate, predict
+from tests.squad_oracle import score
 
 DATA = Path(os.environ.get("COVERAGE_TEST_DATA", ROOT.parent / "shared" / "data"))
 
@@ -29,6 +31,27 @@ pytestmark = pytest.mark.skipif(
 )
 def test_published_counts(name, options, count):
     assert len(read(DATA / "nli" / name, **options)) == count
+
+
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [
+        ("squad-dev-v1.1.json.gz", 10570),
+        ("wiki1.test.qa", 2201),
+        ("qasrl-gs-test.jsonl.gz", 7097),
+        ("adversarial_addonesent.json.gz", 1787),
+    ],
+)
+def test_published_question_counts(name, count):
+    assert sum(1 for _ in QaReader().read(DATA / "qa" / name)) == count
+
+
+def test_qasrl_scores_equal_a_recount(demo_archive, tmp_path):
+    archive, path = demo_archive("bidaf"), DATA / "qa" / "wiki1.test.qa"
+    answers = predict(archive, path, tmp_path, "--use-dataset-reader", "--batch-size", 50)
+    recount = score([(each["best_span_str"], each["gold_answers"]) for each in answers])
+    metrics = evaluate(archive, path, tmp_path)
+    assert recount == pytest.approx({name: metrics[name] for name in recount})
 
 
 def test_one_archive_reads_every_published_layout(archive, tmp_path):

@@ -8,17 +8,33 @@ import pytest
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.testing import ModelTestCase
 
-from tests.helpers import DEMO, ROOT, esim_config, evaluate, predict, train
+from tests.helpers import (
+    DEMO,
+    ROOT,
+    bidaf_config,
+    esim_config,
+    evaluate,
+    mqan_nli_config,
+    mqan_qa_config,
+    predict,
+    train,
+)
 
 VECTORS = "goat 1 0 0 0\nsheep 0.8 0.6 0 0\nthe 0 0 1 0\n"
 PAIR = '{"premise": "the goat", "hypothesis": "sheep"}\n'
 VECTORS_KEY = "model.text_field_embedder.token_embedders.tokens.vectors"
 
 
+every_model = pytest.mark.parametrize(
+    "make_config", [esim_config, bidaf_config, mqan_nli_config, mqan_qa_config]
+)
+
+
 class TestRoundTrip(ModelTestCase):
-    def test_train_save_and_load(self):
+    @every_model
+    def test_train_save_and_load(self, make_config):
         # Not `paper`: the harness runs the trained model in training mode, which moves its scaler.
-        config = esim_config(coverage="recommended")
+        config = make_config(coverage="recommended")
         config["trainer"]["num_epochs"] = 1
         config["data_loader"] = {"batch_size": 32}
         path = self.TEST_DIR / "config.json"
@@ -92,11 +108,13 @@ def test_a_stock_config_needs_only_the_model_changed(write, tmp_path):
     assert evaluate(archive, data, tmp_path, "-o", override)["accuracy"] == 1
 
 
-def test_two_processes_count_every_row_once(tmp_path):
-    config = esim_config(coverage="paper", dev=[str(DEMO / "nli_test.tsv")] * 2)
+@pytest.mark.parametrize(("make_config", "rows"), [(esim_config, 90), (bidaf_config, 60)])
+def test_two_processes_count_every_row_once(make_config, rows, tmp_path):
+    config = make_config(coverage="paper")
+    config["validation_data_path"] = [config["validation_data_path"]] * 2
     config["distributed"] = {"cuda_devices": [-1, -1]}
     metrics = json.loads((train(config, tmp_path).parent / "metrics.json").read_text())
-    assert (metrics["training_count"], metrics["validation_count"]) == (90, 180)
+    assert (metrics["training_count"], metrics["validation_count"]) == (rows, 2 * rows)
 
 
 def test_the_real_command_and_the_demos_report(archive, tmp_path):
@@ -118,9 +136,11 @@ def test_the_real_command_and_the_demos_report(archive, tmp_path):
 
 
 def test_the_demo_data_comes_from_its_script(tmp_path):
-    subprocess.run([sys.executable, DEMO / "make_nli_pairs.py", tmp_path], check=True)
+    subprocess.run([sys.executable, DEMO / "make_data.py", tmp_path], check=True)
     made = {path.name: path.read_text() for path in tmp_path.iterdir()}
-    assert made == {path.name: path.read_text() for path in DEMO.glob("nli_*.tsv")}
+    assert made == {
+        path.name: path.read_text() for path in [*DEMO.glob("nli_*"), *DEMO.glob("qa_*")]
+    }
 
 
 def test_a_missing_python_gets_a_plain_message(tmp_path):

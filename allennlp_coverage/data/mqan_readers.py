@@ -1,0 +1,124 @@
+"""The NLI and QA readers, with their rows worded for MQAN."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, Optional
+
+from allennlp.data import DatasetReader, Instance
+from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
+from overrides import override
+
+from allennlp_coverage.data.errors import InputError
+from allennlp_coverage.data.mqan_wording import (
+    END,
+    HYPOTHESIS,
+    PLAIN,
+    PREMISE,
+    START,
+    mqan_instance,
+)
+from allennlp_coverage.data.nli_labels import LABELS, NON_ENTAILMENT
+from allennlp_coverage.data.nli_pairs import NliPair
+from allennlp_coverage.data.nli_reader import NliReader
+from allennlp_coverage.data.qa_questions import QaQuestion
+from allennlp_coverage.data.qa_reader import QaReader
+from allennlp_coverage.data.row_account import RowAccount
+from allennlp_coverage.data.row_reader import metadata_of
+from allennlp_coverage.data.tokenization import tokenize
+
+
+class _Limits(NamedTuple):
+    """The most tokens, markers aside, of a row that is trained on."""
+
+    context: Optional[int]
+    answer: Optional[int] = None
+
+    def apply(self, instances: Iterable[Instance], path: DatasetReaderInput) -> Iterator[Instance]:
+        account = RowAccount(str(path))
+        for instance in instances:
+            words = metadata_of(instance)["words"]
+            for name, limit in self._asdict().items():
+                if limit is not None and len(words.get(name, ())) - 2 > limit:
+                    account.left_out[f"whose {name} is over {limit} tokens"] += 1
+                    break
+            else:
+                account.used += 1
+                yield instance
+        if account.left_out:
+            if not account.used:
+                raise InputError(f"{path}: no row is usable: {account.reasons()}.")
+            account.log()
+
+
+@DatasetReader.register("coverage_mqan_nli")
+class MqanNliReader(NliReader):
+    """
+    Reads what `coverage_nli` reads, and takes its options.
+
+    # Parameters
+
+    skip_context_over : count and skip rows whose context, with its template, has more tokens.
+    """
+
+    def __init__(self, skip_context_over: Optional[int] = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self._limits = _Limits(skip_context_over)
+
+    @override
+    def _read(self, file_path: DatasetReaderInput) -> Iterator[Instance]:
+        instances = super()._read(file_path)
+        return instances if self._predicting else self._limits.apply(instances, file_path)
+
+    @override(check_signature=False)
+    def row_to_instance(self, row: NliPair) -> Instance:
+        metadata = metadata_of(super().row_to_instance(row))
+        answer = None
+        if row.label is not None and not self._predicting:
+            # Two words are right for non-entailment, so no one word comes before the end marker.
+            answer = [START, "neutral"] if row.label == NON_ENTAILMENT else [START, row.label, END]
+        context = PREMISE.fill(metadata["premise_tokens"])
+        question = HYPOTHESIS.fill(metadata["hypothesis_tokens"])
+        return mqan_instance(context, question, answer, metadata, choices=LABELS)
+
+
+@DatasetReader.register("coverage_mqan_qa")
+class MqanQaReader(QaReader):
+    """
+    Reads what `coverage_qa` reads, and takes its options. The first gold answer is the target,
+    and `max_question_tokens` limits it too.
+
+    # Parameters
+
+    skip_context_over : count and skip rows whose passage has more tokens.
+    skip_answer_over : the same for the answer.
+    """
+
+    def __init__(
+        self,
+        skip_context_over: Optional[int] = None,
+        skip_answer_over: Optional[int] = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self._limits = _Limits(skip_context_over, skip_answer_over)
+
+    @override
+    def _read(self, file_path: DatasetReaderInput) -> Iterator[Instance]:
+        instances = super()._read(file_path)
+        return instances if self._predicting else self._limits.apply(instances, file_path)
+
+    @override(check_signature=False)
+    def row_to_instance(self, row: QaQuestion) -> Instance:
+        metadata = metadata_of(super().row_to_instance(row))
+        answer = None
+        if row.answers and not self._predicting:
+            tokens = tokenize(
+                self._tokenizer,
+                row.answers[0].text,
+                self._max_question_tokens,
+                f"{row.where}: the answer",
+                option="max_question_tokens",
+            )
+            answer, _ = PLAIN.fill([token.text for token in tokens])
+        context = PLAIN.fill(metadata["passage_tokens"])
+        question = PLAIN.fill(metadata["question_tokens"])
+        return mqan_instance(context, question, answer, metadata)

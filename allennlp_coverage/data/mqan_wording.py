@@ -1,0 +1,61 @@
+"""A row as MQAN's context, question and answer. Saved models depend on these exact words."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple, Optional
+
+from allennlp.data import Instance, Token
+from allennlp.data.fields import MetadataField, TextField
+
+from allennlp_coverage.data.spelling import spelling
+from allennlp_coverage.data.word_ids_field import WordIdsField
+
+# The spaces keep a user's token from ever being a marker.
+START, END = "<start of text>", "<end of text>"
+
+
+class Template(NamedTuple):
+    """The tokens around the user's words, with spaces between them."""
+
+    before: str = ""
+    after: str = ""
+
+    def fill(self, words: Sequence[str]) -> tuple[list[str], range]:
+        """All the tokens, in lower case and with the markers, and the places of `words`."""
+        before = [START, *self.before.split()]
+        filled = [*before, *words, *self.after.split(), END]
+        return [_token(word).text for word in filled], range(len(before), len(before) + len(words))
+
+
+PLAIN = Template()
+PREMISE = Template('premise : "', '"')
+HYPOTHESIS = Template('hypothesis : "', '" -- entailment , neutral , or contradiction ?')
+
+
+def mqan_instance(
+    context: tuple[list[str], range],
+    question: tuple[list[str], range],
+    answer: Optional[list[str]],
+    metadata: dict[str, Any],
+    choices: Sequence[str] = (),
+) -> Instance:
+    """`context` and `question` are filled templates. `choices` are words to report the ids of."""
+    words = {"context": context[0], "question": question[0]}
+    if answer is not None:
+        words["answer"] = answer
+    return Instance(
+        {
+            "context": TextField(list(map(_token, context[0]))),
+            "question": TextField(list(map(_token, question[0]))),
+            "word_ids": WordIdsField(
+                words, {"context": context[1], "question": question[1]}, choices
+            ),
+            "metadata": MetadataField(metadata | {"words": words}),
+        }
+    )
+
+
+@lru_cache(maxsize=2**17)
+def _token(word: str) -> Token:
+    """Instances share their tokens, which would otherwise be most of a data set's memory."""
+    return Token(spelling(word))

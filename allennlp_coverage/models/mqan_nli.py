@@ -1,0 +1,90 @@
+"""MQAN for natural language inference."""
+
+from typing import Any
+
+import torch
+from allennlp.data import TextFieldTensors
+from allennlp.models import Model
+from overrides import override
+from torch.nn.functional import normalize
+
+from allennlp_coverage.data.mqan_wording import START
+from allennlp_coverage.data.nli_labels import LABELS, NON_ENTAILMENT
+from allennlp_coverage.data.word_ids_field import Tensors
+from allennlp_coverage.metrics.nli import NliMetrics
+from allennlp_coverage.models.mqan import Mqan, answer_loss, target_probabilities
+from allennlp_coverage.models.words import Metadata, with_described_coverage
+
+
+@Model.register("coverage_mqan_nli")
+class MqanNli(Mqan):
+    """
+    Answers with the label that is likeliest as the answer's first word. It takes the parameters
+    of `Mqan`, and has the metrics and outputs of `coverage_esim`.
+
+    # Parameters
+
+    free_decoding : outside training, answer with whatever greedy decoding writes, as the paper
+        does. An answer that is no label is wrong.
+    """
+
+    default_predictor = "coverage_nli"
+
+    def __init__(self, free_decoding: bool = False, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self._free_decoding = free_decoding
+        self._metrics = NliMetrics()
+
+    @override(check_signature=False)
+    def forward(
+        self,
+        context: TextFieldTensors,
+        question: TextFieldTensors,
+        word_ids: Tensors,
+        metadata: Metadata,
+    ) -> dict[str, Any]:
+        state = self.encode(context, question, word_ids)
+        if labelled := "answer" in word_ids:
+            distributions = self.teacher_force(state, metadata)
+        else:
+            distributions, _ = self.decoder(self.embed_words([[START]] * len(metadata)), state)
+        # Shape: (batch_size, num_labels)
+        of_labels = distributions[:, 0].gather(-1, word_ids["choices"])
+
+        if self._free_decoding and not self.training:
+            answers = [" ".join(each.words) for each in self.decode_greedily(state, metadata)]
+        else:
+            answers = [LABELS[index] for index in of_labels.argmax(dim=-1).tolist()]
+        output = {
+            "label": answers,
+            "label_probs": normalize(of_labels + torch.finfo(of_labels.dtype).tiny, p=1, eps=0),
+            "coverage": state.encoded.coverage,
+            "metadata": metadata,
+        }
+        if labelled:
+            golds = [row["gold_label"] for row in metadata]
+            self._metrics(answers, golds, [row["groups"] for row in metadata])
+            output |= _loss(distributions, of_labels, word_ids["answer"], golds)
+        return output
+
+    @override
+    def get_metrics(self, reset: bool = False) -> dict[str, float]:
+        return self._metrics.get_metric(reset)
+
+    @override(check_signature=False)
+    def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
+        """Adds `probabilities`, which sum to 1 over the labels, and puts `coverage` into words."""
+        rows = output_dict["label_probs"].tolist()
+        probabilities = [dict(zip(LABELS, row, strict=True)) for row in rows]
+        output = output_dict | {"probabilities": probabilities}
+        return with_described_coverage(output, "premise", "hypothesis")
+
+
+def _loss(
+    distributions: torch.Tensor, of_labels: torch.Tensor, answer_ids: torch.Tensor, golds: list[str]
+) -> dict[str, torch.Tensor]:
+    """The one target of a non-entailment row is "neutral", and "contradiction" is right too."""
+    probabilities = target_probabilities(distributions, answer_ids)
+    two_way = of_labels.new_tensor([gold == NON_ENTAILMENT for gold in golds])
+    also_right = two_way * of_labels[:, LABELS.index("contradiction")]
+    return answer_loss(probabilities + also_right.unsqueeze(1), answer_ids)

@@ -1,0 +1,12 @@
+// Runs offline, from the repository's root. The questions are generated and model-labelled.
+local mqan = import '../lib/mqan.libsonnet';
+
+mqan(
+  task='qa',
+  coverage='recommended',
+  train='training_config/demo/qa_train.jsonl',
+  dev='training_config/demo/qa_dev.jsonl',
+) + {
+  data_loader+: { batch_size: 16 },
+  trainer+: { num_epochs: 15 },
+}

@@ -1,0 +1,11 @@
+// The paper's MQAN for question answering, with coverage.
+// It expects SQuAD 1.1 in data/squad/, and both vector files in data/.
+local mqan = import '../lib/mqan.libsonnet';
+
+mqan(
+  task='qa',
+  size='paper',
+  coverage='paper',
+  vectors='data/glove.840B.300d.txt',
+  ngram_vectors='data/charNgram.txt',
+)
