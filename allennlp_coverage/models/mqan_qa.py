@@ -1,6 +1,6 @@
 """MQAN for question answering."""
 
-from typing import Any, Optional
+from typing import Any
 
 from allennlp.data import TextFieldTensors
 from allennlp.models import Model
@@ -34,7 +34,7 @@ class MqanQa(Mqan):
         word_ids: Tensors,
         metadata: Metadata,
     ) -> dict[str, Any]:
-        """An answer that is no run of the passage's words has None as `best_span_offsets`."""
+        """An answer that is no run of the passage's words has empty `best_span_offsets`."""
         state = self.encode(context, question, word_ids)
         output: dict[str, Any] = {"coverage": state.encoded.coverage, "metadata": metadata}
         if (answer_ids := word_ids.get("answer")) is not None:
@@ -59,11 +59,11 @@ class MqanQa(Mqan):
         return with_described_coverage(output_dict, "passage", "question")
 
 
-def _as_text(words: list[str], row: dict[str, Any]) -> tuple[str, Optional[list[int]]]:
+def _as_text(words: list[str], row: dict[str, Any]) -> tuple[str, list[int]]:
     """The passage's own text and offsets at the first run of these words, if it has one."""
     passage, offsets = row["words"]["context"][1:-1], row["token_offsets"]
     for first in range(len(passage) if words else 0):
         if passage[first : first + len(words)] == words:
             start, end = offsets[first][0], offsets[first + len(words) - 1][1]
             return row["original_passage"][start:end], [start, end]
-    return " ".join(words), None
+    return " ".join(words), []

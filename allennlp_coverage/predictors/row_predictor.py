@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar
 
+import numpy
 from allennlp.common import JsonDict
 from allennlp.data import DatasetReader, Instance
 from allennlp.models import Model
@@ -78,8 +79,16 @@ class RowPredictor(Predictor):
         predictions = []
         for indices in BoundedSampler(max(len(instances), 1)).get_batch_indices(instances):
             batch = [instances[index] for index in indices]
-            for instance, output in zip(batch, super().predict_batch_instance(batch), strict=True):
+            for instance in batch:
+                self._dataset_reader.apply_token_indexers(instance)
+            outputs = self._model.forward_on_instances(batch)
+            for instance, output in zip(batch, outputs, strict=True):
                 given = {key: metadata_of(instance).get(name) for key, name in self.echoed.items()}
                 echoed = {key: value for key, value in given.items() if value not in (None, [])}
-                predictions.append(echoed | {key: output[key] for key in self.outputs})
+                predictions.append(echoed | {key: _plain(output[key]) for key in self.outputs})
         return predictions
+
+
+def _plain(value: Any) -> Any:
+    """Models give numbers as NumPy's, and all else as JSON already, which `sanitize` would walk."""
+    return value.tolist() if isinstance(value, (numpy.ndarray, numpy.generic)) else value

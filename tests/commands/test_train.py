@@ -19,6 +19,7 @@ from tests.helpers import (
     predict,
     train,
 )
+from tests.models.test_bidaf import SHIFTS
 
 VECTORS = "goat 1 0 0 0\nsheep 0.8 0.6 0 0\nthe 0 0 1 0\n"
 PAIR = '{"premise": "the goat", "hypothesis": "sheep"}\n'
@@ -40,7 +41,7 @@ class TestRoundTrip(ModelTestCase):
         path = self.TEST_DIR / "config.json"
         path.write_text(json.dumps(config))
         self.set_up_model(path, config["train_data_path"])
-        self.ensure_model_can_train_save_and_load(path)
+        self.ensure_model_can_train_save_and_load(path, gradients_to_ignore=set(SHIFTS))
 
 
 def test_an_archive_keeps_its_scaler(tmp_path):

@@ -23,4 +23,5 @@ def test_derived_vectors_ignore_padding_and_follow_the_spelling():
     embedder = CharacterNgramsEmbedder(300)
     walk, walking, other = embed(embedder, "walk", "walking", "zebra")
     torch.testing.assert_close(walk, embed(embedder, "walk")[0])
-    assert walk.cosine_similarity(walking, dim=0) > 0.4 > walk.cosine_similarity(other, dim=0)
+    assert torch.cosine_similarity(walk, walking, dim=0) > 0.4
+    assert torch.cosine_similarity(walk, other, dim=0) < 0.4

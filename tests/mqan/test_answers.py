@@ -33,7 +33,7 @@ def test_it_copies_answers_from_outside_its_vocabulary(copier):
         ("Ada Moss", [13, 21]),
         ("Rain", [0, 4]),
         ("on the  mat", [12, 23]),
-        ("blue red", None),
+        ("blue red", []),
     ]
 
 
@@ -64,7 +64,7 @@ def test_endless_and_empty_answers(word, answer):
     model, reader, _ = tiny(mqan_qa_config(), QUESTIONS)
     always_generate(model, word)
     prediction = QaPredictor(model, reader).predict("Who?", "a cat")
-    assert (prediction["best_span_str"], prediction["best_span_offsets"]) == (answer, None)
+    assert (prediction["best_span_str"], prediction["best_span_offsets"]) == (answer, [])
 
 
 def test_the_question_pointer_learns_labels_outside_the_vocabulary():

@@ -12,7 +12,7 @@ LOUD = [9.0, 9.0]
 
 def source(vectors, ids, content):
     ids = torch.tensor([ids])
-    return Source(torch.tensor([vectors]), ids != 0, ids, torch.tensor([content]).bool())
+    return Source(torch.tensor([vectors]).float(), ids != 0, ids, torch.tensor([content]).bool())
 
 
 def test_features_by_hand_when_every_similarity_is_negative():
