@@ -23,7 +23,7 @@ from allennlp_coverage.data.qa_questions import QaQuestion
 from allennlp_coverage.data.qa_reader import QaReader
 from allennlp_coverage.data.row_account import RowAccount
 from allennlp_coverage.data.row_reader import metadata_of
-from allennlp_coverage.data.tokenization import tokenize
+from allennlp_coverage.data.tokenization import words_of
 
 
 class _Limits(NamedTuple):
@@ -77,7 +77,7 @@ class MqanNliReader(NliReader):
             answer = [START, "neutral"] if row.label == NON_ENTAILMENT else [START, row.label, END]
         context = PREMISE.fill(metadata["premise_tokens"])
         question = HYPOTHESIS.fill(metadata["hypothesis_tokens"])
-        return mqan_instance(context, question, answer, metadata, choices=LABELS)
+        return mqan_instance(self._text_fields, context, question, answer, metadata, LABELS)
 
 
 @DatasetReader.register("coverage_mqan_qa")
@@ -111,14 +111,9 @@ class MqanQaReader(QaReader):
         metadata = metadata_of(super().row_to_instance(row))
         answer = None
         if row.answers and not self._predicting:
-            tokens = tokenize(
-                self._tokenizer,
-                row.answers[0].text,
-                self._max_question_tokens,
-                f"{row.where}: the answer",
-                option="max_question_tokens",
-            )
-            answer, _ = PLAIN.fill([token.text for token in tokens])
+            what = f"{row.where}: the answer"
+            field = self._text_fields.of_text(row.answers[0].text, self._question_limit, what)
+            answer, _ = PLAIN.fill(words_of(field))
         context = PLAIN.fill(metadata["passage_tokens"])
         question = PLAIN.fill(metadata["question_tokens"])
-        return mqan_instance(context, question, answer, metadata)
+        return mqan_instance(self._text_fields, context, question, answer, metadata)

@@ -4,14 +4,18 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, Optional
 
-from allennlp.data import Instance, Token
-from allennlp.data.fields import MetadataField, TextField
+from allennlp.data import Instance
+from allennlp.data.fields import MetadataField
 
 from allennlp_coverage.data.spelling import spelling
+from allennlp_coverage.data.tokenization import TextFields
 from allennlp_coverage.data.word_ids_field import WordIdsField
 
 # The spaces keep a user's token from ever being a marker.
 START, END = "<start of text>", "<end of text>"
+
+# Rows share their strings, which would otherwise be most of a data set's memory.
+_spelling = lru_cache(maxsize=2**17)(spelling)
 
 
 class Template(NamedTuple):
@@ -24,7 +28,7 @@ class Template(NamedTuple):
         """All the tokens, in lower case and with the markers, and the places of `words`."""
         before = [START, *self.before.split()]
         filled = [*before, *words, *self.after.split(), END]
-        return [_token(word).text for word in filled], range(len(before), len(before) + len(words))
+        return list(map(_spelling, filled)), range(len(before), len(before) + len(words))
 
 
 PLAIN = Template()
@@ -33,6 +37,7 @@ HYPOTHESIS = Template('hypothesis : "', '" -- entailment , neutral , or contradi
 
 
 def mqan_instance(
+    text_fields: TextFields,
     context: tuple[list[str], range],
     question: tuple[list[str], range],
     answer: Optional[list[str]],
@@ -45,17 +50,11 @@ def mqan_instance(
         words["answer"] = answer
     return Instance(
         {
-            "context": TextField(list(map(_token, context[0]))),
-            "question": TextField(list(map(_token, question[0]))),
+            "context": text_fields.of_words(context[0]),
+            "question": text_fields.of_words(question[0]),
             "word_ids": WordIdsField(
                 words, {"context": context[1], "question": question[1]}, choices
             ),
             "metadata": MetadataField(metadata | {"words": words}),
         }
     )
-
-
-@lru_cache(maxsize=2**17)
-def _token(word: str) -> Token:
-    """Instances share their tokens, which would otherwise be most of a data set's memory."""
-    return Token(spelling(word))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Optional
 
 from allennlp.data import DatasetReader, Field, Instance, TokenIndexer, Tokenizer
-from allennlp.data.fields import MetadataField, TextField
+from allennlp.data.fields import MetadataField
 from overrides import override
 
 from allennlp_coverage.data.files import DEFAULT_ENCODING
@@ -13,7 +13,7 @@ from allennlp_coverage.data.nli_labels import LABELS, NliLabelField
 from allennlp_coverage.data.nli_pairs import GROUP_COLUMNS, NliPair, NliSchema
 from allennlp_coverage.data.records import Record
 from allennlp_coverage.data.row_reader import RowReader
-from allennlp_coverage.data.tokenization import tokenize
+from allennlp_coverage.data.tokenization import Limit, words_of
 
 
 @DatasetReader.register("coverage_nli")
@@ -54,7 +54,7 @@ class NliReader(RowReader):
         schema = NliSchema(columns, group_columns, numeric_labels)
         files = NliFileReader(schema, encoding, split, skip_empty)
         super().__init__(files, tokenizer, token_indexers, max_instances, serialization_dir)
-        self._max_tokens = max_tokens
+        self._limit = Limit(max_tokens)
 
     @override(check_signature=False)
     def text_to_instance(
@@ -65,12 +65,17 @@ class NliReader(RowReader):
 
     @override(check_signature=False)
     def row_to_instance(self, row: NliPair) -> Instance:
-        fields: dict[str, Field] = {}
-        metadata = {"id": row.id, "gold_label": row.label, "groups": row.groups}
-        for name, text in (("premise", row.premise), ("hypothesis", row.hypothesis)):
-            tokens = tokenize(self._tokenizer, text, self._max_tokens, f"{row.where}: the {name}")
-            fields[name] = TextField(tokens)
-            metadata[f"{name}_tokens"] = [token.text for token in tokens]
+        of_text, limit = self._text_fields.of_text, self._limit
+        premise = of_text(row.premise, limit, f"{row.where}: the premise")
+        hypothesis = of_text(row.hypothesis, limit, f"{row.where}: the hypothesis")
+        metadata = {
+            "id": row.id,
+            "gold_label": row.label,
+            "groups": row.groups,
+            "premise_tokens": words_of(premise),
+            "hypothesis_tokens": words_of(hypothesis),
+        }
+        fields: dict[str, Field] = {"premise": premise, "hypothesis": hypothesis}
         if row.label is not None and not self._predicting:
             fields["label"] = NliLabelField(row.label)
         return Instance({**fields, "metadata": MetadataField(metadata)})

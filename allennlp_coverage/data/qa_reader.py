@@ -1,10 +1,11 @@
 """The dataset reader for every QA layout."""
 
+import copy
 from bisect import bisect_left, bisect_right
 from operator import itemgetter
 from typing import NamedTuple, Optional
 
-from allennlp.data import DatasetReader, Field, Instance, Token, TokenIndexer, Tokenizer
+from allennlp.data import DatasetReader, Field, Instance, TokenIndexer, Tokenizer
 from allennlp.data.fields import IndexField, MetadataField, TextField
 from overrides import override
 
@@ -13,7 +14,7 @@ from allennlp_coverage.data.qa_file import QaFileReader
 from allennlp_coverage.data.qa_questions import QaQuestion, QaSchema
 from allennlp_coverage.data.records import Record
 from allennlp_coverage.data.row_reader import RowReader
-from allennlp_coverage.data.tokenization import token_offsets, tokenize
+from allennlp_coverage.data.tokenization import Limit, token_offsets, words_of
 
 # The `span_start` and `span_end` of an unaligned answer. torch's losses ignore this index.
 NO_SPAN = -100
@@ -21,7 +22,7 @@ NO_SPAN = -100
 
 class _Passage(NamedTuple):
     text: str
-    tokens: list[Token]
+    field: TextField
     words: list[str]
     offsets: list[tuple[int, int]]
 
@@ -62,8 +63,8 @@ class QaReader(RowReader):
     ) -> None:
         files = QaFileReader(QaSchema(columns), encoding, skip_empty, skip_unaligned)
         super().__init__(files, tokenizer, token_indexers, max_instances, serialization_dir)
-        self._max_tokens = max_tokens
-        self._max_question_tokens = max_question_tokens
+        self._passage_limit = Limit(max_tokens)
+        self._question_limit = Limit(max_question_tokens, "max_question_tokens")
         self._last_passage: Optional[_Passage] = None
 
     @override(check_signature=False)
@@ -76,23 +77,18 @@ class QaReader(RowReader):
     @override(check_signature=False)
     def row_to_instance(self, row: QaQuestion) -> Instance:
         passage = self._tokenize_passage(row)
-        question = tokenize(
-            self._tokenizer,
-            row.question,
-            self._max_question_tokens,
-            f"{row.where}: the question",
-            option="max_question_tokens",
-        )
+        what = f"{row.where}: the question"
+        question = self._text_fields.of_text(row.question, self._question_limit, what)
         metadata = {
             "id": row.id,
             "original_passage": passage.text,
             "token_offsets": passage.offsets,
             "passage_tokens": passage.words,
-            "question_tokens": [token.text for token in question],
+            "question_tokens": words_of(question),
             "answer_texts": [answer.text for answer in row.answers],
         }
-        passage_field = TextField(passage.tokens)
-        fields: dict[str, Field] = {"question": TextField(question), "passage": passage_field}
+        passage_field = copy.copy(passage.field)
+        fields: dict[str, Field] = {"question": question, "passage": passage_field}
         if row.answers and not self._predicting:
             start, end = _covering_tokens(row.span, passage.offsets)
             fields["span_start"] = IndexField(start, passage_field)
@@ -104,9 +100,9 @@ class QaReader(RowReader):
         passage = self._last_passage
         if passage is None or passage.text != row.passage:
             what = f"{row.where}: the passage"
-            tokens = tokenize(self._tokenizer, row.passage, self._max_tokens, what)
-            words = [token.text for token in tokens]
-            passage = _Passage(row.passage, tokens, words, token_offsets(words, row.passage, what))
+            field = self._text_fields.of_text(row.passage, self._passage_limit, what)
+            words = words_of(field)
+            passage = _Passage(row.passage, field, words, token_offsets(words, row.passage, what))
             self._last_passage = passage
         return passage
 

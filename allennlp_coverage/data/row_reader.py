@@ -8,13 +8,13 @@ from typing import Any, Optional, Union, cast
 from allennlp.data import DatasetReader, Instance, TokenIndexer, Tokenizer
 from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
 from allennlp.data.fields import MetadataField, TextField
-from allennlp.data.tokenizers import SpacyTokenizer
 from overrides import override
 
 from allennlp_coverage.data.errors import InputError
 from allennlp_coverage.data.nli_file import NliFileReader
 from allennlp_coverage.data.open_vocabulary_indexer import OpenVocabularyIndexer
 from allennlp_coverage.data.qa_file import QaFileReader
+from allennlp_coverage.data.tokenization import TextFields
 
 
 class RowReader(DatasetReader):
@@ -40,8 +40,8 @@ class RowReader(DatasetReader):
         )
         self.schema = files.schema
         self._files = files
-        self._tokenizer = tokenizer or SpacyTokenizer(language="blank:en", pos_tags=False)
         self._token_indexers = token_indexers or {"tokens": OpenVocabularyIndexer()}
+        self._text_fields = TextFields(tokenizer, self._token_indexers)
 
     def row_to_instance(self, row: Any) -> Instance:
         """`row` is what `schema.parse` returns."""

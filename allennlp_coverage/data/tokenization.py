@@ -1,8 +1,13 @@
-"""Tokenising that refuses what no model should see."""
+"""From a text to its field, refusing what no model should see."""
 
-from allennlp.data import Token, Tokenizer
+from typing import NamedTuple, Optional
+
+from allennlp.data import Token, TokenIndexer, Tokenizer
+from allennlp.data.fields import TextField
 
 from allennlp_coverage.data.errors import InputError, excerpt
+from allennlp_coverage.data.word_splitting import split_words
+from allennlp_coverage.data.words_field import WordsField, indexes_word_by_word
 
 # These two are checked first, so that a refusal never waits for the tokenizer. spaCy's time grows
 # with the square of a run of punctuation.
@@ -10,14 +15,44 @@ MAX_CHARACTERS_PER_TOKEN = 20
 MAX_WORD_CHARACTERS = 1000
 
 
-def tokenize(
-    tokenizer: Tokenizer, text: str, max_tokens: int, what: str, option: str = "max_tokens"
-) -> list[Token]:
-    """One token or more, and at most `max_tokens`. `what` names the text and its place."""
+class Limit(NamedTuple):
+    """The most tokens in a text, and the reader's option that sets them."""
+
+    tokens: int
+    option: str = "max_tokens"
+
+    def __str__(self) -> str:
+        return f"The reader's `{self.option}` option sets the limit, now {self.tokens:,} tokens."
+
+
+class TextFields:
+    """Makes a `WordsField` where that gives the same batches, and otherwise a `TextField`."""
+
+    def __init__(self, tokenizer: Optional[Tokenizer], indexers: dict[str, TokenIndexer]) -> None:
+        self._tokenizer = tokenizer
+        self._word_by_word = indexes_word_by_word(indexers)
+
+    def of_words(self, words: list[str]) -> TextField:
+        return WordsField(words) if self._word_by_word else TextField(list(map(Token, words)))
+
+    def of_text(self, text: str, limit: Limit, what: str) -> TextField:
+        """A field of one token or more. `what` names the text and its place."""
+        _check_characters(text, limit, what)
+        if self._tokenizer is None:
+            field = self.of_words(split_words(text))
+        else:
+            field = TextField(self._tokenizer.tokenize(text))
+        if not len(field):
+            raise InputError(f"{what} is empty.")
+        if len(field) > limit.tokens:
+            raise InputError(f"{what} has {len(field):,} tokens. {limit}")
+        return field
+
+
+def _check_characters(text: str, limit: Limit, what: str) -> None:
     if not text or text.isspace():
         raise InputError(f"{what} is empty.")
-    limit = f"The reader's `{option}` option sets the limit, now {max_tokens:,} tokens."
-    if len(text) > MAX_CHARACTERS_PER_TOKEN * max_tokens:
+    if len(text) > MAX_CHARACTERS_PER_TOKEN * limit.tokens:
         raise InputError(
             f"{what} has {len(text):,} characters, and at most {MAX_CHARACTERS_PER_TOKEN} are "
             f"allowed for each token. {limit}"
@@ -31,12 +66,9 @@ def tokenize(
             f"{what} holds {text[error.start]!r}, which is only half of a character."
         ) from None
 
-    tokens = tokenizer.tokenize(text)
-    if not tokens:
-        raise InputError(f"{what} is empty.")
-    if len(tokens) > max_tokens:
-        raise InputError(f"{what} has {len(tokens):,} tokens. {limit}")
-    return tokens
+
+def words_of(field: TextField) -> list[str]:
+    return field.words if isinstance(field, WordsField) else [token.text for token in field]
 
 
 def token_offsets(words: list[str], text: str, what: str) -> list[tuple[int, int]]:

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Any, Optional
 
 from allennlp_coverage.data.errors import InputError, excerpt
@@ -29,7 +30,12 @@ def truth(value: Any, field: str, where: str) -> bool:
 
 def category(value: Any) -> str:
     """A label, group or split, whatever its case and spacing; empty if there is none."""
-    return "" if _is_missing(value) else " ".join(spelling(str(value)).split())
+    return "" if _is_missing(value) else _tidy(str(value))
+
+
+@lru_cache(maxsize=1024)
+def _tidy(text: str) -> str:
+    return " ".join(spelling(text).split())
 
 
 def sentence(value: Any, field: str, where: str) -> str:
