@@ -25,6 +25,7 @@ from allennlp_coverage.modules.coverage_encoder import (
     drop_all_but_last,
     encode_pair,
 )
+from allennlp_coverage.modules.fast_dropout import FastDropout
 
 
 @Model.register("coverage_bidaf")
@@ -71,6 +72,7 @@ class CoverageBiDAF(BidirectionalAttentionFlow):
             raise ConfigurationError(
                 "mask_lstms must be true: without masks an answer depends on its batch's padding."
             )
+        self._dropout: Any = FastDropout(getattr(self._dropout, "p", 0.0))
         self._scorer = SpanScorer(max_answer_tokens)
 
     @override(check_signature=False)

@@ -124,9 +124,17 @@ class CoverageESIM(ESIM):
     def _enhance(self, text: Text, other: Text, similarity: torch.Tensor) -> Text:
         # The default softmax scores padding as 0, which swamps very negative real scores.
         attention = masked_softmax(similarity, other.mask, memory_efficient=True)
-        words, aligned = text.vectors, attention @ other.vectors
+        # Padding is a third of a batch, and this is the widest layer, so it gets real words only.
+        real = text.mask.flatten().nonzero().squeeze(1)
+        # Shape of each: (num_words, width)
+        words, aligned = (
+            each.flatten(0, 1).index_select(0, real)
+            for each in (text.vectors, attention @ other.vectors)
+        )
         enhanced = torch.cat([words, aligned, words - aligned, words * aligned], dim=-1)
-        return text.with_vectors(self._projection_feedforward(enhanced))
+        projected = self._projection_feedforward(enhanced)
+        padded = projected.new_zeros(text.mask.numel(), projected.size(1))
+        return text.with_vectors(padded.index_put_((real,), projected).view(*text.mask.shape, -1))
 
     def _pool(self, premise: Text, hypothesis: Text) -> torch.Tensor:
         parts = [

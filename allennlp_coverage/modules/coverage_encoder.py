@@ -9,6 +9,7 @@ from allennlp.modules import Seq2SeqEncoder
 from overrides import override
 
 from allennlp_coverage.features import Coverage, PairCoverage, Text
+from allennlp_coverage.modules.fast_lstm import FastLstm
 
 Dropout = Optional[Callable[[torch.Tensor], torch.Tensor]]
 
@@ -110,10 +111,12 @@ def encode_pair(
     if isinstance(encoder, CoverageEncoder):
         return encoder.encode_pair(premise, hypothesis, dropout)
     premise, hypothesis = _drop(premise, dropout), _drop(hypothesis, dropout)
-    return EncodedPair(
-        premise.with_vectors(encoder(premise.vectors, premise.mask)),
-        hypothesis.with_vectors(encoder(hypothesis.vectors, hypothesis.mask)),
-    )
+    batches = [(text.vectors, text.mask) for text in (premise, hypothesis)]
+    if isinstance(encoder, FastLstm):
+        states = encoder.encode_together(batches)
+    else:
+        states = [encoder(*batch) for batch in batches]
+    return EncodedPair(premise.with_vectors(states[0]), hypothesis.with_vectors(states[1]))
 
 
 def drop_all_but_last(kept: int, vectors: torch.Tensor, dropout: Dropout) -> torch.Tensor:

@@ -1,5 +1,6 @@
 """The stock LSTM's results without packed sequences, which are slow on the CPU."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Optional
 
 import torch
@@ -9,8 +10,13 @@ from overrides import override
 from torch.nn.functional import dropout
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
+from allennlp_coverage.modules.lanes import fill_lanes
+
 # Drives a sigmoid to exactly 0 or 1, and fits in half precision.
 _SATURATED = 1e4
+
+# Inputs of shape (batch_size, length, width), and their mask.
+Padded = tuple[torch.Tensor, torch.BoolTensor]
 
 
 class LstmResult(NamedTuple):
@@ -29,6 +35,8 @@ class FastLstm(LstmSeq2SeqEncoder):
     On a GPU, and with an initial or a kept state, it runs the stock code.
     """
 
+    _module: torch.nn.LSTM
+
     @override(check_signature=False)
     def forward(
         self,
@@ -44,32 +52,78 @@ class FastLstm(LstmSeq2SeqEncoder):
         """Starts from zeros. Padding follows the real tokens, and every row has a real one."""
         return (run_unpacked if _on_cpu(inputs) else run_packed)(self._module, inputs, mask)
 
+    def encode_together(self, batches: Sequence[Padded]) -> list[torch.Tensor]:
+        """What `forward` gives for each batch, in less time."""
+        if self.stateful or not _on_cpu(batches[0][0]):
+            return [self(inputs, mask) for inputs, mask in batches]
+        return run_in_lanes(self._module, batches)
+
 
 def run_unpacked(lstm: torch.nn.LSTM, inputs: torch.Tensor, mask: torch.Tensor) -> LstmResult:
     """
-    Gives the LSTM one more input, which marks padding, shuts the input gate and opens the forget
-    gate. A padded step then leaves the cell as it was: the forward direction ends with its last
-    real cell, and the backward direction reaches its first real token with a state of zeros.
+    A padded step leaves the cell as it was. So the forward direction ends with its last real
+    cell, and the backward direction reaches its first real token with a state of zeros.
     """
-    padding = ~mask.unsqueeze(-1)
-    directions = 1 + lstm.bidirectional
-    gates = lstm.weight_ih_l0.new_tensor([-_SATURATED, _SATURATED, 0, 0])
-    column = gates.repeat_interleave(lstm.hidden_size).unsqueeze(1)
-    zeros = [inputs.new_zeros(directions, inputs.size(0), lstm.hidden_size)] * 2
+    states, cell = _run_with_gaps(lstm, inputs.transpose(0, 1), ~mask.T, keep_cell=True)
+    outputs = states.transpose(0, 1) * mask.unsqueeze(-1)
+    return LstmResult(outputs, torch.cat(cell.unbind(), dim=-1))
 
-    states = inputs.masked_fill(padding, 0)
+
+def run_in_lanes(lstm: torch.nn.LSTM, batches: Sequence[Padded]) -> list[torch.Tensor]:
+    """One pass for all the batches' real tokens. A gap between two texts clears the state."""
+    lengths = [mask.sum(dim=1) for _, mask in batches]
+    num_lanes, num_steps, starts = fill_lanes(torch.cat(lengths).tolist())
+    # For each batch, its real tokens' places in the batch and in the lanes, both flattened.
+    routes = []
+    by_batch = torch.tensor(starts).split(list(map(len, lengths)))
+    for (_, mask), firsts in zip(batches, by_batch, strict=True):
+        row, step = mask.nonzero(as_tuple=True)
+        routes.append((row * mask.size(1) + step, firsts[row] + step * num_lanes))
+
+    laid = batches[0][0].new_zeros(num_steps * num_lanes, lstm.input_size)
+    gaps = torch.ones(num_steps * num_lanes, dtype=torch.bool)
+    for (inputs, _), (in_batch, in_lanes) in zip(batches, routes, strict=True):
+        laid.index_put_((in_lanes,), inputs.flatten(0, 1).index_select(0, in_batch))
+        gaps[in_lanes] = False
+    grid = (num_steps, num_lanes)
+    states, _ = _run_with_gaps(lstm, laid.view(*grid, -1), gaps.view(grid), keep_cell=False)
+
+    outputs = []
+    for (_, mask), (in_batch, in_lanes) in zip(batches, routes, strict=True):
+        rows = states.new_zeros(mask.numel(), states.size(-1))
+        rows.index_put_((in_batch,), states.flatten(0, 1).index_select(0, in_lanes))
+        outputs.append(rows.view(*mask.shape, -1))
+    return outputs
+
+
+def _run_with_gaps(
+    lstm: torch.nn.LSTM, inputs: torch.Tensor, gaps: torch.Tensor, keep_cell: bool
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """
+    The top layer's states and last cells, for inputs of shape (num_steps, batch_size, width).
+
+    The LSTM gets one more input, which marks the gaps. It shuts the input gate, and opens or
+    shuts the forget gate. The caller ignores the states at the gaps.
+    """
+    directions = 1 + lstm.bidirectional
+    gates = lstm.all_weights[0][0].new_tensor([-1, 1 if keep_cell else -1, 0, 0]) * _SATURATED
+    column = gates.repeat_interleave(lstm.hidden_size).unsqueeze(1)
+    zeros = [inputs.new_zeros(directions, inputs.size(1), lstm.hidden_size)] * 2
+
+    states = inputs
     for layer in range(lstm.num_layers):
         if layer:
             states = dropout(states, lstm.dropout, lstm.training)
         weights = []
         for from_input, *others in lstm.all_weights[layer * directions :][:directions]:
             weights += [torch.cat([from_input, column], dim=1), *others]
-        marked = torch.cat([states, padding.to(states.dtype)], dim=-1)
+        marked = torch.cat([states, gaps.unsqueeze(-1).to(states.dtype)], dim=-1)
+        # Saturated gates pass no gradient to a gap's input, so autograd need not know of this.
+        marked.detach()[gaps, :-1] = 0
         states, _, cell = torch.lstm(
-            marked, zeros, weights, lstm.bias, 1, 0.0, lstm.training, lstm.bidirectional, True
+            marked, zeros, weights, lstm.bias, 1, 0.0, lstm.training, lstm.bidirectional, False
         )
-        states = states.masked_fill(padding, 0)
-    return LstmResult(states, torch.cat(cell.unbind(), dim=-1))
+    return states, cell
 
 
 def run_packed(lstm: torch.nn.LSTM, inputs: torch.Tensor, mask: torch.Tensor) -> LstmResult:

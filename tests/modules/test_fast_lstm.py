@@ -5,13 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from allennlp_coverage.modules.fast_lstm import FastLstm, run_packed, run_unpacked
+from allennlp_coverage.modules.lanes import fill_lanes
 
 lengths = st.lists(st.integers(1, 7), min_size=1, max_size=4)
 
 
 def padded_batch(lengths):
     mask = torch.arange(max(lengths) + 1) < torch.tensor(lengths).unsqueeze(1)
-    return torch.randn(*mask.shape, 5).masked_fill(~mask.unsqueeze(-1), 1e6), mask
+    return torch.randn(*mask.shape, 5).masked_fill(~mask.unsqueeze(-1), torch.nan), mask
 
 
 @given(lengths, st.integers(1, 3), st.booleans(), st.booleans())
@@ -30,6 +31,32 @@ def test_outputs_and_gradients_are_the_stock_lstms(lengths, num_layers, bidirect
         gradients = torch.autograd.grad((outputs * weights).sum(), [inputs, *lstm.parameters()])
         results.append([outputs, *gradients])
     torch.testing.assert_close(*results, atol=1e-5, rtol=1e-5)
+
+
+many_lengths = st.lists(st.integers(1, 7), min_size=1, max_size=24)
+
+
+@given(many_lengths, many_lengths, st.integers(1, 2), st.booleans())
+def test_two_batches_together_are_each_the_stock_lstms(first, second, num_layers, bidirectional):
+    torch.manual_seed(0)
+    options = {"num_layers": num_layers, "bidirectional": bidirectional}
+    stock, fast = LstmSeq2SeqEncoder(5, 3, **options), FastLstm(5, 3, **options)
+    fast.load_state_dict(stock.state_dict())
+    batches = [padded_batch(first), padded_batch(second)]
+    inputs = [each.requires_grad_() for each, _ in batches]
+    weights = [torch.randn(*mask.shape, stock.get_output_dim()) for _, mask in batches]
+
+    results = []
+    apart = [stock(*batch) for batch in batches]
+    for lstm, outputs in ((stock, apart), (fast, fast.encode_together(batches))):
+        total = sum((each * weight).sum() for each, weight in zip(outputs, weights, strict=True))
+        results.append([*outputs, *torch.autograd.grad(total, [*inputs, *lstm.parameters()])])
+    torch.testing.assert_close(*results, atol=1e-5, rtol=1e-4)
+
+
+def test_short_texts_share_a_lane():
+    # Lane 0 holds the first text. Lane 1 holds the third, a gap, and then the second.
+    assert fill_lanes([6, 2, 3]) == (2, 6, [0, 4 * 2 + 1, 1])
 
 
 @given(lengths, st.integers(1, 2), st.booleans())
