@@ -16,10 +16,12 @@ from allennlp_coverage.modules.fast_lstm import FastLstm
 from allennlp_coverage.modules.open_vocabulary_embedder import OpenVocabularyEmbedder
 from allennlp_coverage.predictors.nli import NliPredictor
 from allennlp_coverage.predictors.qa import QaPredictor
+from allennlp_coverage.training.bfloat16 import Bfloat16
 from allennlp_coverage.training.evaluator import PerExampleEvaluator
 from allennlp_coverage.training.schedulers import ReduceOnPlateau
 
 __all__ = [
+    "Bfloat16",
     "BoundedDataLoader",
     "CharacterNgramsEmbedder",
     "CharacterNgramsIndexer",

@@ -8,6 +8,7 @@ import pytest
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.testing import ModelTestCase
 
+from allennlp_coverage.training.bfloat16 import cpu_has_bfloat16
 from tests.helpers import (
     DEMO,
     ROOT,
@@ -51,6 +52,21 @@ def test_an_archive_keeps_its_scaler(tmp_path):
     trained = json.loads((archive.parent / "metrics.json").read_text())
     loaded = evaluate(archive, config["validation_data_path"], tmp_path)
     assert loaded["loss"] == pytest.approx(trained["best_validation_loss"], abs=1e-6)
+
+
+def test_bfloat16_changes_the_training_only_a_little(tmp_path):
+    losses = []
+    for callbacks in ([], ["bfloat16"]):
+        config = esim_config()
+        config["trainer"]["callbacks"] = callbacks
+        folder = tmp_path / str(len(callbacks))
+        if callbacks and not cpu_has_bfloat16():
+            with pytest.raises(ConfigurationError, match="Remove the 'bfloat16' callback"):
+                train(config, folder)
+            return
+        archive = train(config, folder, epochs=2)
+        losses.append(json.loads((archive.parent / "metrics.json").read_text())["training_loss"])
+    assert 0 < abs(losses[0] - losses[1]) < 0.05
 
 
 def test_the_seed_decides_the_run(tmp_path):

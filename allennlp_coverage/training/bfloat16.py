@@ -1,0 +1,34 @@
+"""Mixed-precision training on the CPU too; AllenNLP's `use_amp` needs a GPU."""
+
+from typing import Any
+
+import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.training import GradientDescentTrainer, TrainerCallback
+from overrides import override
+
+
+@TrainerCallback.register("bfloat16")
+class Bfloat16(TrainerCallback):
+    """Runs training batches under autocast. Weights and validation keep single precision."""
+
+    @override(check_signature=False)
+    def on_start(self, trainer: GradientDescentTrainer, **kwargs: Any) -> None:
+        super().on_start(trainer, **kwargs)
+        device = trainer.cuda_device.type
+        if device == "cpu" and not cpu_has_bfloat16():
+            raise ConfigurationError(
+                "This processor or this version of torch cannot train in bfloat16. "
+                "Remove the 'bfloat16' callback."
+            )
+        batch_outputs = trainer.batch_outputs
+
+        def under_autocast(batch: Any, for_training: bool) -> dict[str, torch.Tensor]:
+            with torch.autocast(device, torch.bfloat16, enabled=for_training):
+                return batch_outputs(batch, for_training)
+
+        trainer.batch_outputs = under_autocast  # type: ignore[method-assign]
+
+
+def cpu_has_bfloat16() -> bool:
+    return torch.__version__ >= "2" and torch.ops.mkldnn._is_mkldnn_bf16_supported()
