@@ -1,0 +1,46 @@
+"""`allennlp-coverage`: AllenNLP's subcommands, with the plugin loaded and a quicker start."""
+
+import gc
+import importlib
+from argparse import ArgumentParser, Namespace
+
+from allennlp_coverage.commands.deferred_import import deferred_import, hidden
+
+_PLUGIN = "allennlp_coverage.plugin"
+
+
+def main() -> None:
+    # Imports make millions of objects that live to the end, and no garbage. Frozen, they are
+    # not searched by any later collection, the one at exit included.
+    gc.disable()
+    # torchvision imports torch's compiler. transformers takes it if it is there, and AllenNLP
+    # wants it for image models alone.
+    with hidden("torchvision"):
+        importlib.import_module("transformers")
+    with deferred_import("torchvision.ops.boxes"):
+        parser, arguments = _import_and_parse()
+    gc.freeze()
+    gc.enable()
+
+    if hasattr(arguments, "func"):
+        arguments.func(arguments)
+    else:
+        parser.print_help()
+
+
+def _import_and_parse() -> tuple[ArgumentParser, Namespace]:
+    importlib.import_module("allennlp.__main__")  # Sets up logging as `allennlp` does.
+    from allennlp.commands import parse_args
+    from allennlp.common import plugins
+    from allennlp.common.util import import_module_and_submodules, install_sigterm_handler
+
+    install_sigterm_handler()
+    # Otherwise every model of allennlp-models is imported. The plugin imports its own two tasks.
+    plugins.DEFAULT_PLUGINS = (_PLUGIN,)  # type: ignore[assignment]
+    parser, arguments = parse_args(prog="allennlp-coverage")
+    if hasattr(arguments, "include_package"):
+        # The processes of `distributed` start afresh, and import what this list names.
+        arguments.include_package = [_PLUGIN, *arguments.include_package]
+        for package in arguments.include_package:
+            import_module_and_submodules(package)
+    return parser, arguments
