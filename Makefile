@@ -17,6 +17,8 @@ $(VENV)/installed: setup.cfg $(CONSTRAINTS)
 	sh scripts/install.sh "$(PYTHON)" "$(VENV)" "$(CONSTRAINTS)"
 	touch $@
 
+# The model is tiny: more threads gain nothing, and on a busy machine they wait for each other.
+demo: export OMP_NUM_THREADS = 1
 demo: install
 	@mkdir -p runs
 	@echo "Training, evaluating and predicting. AllenNLP's log goes to $(DEMO_RUN).log."
