@@ -59,13 +59,16 @@ class RowReader(DatasetReader):
         """Prediction keeps rows with and without a label, and a batch cannot mix their fields."""
         return self._files.keep_unlabelled
 
-    @override
-    def _read(self, file_path: DatasetReaderInput) -> Iterator[Instance]:
+    def read_rows(self, file_path: DatasetReaderInput) -> Iterator[Any]:
+        """Every usable row, not yet tokenised or sharded."""
         paths = [file_path] if isinstance(file_path, (str, os.PathLike)) else list(file_path)
         if not paths or isinstance(file_path, dict):
             raise InputError(f"Expected a file or a list of files, but found {file_path!r}.")
-        rows = (row for path in paths for row in self._files.read(str(path)))
-        for row in self.shard_iterable(rows):
+        return (row for path in paths for row in self._files.read(str(path)))
+
+    @override
+    def _read(self, file_path: DatasetReaderInput) -> Iterator[Instance]:
+        for row in self.shard_iterable(self.read_rows(file_path)):
             yield self.row_to_instance(row)
 
     @override

@@ -68,7 +68,7 @@ def _check_characters(text: str, limit: Limit, what: str) -> None:
 
 
 def words_of(field: TextField) -> list[str]:
-    return field.words if isinstance(field, WordsField) else [token.text for token in field]
+    return field.words if isinstance(field, WordsField) else list(map(str, field))
 
 
 def token_offsets(words: list[str], text: str, what: str) -> list[tuple[int, int]]:

@@ -75,7 +75,7 @@ class WordIdsField(CostlyField[Tensors]):
         return tensors
 
     @override(check_signature=False)
-    def batch_tensors(self, tensor_list: list[Tensors]) -> Tensors:  # type: ignore[override]
+    def batch_tensors(self, tensor_list: list[Tensors]) -> Tensors:
         return batch_tensor_dicts(tensor_list)
 
     @override

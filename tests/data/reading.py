@@ -29,16 +29,11 @@ def read(path, **options):
 def read_questions(path, **options):
     """Each row as (passage, question, answers, the first and last token to train on)."""
     reader = QaReader(**options)
-    rows = zip(reader.read(path), _asked(reader, path), strict=True)
+    rows = zip(reader.read(path), reader.read_rows(path), strict=True)
     questions = []
     for instance, asked in rows:
         row = instance["metadata"].metadata
         span = instance["span_start"].sequence_index, instance["span_end"].sequence_index
         span = None if span == (NO_SPAN, NO_SPAN) else span
-        questions.append((row["original_passage"], asked, row["answer_texts"], span))
+        questions.append((row["original_passage"], asked.question, row["answer_texts"], span))
     return questions
-
-
-def _asked(reader, path):
-    paths = path if isinstance(path, list) else [path]
-    return (row.question for each in paths for row in reader._files.read(str(each)))
