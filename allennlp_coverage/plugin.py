@@ -2,6 +2,7 @@
 
 from allennlp_coverage.data.batching import BoundedDataLoader
 from allennlp_coverage.data.character_ngrams_indexer import CharacterNgramsIndexer
+from allennlp_coverage.data.fast_loader import FastBucketSampler, FastDataLoader
 from allennlp_coverage.data.mqan_readers import MqanNliReader, MqanQaReader
 from allennlp_coverage.data.nli_reader import NliReader
 from allennlp_coverage.data.open_vocabulary_indexer import OpenVocabularyIndexer
@@ -19,6 +20,7 @@ from allennlp_coverage.predictors.qa import QaPredictor
 from allennlp_coverage.training.bfloat16 import Bfloat16
 from allennlp_coverage.training.evaluator import PerExampleEvaluator
 from allennlp_coverage.training.schedulers import ReduceOnPlateau
+from allennlp_coverage.training.trim_memory import TrimMemory
 
 __all__ = [
     "Bfloat16",
@@ -28,6 +30,8 @@ __all__ = [
     "CoverageBiDAF",
     "CoverageESIM",
     "CoverageEncoder",
+    "FastBucketSampler",
+    "FastDataLoader",
     "FastLstm",
     "MqanNli",
     "MqanNliReader",
@@ -41,4 +45,5 @@ __all__ = [
     "QaPredictor",
     "QaReader",
     "ReduceOnPlateau",
+    "TrimMemory",
 ]

@@ -1,5 +1,6 @@
 """`allennlp-coverage`: AllenNLP's subcommands, with the plugin loaded and a quicker start."""
 
+import atexit
 import gc
 import importlib
 from argparse import ArgumentParser, Namespace
@@ -11,7 +12,7 @@ _PLUGIN = "allennlp_coverage.plugin"
 
 def main() -> None:
     # Imports make millions of objects that live to the end, and no garbage. Frozen, they are
-    # not searched by any later collection, the one at exit included.
+    # not searched by later collections, or by the one at exit.
     gc.disable()
     # torchvision imports torch's compiler. transformers takes it if it is there, and AllenNLP
     # wants it for image models alone.
@@ -20,6 +21,7 @@ def main() -> None:
     with deferred_import("torchvision.ops.boxes"):
         parser, arguments = _import_and_parse()
     gc.freeze()
+    atexit.register(gc.freeze)
     gc.enable()
 
     if hasattr(arguments, "func"):

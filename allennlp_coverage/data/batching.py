@@ -6,10 +6,11 @@ from typing import Any
 
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import BatchSampler, DataLoader, DatasetReader, Field, Instance
-from allennlp.data.data_loaders import MultiProcessDataLoader
 from allennlp.data.fields import TextField
 from allennlp.data.fields.field import DataArray
 from overrides import override
+
+from allennlp_coverage.data.fast_loader import FastDataLoader
 
 MAX_BATCH_TOKENS = 32_000
 
@@ -68,9 +69,9 @@ class BoundedSampler(BatchSampler):
 
 
 @DataLoader.register("bounded")
-class BoundedDataLoader(MultiProcessDataLoader):
+class BoundedDataLoader(FastDataLoader):
     """
-    The stock loader, with a bound on a batch's padded size.
+    The `fast` loader, with a bound on a batch's padded size.
 
     It is a loader rather than a sampler because `allennlp evaluate --batch-size` refuses samplers.
 

@@ -45,6 +45,8 @@ class LabelParser:
     def parse(self, value: Any, where: str) -> Optional[str]:
         """The label, or None for a row that is marked as having none."""
         text = category(value)
+        if text in _SPELLINGS:
+            return _SPELLINGS[text]
         number = whole_number(text)
         if text in ("", "-") or number == -1:
             return None

@@ -52,12 +52,16 @@ class NliSchema:
 
     def parse(self, record: Record) -> NliPair:
         where, values = record
-        groups = {name: category(values.get(field)) for field, name in self._group_fields.items()}
+        groups = {
+            name: value
+            for field, name in self._group_fields.items()
+            if field in values and (value := category(values[field]))
+        }
         return NliPair(
             premise=sentence(values["premise"], "premise", where),
             hypothesis=sentence(values["hypothesis"], "hypothesis", where),
             label=self.labels.parse(values.get("label"), where),
             id=values.get("id"),
-            groups={name: value for name, value in groups.items() if value},
+            groups=groups,
             where=where,
         )

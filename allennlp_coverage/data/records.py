@@ -56,7 +56,7 @@ def json_record(value: Any, columns: Columns, where: str) -> Record:
     if not isinstance(value, Mapping):
         raise InputError(f"{where}: expected a JSON object, but found {excerpt(value)}.")
     cells = list(value.values())
-    places = columns.locate(list(value), where)
+    places = columns.locate(tuple(value), where)
     return Record(where, {field: cells[index] for field, index in places.items()})
 
 

@@ -3,8 +3,9 @@
 import sys
 from collections.abc import Mapping
 from itertools import chain
-from typing import Any, Optional
+from typing import Any, Optional, cast
 
+import numpy
 import torch
 from allennlp.data import TextFieldTensors, Token, TokenIndexer, Vocabulary
 from allennlp.data.fields import TextField
@@ -17,6 +18,7 @@ from overrides import override
 
 from allennlp_coverage.data.character_ngrams_indexer import CharacterNgramsIndexer
 from allennlp_coverage.data.open_vocabulary_indexer import OpenVocabularyIndexer
+from allennlp_coverage.data.spelling import spelling_id
 
 # Exact types, since a subclass may do anything.
 _WITHOUT_VOCABULARY = {OpenVocabularyIndexer, CharacterNgramsIndexer, ELMoTokenCharactersIndexer}
@@ -27,7 +29,7 @@ class WordsField(TextField):
     """
     Gives the batches of a `TextField` from a list of strings, which rows share: 8 bytes a token.
 
-    Nothing is indexed until a batch is made, and then each of its distinct words is indexed once.
+    Nothing is indexed until a batch is made, and then no word is indexed twice.
     So `as_tensor` passes on the words, and only `batch_tensors` returns tensors. Every indexer
     must pass `indexes_word_by_word`.
     """
@@ -48,9 +50,10 @@ class WordsField(TextField):
 
     @override
     def count_vocab_items(self, counter: dict[str, dict[str, int]]) -> None:
-        for indexer in filter(_has_vocabulary, self.token_indexers.values()):
-            for token in self.tokens:
-                indexer.count_vocab_items(token, counter)
+        for indexer in self.token_indexers.values():
+            if type(indexer) not in _WITHOUT_VOCABULARY and not _gives_bytes(indexer):
+                for token in self.tokens:
+                    indexer.count_vocab_items(token, counter)
 
     @override
     def index(self, vocab: Vocabulary) -> None:
@@ -62,22 +65,33 @@ class WordsField(TextField):
 
     @override(check_signature=False)
     def as_tensor(self, padding_lengths: dict[str, int]) -> Any:
-        return self.words + [None] * (padding_lengths["words"] - len(self.words))
+        return self.words, padding_lengths["words"]
 
     @override(check_signature=False)
     def batch_tensors(self, tensor_list: list[Any]) -> TextFieldTensors:
-        # Padding is None, and has row 0 of each table.
-        distinct = dict.fromkeys(chain([None], *tensor_list))
-        rows = {word: row for row, word in enumerate(distinct)}
-        # Shape: (batch_size, length)
-        places = torch.tensor([list(map(rows.__getitem__, words)) for words in tensor_list])
+        return self.batch_words([words for words, _ in tensor_list], tensor_list[0][1])
 
-        field = TextField([Token(word) for word in rows if word is not None], self.token_indexers)
-        field.index(self._vocabulary)  # type: ignore[arg-type]
+    def batch_words(self, rows: list[list[str]], min_length: int = 0) -> TextFieldTensors:
+        """The tensors of these texts, by this field's indexers and vocabulary."""
+        words = list(chain.from_iterable(rows))
+        lengths = list(map(len, rows))
+        # Shape: (batch_size, length)
+        mask = numpy.arange(max(min_length, *lengths)) < numpy.array(lengths)[:, None]
         return {
-            name: {key: _below_zeros(table)[places] for key, table in tables.items()}
-            for name, tables in field.as_tensor(field.get_padding_lengths()).items()
+            name: {key: _pad(entries, mask) for key, entries in self._index(words, each).items()}
+            for name, each in self.token_indexers.items()
         }
+
+    def _index(self, words: list[str], indexer: TokenIndexer) -> dict[str, numpy.ndarray]:
+        """Each of the indexer's outputs, with a row for each word."""
+        if type(indexer) is OpenVocabularyIndexer:
+            return {"spellings": numpy.fromiter(map(spelling_id, words), numpy.int64, len(words))}
+        rows = {word: row for row, word in enumerate(dict.fromkeys(words))}
+        vocabulary = cast(Vocabulary, self._vocabulary)
+        indexed = indexer.tokens_to_indices(list(map(Token, rows)), vocabulary)
+        tables = indexer.as_padded_tensor_dict(indexed, indexer.get_padding_lengths(indexed))
+        places = list(map(rows.__getitem__, words))
+        return {key: table.numpy()[places] for key, table in tables.items()}
 
     @override
     def sequence_length(self) -> int:
@@ -114,15 +128,17 @@ def indexes_word_by_word(indexers: Mapping[str, TokenIndexer]) -> bool:
     )
 
 
-def _has_vocabulary(indexer: TokenIndexer) -> bool:
-    if isinstance(indexer, TokenCharactersIndexer):
-        # Bytes are their own ids, and so are markers given as numbers.
-        return any(each.text_id is None for each in indexer._character_tokenizer.tokenize("a"))
-    return type(indexer) not in _WITHOUT_VOCABULARY
+def _gives_bytes(indexer: TokenIndexer) -> bool:
+    """Bytes are their own ids, and so are markers given as numbers."""
+    return isinstance(indexer, TokenCharactersIndexer) and all(
+        each.text_id is not None for each in indexer._character_tokenizer.tokenize("a")
+    )
 
 
-def _below_zeros(table: torch.Tensor) -> torch.Tensor:
-    return torch.cat([table.new_zeros(1, *table.shape[1:]), table])
+def _pad(entries: numpy.ndarray, mask: numpy.ndarray) -> torch.Tensor:
+    padded = numpy.zeros(mask.shape + entries.shape[1:], entries.dtype)
+    padded[mask] = entries
+    return torch.from_numpy(padded)
 
 
 def _restore(

@@ -27,7 +27,7 @@
     datasets_for_vocab_creation: ['train'],
     evaluation: { type: 'per_example' },
     // The check runs the first batch twice, which would count twice in the metrics.
-    trainer: { run_confidence_checks: false },
+    trainer: { run_confidence_checks: false, callbacks: ['trim_memory'] },
   },
 
   bilstm(input_dim, hidden_dim):: {

@@ -93,13 +93,14 @@ function(
     } + settings.model,
 
     data_loader: {
+      type: 'fast',
       batch_sampler: {
-        type: 'bucket',
+        type: 'fast_bucket',
         batch_size: settings.batch_size,
         sorting_keys: ['premise', 'hypothesis'],
       },
     },
     // No sampler, which `allennlp evaluate --batch-size` cannot override.
-    validation_data_loader: { batch_size: settings.batch_size },
+    validation_data_loader: { type: 'fast', batch_size: settings.batch_size },
     trainer+: { validation_metric: '+accuracy' } + settings.trainer,
   }

@@ -1,0 +1,83 @@
+"""The stock loader's and bucket sampler's batches, with less work for each row."""
+
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, cast
+
+import numpy
+import torch
+from allennlp.data import Batch, BatchSampler, DataLoader, DatasetReader, Instance
+from allennlp.data.data_loaders import MultiProcessDataLoader
+from allennlp.data.data_loaders.data_collator import DataCollator
+from allennlp.data.fields import LabelField, MetadataField
+from allennlp.data.samplers.bucket_batch_sampler import BucketBatchSampler, add_noise_to_value
+from overrides import override
+
+from allennlp_coverage.data.nli_labels import NliLabelField
+from allennlp_coverage.data.words_field import WordsField
+
+
+@DataLoader.register("fast")
+class FastDataLoader(MultiProcessDataLoader):
+    """Has the parameters and the batches of the stock `multiprocess` loader."""
+
+    def __init__(self, reader: DatasetReader, data_path: Any, **kwargs: Any) -> None:
+        kwargs.setdefault("collate_fn", ColumnCollator())
+        with _lasting_objects():
+            super().__init__(reader, data_path, **kwargs)
+
+
+class ColumnCollator(DataCollator):
+    """Makes one tensor for a field of all the rows, where the stock one makes a tensor a row."""
+
+    @override(check_signature=False)
+    def __call__(self, instances: list[Instance]) -> dict[str, Any]:
+        rows = [instance.fields for instance in instances]
+        if any(row.keys() != rows[0].keys() for row in rows):
+            return Batch(instances).as_tensor_dict()  # It names the field in its error.
+        return {name: _collate(name, [row[name] for row in rows]) for name in rows[0]}
+
+
+def _collate(name: str, fields: list[Any]) -> Any:
+    kinds = set(map(type, fields))
+    if kinds == {WordsField}:
+        return fields[0].batch_words([field.words for field in fields])
+    if kinds == {MetadataField}:
+        return [field.metadata for field in fields]
+    if kinds in ({LabelField}, {NliLabelField}):
+        return torch.tensor([field._label_id for field in fields])
+    return Batch([Instance({name: field}) for field in fields]).as_tensor_dict()[name]
+
+
+@BatchSampler.register("fast_bucket")
+class FastBucketSampler(BucketBatchSampler):
+    """Has the parameters of the stock `bucket` sampler, and for one seed its batches."""
+
+    @override(check_signature=False)
+    def _argsort_by_padding(self, instances: Iterable[Instance]) -> tuple[list[int], Any]:
+        rows, keys = cast(list[Instance], instances), self.sorting_keys
+        if not rows or not keys or not set(keys) <= rows[0].keys():
+            return super()._argsort_by_padding(rows)  # It guesses the keys, or names a wrong one.
+        noise = self.padding_noise
+        noisy = (add_noise_to_value(len(row.fields[key]), noise) for row in rows for key in keys)
+        # Shape: (num_rows, num_keys)
+        lengths = numpy.fromiter(noisy, float).reshape(-1, len(keys))
+        return numpy.lexsort(lengths.T[::-1]).tolist(), None
+
+
+@contextmanager
+def _lasting_objects() -> Iterator[None]:
+    """
+    For a block that makes many objects and no garbage. The collector would search them again and
+    again as they age, so it rests, and they go straight to its oldest generation.
+    """
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.unfreeze()
+        if enabled:
+            gc.enable()
