@@ -70,8 +70,10 @@ def _unpack(value: Any, where: str) -> Any:
 
 
 def _locate(text: str, start: Any, passage: str, where: str) -> Optional[tuple[int, int]]:
+    """Any kind of space matches any other, as where one of the two was copied from a web page."""
     if not category(start):
-        words = rf"(?<!\w){re.escape(text.strip())}(?!\w)"
+        spaced = r"\s+".join(map(re.escape, text.split()))
+        words = rf"(?<!\w){spaced}(?!\w)"
         found = re.search(words, passage) or re.search(words, passage, re.IGNORECASE)
         return found.span() if found else None
     offset = whole_number(start)
@@ -79,5 +81,6 @@ def _locate(text: str, start: Any, passage: str, where: str) -> Optional[tuple[i
         raise InputError(
             f"{where}: expected a whole number as answer_start, but found {excerpt(start)}."
         )
-    matches = offset >= 0 and passage.startswith(text, offset)
-    return (offset, offset + len(text)) if matches else None
+    end = offset + len(text)
+    matches = offset >= 0 and re.split(r"\s", passage[offset:end]) == re.split(r"\s", text)
+    return (offset, end) if matches else None

@@ -39,13 +39,13 @@ class TextFields:
         """A field of one token or more. `what` names the text and its place."""
         _check_characters(text, limit, what)
         if self._tokenizer is None:
-            field = self.of_words(split_words(text))
+            field = self.of_words(split_words(text, at_most=limit.tokens + 1))
         else:
             field = TextField(self._tokenizer.tokenize(text))
         if not len(field):
             raise InputError(f"{what} is empty.")
         if len(field) > limit.tokens:
-            raise InputError(f"{what} has {len(field):,} tokens. {limit}")
+            raise InputError(f"{what} has too many tokens. {limit}")
         return field
 
 

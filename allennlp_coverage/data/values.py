@@ -9,13 +9,13 @@ from typing import Any, Optional
 from allennlp_coverage.data.errors import InputError, excerpt
 from allennlp_coverage.data.spelling import spelling
 
-# pandas writes whole numbers as "1.0" when their column has a gap.
-_WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,9})(\.0*)?")
+# pandas writes whole numbers as "1.0" when their column has a gap, and spreadsheets as "1.2E+02".
+_NUMBER = re.compile(r"-?[0-9]{1,9}(\.[0-9]*)?(e\+?0?[0-9])?")
 
 
 def whole_number(value: Any) -> Optional[int]:
-    number = _WHOLE_NUMBER.fullmatch(category(value))
-    return int(number[1]) if number else None
+    text = category(value)
+    return int(float(text)) if _NUMBER.fullmatch(text) and float(text).is_integer() else None
 
 
 def truth(value: Any, field: str, where: str) -> bool:
@@ -45,9 +45,11 @@ def sentence(value: Any, field: str, where: str) -> str:
 
 def exact_text(value: Any, field: str, where: str) -> str:
     """The text, empty if there is none. A number is text like any other."""
+    if isinstance(value, str):
+        return value
     if _is_missing(value):
         return ""
-    if isinstance(value, bool) or not isinstance(value, (str, int, float)):
+    if isinstance(value, bool) or not isinstance(value, (int, float)):
         raise InputError(
             f"{where}: expected text as the {field}, but found {excerpt(value)}. JSON needs one "
             "object for each row, as pandas writes with orient='records'."

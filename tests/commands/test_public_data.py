@@ -4,9 +4,11 @@ import os
 from pathlib import Path
 
 import pytest
+from allennlp.data.tokenizers import SpacyTokenizer
 
 from allennlp_coverage.data.errors import InputError
 from allennlp_coverage.data.qa_reader import QaReader
+from allennlp_coverage.data.word_splitting import split_words
 from tests.data.reading import read
 from tests.helpers import ROOT, evaluate, predict
 from tests.squad_oracle import score
@@ -44,6 +46,13 @@ def test_published_counts(name, options, count):
 )
 def test_published_question_counts(name, count):
     assert sum(1 for _ in QaReader().read(DATA / "qa" / name)) == count
+
+
+def test_real_passages_are_split_as_the_stock_tokenizer_does():
+    stock = SpacyTokenizer(language="blank:en", pos_tags=False)
+    rows = QaReader().read_rows(DATA / "qa" / "squad-dev-v1.1.json.gz")
+    for passage in {row.passage for row in rows}:
+        assert split_words(passage) == [token.text for token in stock.tokenize(passage)]
 
 
 def test_qasrl_scores_equal_a_recount(demo_archive, tmp_path):

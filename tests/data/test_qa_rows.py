@@ -63,7 +63,7 @@ BAD_FILES = {
     "cut-off QA-SRL": (QASRL.rsplit("what", 1)[0], "line 11: expected seven slots.* file ends"),
     "a short QA-SRL row": (QASRL.replace("\t_\t?\tHe", "\t?\tHe"), "line 4: expected seven"),
     "a span too far": (bank([{"isValid": True, "spans": [[2, 9]]}]), "sentence's 8 tokens"),
-    "a long passage": (json.dumps(row(context="a " * 50_001)), "50,001 tokens.*`max_tokens`"),
+    "a long passage": (json.dumps(row(context="a " * 50_001)), "too many tokens.*`max_tokens`"),
     "a long question": (json.dumps(row(question="a " * 501)), "`max_question_tokens`"),
 }
 
@@ -72,3 +72,19 @@ BAD_FILES = {
 def test_bad_files_are_told_why(write, content, message):
     with pytest.raises(InputError, match=rf"pairs\.txt.*{message}"):
         read_questions(write(content))
+
+
+@pytest.mark.parametrize("start", ["10", "10.0", "1.0E+01", ""])
+@pytest.mark.parametrize(("gap", "answer_gap"), [(" ", "\u00a0"), ("\u00a0", " ")])
+def test_an_answer_is_found_however_its_spaces_and_offset_are_written(
+    write, start, gap, answer_gap
+):
+    row = f"She won a Nobel{gap}Prize.,What?,Nobel{answer_gap}Prize,{start}"
+    (question,) = read_questions(write(f"context,question,answer,answer_start\n{row}\n"))
+    assert question[3] == (3, 4)
+
+
+def test_separate_accents_do_not_change_where_a_passage_is_split(write):
+    passage = "Rene\u0301-Paul left"
+    (question,) = read_questions(write(f"context,question,answer\n{passage},Who?,Paul\n"))
+    assert (question[0], question[3]) == (passage, (2, 2))

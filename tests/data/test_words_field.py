@@ -86,7 +86,22 @@ def test_rows_from_a_worker_share_their_strings():
     assert first["premise"].words is first["metadata"]["premise_tokens"]
 
 
-PIECES = ["cannot", "gonna", "Im", "word", "n't", "'s", "U.S.", "3km", "é", "a.com", *'.,-"($%']
+PIECES = [
+    "cannot",
+    "gonna",
+    "Im",
+    "Mr",
+    "a",
+    "D",
+    "word",
+    "n't",
+    "'s",
+    "U.S.",
+    "3km",
+    "é",
+    "a.com",
+    *'.,;:?!-"($%',
+]
 PIECES += [" ", "  ", "\n", "\u00a0"]
 
 
@@ -94,3 +109,10 @@ PIECES += [" ", "  ", "\n", "\u00a0"]
 def test_words_are_those_of_the_stock_tokenizer(text):
     stock = SpacyTokenizer(language="blank:en", pos_tags=False)
     assert split_words(text) == [token.text for token in stock.tokenize(text)]
+
+
+def test_spacys_exceptions_are_kept_before_every_mark():
+    stock = SpacyTokenizer(language="blank:en", pos_tags=False)
+    for word in [*stock.spacy.tokenizer.rules, "word", "WORD", "woRD", "I"]:
+        for text in (word.rstrip(".") + mark for mark in ["", *".,;:?!"]):
+            assert split_words(text) == [token.text for token in stock.tokenize(text)]
