@@ -22,6 +22,7 @@ PARTS = {
     "product": steps.matrix_product,
     "esim": steps.esim,
     "bidaf": steps.bidaf,
+    "coverage": steps.coverage,
     "mqan": steps.mqan,
     "data": reading.against_stock,
     "data-growth": reading.growth,

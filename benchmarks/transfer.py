@@ -17,6 +17,8 @@ from typing import Any, NamedTuple
 
 HERE = Path(__file__).resolve().parent
 PRESETS = ("none", "paper", "recommended")
+# In a preset's place: no coverage, and the weights as they were initialised.
+UNTRAINED = "untrained"
 
 Run = dict[str, Any]
 
@@ -67,12 +69,13 @@ QA = Task(
         ]
     ],
 )
+RAW_EM = [(f"{name} raw EM", name, "raw_em") for name in ("SQuAD", "QA-SRL")]
 # A config function, its own arguments, and the task.
 MODELS: dict[str, tuple[str, dict[str, str], Task]] = {
     "esim": ("esim", {}, NLI),
     "bidaf": ("bidaf", {}, QA),
     "mqan_nli": ("mqan", {"task": "nli"}, NLI),
-    "mqan_qa": ("mqan", {"task": "qa"}, QA),
+    "mqan_qa": ("mqan", {"task": "qa"}, QA._replace(tables=[*QA.tables, RAW_EM])),
 }
 
 
@@ -94,7 +97,7 @@ def train_and_score(preset: str, seed: int, options: argparse.Namespace) -> Run:
     folder = options.work / f"{options.model}-{preset}-{seed}"
     config, log = folder.with_suffix(".jsonnet"), folder.with_suffix(".log")
     arguments = own_arguments | {
-        "coverage": preset,
+        "coverage": "none" if preset == UNTRAINED else preset,
         "seed": seed,
         "vectors": str(options.vectors),
         "train": str(options.data / task.train),
@@ -102,7 +105,8 @@ def train_and_score(preset: str, seed: int, options: argparse.Namespace) -> Run:
     }
     library = HERE.parent / "training_config" / "lib" / f"{function}.libsonnet"
     call = ", ".join(f"{name}={json.dumps(value)}" for name, value in arguments.items())
-    config.write_text(f"(import {json.dumps(str(library))})({call})\n")
+    changes = " + {trainer: {type: 'no_op'}}" if preset == UNTRAINED else ""
+    config.write_text(f"(import {json.dumps(str(library))})({call}){changes}\n")
 
     minutes, memory = allennlp(log, "train", config, "-s", folder, "--force")
 
@@ -128,7 +132,7 @@ def markdown_table(runs: list[Run], columns: list[tuple[str, str, str]], with_co
     if all(metric == "accuracy" for _, _, metric in columns):
         majority = (runs[0]["scores"][name]["majority_accuracy"] for _, name, _ in columns)
         rows.append(["commonest label", "", *(f"{100 * each:.1f}" for each in majority)])
-    for preset in PRESETS:
+    for preset in (UNTRAINED, *PRESETS):
         own = [run for run in runs if run["preset"] == preset]
         scores = [[100 * run["scores"][name][metric] for _, name, metric in columns] for run in own]
         for run, row in zip(own, scores, strict=True):
@@ -150,7 +154,7 @@ def main() -> None:
     parser.add_argument("--vectors", type=Path, required=True, help="a GloVe-format file")
     parser.add_argument("--results", type=Path, default=HERE / "results", help="holds MODEL.json")
     parser.add_argument("--work", type=Path, default=Path("runs/transfer"))
-    parser.add_argument("--presets", choices=PRESETS, nargs="+", default=PRESETS)
+    parser.add_argument("--presets", choices=(*PRESETS, UNTRAINED), nargs="+", default=PRESETS)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     parser.add_argument("--jobs", type=int, default=2, help="runs at a time")
     options = parser.parse_args()

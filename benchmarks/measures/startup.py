@@ -26,7 +26,9 @@ def against_stock(data: Path, work: Path, rounds: int) -> Figures:
         "ours": partial(run, "allennlp-coverage", *predict),
         "stock": partial(run, "allennlp", *predict, "--include-package", "allennlp_coverage"),
     }
-    times = interleave({key: partial(seconds, each) for key, each in commands.items()}, rounds)
+    times = interleave(
+        {key: partial(seconds, each) for key, each in commands.items()}, min(rounds, 3)
+    )
     return {
         "startup_speedup": ratios(times["stock"], times["ours"]),
         "startup_seconds": times["ours"],

@@ -16,39 +16,59 @@ from measures.timing import Figures, interleave, ratios, seconds
 
 
 def esim(data: Path, work: Path, rounds: int) -> Figures:
-    # Its steps are short, and coverage's share of one is small beside their noise.
-    times, figures = _against_stock("esim", data / MULTINLI, work, 10, 2 * rounds + 1)
-    for key, preset in (("coverage_overhead", "recommended"), ("paper_coverage_overhead", "paper")):
-        figures[key] = [ratio - 1 for ratio in ratios(times[preset], times["none"])]
-    return figures
+    return _against_stock("esim", data / MULTINLI, work, 8, rounds)
 
 
 def bidaf(data: Path, work: Path, rounds: int) -> Figures:
-    return _against_stock("bidaf", data / SQUAD, work, 3, rounds)[1]
+    return _against_stock("bidaf", data / SQUAD, work, 2, rounds)
+
+
+def coverage(data: Path, work: Path, rounds: int) -> Figures:
+    """Coverage is a small share of ESIM's step beside the noise, so single steps alternate."""
+    make = partial(ours, "esim", size="paper", train=str(data / MULTINLI))
+    batches = typical_batches(make(), 6)
+    vectors = _write_vectors(batches, work / "vectors.txt")
+    configs = {
+        each: make(coverage=each, vectors=vectors) for each in ("recommended", "none", "paper")
+    }
+    subjects = {
+        key: Subject(each, batches, each["dataset_reader"]) for key, each in configs.items()
+    }
+    totals = {preset: numpy.zeros(rounds) for preset in subjects}
+    for index in range(len(batches)):
+        steps = {key: partial(each.step, each.batches[index]) for key, each in subjects.items()}
+        for preset, times in _time(steps, rounds).items():
+            totals[preset] += times
+    return {
+        "coverage_overhead": (totals["recommended"] / totals["none"] - 1).tolist(),
+        "paper_coverage_overhead": (totals["paper"] / totals["none"] - 1).tolist(),
+    }
 
 
 def mqan(data: Path, work: Path, rounds: int) -> Figures:
-    """The model is hardly trained, so its answers' length says little: decoding counts words."""
-    figures = {}
+    figures: Figures = {}
     for task, path in (("nli", MULTINLI), ("qa", SQUAD)):
         config = ours("mqan", task=task, size="paper", coverage="paper", train=str(data / path))
-        batches = typical_batches(config, 2)
-        subject = Subject(config, batches, config["validation_dataset_reader"])
+        subject = Subject(config, typical_batches(config, 1), config["validation_dataset_reader"])
+        if task == "qa":
+            figures["mqan_decoded_words_per_second"] = _decoding_rates(subject, rounds)
         gflop = subject.training_gflop()
-        times = _time({"train": subject.train, "predict": subject.predict}, rounds)
-        figures[f"mqan_{task}_train_rows_per_second"] = _rates(subject.num_rows, times["train"])
-        figures[f"mqan_{task}_train_gflops"] = _rates(gflop, times["train"])
-        if task == "nli":
-            figures["mqan_nli_predict_rows_per_second"] = _rates(subject.num_rows, times["predict"])
-    steps: list[int] = []
-    subject.model.get_submodule("decoder").register_forward_hook(
-        lambda _, given, __: steps.append(len(given[0]))
-    )
-    subject.predict()
-    # One call for each batch gives the loss, and the others decode.
-    words = sum(steps) - subject.num_rows
-    figures["mqan_decoded_words_per_second"] = _rates(words, times["predict"])
+        times = _time({"train": subject.train}, min(rounds, 3))["train"]
+        figures[f"mqan_{task}_train_rows_per_second"] = _rates(subject.num_rows, times)
+        figures[f"mqan_{task}_train_gflops"] = _rates(gflop, times)
     return figures
+
+
+@torch.no_grad()
+def _decoding_rates(subject: Subject, rounds: int) -> list[float]:
+    """Without the encoder's time. An untrained model goes on to the last step."""
+    model: Any = subject.model.eval()
+    inputs: dict[str, Any] = dict(subject.batches[0])
+    metadata = inputs.pop("metadata")
+    model._max_decoding_steps = 20
+    decode = partial(model.decode_greedily, model.encode(**inputs), metadata)
+    words = sum(len(answer.words) for answer in decode())
+    return _rates(words, _time({"decode": decode}, rounds)["decode"])
 
 
 def matrix_product(data: Path, work: Path, rounds: int) -> Figures:
@@ -71,17 +91,12 @@ def compiled(data: Path, work: Path, rounds: int) -> Figures:
     }
 
 
-def _against_stock(
-    name: str, train: Path, work: Path, num_batches: int, rounds: int
-) -> tuple[Figures, Figures]:
-    """The seconds that each variant took, and the figures that follow from them."""
+def _against_stock(name: str, train: Path, work: Path, num_batches: int, rounds: int) -> Figures:
     make = partial(ours, name, size="paper", train=str(train))
     reader = make()["dataset_reader"]
     batches = typical_batches(make(), num_batches)
     vectors = _write_vectors(batches, work / f"{name}-vectors.txt")
-    presets = ("recommended", "none", "paper") if name == "esim" else ("recommended",)
-    configs = {preset: make(coverage=preset, vectors=vectors) for preset in presets}
-    configs["stock"] = stock(make(coverage="none"))
+    configs = {"recommended": make(vectors=vectors), "stock": stock(make(coverage="none"))}
     subjects = {key: Subject(config, batches, reader) for key, config in configs.items()}
     own = subjects["recommended"]
 
@@ -102,7 +117,7 @@ def _against_stock(
     }
     if "bfloat16" in times:
         figures["bfloat16_train_speedup"] = ratios(times["stock"], times["bfloat16"])
-    return times, {f"{name}_{key}": values for key, values in figures.items()}
+    return {f"{name}_{key}": values for key, values in figures.items()}
 
 
 def _write_vectors(batches: list[list[Any]], path: Path) -> str:

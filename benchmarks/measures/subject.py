@@ -66,15 +66,18 @@ class Subject:
         self._grad_norm = config["trainer"]["grad_norm"]
 
     def train(self, bfloat16: bool = False) -> None:
-        """One step for each batch, as AllenNLP's trainer takes it."""
-        self.model.train()
         for batch in self.batches:
-            self._optimizer.zero_grad(set_to_none=True)
-            with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
-                loss = self.model(**batch)["loss"]
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(self.model.parameters(), self._grad_norm)
-            self._optimizer.step()
+            self.step(batch, bfloat16)
+
+    def step(self, batch: dict[str, Any], bfloat16: bool = False) -> None:
+        """As AllenNLP's trainer takes it."""
+        self.model.train()
+        self._optimizer.zero_grad(set_to_none=True)
+        with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
+            loss = self.model(**batch)["loss"]
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(self.model.parameters(), self._grad_norm)
+        self._optimizer.step()
 
     @torch.no_grad()
     def predict(self) -> None:
