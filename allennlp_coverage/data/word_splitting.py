@@ -41,6 +41,6 @@ def _split_chunk(chunk: str) -> tuple[str, ...]:
 
 @cache
 def _spacy_tokenizer() -> Any:
-    language = spacy.blank("en")
+    language: Any = spacy.blank("en")
     language.vocab.lex_attr_getters = {}  # Shapes, suffixes and the like, for every new word.
     return language.tokenizer

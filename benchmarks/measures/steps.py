@@ -1,6 +1,6 @@
 """Training steps and predictions at the paper's widths, without ELMo."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -130,7 +130,7 @@ def _write_vectors(batches: list[list[Any]], path: Path) -> str:
     return str(path)
 
 
-def _time(jobs: dict[str, Callable[[], object]], rounds: int) -> Figures:
+def _time(jobs: Mapping[str, Callable[[], object]], rounds: int) -> Figures:
     for job in jobs.values():
         job()
     return interleave({key: partial(seconds, job) for key, job in jobs.items()}, rounds)
