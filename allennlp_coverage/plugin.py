@@ -18,6 +18,7 @@ from allennlp_coverage.modules.open_vocabulary_embedder import OpenVocabularyEmb
 from allennlp_coverage.predictors.nli import NliPredictor
 from allennlp_coverage.predictors.qa import QaPredictor
 from allennlp_coverage.training.bfloat16 import Bfloat16
+from allennlp_coverage.training.checkpointer import ResumableCheckpointer
 from allennlp_coverage.training.evaluator import PerExampleEvaluator
 from allennlp_coverage.training.schedulers import ReduceOnPlateau
 from allennlp_coverage.training.trim_memory import TrimMemory
@@ -45,5 +46,6 @@ __all__ = [
     "QaPredictor",
     "QaReader",
     "ReduceOnPlateau",
+    "ResumableCheckpointer",
     "TrimMemory",
 ]

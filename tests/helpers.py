@@ -1,6 +1,7 @@
 import json
 import logging
 import sys
+import tarfile
 from pathlib import Path
 from unittest import mock
 
@@ -139,3 +140,8 @@ def predict(archive, data, folder, *options):
     output = folder / "predictions.jsonl"
     allennlp("predict", archive, data, "--silent", "--output-file", output, *options)
     return [json.loads(line) for line in output.read_text().splitlines()]
+
+
+def weights_of(archive):
+    with tarfile.open(archive) as files:
+        return torch.load(files.extractfile("weights.th"))

@@ -14,6 +14,20 @@ def is_right(answer: str, gold: str) -> bool:
     return answer == gold or (gold == NON_ENTAILMENT and answer in LABELS and answer != ENTAILMENT)
 
 
+def breakdowns(gold: str, groups: Mapping[str, str]) -> list[str]:
+    """The metrics, besides `accuracy`, that a row enters."""
+    return [f"recall_{gold}", *(f"accuracy_{column}_{value}" for column, value in groups.items())]
+
+
+def majority_accuracy(golds: Counter[str]) -> float:
+    """The best accuracy of one constant answer, given how many rows have each gold label."""
+    constant_scores = (
+        sum(rows for gold, rows in golds.items() if is_right(answer, gold))
+        for answer in {*LABELS, *golds}
+    )
+    return max(constant_scores) / golds.total()
+
+
 class NliMetrics(Metric):
     """
     `accuracy` and `count`, and on reset `majority_accuracy`, `recall_<label>` and
@@ -30,8 +44,7 @@ class NliMetrics(Metric):
         self, answers: Iterable[str], golds: Iterable[str], groups: Iterable[Mapping[str, str]]
     ) -> None:
         for answer, gold, row_groups in zip(answers, golds, groups, strict=True):
-            names = ["accuracy", f"recall_{gold}"]
-            names += [f"accuracy_{column}_{value}" for column, value in row_groups.items()]
+            names = ["accuracy", *breakdowns(gold, row_groups)]
             self._golds[gold] += 1
             self._seen.update(names)
             if is_right(answer, gold):
@@ -49,11 +62,7 @@ class NliMetrics(Metric):
 
         metrics = {"accuracy": right["accuracy"] / count, "count": count}
         if reset:
-            constant_scores = (
-                sum(rows for gold, rows in golds.items() if is_right(answer, gold))
-                for answer in {*LABELS, *golds}
-            )
-            metrics["majority_accuracy"] = max(constant_scores) / count
+            metrics["majority_accuracy"] = majority_accuracy(golds)
             metrics |= {name: right[name] / seen[name] for name in sorted(seen)}
         return metrics
 

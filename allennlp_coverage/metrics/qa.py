@@ -10,6 +10,13 @@ from overrides import override
 from allennlp_coverage.metrics.counting import sum_over_processes
 
 
+def score_answer(answer: str, golds: Sequence[str]) -> dict[str, float]:
+    em, f1 = squad.get_metric_score(answer, golds)
+    # SQuAD 2.0's script, which AllenNLP follows, gives "the" an F1 of 1 against ".".
+    f1 = f1 if squad.get_tokens(answer) else 0.0
+    return {"em": float(em), "f1": float(f1), "raw_em": float(answer.lower() in golds)}
+
+
 class QaMetrics(Metric):
     """`em` and `f1`, each at its best gold answer, and `count`."""
 
@@ -24,12 +31,7 @@ class QaMetrics(Metric):
         """A row without gold answers is not counted."""
         for answer, alternatives in zip(answers, golds, strict=True):
             if alternatives:
-                self._totals.update(self._score(answer, alternatives), count=1)
-
-    def _score(self, answer: str, golds: Sequence[str]) -> dict[str, float]:
-        em, f1 = squad.get_metric_score(answer, golds)
-        # SQuAD 2.0's script, which AllenNLP follows, gives "the" an F1 of 1 against ".".
-        return {"em": em, "f1": f1 if squad.get_tokens(answer) else 0.0}
+                self._totals.update(score_answer(answer, alternatives), count=1)
 
     @override
     def get_metric(self, reset: bool = False) -> dict[str, float]:
@@ -54,7 +56,3 @@ class QaMetricsWithRawEm(QaMetrics):
     """
 
     _names = ("em", "f1", "raw_em")
-
-    @override
-    def _score(self, answer: str, golds: Sequence[str]) -> dict[str, float]:
-        return super()._score(answer, golds) | {"raw_em": float(answer.lower() in golds)}

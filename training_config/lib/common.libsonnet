@@ -26,8 +26,12 @@
     validation_data_path: dev,
     datasets_for_vocab_creation: ['train'],
     evaluation: { type: 'per_example' },
-    // The check runs the first batch twice, which would count twice in the metrics.
-    trainer: { run_confidence_checks: false, callbacks: ['trim_memory'] },
+    trainer: {
+      // The check runs the first batch twice, which would count twice in the metrics.
+      run_confidence_checks: false,
+      callbacks: ['trim_memory'],
+      checkpointer: { type: 'resumable' },
+    },
   },
 
   bilstm(input_dim, hidden_dim):: {

@@ -1,0 +1,72 @@
+"""Checkpoints from which `--recover` goes on as if training had never stopped."""
+
+from pathlib import Path
+from typing import Any, Optional, cast
+
+import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.training import Checkpointer, GradientDescentTrainer, Trainer
+from allennlp.training.trainer import TrainerCheckpoint
+from overrides import override
+
+from allennlp_coverage.training.whole_files import whole_file
+
+
+@Checkpointer.register("resumable")
+class ResumableCheckpointer(Checkpointer):
+    """
+    Takes the stock checkpointer's parameters. Unlike it, it survives a kill at any moment, and
+    keeps torch's random state. The trainer replays the order of batches itself.
+    """
+
+    @override
+    def save_checkpoint(self, trainer: Trainer) -> None:
+        if self._is_primary and not self.state_is_sharded:
+            self._write(cast(GradientDescentTrainer, trainer))
+        super().save_checkpoint(trainer)  # It leaves files that exist, and removes old ones.
+
+    def _write(self, trainer: GradientDescentTrainer) -> None:
+        weights, state = cast(TrainerCheckpoint, trainer.get_checkpoint_state())
+        moment = state["epochs_completed"], state["batches_in_epoch_completed"]
+        tracker, device = trainer._metric_tracker, trainer.cuda_device
+        state["resumable"] = {
+            "random": torch.get_rng_state(),
+            "cuda_random": torch.cuda.get_rng_state(device) if device.type == "cuda" else None,
+            "is_best": not moment[1]
+            and trainer._should_validate_this_epoch
+            and tracker.is_best_so_far(),
+            "epochs_to_skip": trainer._num_epochs if tracker.should_stop_early() else moment[0],
+        }
+        # A checkpoint is found by its weights, so they come last.
+        _save(state, self._training_state_path(*moment))
+        _save(weights, self._model_state_path(*moment))
+
+    @override
+    def load_checkpoint(self) -> Optional[TrainerCheckpoint]:
+        checkpoint = super().load_checkpoint()
+        if checkpoint is None or "resumable" not in checkpoint.trainer_state:
+            return checkpoint
+        weights, state = checkpoint
+        if "moving_average" in state:
+            raise ConfigurationError(
+                "A run with a moving_average cannot be recovered: AllenNLP would stop averaging "
+                "the model's weights. Start it again with --force."
+            )
+        extra: dict[str, Any] = state["resumable"]
+        # The trainer writes best.th after the checkpoint, and stops for patience later still.
+        best = Path(self._serialization_dir, "best.th")
+        if extra["is_best"] and self._is_primary:
+            _save(weights, str(best))
+        if extra["is_best"] or state["best_model_filename"]:
+            state["best_model_filename"] = str(best)
+        state["epochs_completed"] = extra["epochs_to_skip"]
+
+        torch.set_rng_state(extra["random"])
+        if extra["cuda_random"] is not None and torch.cuda.is_available():
+            torch.cuda.set_rng_state(extra["cuda_random"])
+        return checkpoint
+
+
+def _save(value: object, path: str) -> None:
+    with whole_file(path) as file:
+        torch.save(value, file)
