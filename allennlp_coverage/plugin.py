@@ -1,5 +1,6 @@
 """Registers every part with AllenNLP. Name this module in `.allennlp_plugins`."""
 
+from allennlp_coverage.commands.study import StudyCommand
 from allennlp_coverage.data.batching import BoundedDataLoader
 from allennlp_coverage.data.character_ngrams_indexer import CharacterNgramsIndexer
 from allennlp_coverage.data.fast_loader import FastBucketSampler, FastDataLoader
@@ -47,5 +48,6 @@ __all__ = [
     "QaReader",
     "ReduceOnPlateau",
     "ResumableCheckpointer",
+    "StudyCommand",
     "TrimMemory",
 ]

@@ -1,0 +1,4 @@
+from allennlp_coverage.commands.launcher import main
+
+if __name__ == "__main__":
+    main()

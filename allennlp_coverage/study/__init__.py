@@ -1,0 +1,1 @@
+"""Many runs, the choice among them, their statistics and the reports."""

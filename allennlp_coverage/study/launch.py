@@ -1,0 +1,60 @@
+"""A job's process, which lives no longer than the process that started it."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+JOB_COMMAND = "study-job"
+
+
+@dataclass(frozen=True)
+class Launch:
+    """Slurm's nodes unpickle this, so its module imports nothing heavy."""
+
+    job_file: Path
+    packages: list[str]
+    environment: dict[str, str]
+
+    def start(self) -> "subprocess.Popen[bytes]":
+        command = [sys.executable, "-u", "-m", "allennlp_coverage", JOB_COMMAND]
+        command += [os.path.abspath(self.job_file)]
+        command += [f"--include-package={package}" for package in self.packages]
+        with self.job_file.with_suffix(".log").open("ab") as log:
+            return subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                env=os.environ | self.environment,
+                start_new_session=True,
+            )
+
+    def __call__(self) -> int:
+        with self.start() as process:
+            return process.wait()
+
+    def checkpoint(self) -> Any:
+        """submitit queues this again when the time is up, and the run recovers."""
+        from submitit.helpers import DelayedSubmission
+
+        return DelayedSubmission(self)
+
+
+def end_with_parent() -> None:
+    """In a job's process: when the pipe from its parent closes, it dies with its own children."""
+
+    def watch() -> None:
+        os.read(0, 1)
+        os.killpg(os.getpid(), signal.SIGKILL)
+
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # AllenNLP's handler would archive half a run.
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def thread_limits(threads: int) -> dict[str, str]:
+    return dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS"), str(threads))

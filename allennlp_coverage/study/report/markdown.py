@@ -1,0 +1,36 @@
+"""report.md, in GitHub's Markdown."""
+
+import re
+
+from allennlp_coverage.study.report.document import Document, Table
+
+# Inline markup, and what turns a bare address into a link.
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#@]|:(?=\S)|(?<=www)\.", re.IGNORECASE)
+_LIST_OR_RULE = re.compile(r"^(\d*)([-+=.)])")
+_INTERVAL = re.compile(r"[-+][\d.]+ \[[-+][\d.]+, [-+][\d.]+\]( †)?")
+
+
+def escape(text: str) -> str:
+    text = " ".join(text.split())
+    # An interval is no link, and is easier to read in the source as it is.
+    return text if _INTERVAL.fullmatch(text) else _MARKUP.sub(r"\\\g<0>", text)
+
+
+def table(content: Table) -> str:
+    numbers = len(content.header) - content.text_columns
+    rule = ["---"] * content.text_columns + ["---:"] * numbers
+    header, *rows = (list(map(escape, row)) for row in (content.header, *content.rows))
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+
+
+def render(document: Document) -> str:
+    blocks = [f"# {escape(document.title)}", *map(_paragraph, document.paragraphs)]
+    blocks += [f"> {_paragraph(text)}" for text in document.warnings]
+    for section in document.sections:
+        blocks.append(f"## {escape(section.title)}")
+        blocks += [*map(_paragraph, section.paragraphs), *map(table, section.tables)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _paragraph(text: str) -> str:
+    return _LIST_OR_RULE.sub(r"\1\\\2", escape(text))

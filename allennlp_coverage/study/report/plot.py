@@ -1,0 +1,63 @@
+"""Where the plot of the differences puts its marks, in per cent of its width."""
+
+import math
+from typing import NamedTuple, Optional
+
+from allennlp_coverage.study.report.tables import Json, columns, describe_difference
+
+
+class Mark(NamedTuple):
+    variant: str
+    text: str
+    x: float
+    low: Optional[float]
+    high: Optional[float]
+    excludes_zero: bool
+    counts_seeds: bool
+
+
+class Panel(NamedTuple):
+    title: str
+    marks: list[Mark]
+
+
+class Plot(NamedTuple):
+    panels: list[Panel]
+    # Each tick's place and label.
+    ticks: list[tuple[float, str]]
+    zero: float
+
+
+def make_plot(results: Json) -> Plot:
+    """One axis serves all sets, so that their gains can be compared by eye."""
+    compared = [variant for variant in results["variants"] if variant["differences"]]
+    found = {
+        column: [(v["name"], v["differences"][column.set][column.metric]) for v in compared]
+        for column in columns(results)
+    }
+    keys = ("low", "difference", "high")
+    values = [each[key] or 0 for rows in found.values() for _, each in rows for key in keys]
+    least, most = min([*values, -0.005]), max([*values, 0.005])
+    margin = 0.06 * (most - least)
+    least, most = least - margin, most + margin
+
+    def place(value: float) -> float:
+        return round(100 * (value - least) / (most - least), 2)
+
+    def mark(name: str, each: Json) -> Mark:
+        low, high = each["low"], each["high"]
+        ends = (None, None) if low is None else (place(low), place(high))
+        excludes_zero = low is not None and low * high > 0
+        x = place(each["difference"])
+        return Mark(name, describe_difference(each), x, *ends, excludes_zero, each["counts_seeds"])
+
+    step = _round_step((most - least) / 6)
+    numbers = range(math.ceil(least / step), math.floor(most / step) + 1)
+    ticks = [(place(n * step), f"{100 * n * step:+g}" if n else "0") for n in numbers]
+    panels = [Panel(column.title, [mark(*row) for row in rows]) for column, rows in found.items()]
+    return Plot(panels, ticks, place(0))
+
+
+def _round_step(least: float) -> float:
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)

@@ -1,0 +1,29 @@
+"""What the command prints when a study ends."""
+
+from pathlib import Path
+
+from allennlp_coverage.study.report import contents, tables
+from allennlp_coverage.study.report.document import Table
+from allennlp_coverage.study.report.tables import Json
+
+
+def summary(results: Json, root: Path) -> str:
+    blocks = [contents.SCORES, _aligned(tables.scores(results))]
+    if (differences := tables.differences(results)).rows:
+        blocks += [*contents.explain_intervals(results), _aligned(differences)]
+    failures = [each | {"log": root / each["log"]} for each in results["failures"]]
+    blocks += contents.warnings(results | {"failures": failures})
+    blocks.append(f"Reports: {root / 'report.html'}, report.md, table.tex and results.json")
+    return "\n\n".join(blocks)
+
+
+def _aligned(table: Table) -> str:
+    rows = [table.header, *table.rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(width) if index < table.text_columns else cell.rjust(width)
+            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        for row in rows
+    )

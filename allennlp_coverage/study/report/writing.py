@@ -1,0 +1,27 @@
+"""Writes a study's four reports."""
+
+import json
+
+from allennlp_coverage.study.report import latex, markdown, page
+from allennlp_coverage.study.report.contents import contents
+from allennlp_coverage.study.report.examples import gains_and_losses
+from allennlp_coverage.study.report.plot import make_plot
+from allennlp_coverage.study.report.tables import Json
+from allennlp_coverage.study.results import Results
+from allennlp_coverage.study.schedule import Failure
+from allennlp_coverage.training.whole_files import write_whole
+
+
+def write_reports(results: Results, failures: list[Failure]) -> Json:
+    """Returns the content of results.json."""
+    content = results.as_json(failures)
+    document = contents(content, gains_and_losses(results))
+    texts = {
+        "results.json": json.dumps(content, indent=1) + "\n",
+        "report.md": markdown.render(document),
+        "table.tex": latex.render(content),
+        "report.html": page.render(document, make_plot(content)),
+    }
+    for name, text in texts.items():
+        write_whole(results.folder.root / name, text)
+    return content

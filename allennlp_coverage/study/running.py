@@ -1,0 +1,49 @@
+"""A study from its check to its reports."""
+
+from collections.abc import Iterator
+
+from allennlp_coverage.study.folder import StudyFolder
+from allennlp_coverage.study.leaks import refuse_leaks
+from allennlp_coverage.study.loading import concerning
+from allennlp_coverage.study.plan import Study
+from allennlp_coverage.study.progress import Progress
+from allennlp_coverage.study.rehearsal import Rehearsal
+from allennlp_coverage.study.report.tables import Json
+from allennlp_coverage.study.report.writing import write_reports
+from allennlp_coverage.study.results import Results
+from allennlp_coverage.study.schedule import Runner, Schedule
+
+
+def check_study(study: Study, folder: StudyFolder, runner: Runner) -> None:
+    """Checks all that has work left, and writes nothing to the folder."""
+    refuse_leaks(study)
+    left = Schedule(study, folder).jobs_left()
+    cells = []
+    for cell in study.cells:
+        if jobs := [left[run.key] for run in study.runs(cell) if run.key in left]:
+            with concerning(cell.label):
+                runner.check(cell)
+            cells.append((cell, not all(job.files.seems_trained for job in jobs)))
+    Rehearsal(study).check(cells)
+
+
+def list_runs(study: Study, folder: StudyFolder) -> Iterator[tuple[str, str, str]]:
+    """Each run's state, label and folder."""
+    left = Schedule(study, folder).jobs_left()
+    for cell in study.cells:
+        for run in study.runs(cell):
+            files = folder.files(run)
+            if run.key not in left:
+                state = "done"
+            elif files.seems_trained:
+                state = "score"
+            else:
+                state = "resume" if files.folder.exists() else "train"
+            yield state, run.label, str(files.folder)
+
+
+def run_study(study: Study, folder: StudyFolder, runner: Runner) -> Json:
+    """Does the work that is left in a locked folder. Returns the content of results.json."""
+    folder.begin(study)
+    failures = Schedule(study, folder).carry_out(runner, Progress())
+    return write_reports(Results(study, folder), failures)

@@ -1,0 +1,86 @@
+"""Brings a run's folder to a complete archive, from whatever state a kill has left it in."""
+
+import json
+import shutil
+import tarfile
+import zlib
+from pathlib import Path
+
+from allennlp.commands.train import train_model
+from allennlp.common import Params
+from allennlp.models.archival import archive_model
+from allennlp.training.util import make_vocab_from_params
+
+from allennlp_coverage.study.plan import Config, has_stock_trainer
+from allennlp_coverage.training.whole_files import write_whole
+
+ARCHIVE = "model.tar.gz"
+
+
+def ensure_archive(config: Config, folder: Path, packages: list[str]) -> None:
+    # AllenNLP writes metrics.json when training ends, and the archive after it.
+    if _is_json(folder / "metrics.json"):
+        if _is_whole(folder / ARCHIVE):
+            return
+        if (folder / "best.th").exists():
+            archive_model(folder, include_in_archive=config.get("include_in_archive"))
+            return
+
+    # An interrupted trainer archives its best epoch so far, which must not pass for the result.
+    for name in ("metrics.json", ARCHIVE):
+        (folder / name).unlink(missing_ok=True)
+    params = _as_trained(config)
+    recover = _can_recover(params, folder)
+    if recover:
+        # Every start rewrites these, so a kill may have cut them short.
+        write_whole(folder / "config.json", json.dumps(params.as_dict(quiet=True)))
+        if "distributed" in params:
+            shutil.rmtree(folder / "vocabulary", ignore_errors=True)
+            make_vocab_from_params(params.duplicate(), folder)
+        shutil.rmtree(folder / "predictions", ignore_errors=True)
+    train_model(
+        params,
+        folder,
+        recover=recover,
+        force=not recover,
+        include_package=packages,
+        file_friendly_logging=True,
+    )
+
+
+def _as_trained(config: Config) -> Params:
+    """With our checkpointer, and GPUs counted from 0, since a run sees only its own."""
+    params = Params(config).duplicate()
+    trainer = params.params["trainer"]
+    if has_stock_trainer(config) and trainer.get("checkpointer", {}) is not None:
+        trainer["checkpointer"] = {"type": "resumable"} | trainer.get("checkpointer", {})
+    if (trainer.get("cuda_device") or 0) > 0:
+        trainer["cuda_device"] = 0
+    devices = (params.params.get("distributed") or {}).get("cuda_devices", [])
+    devices[:] = [index if device >= 0 else device for index, device in enumerate(devices)]
+    return params
+
+
+def _can_recover(params: Params, folder: Path) -> bool:
+    """Other checkpointers may leave half files, so their runs start again."""
+    trainer = params.params["trainer"]
+    resumable = (trainer.get("checkpointer") or {}).get("type") == "resumable"
+    return resumable and not trainer.get("moving_average") and any(folder.glob("model_state_e*"))
+
+
+def _is_json(path: Path) -> bool:
+    try:
+        json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return False
+    return True
+
+
+def _is_whole(archive: Path) -> bool:
+    try:
+        with tarfile.open(archive, "r:gz") as files:
+            names = files.getnames()
+            files.fileobj.read()  # type: ignore[union-attr]  # gzip's checksum is at the very end.
+    except (OSError, EOFError, tarfile.TarError, zlib.error):
+        return False
+    return {"config.json", "weights.th", "meta.json"} <= set(names)
