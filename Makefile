@@ -9,7 +9,7 @@ PLUGIN = --include-package allennlp_coverage
 DEMO = training_config/demo
 DEMO_RUN = runs/demo
 
-.PHONY: install demo test lint test-classic
+.PHONY: install demo test lint test-classic test-slurm
 
 install: $(VENV)/installed
 
@@ -37,6 +37,9 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy allennlp_coverage benchmarks $(DEMO)
+
+test-slurm: install
+	sh scripts/with_slurm.sh $(BIN)/python -m pytest tests/study/test_slurm.py
 
 test-classic:
 	$(MAKE) test PYTHON="$(CLASSIC_PYTHON)" VENV=.venv-classic

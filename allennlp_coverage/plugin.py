@@ -21,7 +21,7 @@ from allennlp_coverage.predictors.qa import QaPredictor
 from allennlp_coverage.training.bfloat16 import Bfloat16
 from allennlp_coverage.training.checkpointer import ResumableCheckpointer
 from allennlp_coverage.training.evaluator import PerExampleEvaluator
-from allennlp_coverage.training.schedulers import ReduceOnPlateau
+from allennlp_coverage.training.schedulers import ReduceOnPlateau, SharedSlantedTriangular
 from allennlp_coverage.training.trim_memory import TrimMemory
 
 __all__ = [
@@ -48,6 +48,7 @@ __all__ = [
     "QaReader",
     "ReduceOnPlateau",
     "ResumableCheckpointer",
+    "SharedSlantedTriangular",
     "StudyCommand",
     "TrimMemory",
 ]

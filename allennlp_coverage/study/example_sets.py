@@ -23,7 +23,7 @@ class ExampleSet:
     @cached_property
     def rows(self) -> list[Any]:
         reader = self.task.reader.from_params(Params(self.reader).duplicate())
-        return list(reader.read_rows(self.paths))
+        return list(reader.read_rows([*self.paths]))
 
     @cached_property
     def examples(self) -> list[Example]:

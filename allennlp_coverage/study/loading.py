@@ -1,6 +1,7 @@
 """From a study's Jsonnet file to its plan."""
 
 import json
+import traceback
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -28,7 +29,9 @@ def concerning(what: str) -> Iterator[None]:
         yield
     except Exception as error:
         kind = "" if isinstance(error, ConfigurationError) else f"{type(error).__name__}: "
-        raise ConfigurationError(f"{what}: {kind}{str(error).strip()}") from error
+        last = traceback.extract_tb(error.__traceback__)[-1]
+        cause = str(error).strip() or f"{last.line} ({last.filename}, line {last.lineno})"
+        raise ConfigurationError(f"{what}: {kind}{cause}") from error
 
 
 def load_study(path: str, overrides: str = "") -> Study:

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, Optional
 
 import numpy
@@ -71,7 +72,7 @@ class Results:
 
     def _set(self, each: ExampleSet) -> Json:
         dev = self.study.dev
-        described = {
+        described: Json = {
             "name": each.name,
             "role": "dev" if each is dev else "test",
             "files": each.files,
@@ -129,21 +130,22 @@ class Results:
 
     def _run(self, run: Run) -> Json:
         folder, score = self.folder.files(run).folder, self._selection.dev_score(run)
-        metrics, versions = (
-            json.loads(path.read_bytes()) if score is not None and path.exists() else {}
-            for path in (folder / "metrics.json", folder / VERSIONS)
-        )
+        metrics = {} if score is None else _read(folder / "metrics.json")
         paths = {each.name: self.folder.predictions(run, each) for each in self.study.sets}
         return {
             "seed": run.seed,
             "folder": str(folder.relative_to(self.folder.root)),
             "dev_score": score,
             "training": {key: metrics[key] for key in _TRAINING_KEYS if key in metrics},
-            "versions": versions,
+            "versions": _read(folder / VERSIONS),
             "predictions": {
                 name: str(path.relative_to(folder)) for name, path in paths.items() if path.exists()
             },
         }
+
+
+def _read(path: Path) -> Json:
+    return json.loads(path.read_bytes()) if path.exists() else {}
 
 
 def _summary(scores: numpy.ndarray) -> Json:

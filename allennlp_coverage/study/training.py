@@ -1,5 +1,6 @@
 """Brings a run's folder to a complete archive, from whatever state a kill has left it in."""
 
+import gzip
 import json
 import shutil
 import tarfile
@@ -78,9 +79,9 @@ def _is_json(path: Path) -> bool:
 
 def _is_whole(archive: Path) -> bool:
     try:
-        with tarfile.open(archive, "r:gz") as files:
+        with gzip.open(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as files:
             names = files.getnames()
-            files.fileobj.read()  # type: ignore[union-attr]  # gzip's checksum is at the very end.
+            stream.read()  # The checksum is at the very end.
     except (OSError, EOFError, tarfile.TarError, zlib.error):
         return False
     return {"config.json", "weights.th", "meta.json"} <= set(names)

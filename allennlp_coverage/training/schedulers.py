@@ -1,12 +1,15 @@
-"""Mends to AllenNLP's schedulers for torch 2."""
+"""Mends to AllenNLP's schedulers."""
 
-from typing import Literal, Union
+from typing import Any, Literal, Optional, Union
 
+from allennlp.nn.util import dist_reduce
 from allennlp.training.learning_rate_schedulers import (
     LearningRateScheduler,
     ReduceOnPlateauLearningRateScheduler,
+    SlantedTriangular,
 )
 from allennlp.training.optimizers import Optimizer
+from torch.distributed import ReduceOp
 from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 
@@ -30,3 +33,22 @@ class ReduceOnPlateau(ReduceOnPlateauLearningRateScheduler):
         self.lr_scheduler = ReduceLROnPlateau(  # type: ignore[assignment]
             optimizer, mode, factor, patience, threshold, threshold_mode, cooldown, min_lr, eps
         )
+
+
+@LearningRateScheduler.register("slanted_triangular", exist_ok=True)
+class SharedSlantedTriangular(SlantedTriangular):
+    """
+    The stock scheduler, except that all processes count the shortest shard's steps, as the trainer
+    does. Otherwise uneven shards get different rates, and their weights drift apart.
+    """
+
+    def __init__(
+        self,
+        optimizer: Optimizer,
+        num_epochs: int,
+        num_steps_per_epoch: Optional[int] = None,
+        **kwargs: Any,
+    ) -> None:
+        if num_steps_per_epoch is not None:
+            num_steps_per_epoch = dist_reduce(num_steps_per_epoch, ReduceOp.MIN)
+        super().__init__(optimizer, num_epochs, num_steps_per_epoch, **kwargs)

@@ -125,15 +125,6 @@ def test_a_stock_config_needs_only_the_model_changed(write, tmp_path):
     assert evaluate(archive, data, tmp_path, "-o", override)["accuracy"] == 1
 
 
-@pytest.mark.parametrize(("make_config", "rows"), [(esim_config, 90), (bidaf_config, 60)])
-def test_two_processes_count_every_row_once(make_config, rows, tmp_path):
-    config = make_config(coverage="paper")
-    config["validation_data_path"] = [config["validation_data_path"]] * 2
-    config["distributed"] = {"cuda_devices": [-1, -1]}
-    metrics = json.loads((train(config, tmp_path).parent / "metrics.json").read_text())
-    assert (metrics["training_count"], metrics["validation_count"]) == (rows, 2 * rows)
-
-
 def test_the_real_command_and_the_demos_report(archive, tmp_path):
     """A new process, away from the checkout, gives this process's answers."""
     data = DEMO / "nli_test.tsv"

@@ -46,10 +46,10 @@ def make_plot(results: Json) -> Plot:
 
     def mark(name: str, each: Json) -> Mark:
         low, high = each["low"], each["high"]
-        ends = (None, None) if low is None else (place(low), place(high))
+        left, right = (None, None) if low is None else (place(low), place(high))
         excludes_zero = low is not None and low * high > 0
-        x = place(each["difference"])
-        return Mark(name, describe_difference(each), x, *ends, excludes_zero, each["counts_seeds"])
+        text, x = describe_difference(each), place(each["difference"])
+        return Mark(name, text, x, left, right, excludes_zero, each["counts_seeds"])
 
     step = _round_step((most - least) / 6)
     numbers = range(math.ceil(least / step), math.floor(most / step) + 1)

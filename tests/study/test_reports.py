@@ -1,0 +1,109 @@
+"""Names and sentences stay text, and the figures are those of results.json."""
+
+import shutil
+import subprocess
+from html.parser import HTMLParser
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from allennlp_coverage.study.report import latex, markdown
+from allennlp_coverage.study.report.document import Document, Section, Table
+from allennlp_coverage.study.report.plot import make_plot
+from tests.study.bench import Bench
+
+NAME = r"""[*a_b*](x) <b id="y">&amp; | `c` \input{z} 5% $^~# --é"""
+SENTENCE = "<script>alert(1)</script> | ![x](y)"
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.texts = set(), set(), []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes.update(name for name, _ in attributes)
+
+    def handle_data(self, data):
+        if data.strip():
+            self.texts.append(data)
+
+
+def rendered(text):
+    return Page(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text))
+
+
+@pytest.fixture(scope="module")
+def done(tmp_path_factory):
+    bench = Bench(tmp_path_factory.mktemp("reports"))
+    rows = (bench.folder / "test.tsv").read_text().splitlines()
+    odd = [f"{SENTENCE} {row.rpartition(chr(9))[0]}\t<i>" for row in rows[1:]]
+    (bench.folder / "test.tsv").write_text("\n".join([rows[0], *odd]))
+    bench.study["variants"][1] = {"name": NAME, "grid": [{"name": NAME, "config": bench.model(6)}]}
+    bench.study["tests"][0]["name"] = NAME
+    bench.study |= {"title": NAME, "description": NAME, "seeds": [1, 2]}
+    bench.study["references"] = [{"name": NAME, "scores": {NAME: {"accuracy": 0.1234}}}]
+    assert bench.run() == 0
+    return bench
+
+
+@pytest.mark.parametrize(("name", "parse"), [("report.html", Page), ("report.md", rendered)])
+def test_a_report_shows_text_as_text(name, parse, done):
+    page = parse((done.out / name).read_text(encoding="utf-8"))
+    assert not page.tags & {"a", "b", "i", "em", "code", "img", "script", "link"}
+    assert not page.attributes & {"id", "href", "src"}
+    assert page.texts.count(NAME) > 8
+    assert any(text.startswith(SENTENCE) for text in page.texts)
+
+    found = done.variant(NAME)["scores"][NAME]["accuracy"]
+    one, other = found["by_seed"]
+    score = f"{50 * (one + other):.1f} ± {100 * abs(one - other) / 2**0.5:.1f}"
+    majority = f"{100 * 40 / 90:.1f}"
+    assert {score, majority, "12.3", "category_<i>", "neutral", "chosen"} <= set(page.texts)
+
+
+@given(st.text("\\`*_[]()<>|~&#!-+=.:;1 \naw", min_size=1).filter(str.strip))
+def test_any_text_survives_markdown(text):
+    section = Section(text, [text], [Table([text], [[text]])])
+    page = rendered(markdown.render(Document(text, [text], [text], [section])))
+    assert page.texts == [" ".join(text.split())] * 7
+
+
+def test_latex_escapes():
+    assert latex.escape(r"a_b & 5% $#{}") == r"a\_b \& 5\% \$\#\{\}"
+    assert latex.escape('\\x --"') == r"{\textbackslash}x -{}-\textquotedbl{}"
+
+
+@pytest.mark.skipif(
+    not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="needs LaTeX and Poppler"
+)
+def test_the_latex_table_compiles(done, tmp_path):
+    shutil.copy(done.out / "table.tex", tmp_path)
+    start = r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{booktabs,graphicx}"
+    (tmp_path / "a.tex").write_text(start + r"\begin{document}\input{table}\end{document}")
+    subprocess.run(
+        ["pdflatex", "-halt-on-error", "-no-shell-escape", "a"], cwd=tmp_path, check=True
+    )
+    text = subprocess.check_output(["pdftotext", "-layout", "a.pdf", "-"], cwd=tmp_path, text=True)
+    assert r"\input{z} 5%" in text
+    assert "12.3" in text
+
+
+def test_the_plot_puts_marks_where_its_axis_says(done):
+    results = done.results
+    found = {"difference": 0.1, "low": -0.05, "high": 0.2, "counts_seeds": True}
+    results["variants"][1]["differences"] = {
+        "Dev": {"accuracy": found},
+        NAME: {"accuracy": found | {"low": 0.05}},
+    }
+    plot = make_plot(results)
+    ticks = {label: place for place, label in plot.ticks}
+    (first,), (second,) = (panel.marks for panel in plot.panels)
+    assert (first.low, plot.zero, first.x, first.high) == tuple(
+        ticks[label] for label in ("-5", "0", "+10", "+20")
+    )
+    assert (first.excludes_zero, second.excludes_zero) == (False, True)

@@ -1,0 +1,59 @@
+"""The studies that the repository ships, and the manual's."""
+
+import json
+import re
+import shutil
+
+import pytest
+from allennlp.common import Params
+
+from tests.commands.tiny_elmo import write_elmo
+from tests.data.test_qa_layouts import LAYOUTS
+from tests.helpers import DEMO, ROOT
+
+
+def test_the_demo(bench, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    bench.study = Params.from_file(DEMO / "study.jsonnet").as_dict()
+    assert bench.run("-o", '{"seeds": [1, 2]}') == 0
+    assert bench.variant("ESIM + coverage")["differences"]["Demo test"]["accuracy"]["counts_seeds"]
+    for name in ("report.md", "table.tex", "report.html"):
+        assert "ESIM + coverage" in (bench.out / name).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("task", "cells"), [("nli", [1, 24, 1, 12]), ("qa", [1, 12, 1, 12])])
+def test_every_cell_of_the_papers_studies_builds(task, cells, bench, monkeypatch, capsys):
+    monkeypatch.chdir(bench.folder)
+    source = json.dumps(str(ROOT / "training_config" / "paper" / f"study_{task}.jsonnet"))
+    elmo = json.dumps(write_elmo(bench.folder))
+    (bench.folder / "paper.jsonnet").write_text(f"(import {source})(elmo={elmo})")
+    bench.study = Params.from_file("paper.jsonnet").as_dict()
+    for number, name in enumerate(sorted(set(re.findall('"(data/.*?)"', json.dumps(bench.study))))):
+        width = 300 if "300d" in name else 100
+        row = {"premise": f"A cat {number}", "hypothesis": "cat", "label": "e", "split": "test"}
+        content = LAYOUTS["SQuAD"].replace("?", f" {number}?") if task == "qa" else json.dumps(row)
+        (bench.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        is_vectors = re.search("glove|Ngram", name)
+        (bench.folder / name).write_text("cat" + " 0.1" * width if is_vectors else content)
+    assert [len(each.get("grid", [each])) for each in bench.study["variants"]] == cells
+
+    assert bench.run("--dry-run") == 0
+
+    assert len(capsys.readouterr().out.splitlines()) == 3 * sum(cells)
+
+
+def test_the_manuals_way_from_csv_files_to_a_table(bench, monkeypatch):
+    page = (ROOT / "docs" / "studies.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(bench.folder)
+    shutil.copytree(ROOT / "training_config" / "lib", "training_config/lib")
+    (bench.folder / "my.jsonnet").write_text(
+        re.findall(r"```jsonnet\n(.*?)```", page, re.DOTALL)[0]
+    )
+    bench.study = Params.from_file("my.jsonnet").as_dict()
+    bench.write_rows("other.tsv", slice(300, 320))
+    sources = {"train": "train", "dev": "dev", "news": "test", "forums": "other"}
+    for name, source in sources.items():
+        text = (bench.folder / f"{source}.tsv").read_text()
+        (bench.folder / f"{name}.csv").write_text(text.replace(",", "").replace("\t", ","))
+    assert bench.run("-o", '{"seeds": [1]}') == 0
+    assert [each["count"] for each in bench.results["sets"]] == [40, 90, 20]
