@@ -13,6 +13,8 @@ from allennlp.common.file_utils import cached_path
 from allennlp.modules.token_embedders.embedding import parse_embeddings_file_uri
 
 _PATH_KEY = re.compile(r"(paths?|files?|dir|directory|vectors|model_name)$")
+# What a run writes is none of its inputs.
+_OUTPUT_KEY = re.compile(r"(^|_)(cache|log|output|save|serialization)_")
 
 
 def key_of(value: Any) -> str:
@@ -30,6 +32,7 @@ def fingerprint_files(config: Any, key: str = "") -> dict[str, str]:
     return {
         name: _sha256(file)
         for place, text in _strings(config, key)
+        if not _OUTPUT_KEY.search(place)
         for name, file in _files(text, is_path=bool(_PATH_KEY.search(place)))
     }
 

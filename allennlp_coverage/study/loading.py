@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Optional
 
-from allennlp.common import Params
+from allennlp.common import params
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader
 
+from allennlp_coverage.data.files import DEFAULT_ENCODING
 from allennlp_coverage.data.row_reader import RowReader
 from allennlp_coverage.study.example_sets import ExampleSet
 from allennlp_coverage.study.fingerprints import fingerprint_files
@@ -36,9 +37,17 @@ def concerning(what: str) -> Iterator[None]:
 
 def load_study(path: str, overrides: str = "") -> Study:
     with concerning(path):
-        given = Params.from_file(path, overrides).params
+        given = _read_jsonnet(Path(path), overrides)
         check_form(given)
         return _plan(given, Path(path))
+
+
+def _read_jsonnet(path: Path, overrides: str = "") -> Any:
+    """As `Params.from_file` does, but for a byte-order mark, which that refuses."""
+    text, variables = path.read_text(encoding=DEFAULT_ENCODING), params._environment_variables()
+    value = json.loads(params.evaluate_snippet(str(path), text, ext_vars=variables))
+    changes = params.parse_overrides(overrides, ext_vars=variables)
+    return params.Params(params.with_overrides(value, changes) if changes else value).params
 
 
 def _plan(given: dict[str, Any], path: Path) -> Study:
@@ -104,7 +113,7 @@ def _cells(variant: dict[str, Any], folder: Path) -> list[Cell]:
 
 def _config(given: Any, folder: Path) -> Config:
     """A path is relative to the study's file, as Jsonnet's imports are."""
-    config = Params.from_file(folder / given).params if isinstance(given, str) else given
+    config = _read_jsonnet(folder / given) if isinstance(given, str) else given
     for key in ("dataset_reader", "train_data_path", "model", "trainer"):
         if key not in config:
             raise ConfigurationError(f"The config has no `{key}`.")

@@ -1,7 +1,6 @@
 """Files that appear whole or not at all, whenever the process is killed."""
 
 import os
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import IO, Union
 def whole_file(path: Union[str, Path]) -> Iterator[IO[bytes]]:
     """A file to write, which replaces `path` only if the block ends without an error."""
     path = Path(path)
-    unfinished = path.with_name(f".{uuid.uuid4().hex}.part")
+    unfinished = path.with_name(f".{path.name}.part")  # The next try replaces what a kill leaves.
     try:
         with unfinished.open("wb") as file:
             yield file

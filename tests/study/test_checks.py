@@ -8,6 +8,7 @@ import pytest
 from allennlp.common.params import with_overrides
 
 from allennlp_coverage.study.folder import StudyFolder
+from allennlp_coverage.study.loading import load_study
 from tests.helpers import bidaf_config
 
 MODEL = "variants.1.config."
@@ -30,7 +31,7 @@ def refusal(bench, capsys):
         ({"variants.1.name": "plain"}, "2 variants are named 'plain'"),
         ({"variants.1.name": "two\nlines"}, "A name is one line"),
         ({"variants.1.grid": [{"name": "a", "config": {}}]}, "either a `config` or a `grid`"),
-        ({"variants.1.config": "absent.jsonnet"}, "absent.jsonnet not found"),
+        ({"variants.1.config": "absent.jsonnet"}, "covered: FileNotFoundError"),
         ({"variants.1.config": {}}, "covered: The config has no `dataset_reader`"),
         ({"variants.1.files": ["absent.py"]}, "absent.py, which does not exist"),
         ({"variants.1.predictor": "absent"}, "covered: 'absent' is not a registered name"),
@@ -91,6 +92,12 @@ def test_a_dry_run_lists_the_runs_and_writes_nothing(bench, capsys):
     listed = [line.split("  (")[0] for line in capsys.readouterr().out.splitlines()]
     assert listed == [f"train   {name}, seed {n}" for name in ("plain", "covered") for n in (1, 2)]
     assert not bench.out.exists()
+
+
+def test_a_config_as_windows_saves_it(bench, write):
+    clean = load_study(bench.arguments()[1])
+    saved = write("\ufeff" + json.dumps(bench.study, indent=1).replace("\n", "\r\n"))
+    assert [cell.config for cell in load_study(saved).cells] == [c.config for c in clean.cells]
 
 
 def test_another_folder_is_left_alone(bench, capsys):

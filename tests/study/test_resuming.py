@@ -172,6 +172,7 @@ def test_which_strings_are_files(tmp_path, monkeypatch):
     for name in names:
         (tmp_path / name).write_text(name)
     assert fingerprint_files({"layer": "embeddings", "parts": ["train"], "regex": "*.txt"}) == {}
+    assert fingerprint_files({"cache_dir": "embeddings", "log_file": "words.txt"}) == {}
     config = {
         "train_data_path": {"one": "shard*", "other": ["train", "x[1]"]},
         "model": {"vectors": "v.zip!v.txt", "pretrained_file": "(w.zip)#w", "own": "words.txt"},
