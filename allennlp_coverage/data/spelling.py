@@ -6,7 +6,8 @@ Saved models depend on both functions' exact results.
 
 import hashlib
 import unicodedata
-from functools import lru_cache
+
+from allennlp_coverage.data.memo import Memo
 
 PADDING_ID = 0
 
@@ -19,8 +20,10 @@ def spelling(word: str) -> str:
     return unicodedata.normalize("NFKC", word).lower().translate(_PLAIN_PUNCTUATION)
 
 
-@lru_cache(maxsize=2**17)
-def spelling_id(word: str) -> int:
-    """A positive 63-bit hash of the word's spelling, the same in every process."""
+def _hash(word: str) -> int:
     digest = hashlib.blake2b(spelling(word).encode(), digest_size=8).digest()
     return max(int.from_bytes(digest, "little") >> 1, 1)
+
+
+# A positive 63-bit hash of a word's spelling, the same in every process.
+spelling_id = Memo(_hash, 2**17).__getitem__

@@ -59,6 +59,8 @@ def _check_characters(text: str, limit: Limit, what: str) -> None:
         )
     if len(text) > MAX_WORD_CHARACTERS and max(map(len, text.split())) > MAX_WORD_CHARACTERS:
         raise InputError(f"{what} has over {MAX_WORD_CHARACTERS:,} characters without a space.")
+    if text.isascii():
+        return
     try:
         text.encode()
     except UnicodeEncodeError as error:

@@ -2,12 +2,14 @@
 
 import re
 import sys
-from functools import cache, lru_cache
+from functools import cache
 from itertools import chain, islice
 from typing import Any, Optional
 from unicodedata import normalize
 
 import spacy
+
+from allennlp_coverage.data.memo import Memo
 
 # Plain letters, and perhaps a mark that spaCy's rules always split off. Most of a text is these.
 _SIMPLE = re.compile(r"([A-Za-z]+)([,;:?!]|(?<=[a-z])\.)?")
@@ -19,12 +21,11 @@ def split_words(text: str, at_most: Optional[int] = None) -> list[str]:
 
     The rules work on what stands between spaces, so a common chunk is split only once.
     """
-    words = islice(chain.from_iterable(map(_split_chunk, text.split())), at_most)
+    words = islice(chain.from_iterable(map(_CHUNKS.__getitem__, text.split())), at_most)
     # The copy has no room to grow, which a data set would pay for in every row.
     return list(words).copy()
 
 
-@lru_cache(maxsize=2**15)
 def _split_chunk(chunk: str) -> tuple[str, ...]:
     tokenizer = _spacy_tokenizer()
     simple = _SIMPLE.fullmatch(chunk)
@@ -37,6 +38,9 @@ def _split_chunk(chunk: str) -> tuple[str, ...]:
     else:
         words = (token.text for token in tokenizer(chunk))
     return tuple(map(sys.intern, words))
+
+
+_CHUNKS = Memo(_split_chunk, 2**17)
 
 
 @cache

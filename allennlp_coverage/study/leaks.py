@@ -9,11 +9,14 @@ from allennlp_coverage.study.example_sets import ExampleSet
 from allennlp_coverage.study.fingerprints import fingerprint_files
 from allennlp_coverage.study.plan import Study, validation_reader
 
+# Less is only reported. AddOneSent, for one, is 56% questions of SQuAD's development set.
+_MOST_SHARED = 0.9
+
 
 def refuse_leaks(study: Study) -> None:
     for test in study.tests:
         shared = test.count_shared(study.dev)
-        if 2 * shared > len(test.examples):
+        if shared > _MOST_SHARED * len(test.examples):
             raise ConfigurationError(
                 f"{test.name}: {shared:,} of its {len(test.examples):,} examples are in the "
                 f"development set {study.dev.name}, so it cannot test what that set chose."

@@ -22,7 +22,7 @@ def against_stock(data: Path, work: Path, rounds: int) -> Figures:
     path = _repeat(data / MULTINLI, work / "subset.jsonl")
     config = ours("esim", size="paper", coverage="none", train=path)
     measure = partial(partial, cost_in_new_process, _first_epoch)
-    costs = interleave({"ours": measure(config), "stock": measure(stock(config))}, min(rounds, 3))
+    costs = interleave({"ours": measure(config), "stock": measure(stock(config))}, rounds)
     seconds = {key: [cost.seconds for cost in each] for key, each in costs.items()}
     megabytes = {key: [cost.megabytes for cost in each] for key, each in costs.items()}
     return {

@@ -10,6 +10,7 @@ from allennlp.data.tokenizers import SpacyTokenizer
 from hypothesis import given
 from hypothesis import strategies as st
 
+from allennlp_coverage.data.memo import Memo
 from allennlp_coverage.data.nli_reader import NliReader
 from allennlp_coverage.data.word_splitting import split_words
 from allennlp_coverage.data.words_field import WordsField, indexes_word_by_word
@@ -116,3 +117,10 @@ def test_spacys_exceptions_are_kept_before_every_mark():
     for word in [*stock.spacy.tokenizer.rules, "word", "WORD", "woRD", "I"]:
         for text in (word.rstrip(".") + mark for mark in ["", *".,;:?!"]):
             assert split_words(text) == [token.text for token in stock.tokenize(text)]
+
+
+def test_a_memo_stays_within_its_size():
+    calls = []
+    memo = Memo(lambda text: calls.append(text) or text.upper(), size=2)
+    assert [memo[text] for text in "abacca"] == list("ABACCA")
+    assert (calls, len(memo)) == (list("abca"), 2)

@@ -71,8 +71,11 @@ def test_no_run_may_read_a_test_set(key, bench, capsys):
 
 
 def test_a_test_set_may_not_be_the_development_set(bench, capsys):
-    bench.study["tests"][0]["path"] = bench.write_rows("part.tsv", slice(10, 50))
-    assert "30 of its 40 examples are in the development set" in refusal(bench, capsys)
+    bench.study["tests"][0]["path"] = bench.write_rows("part.tsv", slice(2, 42))
+    assert "38 of its 40 examples are in the development set" in refusal(bench, capsys)
+    bench.write_rows("part.tsv", slice(10, 50))
+    assert bench.run() == 0
+    assert "also in the development set: 30." in capsys.readouterr().out
 
 
 def test_splits_of_one_file_are_different_sets(bench, write):
