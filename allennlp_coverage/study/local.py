@@ -28,7 +28,8 @@ def visible_gpus() -> list[str]:
 class LocalRunner:
     """
     There are `slots` places for a process: by default one for each GPU, or else for each core.
-    The GPUs are dealt to the slots in turn, and the cores are divided evenly.
+    The GPUs are dealt to the slots in turn, and the cores are divided evenly, unless the user has
+    set `OMP_NUM_THREADS`.
     """
 
     def __init__(self, packages: list[str], slots: Optional[int] = None) -> None:
@@ -50,7 +51,7 @@ class LocalRunner:
         slots = self._find_slots(num_processes(job.run.config))
         if slots is None:
             return False
-        environment = thread_limits(self._threads)
+        environment = {} if os.environ.get("OMP_NUM_THREADS") else thread_limits(self._threads)
         if self._gpus:
             gpus = dict.fromkeys(self._gpus[slot % len(self._gpus)] for slot in slots)
             environment["CUDA_VISIBLE_DEVICES"] = ",".join(gpus)

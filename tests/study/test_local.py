@@ -30,7 +30,8 @@ def test_a_distributed_run_is_scored_in_one_process(bench):
         (["3", "5"], 4, [1, 2, 2, 1], [("3", "1"), ("5,3", "1"), None, ("5", "1")]),
     ],
 )
-def test_jobs_share_the_cores_and_gpus(gpus, slots, processes, expected):
+def test_jobs_share_the_cores_and_gpus(gpus, slots, processes, expected, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     with (
         mock.patch.object(local, "visible_gpus", return_value=gpus),
         mock.patch.object(local.joblib, "cpu_count", return_value=4),
@@ -48,3 +49,18 @@ def test_jobs_share_the_cores_and_gpus(gpus, slots, processes, expected):
             else:
                 given.append(None)
     assert given == expected
+
+
+def test_the_users_own_limit_on_threads_stands(monkeypatch, tmp_path):
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    job = mock.Mock()
+    job.run.config = {}
+    job.save.return_value = tmp_path / "job.json"
+    with (
+        mock.patch.object(local.joblib, "cpu_count", return_value=8),
+        mock.patch("subprocess.Popen") as popen,
+    ):
+        local.LocalRunner([], 1).try_start(job)
+    environment = popen.call_args.kwargs["env"]
+    assert environment["OMP_NUM_THREADS"] == "3"
+    assert environment.get("MKL_NUM_THREADS") != "8"
