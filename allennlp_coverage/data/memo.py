@@ -7,7 +7,7 @@ T = TypeVar("T")
 
 
 class Memo(dict[str, T]):
-    """`memo[text]` is `function(text)`. It starts afresh when full, and so keeps no order of use."""
+    """`memo[text]` is `function(text)`. It starts afresh when full, to keep no order of use."""
 
     def __init__(self, function: Callable[[str], T], size: int) -> None:
         self._function, self._size = function, size
