@@ -119,7 +119,7 @@ def _run_with_gaps(
             weights += [torch.cat([from_input, column], dim=1), *others]
         marked = torch.cat([states, gaps.unsqueeze(-1).to(states.dtype)], dim=-1)
         # Saturated gates pass no gradient to a gap's input, so autograd need not know of this.
-        marked.detach()[gaps, :-1] = 0
+        marked.detach()[..., :-1][gaps] = 0
         states, _, cell = torch.lstm(
             marked, zeros, weights, lstm.bias, 1, 0.0, lstm.training, lstm.bidirectional, False
         )
