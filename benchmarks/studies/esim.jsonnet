@@ -1,4 +1,4 @@
 local esim = import '../../training_config/lib/esim.libsonnet';
 local small = import 'small.libsonnet';
 
-small('Small ESIM', 'nli', esim, ['none', 'paper', 'recommended'], seeds=[1, 2, 3])
+small('Small ESIM', 'nli', esim, ['none', 'paper', 'recommended'], seeds=[1])
