@@ -31,7 +31,7 @@ demo: install
 	@$(BIN)/python $(DEMO)/show_results.py $(DEMO_RUN)
 
 test: install
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 # AllenNLP reads this on import, and subprocesses inherit it.
 _cache = tempfile.TemporaryDirectory()
 os.environ["ALLENNLP_CACHE_ROOT"] = _cache.name
+# The models are tiny, and threads only get in each other's way.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 settings.register_profile(
     "seeded",
@@ -25,7 +27,7 @@ def plugin():
 
     import allennlp_coverage.plugin  # noqa: F401
 
-    torch.set_num_threads(1)  # The models are tiny, and threads only get in each other's way.
+    torch.set_num_threads(1)
     yield
     _cache.cleanup()
 

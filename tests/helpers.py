@@ -10,6 +10,7 @@ import pytest
 import torch
 from allennlp.commands import main
 from allennlp.common import Params
+from allennlp.common.util import import_module_and_submodules
 from allennlp.data import Batch, DatasetReader, Vocabulary
 from allennlp.models import Model
 
@@ -107,6 +108,16 @@ def build(config, rows=PAIRS, vocab=None):
     return model, reader, batch.as_tensor_dict()
 
 
+_imported = set()
+
+
+def _import_once(package, **options):
+    """Walking a package takes AllenNLP seconds, even when it is all imported."""
+    if package not in _imported:
+        import_module_and_submodules(package, **options)
+        _imported.add(package)
+
+
 def allennlp(*arguments):
     """Runs an `allennlp` command in this process, and undoes its changes to logging."""
     argv = ["allennlp", *map(str, arguments), "--include-package", "allennlp_coverage"]
@@ -116,6 +127,8 @@ def allennlp(*arguments):
         mock.patch.object(sys, "argv", argv),
         mock.patch.object(sys, "excepthook", sys.excepthook),
         mock.patch.object(root, "handlers", list(root.handlers)),
+        mock.patch("allennlp.commands.import_module_and_submodules", _import_once),
+        mock.patch("allennlp.common.plugins.import_module_and_submodules", _import_once),
     ):
         try:
             main()
