@@ -1,0 +1,83 @@
+"""
+Fills the manual's tables from the files in benchmarks/results/.
+
+A table stands between `<!-- table: RESULTS KIND -->` and `<!-- end -->`.
+"""
+
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy
+
+from allennlp_coverage.study.report import markdown, tables
+from allennlp_coverage.study.report.document import Table
+from allennlp_coverage.study.report.tables import Json
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = (ROOT / "README.md", ROOT / "docs" / "results.md", ROOT / "docs" / "speed.md")
+
+_BLOCK = re.compile(r"(<!-- table: (\w+) (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_MATCHED = ("fiction", "government", "slate", "telephone", "travel")
+
+
+def every_seed(results: Json) -> Table:
+    """With MultiNLI's matched set, which is five of its genres, as a column of its own."""
+    header, rows, _ = tables.every_seed(results)
+    dev = results["sets"][0]
+    names = [f"accuracy_genre_{genre}" for genre in _MATCHED]
+    counts = [dev["subset_counts"][name] for name in names]
+    matched = (
+        score
+        for variant in results["variants"]
+        for score in numpy.average(
+            [variant["scores"][dev["name"]][name]["by_seed"] for name in names], 0, counts
+        )
+    )
+    rows = [
+        [*row[:2], tables.percent(each), *row[2:]] for row, each in zip(rows, matched, strict=True)
+    ]
+    return Table([*header[:2], "Matched", *header[2:]], rows)
+
+
+def recall(results: Json) -> Table:
+    chosen = [t for t in tables.subsets(results, "recall") if t.header[0] in ("Glockner", "SICK")]
+    rows = [[table.header[0], *row] for table in chosen for row in table.rows]
+    return Table(["Set", "Recall of", *chosen[0].header[1:]], rows, 2)
+
+
+def speed(results: Json) -> Table:
+    def short(value: float) -> str:
+        return f"{value:,.0f}" if abs(value) >= 50 else f"{value:.2f}"
+
+    rows = [
+        [key, short(results[key]), f"{short(s['min'])} to {short(s['max'])}" * (s["rounds"] > 1)]
+        for key, s in results["spread"].items()
+    ]
+    return Table(["Key", "Median", "Range"], rows)
+
+
+KINDS: dict[str, Callable[[Json], Table]] = {
+    "scores": tables.scores,
+    "differences": tables.differences,
+    "seeds": every_seed,
+    "recall": recall,
+    "speed": speed,
+}
+
+
+def filled(page: str) -> str:
+    def fill(block: re.Match[str]) -> str:
+        start, name, kind, end = block.groups()
+        results = json.loads((ROOT / "benchmarks" / "results" / f"{name}.json").read_bytes())
+        # An underscore inside a word is no markup, and keys should be easy to search for.
+        text = markdown.table(KINDS[kind](results)).replace(r"\_", "_")
+        return f"{start}\n{text}\n\n{end}"
+
+    return _BLOCK.sub(fill, page)
+
+
+if __name__ == "__main__":
+    for path in PAGES:
+        path.write_text(filled(path.read_text(encoding="utf-8")), encoding="utf-8")
