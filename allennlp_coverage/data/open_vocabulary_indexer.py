@@ -17,7 +17,7 @@ class OpenVocabularyIndexer(TokenIndexer):
 
     @override
     def tokens_to_indices(self, tokens: list[Token], vocabulary: Vocabulary) -> IndexedTokenList:
-        return {"spellings": [spelling_id(token.text) for token in tokens]}
+        return {"spellings": [spelling_id(token.ensure_text()) for token in tokens]}
 
     @override
     def get_empty_token_list(self) -> IndexedTokenList:
