@@ -6,14 +6,17 @@ from pathlib import Path
 
 from spacy.vocab import Vocab
 
+from allennlp_coverage.training.whole_files import whole_file
+
 
 def lines(vocab: Vocab) -> Iterator[str]:
     """A word takes the vector of its lower-case form, or else of its first other form."""
     chosen: dict[str, int] = {}
     for key, row in vocab.vectors.key2row.items():
-        if key not in vocab.strings or len((form := vocab.strings[key]).split()) != 1:
+        if key not in vocab.strings:
             continue
-        if form == form.strip() and (form.islower() or form.lower() not in chosen):
+        form = vocab.strings[key]
+        if form.split() == [form] and (form.islower() or form.lower() not in chosen):
             chosen[form.lower()] = row
     for word in sorted(chosen, key=chosen.__getitem__):
         numbers = " ".join(f"{each:.5g}" for each in vocab.vectors.data[chosen[word]].tolist())
@@ -29,10 +32,8 @@ def main() -> None:
         parser.error(f"{options.vocab} holds no file named vectors.")
     if options.output.exists():
         parser.error(f"{options.output} exists already.")
-    unfinished = options.output.with_name(options.output.name + ".part")
-    with unfinished.open("w", encoding="utf-8") as file:
-        file.writelines(lines(Vocab().from_disk(options.vocab)))
-    unfinished.rename(options.output)
+    with whole_file(options.output) as file:
+        file.writelines(line.encode() for line in lines(Vocab().from_disk(options.vocab)))
 
 
 if __name__ == "__main__":
