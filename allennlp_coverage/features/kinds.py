@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from typing import ClassVar, Optional
 
 import torch
+from torch.nn.functional import avg_pool1d, pad
 
 from allennlp_coverage.features.matching import Match
+from allennlp_coverage.features.order import align
 from allennlp_coverage.features.scaling import Scale
-from allennlp_coverage.features.texts import Text
+from allennlp_coverage.features.texts import Text, same_spellings
 
 
 @dataclass(frozen=True)
@@ -56,17 +58,78 @@ class SameWord(Feature):
     takes_ngrams = False
 
     def compute(self, text: Text, other: Text, match: Match) -> torch.Tensor:
-        if text.spellings is None or other.spellings is None:
-            raise ValueError("The feature 'same_word' needs the `spellings` of both texts.")
-        # Shape: (batch_size, length, other_length)
-        same = text.spellings.unsqueeze(2) == other.spellings.unsqueeze(1)
-        return (same & other.mask.unsqueeze(1)).any(dim=-1)
+        return same_spellings(text, other).any(dim=-1)
 
     def fixed_scale(self, similarity: str) -> Optional[Scale]:
         return Scale(center=0.5, gain=4.0)
 
 
-KINDS: dict[str, type[Feature]] = {"value": Value, "position": Position, "same_word": SameWord}
+class RareMatch(SameWord):
+    """`same_word`, divided by how often this text has the word."""
+
+    def compute(self, text: Text, other: Text, match: Match) -> torch.Tensor:
+        same = same_spellings(text, other).to(text.vectors.dtype)
+        return (same / same.sum(dim=1, keepdim=True).clamp(min=1)).amax(dim=-1)
+
+
+class NearbyMatches(RareMatch):
+    """The mean of `rare_match` over the words within `REACH` of this one."""
+
+    REACH = 7
+
+    def compute(self, text: Text, other: Text, match: Match) -> torch.Tensor:
+        # Shape: (batch_size, 2, length)
+        rows = torch.stack([super().compute(text, other, match), text.mask], dim=1)
+        window = avg_pool1d(pad(rows, (self.REACH, self.REACH)), 2 * self.REACH + 1, stride=1)
+        return window[:, 0] / window[:, 1].clamp(min=1e-6)
+
+    def fixed_scale(self, similarity: str) -> Optional[Scale]:
+        return Scale(center=0.25, gain=6.0)
+
+
+class LeftNeighbour(Feature):
+    """The similarity of the word before this one to the word before its match."""
+
+    takes_ngrams = False
+
+    def compute(self, text: Text, other: Text, match: Match) -> torch.Tensor:
+        return align(text, other, match).left
+
+    def fixed_scale(self, similarity: str) -> Optional[Scale]:
+        return Scale(center=0.5, gain=4.0) if similarity == "cosine" else None
+
+
+class RightNeighbour(LeftNeighbour):
+    """The similarity of the word after this one to the word after its match."""
+
+    def compute(self, text: Text, other: Text, match: Match) -> torch.Tensor:
+        return align(text, other, match).right
+
+
+class Step(Feature):
+    """From the previous word's match to this word's, within ±`LIMIT`. It is 1 along a copy."""
+
+    takes_ngrams = False
+    LIMIT = 4
+
+    def compute(self, text: Text, other: Text, match: Match) -> torch.Tensor:
+        positions = pad(align(text, other, match).position, (1, 0), value=-1)
+        return positions.diff(dim=1).clamp(-self.LIMIT, self.LIMIT)
+
+    def fixed_scale(self, similarity: str) -> Optional[Scale]:
+        return Scale(center=1.0, gain=0.5)
+
+
+KINDS: dict[str, type[Feature]] = {
+    "value": Value,
+    "position": Position,
+    "same_word": SameWord,
+    "rare_match": RareMatch,
+    "nearby_matches": NearbyMatches,
+    "left_neighbour": LeftNeighbour,
+    "right_neighbour": RightNeighbour,
+    "step": Step,
+}
 
 
 def parse_features(names: Sequence[str]) -> list[Feature]:

@@ -1,6 +1,6 @@
 """Similarity between the rows of two texts, and each row's best match."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Optional
 
 import torch
 from torch.nn.functional import normalize
@@ -11,9 +11,13 @@ TIE_TOLERANCE = 1e-5
 
 
 class Match(NamedTuple):
-    # Both have the shape (batch_size, length).
+    # Shape of each: (batch_size, length)
     value: torch.Tensor
     position: torch.Tensor
+    # Every score, and which of them are their row's best.
+    # Shape of each: (batch_size, length, other_length)
+    similarity: Optional[torch.Tensor] = None
+    is_best: Optional[torch.Tensor] = None
 
 
 def dot_similarity(rows: torch.Tensor, columns: torch.Tensor) -> torch.Tensor:
@@ -42,4 +46,4 @@ def best_match(similarity: torch.Tensor, column_mask: torch.Tensor) -> Match:
         magnitude = similarity.abs().masked_fill(padding, 0).amax(dim=-1)
         tied = real >= (value - TIE_TOLERANCE * magnitude).unsqueeze(-1)
         position = tied.byte().argmax(dim=-1)
-    return Match(value, position)
+    return Match(value, position, similarity, tied)

@@ -12,12 +12,20 @@ class Text(NamedTuple):
     vectors: torch.Tensor
     # True on real words. Shape: (batch_size, length)
     mask: torch.BoolTensor
-    # Integers that are equal where words are spelled alike; only `same_word` needs them.
+    # Integers that are equal where words are spelled alike; for `same_word` and its kin.
     # Shape: (batch_size, length)
     spellings: Optional[torch.Tensor] = None
 
     def with_vectors(self, vectors: torch.Tensor) -> "Text":
         return self._replace(vectors=vectors)
+
+
+def same_spellings(text: Text, other: Text) -> torch.Tensor:
+    """Which real words are spelled alike. Shape: (batch_size, length, other_length)"""
+    if text.spellings is None or other.spellings is None:
+        raise ValueError("A feature such as 'same_word' needs the `spellings` of both texts.")
+    same = text.spellings.unsqueeze(2) == other.spellings.unsqueeze(1)
+    return same & text.mask.unsqueeze(2) & other.mask.unsqueeze(1)
 
 
 class TextCoverage(NamedTuple):

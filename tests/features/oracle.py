@@ -42,6 +42,8 @@ def features(text, other, similarity, convolutions):
     spellings, vectors = zip(*text, strict=True)
     other_spellings, other_vectors = zip(*other, strict=True)
     columns = {"same_word": [float(word in other_spellings) for word in spellings]}
+    columns |= rarity(spellings, other_spellings)
+    columns |= order(vectors, other_vectors, {"dot": dot, "cosine": cosine}[similarity])
     views = {"": (vectors, other_vectors)}
     for size, parameters in convolutions.items():
         views[f"_{size}"] = (ngrams(vectors, *parameters), ngrams(other_vectors, *parameters))
@@ -49,4 +51,31 @@ def features(text, other, similarity, convolutions):
         found = matches(rows, others, {"dot": dot, "cosine": cosine}[similarity])
         columns["value" + suffix] = [value for value, _ in found]
         columns["position" + suffix] = [position for _, position in found]
+    return columns
+
+
+def rarity(spellings, other_spellings, reach=7):
+    rare = [(word in other_spellings) / spellings.count(word) for word in spellings]
+    windows = [rare[max(i - reach, 0) : i + reach + 1] for i in range(len(rare))]
+    return {"rare_match": rare, "nearby_matches": [sum(each) / len(each) for each in windows]}
+
+
+def first_best(scores, among):
+    slack = 1e-5 * max(abs(scores[j]) for j in among)
+    return [j for j in among if scores[j] >= max(scores[j] for j in among) - slack]
+
+
+def order(rows, others, similarity):
+    def score(i, j):
+        return similarity(rows[i], others[j]) if 0 <= i < len(rows) and 0 <= j < len(others) else 0
+
+    columns, previous = {"left_neighbour": [], "right_neighbour": [], "step": []}, -1
+    for i in range(len(rows)):
+        places = range(len(others))
+        tied = first_best([score(i, j) for j in places], places)
+        j = first_best([score(i - 1, j - 1) + score(i + 1, j + 1) for j in places], tied)[0]
+        columns["left_neighbour"].append(score(i - 1, j - 1))
+        columns["right_neighbour"].append(score(i + 1, j + 1))
+        columns["step"].append(max(-4, min(4, j - previous)))
+        previous = j
     return columns

@@ -10,11 +10,13 @@ from allennlp_coverage.features import Coverage, Text
 from allennlp_coverage.features.matching import best_match
 from tests.features import oracle
 
-ALL = ["value", "position", "value_2", "position_2", "position_3", "value_3", "same_word"]
+OF_VECTORS = ["value", "position", "value_2", "position_2", "position_3", "value_3"]
+OF_VECTORS += ["left_neighbour", "right_neighbour", "step"]
+ALL = [*OF_VECTORS, "same_word", "rare_match", "nearby_matches"]
 
 # Small whole numbers give many exact ties, negative similarities and zero vectors.
 words = st.tuples(st.integers(1, 5), st.lists(st.integers(-2, 2), min_size=3, max_size=3))
-texts = st.lists(words, min_size=1, max_size=6)
+texts = st.lists(words, min_size=1, max_size=10)
 
 
 def padded(texts):
@@ -113,7 +115,7 @@ def test_the_premise_gets_zeros_unless_both_texts_are_covered(scaling):
 @pytest.mark.parametrize("similarity", ["dot", "cosine"])
 def test_gradients_equal_finite_differences(similarity):
     premise, hypothesis = random_pair()
-    coverage = Coverage(4, ALL[:-1], similarity, both_texts=True, ngram_filters=3).double().eval()
+    coverage = Coverage(4, OF_VECTORS, similarity, both_texts=True, ngram_filters=3).double().eval()
 
     def features(a, b):
         result = coverage(premise.with_vectors(a), hypothesis.with_vectors(b))
