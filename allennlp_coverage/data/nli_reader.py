@@ -1,9 +1,11 @@
 """The dataset reader for every NLI layout."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Optional
 
+from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader, Field, Instance, TokenIndexer, Tokenizer
+from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
 from allennlp.data.fields import MetadataField
 from overrides import override
 
@@ -12,6 +14,7 @@ from allennlp_coverage.data.nli_file import NliFileReader
 from allennlp_coverage.data.nli_labels import LABELS, NliLabelField
 from allennlp_coverage.data.nli_pairs import GROUP_COLUMNS, NliPair, NliSchema
 from allennlp_coverage.data.records import Record
+from allennlp_coverage.data.reordering import with_reordered
 from allennlp_coverage.data.row_reader import RowReader
 from allennlp_coverage.data.tokenization import Limit, words_of
 
@@ -35,6 +38,8 @@ class NliReader(RowReader):
     encoding : the files' text encoding.
     skip_empty : count and skip rows with an empty sentence, instead of refusing the file.
     max_tokens : a longer sentence is refused, never cut.
+    order_pairs : for training alone. For each row, add up to this many generated pairs that
+        differ in word order; see `reordering`.
     """
 
     def __init__(
@@ -50,11 +55,22 @@ class NliReader(RowReader):
         max_tokens: int = 2000,
         max_instances: Optional[int] = None,
         serialization_dir: Optional[str] = None,
+        order_pairs: float = 0.0,
     ) -> None:
+        if not 0 <= order_pairs <= 1:
+            raise ConfigurationError(f"order_pairs must be from 0 to 1, not {order_pairs}.")
         schema = NliSchema(columns, group_columns, numeric_labels)
         files = NliFileReader(schema, encoding, split, skip_empty)
         super().__init__(files, tokenizer, token_indexers, max_instances, serialization_dir)
         self._limit = Limit(max_tokens)
+        self._order_pairs = order_pairs
+
+    @override(check_signature=False)
+    def read_rows(self, file_path: DatasetReaderInput) -> Iterator[NliPair]:
+        rows = super().read_rows(file_path)
+        if self._predicting or not self._order_pairs:
+            return rows
+        return with_reordered(rows, self._order_pairs)
 
     @override(check_signature=False)
     def text_to_instance(

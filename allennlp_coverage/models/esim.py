@@ -26,6 +26,7 @@ from allennlp_coverage.modules.coverage_encoder import (
     drop_all_but_last,
     encode_pair,
 )
+from allennlp_coverage.modules.overlap_expert import OverlapExpert
 
 
 @Model.register("coverage_esim")
@@ -35,6 +36,11 @@ class CoverageESIM(ESIM):
 
     It has the stock model's config keys and parameter names. With plain encoders and the same
     weights it gives the same outputs.
+
+    # Parameters
+
+    debias : train in a product with an `OverlapExpert`, so that the model gains nothing by
+        learning what the expert knows. The expert has no part in an answer.
     """
 
     default_predictor = "coverage_nli"
@@ -49,6 +55,7 @@ class CoverageESIM(ESIM):
         inference_encoder: Seq2SeqEncoder,
         output_feedforward: FeedForward,
         output_logit: FeedForward,
+        debias: bool = False,
         **kwargs: Any,
     ) -> None:
         if isinstance(encoder, CoverageEncoder) and isinstance(inference_encoder, CoverageEncoder):
@@ -73,6 +80,7 @@ class CoverageESIM(ESIM):
             "one for each label in the vocabulary",
         )
         self._scorer = NliScorer(vocab)
+        self._expert = OverlapExpert(self._num_labels) if debias else None
 
     @override(check_signature=False)
     def forward(
@@ -91,12 +99,11 @@ class CoverageESIM(ESIM):
         embedder, dropout = self._text_field_embedder, self.rnn_input_dropout
         if not self.training:
             forget_earlier_batches(embedder)
-        encoded = encode_pair(
-            self._encoder,
+        embedded = (
             embed(embedder, premise, metadata, "premise"),
             embed(embedder, hypothesis, metadata, "hypothesis"),
-            dropout,
         )
+        encoded = encode_pair(self._encoder, *embedded, dropout)
         compared = self._compare(encoded.premise, encoded.hypothesis)
         composed = encode_pair(self._inference_encoder, *compared, dropout)
         pooled = self._pool(composed.premise, composed.hypothesis)
@@ -110,7 +117,8 @@ class CoverageESIM(ESIM):
             "metadata": metadata,
         }
         if label is not None:
-            output |= self._scorer(logits, label, metadata)
+            expert_logits = self._expert(*embedded) if self._expert and self.training else None
+            output |= self._scorer(logits, label, metadata, expert_logits)
         return output
 
     def _compare(self, premise: Text, hypothesis: Text) -> tuple[Text, Text]:

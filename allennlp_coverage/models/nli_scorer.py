@@ -19,13 +19,18 @@ class NliScorer:
         self.metrics = NliMetrics()
 
     def __call__(
-        self, logits: torch.Tensor, label: torch.Tensor, metadata: Optional[Metadata]
+        self,
+        logits: torch.Tensor,
+        label: torch.Tensor,
+        metadata: Optional[Metadata],
+        expert_logits: Optional[torch.Tensor] = None,
     ) -> dict[str, torch.Tensor]:
         """
         Counts the batch in `metrics`, and returns its mean `loss` and its `batch_size`.
 
         The loss is cross-entropy over the summed probability of the right answers, of which
-        non-entailment has two.
+        non-entailment has two. With `expert_logits` it is the loss of the product of both
+        distributions, which does not train the expert, plus the expert's own.
         """
         golds = [
             NON_ENTAILMENT if index == NON_ENTAILMENT_ID else self.labels[index]
@@ -40,5 +45,13 @@ class NliScorer:
             [[not is_right(answer, gold) for answer in self.labels] for gold in golds],
             device=logits.device,
         )
-        log_likelihood = logits.log_softmax(dim=-1).masked_fill(wrong, -torch.inf).logsumexp(dim=-1)
-        return {"loss": -log_likelihood.mean(), "batch_size": torch.tensor(len(golds))}
+        if expert_logits is None:
+            loss = _cross_entropy(logits, wrong)
+        else:
+            product = logits + expert_logits.detach()
+            loss = _cross_entropy(product, wrong) + _cross_entropy(expert_logits, wrong)
+        return {"loss": loss, "batch_size": torch.tensor(len(golds))}
+
+
+def _cross_entropy(logits: torch.Tensor, wrong: torch.Tensor) -> torch.Tensor:
+    return -logits.log_softmax(dim=-1).masked_fill(wrong, -torch.inf).logsumexp(dim=-1).mean()

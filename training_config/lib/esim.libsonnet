@@ -63,6 +63,8 @@ function(
   pack_vectors=false,
   elmo=false,
   reader={},
+  order_pairs=0,
+  debias=false,
 )
   local settings = common.choose('size', size, sizes);
   local embeddings = make_embeddings(vectors, vectors_dim, pack_vectors, elmo);
@@ -74,7 +76,7 @@ function(
   local nli_reader = { type: 'coverage_nli', token_indexers: embeddings.indexers } + reader;
 
   common.experiment(seed, train, dev) {
-    dataset_reader: { skip_empty: true } + nli_reader,
+    dataset_reader: { skip_empty: true, [if order_pairs != 0 then 'order_pairs']: order_pairs } + nli_reader,
     validation_dataset_reader: nli_reader,
 
     model: {
@@ -90,6 +92,7 @@ function(
       output_feedforward:
         common.dense(4 * output_dim('inference_encoder'), hidden_dim, 'relu', settings.dropout),
       output_logit: common.dense(hidden_dim, 3, 'linear'),
+      [if debias then 'debias']: true,
     } + settings.model,
 
     data_loader: {
