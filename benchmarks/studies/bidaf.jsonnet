@@ -1,4 +1,3 @@
-local bidaf = import '../../training_config/lib/bidaf.libsonnet';
 local small = import 'small.libsonnet';
 
-small('Small BiDAF', 'qa', bidaf, ['none', 'paper', 'recommended'], seeds=[1])
+small.qa { title: 'Small BiDAF', variants: small.presets(small.bidaf, ['none', 'paper', 'recommended']) }

@@ -1,4 +1,3 @@
-local esim = import '../../training_config/lib/esim.libsonnet';
 local small = import 'small.libsonnet';
 
-small('Small ESIM', 'nli', esim, ['none', 'paper', 'recommended'], seeds=[1])
+small.nli { title: 'Small ESIM', variants: small.presets(small.esim, ['none', 'paper', 'recommended']) }

@@ -1,4 +1,3 @@
-local mqan = import '../../training_config/lib/mqan.libsonnet';
 local small = import 'small.libsonnet';
 
-small('Small MQAN for NLI', 'nli', mqan, ['none', 'paper'], seeds=[1])
+small.nli { title: 'Small MQAN for NLI', variants: small.presets(small.mqan_nli, ['none', 'paper', 'recommended']) }
