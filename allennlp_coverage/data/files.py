@@ -15,6 +15,13 @@ from allennlp_coverage.data.errors import InputError, excerpt, place
 
 DEFAULT_ENCODING = "utf-8-sig"  # UTF-8, with or without a byte-order mark
 
+# All of MultiNLI as one JSON array is a line of half this length.
+MAX_JSON_CHARACTERS = 1_000_000_000
+MAX_LINE_CHARACTERS = 20_000_000
+# Twice a spreadsheet's rows.
+MAX_BLANK_LINES = 2_100_000
+
+_JSON_START = re.compile(r"\s*[\[{]")
 _ZIP_PATH = re.compile(r"(.*\.zip)(?:!(.+))?", re.IGNORECASE)
 
 
@@ -37,8 +44,9 @@ def read_lines(
     number = 0
     try:
         with _open(path, encoding) as file:
-            for number, text in enumerate(file, start=1):
-                yield Line(number, text)
+            for line in limited_lines(file, path):
+                number = line.number
+                yield line
     except UnicodeDecodeError as error:
         # Text is decoded a block at a time, so the bad byte may lie some lines ahead.
         number += 1 + error.object.count(b"\n", 0, error.start)
@@ -54,6 +62,36 @@ def read_lines(
         zipfile.BadZipFile,
     ) as error:
         raise InputError(f"{place(path, number + 1)}: cannot be read: {error}") from None
+
+
+def limited_lines(file: IO[str], path: str) -> Iterator[Line]:
+    """Refuses a line before it is all in memory, since a small compressed file can hold any."""
+    number = blanks = 0
+    while text := file.readline(MAX_LINE_CHARACTERS + 1):
+        number += 1
+        if len(text) > MAX_LINE_CHARACTERS and not text.endswith("\n"):
+            text = _long_json_line(text, file, place(path, number))
+        blanks = blanks + 1 if text.isspace() else 0
+        if blanks > MAX_BLANK_LINES:
+            raise InputError(
+                f"{place(path, number)}: over {MAX_BLANK_LINES:,} blank lines in a row, which is "
+                "the limit. Remove them."
+            )
+        yield Line(number, text)
+
+
+def _long_json_line(start: str, file: IO[str], where: str) -> str:
+    limit = MAX_JSON_CHARACTERS if _JSON_START.match(start) else MAX_LINE_CHARACTERS
+    parts, size = [start], len(start)
+    while size <= limit:
+        parts.append(file.readline(MAX_LINE_CHARACTERS))
+        size += len(parts[-1].removesuffix("\n"))
+        if size <= limit and parts[-1][-1:] in ("", "\n"):
+            return "".join(parts)
+    raise InputError(
+        f"{where}: the line has over {limit:,} characters, which is the limit. Put each row on a "
+        "line of its own."
+    )
 
 
 def _open(path: str, encoding: str) -> IO[str]:

@@ -21,7 +21,7 @@ MAX_HEADER_LINE = 100
 csv.field_size_limit(max(csv.field_size_limit(), 2**24))
 
 _SEPARATORS = "\t,;"
-_QUOTED_CELL = re.compile(r' *"((?:[^"]|"")*)" *')
+_QUOTED_CELL = re.compile(r' *"([^"]*(?:""[^"]*)*)" *')
 
 Row = tuple[int, list[str]]
 
