@@ -17,11 +17,17 @@ from allennlp.data.token_indexers import (
 from overrides import override
 
 from allennlp_coverage.data.character_ngrams_indexer import CharacterNgramsIndexer
+from allennlp_coverage.data.code_points_indexer import CodePointsIndexer
 from allennlp_coverage.data.open_vocabulary_indexer import OpenVocabularyIndexer
 from allennlp_coverage.data.spelling import spelling_id
 
 # Exact types, since a subclass may do anything.
-_WITHOUT_VOCABULARY = {OpenVocabularyIndexer, CharacterNgramsIndexer, ELMoTokenCharactersIndexer}
+_WITHOUT_VOCABULARY = {
+    OpenVocabularyIndexer,
+    CodePointsIndexer,
+    CharacterNgramsIndexer,
+    ELMoTokenCharactersIndexer,
+}
 _WORD_BY_WORD = _WITHOUT_VOCABULARY | {SingleIdTokenIndexer, TokenCharactersIndexer}
 
 

@@ -55,9 +55,10 @@ function(
   elmo=false,
   reader={},
   max_answer_tokens=null,
+  transformer=null,
 )
   local settings = common.choose('size', size, sizes);
-  local embeddings = make_embeddings(vectors, vectors_dim, pack_vectors, elmo, settings.characters);
+  local embeddings = make_embeddings(vectors, vectors_dim, pack_vectors, elmo, settings.characters, transformer=transformer);
   local placed = place_coverage(coverage, presets, layers);
   local hidden_dim = settings.hidden_dim;
   local phrase_input_dim = embeddings.dim + placed.width('phrase_layer', 'input');
@@ -90,5 +91,5 @@ function(
 
     data_loader: { type: 'bounded', batch_size: settings.batch_size, shuffle: true },
     validation_data_loader: { type: 'bounded', batch_size: settings.batch_size },
-    trainer+: { validation_metric: '+f1', grad_norm: 5 } + settings.trainer,
+    trainer+: { validation_metric: '+f1', grad_norm: 5 } + settings.trainer + embeddings.tuning,
   }

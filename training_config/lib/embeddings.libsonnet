@@ -1,13 +1,23 @@
-// The indexers, embedders and total width for word vectors, ELMo or both.
-// With neither, every word gets a vector derived from its spelling.
+// The indexers, embedders and total width for word vectors, ELMo, a transformer, or several.
+// With none, every word gets a vector derived from its spelling.
 // `characters` adds BiDAF's convolution over a word's bytes, and `ngrams`, an object that names
 // their `vectors`, adds MQAN's character n-grams.
 local published = 'https://allennlp.s3.amazonaws.com/models/elmo/2x4096_512_2048cnn_2xhighway/' +
                   'elmo_2x4096_512_2048cnn_2xhighway';
 
-function(vectors, vectors_dim, pack_vectors, elmo, characters=false, ngrams=null)
+// The embedder's error gives the right width where this guess is wrong.
+local usual_width(name) =
+  local has(part) = std.length(std.findSubstr(part, std.asciiLower(name))) > 0;
+  if has('minilm') || has('e5-small') then 384 else if has('large') then 1024 else 768;
+
+function(vectors, vectors_dim, pack_vectors, elmo, characters=false, ngrams=null, transformer=null)
   local use_elmo = elmo != false && elmo != null;
-  local use_vectors = vectors != null || !use_elmo;
+  local use_transformer = transformer != false && transformer != null;
+  local use_vectors = vectors != null || !(use_elmo || use_transformer);
+  local pretrained = { dim: usual_width(self.name), tune: false, lr: 2e-5 } +
+                     (if std.isObject(transformer) then transformer else { name: transformer });
+  local unknown = std.setDiff(std.objectFields(pretrained), ['dim', 'lr', 'name', 'tune', 'window']);
+  assert unknown == [] : 'transformer takes name, dim, tune, lr and window, not %s' % unknown[0];
   local elmo_options = {
     type: 'elmo_token_embedder',
     options_file: published + '_options.json',
@@ -18,10 +28,20 @@ function(vectors, vectors_dim, pack_vectors, elmo, characters=false, ngrams=null
   local filters = if characters then 100 else 0;
   local ngram_dim = if ngrams != null then 100 else 0;
   {
-    dim: (if use_vectors then vectors_dim else 0) + (if use_elmo then elmo_options.dim else 0) + filters + ngram_dim,
+    dim: (if use_vectors then vectors_dim else 0) + (if use_elmo then elmo_options.dim else 0) + filters + ngram_dim +
+         (if use_transformer then pretrained.dim else 0),
+    // Added to the trainer. A transformer that is tuned needs a far lower rate than the rest.
+    tuning: if !(use_transformer && pretrained.tune) then {} else {
+      optimizer+: { parameter_groups: [[['token_embedder_transformer'], { lr: pretrained.lr }]] },
+      // `noam` gives every group the same rate. This one heeds a group's own.
+      local scheduler = super.learning_rate_scheduler,
+      learning_rate_scheduler:
+        if scheduler.type == 'noam' then { type: 'slanted_triangular', cut_frac: 0.01 } else scheduler,
+    },
     indexers: {
       [if use_vectors then 'tokens']: { type: 'open_vocabulary' },
       [if use_elmo then 'elmo']: { type: 'elmo_characters' },
+      [if use_transformer then 'transformer']: { type: 'transformer_words' },
       [if ngrams != null then 'ngrams']: { type: 'character_ngrams' },
       [if characters then 'characters']: {
         type: 'characters',
@@ -38,6 +58,13 @@ function(vectors, vectors_dim, pack_vectors, elmo, characters=false, ngrams=null
         pack_vectors: pack_vectors,
       },
       [if use_elmo then 'elmo']: elmo_options,
+      [if use_transformer then 'transformer']: {
+        type: 'transformer_words',
+        model_name: pretrained.name,
+        embedding_dim: pretrained.dim,
+        tune: pretrained.tune,
+        [if std.objectHas(pretrained, 'window') then 'window']: pretrained.window,
+      },
       [if ngrams != null then 'ngrams']: ngrams {
         type: 'character_ngrams',
         embedding_dim: ngram_dim,

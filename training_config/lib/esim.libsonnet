@@ -65,9 +65,10 @@ function(
   reader={},
   order_pairs=0,
   debias=false,
+  transformer=null,
 )
   local settings = common.choose('size', size, sizes);
-  local embeddings = make_embeddings(vectors, vectors_dim, pack_vectors, elmo);
+  local embeddings = make_embeddings(vectors, vectors_dim, pack_vectors, elmo, transformer=transformer);
   local placed = place_coverage(coverage, presets, layers);
   local hidden_dim = settings.hidden_dim;
   local encoder(key, input_dim) =
@@ -105,5 +106,5 @@ function(
     },
     // No sampler, which `allennlp evaluate --batch-size` cannot override.
     validation_data_loader: { type: 'fast', batch_size: settings.batch_size },
-    trainer+: { validation_metric: '+accuracy' } + settings.trainer,
+    trainer+: { validation_metric: '+accuracy' } + settings.trainer + embeddings.tuning,
   }

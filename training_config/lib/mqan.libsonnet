@@ -62,11 +62,12 @@ function(
   reader={},
   ngram_vectors=null,
   free_decoding=false,
+  transformer=null,
 )
   local chosen = common.choose('task', task, tasks);
   local settings = common.choose('size', size, sizes(chosen));
   local ngrams = if settings.ngrams || ngram_vectors != null then { vectors: ngram_vectors };
-  local embeddings = make_embeddings(vectors, vectors_dim, pack_vectors, elmo, ngrams=ngrams);
+  local embeddings = make_embeddings(vectors, vectors_dim, pack_vectors, elmo, ngrams=ngrams, transformer=transformer);
   local presets = {
     paper: { features: chosen.paper_features, similarity: 'dot', both_texts: false, scaling: 'standard', ngram_filters: 64 },
     recommended: common.recommended_coverage { layer: 'embeddings' },
@@ -93,5 +94,5 @@ function(
 
     data_loader: loader { shuffle: true },
     validation_data_loader: loader,
-    trainer+: { validation_metric: chosen.metric, grad_norm: 1 } + settings.trainer,
+    trainer+: { validation_metric: chosen.metric, grad_norm: 1 } + settings.trainer + embeddings.tuning,
   }

@@ -1,0 +1,131 @@
+"""A vector for each word from any of Hugging Face's pretrained text models."""
+
+from typing import Optional
+
+import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.modules import TokenEmbedder
+from overrides import override
+from transformers import AutoModel
+
+from allennlp_coverage.data.code_points_indexer import word_of
+from allennlp_coverage.modules.windows import windows
+from allennlp_coverage.modules.word_pieces import WordPieces
+
+_DEFAULT_WINDOW = 512
+# The pieces in one pass, padding included. Windows of like length go together.
+_PASS_PIECES = 1024
+_KEY = "model.text_field_embedder.token_embedders.transformer.model_name"
+
+
+@TokenEmbedder.register("transformer_words")
+class TransformerWordsEmbedder(TokenEmbedder):
+    """
+    A word's vector is the mean of its pieces' last hidden states. Each text is read on its own,
+    and a long one in overlapping windows, so nothing is cut.
+
+    # Parameters
+
+    model_name : a name on the Hugging Face Hub, or a folder.
+    embedding_dim : the width that the config expects, if it is to be checked.
+    tune : train the transformer too. Otherwise it is frozen, and its dropout is off.
+    window : the most pieces read at once, markers included; by default the model's, up to 512.
+    """
+
+    def __init__(
+        self,
+        model_name: str,
+        embedding_dim: Optional[int] = None,
+        tune: bool = False,
+        window: Optional[int] = None,
+    ) -> None:
+        super().__init__()
+        try:
+            self._pieces, model = WordPieces(model_name), AutoModel.from_pretrained(model_name)
+        except (OSError, ValueError) as error:
+            raise ConfigurationError(
+                f"The transformer {model_name} cannot be loaded: {str(error).splitlines()[0]} "
+                f"""Name its place with -o '{{"{_KEY}": "PATH"}}'"""
+            ) from None
+        self.transformer = model.get_encoder() if model.config.is_encoder_decoder else model
+        self._width: int = model.config.hidden_size
+        if embedding_dim not in (None, self._width):
+            raise ConfigurationError(
+                f"{model_name} is {self._width} wide, but embedding_dim is {embedding_dim}. Give "
+                f"the config function transformer={{name: '{model_name}', dim: {self._width}}}."
+            )
+        # RoBERTa and its kin keep two positions for themselves.
+        positions = getattr(model.config, "max_position_embeddings", _DEFAULT_WINDOW + 2) - 2
+        most, markers = self._pieces.max_length, len(self._pieces.prefix + self._pieces.suffix)
+        most = most if most <= positions + 2 else positions
+        window = min(most, _DEFAULT_WINDOW) if window is None else window
+        if not markers < window <= most:
+            raise ConfigurationError(f"window must be from {markers + 1} to {most}, not {window}.")
+        self._window = window - markers
+        self._tune = tune
+        for name, parameter in self.transformer.named_parameters():
+            parameter.requires_grad = tune and not name.startswith("pooler.")
+        self.train()
+
+    @override
+    def get_output_dim(self) -> int:
+        return self._width
+
+    def train(self, mode: bool = True) -> "TransformerWordsEmbedder":
+        super().train(mode)
+        self.transformer.train(mode and self._tune)
+        return self
+
+    def forward(self, code_points: torch.Tensor) -> torch.Tensor:
+        mask = code_points[..., 0] != 0
+        words = list(map(word_of, code_points[mask].tolist()))
+        distinct = list(dict.fromkeys(words))
+        pieces = dict(zip(distinct, self._pieces(distinct), strict=True))
+        following = iter(words)
+        texts = [tuple(next(following) for _ in range(n)) for n in mask.sum(dim=1).tolist()]
+
+        # Rows often share a premise or a passage, which is then read once.
+        once = list(dict.fromkeys(texts))
+        states = self._read([[piece for word in text for piece in pieces[word]] for text in once])
+        counts = [len(pieces[word]) for text in once for word in text]
+        means = _means(states, torch.tensor(counts, device=states.device))
+        by_text = dict(zip(once, means.split(list(map(len, once))), strict=True))
+        vectors = means.new_zeros(*mask.shape, self._width)
+        # Shape: (batch_size, length, width)
+        return vectors.index_put((mask,), torch.cat([by_text[text] for text in texts]))
+
+    def _read(self, texts: list[list[int]]) -> torch.Tensor:
+        """A state for each piece, text after text. Shape: (num_pieces, width)"""
+        prefix, suffix = self._pieces.prefix, self._pieces.suffix
+        rows, kept = [], []
+        for text in texts:
+            for read, keep in windows(len(text), self._window):
+                rows.append(prefix + text[read.start : read.stop] + suffix)
+                shift = len(prefix) - read.start
+                kept.append(slice(keep.start + shift, keep.stop + shift))
+
+        states: dict[int, torch.Tensor] = {}
+        waiting = sorted(range(len(rows)), key=lambda index: len(rows[index]), reverse=True)
+        while waiting:
+            longest = len(rows[waiting[0]])
+            count = max(_PASS_PIECES // longest, 1)
+            chosen = [index for index in waiting[:count] if 4 * len(rows[index]) > 3 * longest]
+            for index, row in zip(chosen, self._pass([rows[i] for i in chosen]), strict=True):
+                states[index] = row[kept[index]]
+            waiting = waiting[len(chosen) :]
+        return torch.cat([states[index] for index in range(len(rows))])
+
+    def _pass(self, rows: list[list[int]]) -> torch.Tensor:
+        device, gaps = self.transformer.device, [len(rows[0]) - len(row) for row in rows]
+        ids = [row + [self._pieces.padding] * gap for row, gap in zip(rows, gaps, strict=True)]
+        real = [[1] * len(row) + [0] * gap for row, gap in zip(rows, gaps, strict=True)]
+        return self.transformer(
+            input_ids=torch.tensor(ids, device=device),
+            attention_mask=torch.tensor(real, device=device),
+        ).last_hidden_state
+
+
+def _means(states: torch.Tensor, counts: torch.Tensor) -> torch.Tensor:
+    """The mean of the first `counts[0]` states, of the next `counts[1]`, and so on."""
+    sums = states.new_zeros(len(counts), states.size(1))
+    return sums.index_add(0, torch.repeat_interleave(counts), states) / counts.unsqueeze(1)
