@@ -10,9 +10,9 @@ from pathlib import Path
 from allennlp.commands.train import train_model
 from allennlp.common import Params
 from allennlp.models.archival import archive_model
-from allennlp.training.util import make_vocab_from_params
 
 from allennlp_coverage.study.plan import Config, has_stock_trainer
+from allennlp_coverage.training.recovery import is_resumable
 from allennlp_coverage.training.whole_files import write_whole
 
 ARCHIVE = "model.tar.gz"
@@ -33,11 +33,8 @@ def ensure_archive(config: Config, folder: Path, packages: list[str]) -> None:
     params = _as_trained(config)
     recover = _can_recover(params, folder)
     if recover:
-        # Every start rewrites these, so a kill may have cut them short.
+        # The run's key vouches for the config, whatever a kill has left of its file.
         write_whole(folder / "config.json", json.dumps(params.as_dict(quiet=True)))
-        if "distributed" in params:
-            shutil.rmtree(folder / "vocabulary", ignore_errors=True)
-            make_vocab_from_params(params.duplicate(), folder)
         shutil.rmtree(folder / "predictions", ignore_errors=True)
     train_model(
         params,
@@ -64,9 +61,8 @@ def _as_trained(config: Config) -> Params:
 
 def _can_recover(params: Params, folder: Path) -> bool:
     """Other checkpointers may leave half files, so their runs start again."""
-    trainer = params.params["trainer"]
-    resumable = (trainer.get("checkpointer") or {}).get("type") == "resumable"
-    return resumable and not trainer.get("moving_average") and any(folder.glob("model_state_e*"))
+    averages = params.params["trainer"].get("moving_average")
+    return is_resumable(params) and not averages and any(folder.glob("model_state_e*"))
 
 
 def _is_json(path: Path) -> bool:
