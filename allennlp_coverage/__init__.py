@@ -1,3 +1,29 @@
 """Coverage features for AllenNLP. Importing `allennlp_coverage.plugin` registers every part."""
 
+import os
+from typing import TYPE_CHECKING, Any, Optional, Union
+
+from allennlp_coverage.installation import missing_allennlp
+
+if TYPE_CHECKING:
+    from allennlp_coverage.trained_model import TrainedModel
+
 __version__ = "0.1.0"
+
+
+def load(
+    archive: Union[str, "os.PathLike[str]"],
+    overrides: Optional[Union[str, dict[str, Any]]] = None,
+    cuda_device: int = -1,
+) -> "TrainedModel":
+    """The model in a run's `model.tar.gz`. `overrides` change its config, as `-o` does."""
+    if advice := missing_allennlp():
+        raise ImportError(advice)
+    from allennlp.common.checks import check_for_gpu
+    from allennlp.models.archival import load_archive
+
+    import allennlp_coverage.plugin  # noqa: F401
+    from allennlp_coverage.trained_model import TrainedModel
+
+    check_for_gpu(cuda_device)
+    return TrainedModel(load_archive(os.fspath(archive), cuda_device, overrides or ""), archive)

@@ -1,6 +1,7 @@
 """The maths of coverage in plain torch. Nothing here imports AllenNLP."""
 
+from allennlp_coverage.features.append import AppendCoverage
 from allennlp_coverage.features.coverage import Coverage
 from allennlp_coverage.features.texts import PairCoverage, Text, TextCoverage
 
-__all__ = ["Coverage", "PairCoverage", "Text", "TextCoverage"]
+__all__ = ["AppendCoverage", "Coverage", "PairCoverage", "Text", "TextCoverage"]

@@ -75,6 +75,10 @@ class Coverage(torch.nn.Module):
             (of_hypothesis,) = self._scale([of_hypothesis], [hypothesis.mask])
         return PairCoverage(of_premise, of_hypothesis, self.feature_names)
 
+    def similarity(self, rows: torch.Tensor, columns: torch.Tensor) -> torch.Tensor:
+        """S for two batches of vectors. Shape: (batch_size, num_rows, num_columns)"""
+        return self._similarity(rows, columns)
+
     def _cover(
         self, text: Text, other: Text, similarities: dict[int, torch.Tensor]
     ) -> TextCoverage:

@@ -9,6 +9,7 @@ from overrides import override
 
 from allennlp_coverage.data.errors import InputError
 from allennlp_coverage.data.nli_pairs import NliPair, NliSchema
+from allennlp_coverage.data.nli_reader import NliReader
 from allennlp_coverage.data.row_reader import metadata_of
 from allennlp_coverage.predictors.row_predictor import RowPredictor
 
@@ -18,6 +19,8 @@ class NliPredictor(RowPredictor):
     """Answers a premise and a hypothesis with a label."""
 
     default_schema = NliSchema
+    default_reader = NliReader
+    text_names = ("premise", "hypothesis")
     echoed: ClassVar = {"id": "id", "gold_label": "gold_label"}
     outputs = ("label", "probabilities", "coverage")
 

@@ -9,6 +9,7 @@ from overrides import override
 
 from allennlp_coverage.data.errors import InputError
 from allennlp_coverage.data.qa_questions import QaQuestion, QaSchema
+from allennlp_coverage.data.qa_reader import QaReader
 from allennlp_coverage.data.row_reader import metadata_of
 from allennlp_coverage.predictors.row_predictor import RowPredictor
 
@@ -18,6 +19,8 @@ class QaPredictor(RowPredictor):
     """Answers a question with a slice of the passage."""
 
     default_schema = QaSchema
+    default_reader = QaReader
+    text_names = ("passage", "question")
     echoed: ClassVar = {"id": "id", "gold_answers": "answer_texts"}
     outputs = ("best_span_str", "best_span_offsets", "best_span_probability", "coverage")
 

@@ -1,10 +1,12 @@
 """What the predictors share."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy
 from allennlp.common import JsonDict
 from allennlp.data import DatasetReader, Instance
+from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
 from allennlp.models import Model
 from allennlp.predictors import Predictor
 from overrides import override
@@ -25,8 +27,11 @@ class _Line(dict):
 class RowPredictor(Predictor):
     """Accepts every name that the task's reader does, and answers every row."""
 
-    # For an archive with a stock reader, which has no schema.
+    # For an archive with a stock reader, which has no schema and reads one layout.
     default_schema: ClassVar[type]
+    default_reader: ClassVar[type]
+    # What plays the premise, and what the hypothesis.
+    text_names: ClassVar[tuple[str, str]]
     # The input's values to echo where it has them: the output's key, then the metadata's.
     echoed: ClassVar[dict[str, str]]
     # The model's outputs to pass on.
@@ -65,7 +70,22 @@ class RowPredictor(Predictor):
     @override
     def _json_to_instance(self, json_dict: JsonDict) -> Instance:
         where = json_dict.where if isinstance(json_dict, _Line) else "the input"
-        row = self._schema.parse(json_record(json_dict, self._schema.columns, where))
+        return self.row_to_instance(self.parse(json_dict, where))
+
+    def parse(self, values: Mapping[str, Any], where: str) -> Any:
+        """The row that a JSON object stands for. `where` names it in errors."""
+        return self._schema.parse(json_record(values, self._schema.columns, where))
+
+    def read_rows(self, path: DatasetReaderInput) -> Iterator[Any]:
+        """Every row of a file in any layout."""
+        reader = self._dataset_reader
+        ours = reader if isinstance(reader, RowReader) else self.default_reader().for_prediction()
+        return ours.read_rows(path)
+
+    def predict_rows(self, rows: list[Any]) -> list[JsonDict]:
+        return self.predict_batch_instance(list(map(self.row_to_instance, rows)))
+
+    def row_to_instance(self, row: Any) -> Instance:
         if isinstance(self._dataset_reader, RowReader):
             return self._dataset_reader.row_to_instance(row)
         return self._stock_instance(row)

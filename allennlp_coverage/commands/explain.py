@@ -1,0 +1,50 @@
+"""The `explain` subcommand."""
+
+import logging
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from allennlp.commands import Subcommand
+from allennlp.common.checks import ConfigurationError
+from overrides import override
+
+from allennlp_coverage import load
+
+
+@Subcommand.register("explain")
+class ExplainCommand(Subcommand):
+    @override(check_signature=False)
+    def add_subparser(self, parser: Any) -> ArgumentParser:
+        about = "Show a model's answers with the coverage of each word."
+        own = parser.add_parser(self.name, help=about, description=about)
+        own.add_argument("archive", help="a run's model.tar.gz")
+        own.add_argument("input", help="a file in any layout; it needs no labels")
+        own.add_argument("--compare", help="a second archive, to show where the two disagree")
+        own.add_argument("--output-file", type=Path, help="write a page instead of printing")
+        own.add_argument("--limit", type=int, default=20, help="the most rows to show")
+        own.add_argument("-o", "--overrides", default="", help="changes to the archives' configs")
+        own.add_argument("--compare-overrides", help="other changes for the second archive")
+        own.add_argument("--cuda-device", type=int, default=-1, help="the GPU's number")
+        own.set_defaults(func=_explain)
+        return own
+
+
+def _explain(arguments: Namespace) -> None:
+    output, device = arguments.output_file, arguments.cuda_device
+    if output is not None and (output.is_dir() or output.suffix.lower() not in (".html", ".htm")):
+        raise ConfigurationError(f"--output-file names a page, such as page.html, not {output}.")
+    logging.disable(logging.INFO)  # AllenNLP logs every parameter of the model.
+    try:
+        model, second = load(arguments.archive, arguments.overrides, device), None
+        if arguments.compare is not None:
+            own = arguments.compare_overrides
+            second = load(arguments.compare, arguments.overrides if own is None else own, device)
+        explanation = model.explain_many(arguments.input, second, arguments.limit)
+    finally:
+        logging.disable(logging.NOTSET)
+    if output is None:
+        explanation.show()
+    else:
+        explanation.save(output)
+        print(f"{explanation.view.summary} The page is {output}")

@@ -1,0 +1,1 @@
+"""Why a model answered as it did, for a page, a notebook or a terminal."""

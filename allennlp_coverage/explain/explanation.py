@@ -1,0 +1,91 @@
+"""Chooses the rows to explain, and offers the result in each format."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, Union
+
+from allennlp.common.checks import ConfigurationError
+from allennlp_models.rc.tools.squad import normalize_answer
+from more_itertools import chunked
+
+from allennlp_coverage.data.nli_pairs import NliPair
+from allennlp_coverage.explain import page, terminal
+from allennlp_coverage.explain.panels import answer_of, make_panel
+from allennlp_coverage.explain.view import Example, View
+from allennlp_coverage.predictors.row_predictor import RowPredictor
+from allennlp_coverage.training.whole_files import write_whole
+
+MAX_EXAMPLES = 1000
+
+# Each model's name and predictor.
+Models = Sequence[tuple[str, RowPredictor]]
+
+
+class Explanation:
+    def __init__(self, view: View) -> None:
+        self.view = view
+
+    def save(self, path: Union[str, "os.PathLike[str]"]) -> None:
+        """Writes one HTML file, which has no script and fetches nothing."""
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        write_whole(Path(path), page.render(self.view, whole_page=True))
+
+    def show(self) -> None:
+        """Prints it, in colour if the output is a terminal."""
+        terminal.show(self.view)
+
+    def __repr__(self) -> str:
+        return terminal.plain(self.view)
+
+    def _repr_html_(self) -> str:
+        return page.render(self.view, whole_page=False)
+
+
+def explain_rows(models: Models, rows: Iterable[Any], limit: int) -> Explanation:
+    if not 1 <= limit <= MAX_EXAMPLES:
+        raise ConfigurationError(f"The limit must be from 1 to {MAX_EXAMPLES:,}, not {limit}.")
+    if len({predictor.text_names for _, predictor in models}) > 1:
+        raise ConfigurationError(
+            "One model is for inference and the other answers questions. Compare two of one task."
+        )
+    # By whether the models disagree: the first rows with their numbers, and a count of all.
+    kept: dict[bool, list[tuple[int, Any]]] = {True: [], False: []}
+    counts = dict.fromkeys(kept, 0)
+    for number, (row, disagree) in enumerate(_compared(models, rows), start=1):
+        counts[disagree] += 1
+        if counts[disagree] <= limit:
+            kept[disagree].append((number, row))
+
+    chosen = ((*each, disagree) for disagree, some in kept.items() for each in some)
+    examples = [
+        Example(
+            f"Row {number}" + ("" if row.id is None else f", id {row.id}"),
+            _gold(row),
+            [make_panel(*model, row) for model in models],
+            disagree,
+        )
+        for number, row, disagree in islice(chosen, limit)
+    ]
+    summary = f"Rows shown: {len(examples):,} of {sum(counts.values()):,}."
+    if len(models) > 1:
+        summary += f" The models disagree on {counts[True]:,}, and those come first."
+    return Explanation(View(summary, examples))
+
+
+def _compared(models: Models, rows: Iterable[Any]) -> Iterator[tuple[Any, bool]]:
+    """Answers that are an exact match by SQuAD's definition agree."""
+    if len(models) == 1:
+        yield from ((row, False) for row in rows)
+        return
+    for batch in chunked(rows, 64):
+        predictions = (predictor.predict_rows(batch) for _, predictor in models)
+        for row, *answers in zip(batch, *predictions, strict=True):
+            yield row, len({normalize_answer(answer_of(each)) for each in answers}) > 1
+
+
+def _gold(row: Any) -> str:
+    if isinstance(row, NliPair):
+        return row.label or ""
+    return " / ".join(dict.fromkeys(answer.text for answer in row.answers))

@@ -1,0 +1,91 @@
+"""Runs a model on one row, and records the similarities that its coverage saw."""
+
+from typing import Any, Optional
+
+import torch
+from allennlp.common import JsonDict
+
+from allennlp_coverage.data.row_reader import metadata_of
+from allennlp_coverage.explain.view import Panel, Side, Word
+from allennlp_coverage.features import Coverage, Text
+from allennlp_coverage.predictors.row_predictor import RowPredictor
+
+MAX_CELLS = 20_000
+
+
+def make_panel(model_name: str, predictor: RowPredictor, row: Any) -> Panel:
+    instance = predictor.row_to_instance(row)
+    metadata, names = metadata_of(instance), predictor.text_names
+    seen: list[tuple[Coverage, tuple[Text, Text]]] = []
+    hooks = [
+        module.register_forward_pre_hook(lambda *call: seen.append(call))  # type: ignore[arg-type]
+        for module in predictor._model.modules()
+        if isinstance(module, Coverage)
+    ]
+    try:
+        prediction = predictor.predict_instance(instance)
+    finally:
+        for hook in hooks:
+            hook.remove()
+
+    premise, hypothesis = ([Word(text) for text in metadata[f"{name}_tokens"]] for name in names)
+    matrix, note = {}, "This model has no coverage, so its words are not shaded."
+    if seen:
+        coverage, texts = seen[0]
+        of_premise, of_hypothesis = (text.vectors[:1, : int(text.mask[0].sum())] for text in texts)
+        shares = _shares(coverage, of_hypothesis, of_premise)
+        hypothesis = _covered(prediction["coverage"][names[1]], shares)
+        if entries := prediction["coverage"].get(names[0]):
+            premise = _covered(entries, _shares(coverage, of_premise, of_hypothesis))
+        matrix, note = _matrix(shares, hypothesis)
+    if offsets := prediction.get("best_span_offsets"):
+        premise = [
+            word._replace(in_answer=offsets[0] <= start < offsets[1])
+            for word, (start, _) in zip(premise, metadata["token_offsets"], strict=True)
+        ]
+    sides = Side(names[0], premise), Side(names[1], hypothesis)
+    return Panel(model_name, answer_of(prediction), *_chances(prediction), *sides, matrix, note)
+
+
+def answer_of(prediction: JsonDict) -> str:
+    return prediction["label"] if "label" in prediction else prediction["best_span_str"]
+
+
+def _chances(prediction: JsonDict) -> tuple[Optional[float], dict[str, float]]:
+    if "label" not in prediction:
+        return prediction["best_span_probability"], {}
+    others = dict(prediction["probabilities"])
+    return others.pop(prediction["label"], None), others
+
+
+@torch.no_grad()
+def _shares(coverage: Coverage, text: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
+    """Similarity over that of each word with itself, which gives a dot product a known range."""
+    words = text.transpose(0, 1)
+    # Shape: (length, 1)
+    own = coverage.similarity(words, words).squeeze(2)
+    # Shape: (length, other_length)
+    return coverage.similarity(text, other)[0] / own.clamp(min=1e-12)
+
+
+def _covered(entries: list[JsonDict], shares: torch.Tensor) -> list[Word]:
+    best = shares.amax(dim=1).clamp(0, 1).tolist()
+    return [
+        Word(
+            entry["word"],
+            share,
+            entry["covered_by_position"],
+            ", ".join(f"{name} {value:.3g}" for name, value in entry["features"].items()),
+        )
+        for entry, share in zip(entries, best, strict=True)
+    ]
+
+
+def _matrix(shares: torch.Tensor, hypothesis: list[Word]) -> tuple[dict[int, list[float]], str]:
+    positions, note = list(range(shares.size(1))), ""
+    if shares.numel() > MAX_CELLS:
+        positions = sorted({word.covered_by or 0 for word in hypothesis})
+        note = "The texts are long, so the matrix has only the words that cover another."
+    if len(positions) * len(hypothesis) > MAX_CELLS:
+        return {}, f"The matrix would have over {MAX_CELLS:,} cells, and is left out."
+    return dict(zip(positions, shares[:, positions].T.tolist(), strict=True)), note
