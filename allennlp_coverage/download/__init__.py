@@ -1,0 +1,1 @@
+"""The files that the configs in training_config/paper/ need."""

@@ -1,0 +1,91 @@
+"""Brings a source's files into the data folder, each whole or not at all."""
+
+import shutil
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO, cast
+
+import pooch
+from allennlp.common.file_utils import cached_path
+
+from allennlp_coverage.download.sources import Source
+from allennlp_coverage.training.whole_files import whole_file
+
+_DAMAGED = (ValueError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error)
+
+
+class DownloadError(Exception):
+    """Its message says what failed and what to do."""
+
+
+def fetch(source: Source, folder: Path) -> list[Path]:
+    """The source's files. Those that exist are left as they are."""
+    if not source.files:
+        try:
+            return [Path(cached_path(source.url))]
+        except Exception as error:  # Its two versions share no kind of error.
+            raise DownloadError(f"{source.url}: {error}") from None
+
+    targets = [folder / name for name in source.files]
+    if missing := [target for target in targets if not target.exists()]:
+        download = folder / "downloads" / PurePosixPath(source.url).name
+        # Pooch would replace a file that fails its checksum, and this one is the user's.
+        supplied = download.exists()
+        try:
+            if not supplied:
+                get = pooch.HTTPDownloader(progressbar=True, timeout=60)
+                pooch.retrieve(source.url, source.sha256, download.name, download.parent, None, get)
+            elif source.sha256 not in (None, pooch.file_hash(str(download))):
+                raise ValueError(f"its SHA-256 is not {source.sha256}")
+            for target in missing:
+                _extract(download, target)
+        except _DAMAGED as error:
+            if supplied:
+                raise DownloadError(f"{download}: {error}. Delete it and try again.") from None
+            download.unlink(missing_ok=True)
+            raise DownloadError(f"{source.url}: {error}") from None
+        except OSError as error:
+            raise DownloadError(
+                f"{source.url}: {error}. If you can get the file another way, save it as "
+                f"{download} and try again."
+            ) from None
+        if not supplied:
+            download.unlink()
+    return targets
+
+
+def _extract(download: Path, target: Path) -> None:
+    """An archive's own paths are never written to, so it cannot reach outside the folder."""
+    with _member(download, target.name) as content:
+        start = content.read(1000)
+        if start.lstrip().lower().startswith((b"<!doctype html", b"<html")):
+            raise ValueError("it is a web page, not the data")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with whole_file(target) as file:
+            file.write(start)
+            shutil.copyfileobj(content, file)
+
+
+@contextmanager
+def _member(download: Path, name: str) -> Iterator[IO[bytes]]:
+    if download.suffix == ".zip":
+        with zipfile.ZipFile(download) as zipped:
+            yield zipped.open(_only(name, zipped.namelist()))
+    elif download.name.endswith(".tar.gz"):
+        with tarfile.open(download) as tarred:
+            names = [member.name for member in tarred if member.isfile()]
+            yield cast(IO[bytes], tarred.extractfile(_only(name, names)))
+    else:
+        with download.open("rb") as file:
+            yield file
+
+
+def _only(name: str, paths: list[str]) -> str:
+    found = [path for path in paths if PurePosixPath(path).name == name]
+    if len(found) != 1:
+        raise ValueError(f"it has {len(found)} files named {name}, and should have one")
+    return found[0]

@@ -1,0 +1,79 @@
+"""Where each file is published, and where the paper's configs look for it."""
+
+from typing import NamedTuple, Optional
+
+
+class Source(NamedTuple):
+    url: str
+    # Within `data/`. An archive holds each under its last name, in any folder. With none, the
+    # configs name the address itself, and the file goes to AllenNLP's cache.
+    files: tuple[str, ...]
+    sha256: Optional[str] = None
+
+
+_SQUAD = "https://rajpurkar.github.io/SQuAD-explorer/dataset/"
+_ELMO = (
+    "https://allennlp.s3.amazonaws.com/models/elmo/2x4096_512_2048cnn_2xhighway/"
+    "elmo_2x4096_512_2048cnn_2xhighway"
+)
+
+SOURCES: dict[str, list[Source]] = {
+    "multinli": [
+        Source(
+            "https://cims.nyu.edu/~sbowman/multinli/multinli_1.0.zip",
+            tuple(
+                f"multinli_1.0/multinli_1.0_{part}.jsonl"
+                for part in ("train", "dev_matched", "dev_mismatched")
+            ),
+            "049f507b9e36b1fcb756cfd5aeb3b7a0cfcb84bf023793652987f7e7e0957822",
+        )
+    ],
+    "snli": [
+        Source(
+            "https://nlp.stanford.edu/projects/snli/snli_1.0.zip",
+            ("snli_1.0/snli_1.0_test.jsonl",),
+            "afb3d70a5af5d8de0d9d81e2637e0fb8c22d1235c2749d83125ca43dab0dbd3e",
+        )
+    ],
+    "sick": [Source("https://zenodo.org/record/2787612/files/SICK.zip", ("SICK/SICK.txt",))],
+    "glockner": [
+        Source(
+            "https://github.com/BIU-NLP/Breaking_NLI/raw/master/breaking_nli_dataset.zip",
+            ("breaking_nli/dataset.jsonl",),
+            "b209e8d4ab15bcd8a5fc76be1c70452e4e253a92eaccb1c66c0b1b973e445371",
+        )
+    ],
+    "hans": [
+        Source(
+            "https://github.com/tommccoy1/hans/raw/master/heuristics_evaluation_set.jsonl",
+            ("hans/heuristics_evaluation_set.jsonl",),
+        )
+    ],
+    "squad": [
+        Source(
+            f"{_SQUAD}train-v1.1.json",
+            ("squad/train-v1.1.json",),
+            "3527663986b8295af4f7fcdff1ba1ff3f72d07d61a20f487cb238a6ef92fd955",
+        ),
+        Source(
+            f"{_SQUAD}dev-v1.1.json",
+            ("squad/dev-v1.1.json",),
+            "95aa6a52d5d6a735563366753ca50492a658031da74f301ac5238b03966972c9",
+        ),
+    ],
+    "qasrl": [
+        Source("https://dada.cs.washington.edu/qasrl/data/wiki1.test.qa", ("qasrl/wiki1.test.qa",))
+    ],
+    "glove": [
+        Source("https://nlp.stanford.edu/data/glove.840B.300d.zip", ("glove.840B.300d.txt",))
+    ],
+    "glove-6b": [Source("https://nlp.stanford.edu/data/glove.6B.zip", ("glove.6B.100d.txt",))],
+    "ngrams": [
+        Source(
+            "https://www.logos.t.u-tokyo.ac.jp/~hassy/publications/arxiv2016jmt/"
+            "jmt_pre-trained_embeddings.tar.gz",
+            ("charNgram.txt",),
+        )
+    ],
+    "elmo": [Source(f"{_ELMO}_options.json", ()), Source(f"{_ELMO}_weights.hdf5", ())],
+}
