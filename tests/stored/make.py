@@ -1,0 +1,76 @@
+"""
+Stores what this release writes, for later releases to open: python -m tests.stored.make NAME
+
+Run it when a release changes what is stored. Never remake a folder that exists.
+"""
+
+import json
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import _jsonnet
+from allennlp.common.util import pushd
+
+from tests.helpers import DEMO, ROOT, allennlp, predict
+
+MODELS = {
+    "esim": ("esim", "nli", {"coverage": "recommended"}),
+    "esim_paper": ("esim", "nli", {"coverage": "paper", "vectors": "vectors.txt"}),
+    "bidaf": ("bidaf", "qa", {"vectors": "vectors.txt", "pack_vectors": True}),
+    "mqan_nli": ("mqan", "nli", {"task": "nli", "coverage": "paper"}),
+    "mqan_qa": ("mqan", "qa", {"task": "qa"}),
+}
+FILES = {"nli": "nli.tsv", "qa": "qa.jsonl"}
+
+
+def tiny_config(function, task, arguments):
+    """Every layer is 4 wide."""
+    path = ROOT / "training_config" / "lib" / f"{function}.libsonnet"
+    source = re.sub(r"(hidden_dim|feedforward_dim|ngram_filters): \d+", r"\1: 4", path.read_text())
+    arguments = {"train": FILES[task], "dev": FILES[task], "vectors_dim": 4} | arguments
+    codes = {name: json.dumps(value) for name, value in arguments.items()}
+    return json.loads(_jsonnet.evaluate_snippet(str(path), source, tla_codes=codes))
+
+
+def make(scratch):
+    lines = (DEMO / "nli_test.tsv").read_text().splitlines(keepends=True)
+    Path("nli.tsv").write_text("".join(lines[:7]))
+    Path("test.tsv").write_text("".join(lines[:1] + lines[7:13]))
+    Path("qa.jsonl").write_text("".join((DEMO / "qa_test.jsonl").read_text().splitlines(True)[:2]))
+    Path("vectors.txt").write_text("the 0.1 0.2 -0.3 0.4\na -0.2 0.1 0.5 0.3\n")
+    for name, (function, task, arguments) in MODELS.items():
+        (scratch / "config.json").write_text(json.dumps(tiny_config(function, task, arguments)))
+        allennlp("train", scratch / "config.json", "-s", scratch / name)
+        archive = shutil.copy(scratch / name / "model.tar.gz", f"{name}.tar.gz")
+        predict(archive, FILES[task], scratch, "--use-dataset-reader")
+        shutil.copy(scratch / "predictions.jsonl", f"{name}.predictions.jsonl")
+
+    names = ("none", "recommended")
+    study = {
+        "variants": [
+            {"name": name, "config": tiny_config("esim", "nli", {"coverage": name})}
+            for name in names
+        ],
+        "baseline": "none",
+        "seeds": [1],
+        "dev": {"name": "Dev", "path": "nli.tsv"},
+        "tests": [{"name": "Test", "path": "test.tsv"}],
+    }
+    Path("study.json").write_text(json.dumps(study))
+    allennlp("study", "study.json", "-s", "study", "--jobs", 1)
+    # Logs name the machine's paths, and a finished run needs no checkpoint.
+    for pattern in ("*.log", "*lock", "*.th", "metrics_epoch_*"):
+        for path in Path("study").rglob(pattern):
+            path.unlink()
+
+
+if __name__ == "__main__":
+    import allennlp_coverage.plugin  # noqa: F401
+
+    folder = Path(__file__).resolve().with_name(sys.argv[1])
+    folder.mkdir()
+    with tempfile.TemporaryDirectory() as scratch, pushd(folder):
+        make(Path(scratch))
