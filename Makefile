@@ -9,7 +9,7 @@ PLUGIN = --include-package allennlp_coverage
 DEMO = training_config/demo
 DEMO_RUN = runs/demo
 
-.PHONY: install demo test lint test-classic test-slurm
+.PHONY: install demo test lint test-classic test-slurm test-install
 
 install: $(VENV)/installed
 
@@ -40,6 +40,10 @@ lint: install
 
 test-slurm: install
 	sh scripts/with_slurm.sh $(BIN)/python -m pytest tests/study/test_slurm.py
+
+# Installs a wheel, and then this repository's last commit by its git URL, each from nothing.
+test-install: install
+	sh scripts/try_install.sh "$(PYTHON)" $(BIN)/python "$(CONSTRAINTS)"
 
 test-classic:
 	$(MAKE) test PYTHON="$(CLASSIC_PYTHON)" VENV=.venv-classic

@@ -1,8 +1,13 @@
 """Registers every part with AllenNLP. Name this module in `.allennlp_plugins`."""
 
+from allennlp_coverage.commands.download import DownloadCommand
+from allennlp_coverage.commands.explain import ExplainCommand
+from allennlp_coverage.commands.init import InitCommand
+from allennlp_coverage.commands.predict import PredictManager
 from allennlp_coverage.commands.study import StudyCommand
 from allennlp_coverage.data.batching import BoundedDataLoader
 from allennlp_coverage.data.character_ngrams_indexer import CharacterNgramsIndexer
+from allennlp_coverage.data.code_points_indexer import CodePointsIndexer
 from allennlp_coverage.data.fast_loader import FastBucketSampler, FastDataLoader
 from allennlp_coverage.data.mqan_readers import MqanNliReader, MqanQaReader
 from allennlp_coverage.data.nli_reader import NliReader
@@ -14,13 +19,16 @@ from allennlp_coverage.models.mqan_nli import MqanNli
 from allennlp_coverage.models.mqan_qa import MqanQa
 from allennlp_coverage.modules.character_ngrams_embedder import CharacterNgramsEmbedder
 from allennlp_coverage.modules.coverage_encoder import CoverageEncoder
+from allennlp_coverage.modules.elmo_embedder import CheckedElmoEmbedder
 from allennlp_coverage.modules.fast_lstm import FastLstm
 from allennlp_coverage.modules.open_vocabulary_embedder import OpenVocabularyEmbedder
+from allennlp_coverage.modules.transformer_embedder import TransformerWordsEmbedder
 from allennlp_coverage.predictors.nli import NliPredictor
 from allennlp_coverage.predictors.qa import QaPredictor
 from allennlp_coverage.training.bfloat16 import Bfloat16
 from allennlp_coverage.training.checkpointer import ResumableCheckpointer
 from allennlp_coverage.training.evaluator import PerExampleEvaluator
+from allennlp_coverage.training.recovery import create_serialization_dir
 from allennlp_coverage.training.schedulers import ReduceOnPlateau, SharedSlantedTriangular
 from allennlp_coverage.training.trim_memory import TrimMemory
 
@@ -29,12 +37,17 @@ __all__ = [
     "BoundedDataLoader",
     "CharacterNgramsEmbedder",
     "CharacterNgramsIndexer",
+    "CheckedElmoEmbedder",
+    "CodePointsIndexer",
     "CoverageBiDAF",
     "CoverageESIM",
     "CoverageEncoder",
+    "DownloadCommand",
+    "ExplainCommand",
     "FastBucketSampler",
     "FastDataLoader",
     "FastLstm",
+    "InitCommand",
     "MqanNli",
     "MqanNliReader",
     "MqanQa",
@@ -44,11 +57,14 @@ __all__ = [
     "OpenVocabularyEmbedder",
     "OpenVocabularyIndexer",
     "PerExampleEvaluator",
+    "PredictManager",
     "QaPredictor",
     "QaReader",
     "ReduceOnPlateau",
     "ResumableCheckpointer",
     "SharedSlantedTriangular",
     "StudyCommand",
+    "TransformerWordsEmbedder",
     "TrimMemory",
+    "create_serialization_dir",
 ]

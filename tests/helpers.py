@@ -118,9 +118,9 @@ def _import_once(package, **options):
         _imported.add(package)
 
 
-def allennlp(*arguments):
+def allennlp(*arguments, include=True):
     """Runs an `allennlp` command in this process, and undoes its changes to logging."""
-    argv = ["allennlp", *map(str, arguments), "--include-package", "allennlp_coverage"]
+    argv = ["allennlp", *map(str, arguments), *["--include-package", "allennlp_coverage"] * include]
     root = logging.getLogger()
     level = root.level
     with (

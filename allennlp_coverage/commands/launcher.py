@@ -3,14 +3,33 @@
 import atexit
 import gc
 import importlib
+import logging
+import os
+import sys
 from argparse import ArgumentParser, Namespace
 
 from allennlp_coverage.commands.deferred_import import deferred_import, hidden
+from allennlp_coverage.commands.failures import describe
+from allennlp_coverage.installation import missing_allennlp
 
 _PLUGIN = "allennlp_coverage.plugin"
 
 
 def main() -> None:
+    if advice := missing_allennlp():
+        sys.exit(advice)
+    try:
+        _launch()
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        sys.exit(130)
+    except Exception as error:
+        if os.environ.get("ALLENNLP_DEBUG"):
+            raise
+        sys.exit(f"error: {describe(error)}")
+
+
+def _launch() -> None:
     # Imports make millions of objects that live to the end, and no garbage. Frozen, they are
     # not searched by later collections, or by the one at exit.
     gc.disable()
@@ -39,7 +58,9 @@ def _import_and_parse() -> tuple[ArgumentParser, Namespace]:
     install_sigterm_handler()
     # Otherwise every model of allennlp-models is imported. The plugin imports its own two tasks.
     plugins.DEFAULT_PLUGINS = (_PLUGIN,)  # type: ignore[assignment]
+    logging.disable(logging.INFO)  # A line for each plugin, and each stock part that we mend.
     parser, arguments = parse_args(prog="allennlp-coverage")
+    logging.disable(logging.NOTSET)
     if hasattr(arguments, "include_package"):
         # The processes of `distributed` start afresh, and import what this list names.
         arguments.include_package = [_PLUGIN, *arguments.include_package]
