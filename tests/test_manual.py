@@ -1,21 +1,50 @@
 import re
 import runpy
+import shlex
+from pathlib import Path
 
 import pytest
 
-from tests.helpers import ROOT
+from tests.helpers import DEMO, ROOT, allennlp
 
 # By path, because AllenNLP installs a package named `benchmarks`.
 TABLES = runpy.run_path(str(ROOT / "benchmarks" / "tables.py"))
 
 
-def test_the_example_of_another_model_runs():
-    page = (ROOT / "docs" / "method.md").read_text(encoding="utf-8")
-    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+def blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
+def test_the_readmes_commands_and_the_python_examples_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for block in blocks("README.md", "sh"):
+        for program, *arguments in (shlex.split(line, True) for line in block.splitlines()):
+            if program == "cd":
+                monkeypatch.chdir(*arguments)
+                write_own_files()
+            elif program.startswith("allennlp") and arguments[0] not in ("download", "study"):
+                allennlp(*arguments, include=False)
+    assert "Hypothesis: " in capsys.readouterr().out
+    assert "Similarity matrix" in Path("page.html").read_text("utf-8")
+
     names = {}
-    exec(example, names)
-    assert names["features"].shape == (8, 9, 2)
+    for block in blocks("README.md", "python") + blocks("docs/python.md", "python"):
+        exec(block, names)
+    assert names["answer"]["coverage"]["hypothesis"][3]["covered_by"] == "the"
+    assert len(names["answers"]) == 90
+    assert "sings" in Path("page.html").read_text("utf-8")
     assert names["states"].shape == (8, 9, 100)
+    assert names["features"].shape == (8, 9, 2)
+
+
+def write_own_files():
+    """What the README asks its reader to save, and to download."""
+    (config,) = blocks("README.md", "jsonnet")
+    Path("config.jsonnet").write_text(config)
+    for name in ("train", "dev", "test"):
+        Path(f"{name}.csv").write_text((DEMO / "nli_dev.tsv").read_text().replace("\t", ","))
+    Path("data").mkdir()
+    Path("data/glove.840B.300d.txt").write_text("the" + " 0.1" * 300)
 
 
 @pytest.mark.parametrize("page", TABLES["PAGES"], ids=lambda page: page.name)

@@ -22,7 +22,7 @@ def test_the_demo(bench, monkeypatch):
 
 
 @pytest.mark.parametrize(("task", "cells"), [("nli", [1, 24, 1, 12]), ("qa", [1, 12, 1, 12])])
-def test_every_cell_of_the_papers_studies_builds(task, cells, bench, monkeypatch, capsys):
+def test_the_papers_studies_build_and_take_real_steps(task, cells, bench, monkeypatch, capsys):
     monkeypatch.chdir(bench.folder)
     source = json.dumps(str(ROOT / "training_config" / "paper" / f"study_{task}.jsonnet"))
     elmo = json.dumps(write_elmo(bench.folder))
@@ -40,6 +40,16 @@ def test_every_cell_of_the_papers_studies_builds(task, cells, bench, monkeypatch
     assert bench.run("--dry-run") == 0
 
     assert len(capsys.readouterr().out.splitlines()) == 3 * sum(cells)
+
+    bench.study["seeds"] = [1]
+    for variant in bench.study["variants"]:
+        if "grid" in variant:
+            del variant["grid"][:-1]
+        variant.get("grid", [variant])[0]["config"]["trainer"]["num_epochs"] = 2
+    assert bench.run() == 0
+    assert [list(each["differences"]) for each in bench.results["variants"][1::2]] == [
+        [each["name"] for each in bench.results["sets"]]
+    ] * 2
 
 
 def test_the_manuals_way_from_csv_files_to_a_table(bench, monkeypatch):

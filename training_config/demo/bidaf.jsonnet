@@ -1,4 +1,4 @@
-// Runs offline, from the repository's root. The questions are generated and model-labelled.
+// Runs offline, from the folder above training_config/. The questions are generated and model-labelled.
 local bidaf = import '../lib/bidaf.libsonnet';
 
 bidaf(

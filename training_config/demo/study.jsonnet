@@ -1,4 +1,4 @@
-// Runs offline, from the repository's root. The pairs are generated and model-labelled.
+// Runs offline, from the folder above training_config/. The pairs are generated and model-labelled.
 local esim = import '../lib/esim.libsonnet';
 local data = 'training_config/demo/';
 
