@@ -47,4 +47,4 @@ class PredictManager(predict._PredictManager):
 
 
 # `allennlp predict` is chosen before any plugin loads, so it cannot be registered anew.
-predict._PredictManager = PredictManager  # type: ignore[misc]
+predict._PredictManager = PredictManager  # type: ignore[misc, assignment]

@@ -18,7 +18,7 @@ def make_panel(model_name: str, predictor: RowPredictor, row: Any) -> Panel:
     metadata, names = metadata_of(instance), predictor.text_names
     seen: list[tuple[Coverage, tuple[Text, Text]]] = []
     hooks = [
-        module.register_forward_pre_hook(lambda *call: seen.append(call))  # type: ignore[arg-type]
+        module.register_forward_pre_hook(lambda *call: seen.append(call))
         for module in predictor._model.modules()
         if isinstance(module, Coverage)
     ]
@@ -29,7 +29,8 @@ def make_panel(model_name: str, predictor: RowPredictor, row: Any) -> Panel:
             hook.remove()
 
     premise, hypothesis = ([Word(text) for text in metadata[f"{name}_tokens"]] for name in names)
-    matrix, note = {}, "This model has no coverage, so its words are not shaded."
+    matrix: dict[int, list[float]] = {}
+    note = "This model has no coverage, so its words are not shaded."
     if seen:
         coverage, texts = seen[0]
         of_premise, of_hypothesis = (text.vectors[:1, : int(text.mask[0].sum())] for text in texts)

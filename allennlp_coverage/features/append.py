@@ -19,7 +19,7 @@ class AppendCoverage(torch.nn.Module):
         self, input_dim: int, features: Sequence[str] = ("value",), **options: Any
     ) -> None:
         super().__init__()
-        options = {"similarity": "cosine", "both_texts": True} | options
+        options = {"similarity": "cosine", "both_texts": True, **options}
         self.coverage = Coverage(input_dim, features, **options)
         self.output_dim = input_dim + self.coverage.num_features
 

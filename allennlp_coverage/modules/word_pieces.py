@@ -5,11 +5,8 @@ from transformers import AutoTokenizer
 
 class WordPieces:
     def __init__(self, model_name: str) -> None:
-        self._tokenizer = AutoTokenizer.from_pretrained(
-            model_name,
-            add_prefix_space=True,  # Byte-pair tokenizers mark the start of a word so.
-            split_special_tokens=True,  # A user's "[SEP]" is text.
-        )
+        # A user's "[SEP]" is text.
+        self._tokenizer = AutoTokenizer.from_pretrained(model_name, split_special_tokens=True)
         self.max_length: int = self._tokenizer.model_max_length
         self.padding: int = self._tokenizer.pad_token_id or 0
         framed = self._tokenizer("a", return_special_tokens_mask=True)
@@ -20,10 +17,6 @@ class WordPieces:
 
     def __call__(self, words: list[str]) -> list[list[int]]:
         """One piece or more for each word, even for one that the tokenizer would drop."""
-        found = self._tokenizer(
-            [[word] for word in words],
-            is_split_into_words=True,
-            add_special_tokens=False,
-            verbose=False,
-        )
+        spaced = [f" {word}" for word in words]  # Byte-pair tokenizers know a word's start by it.
+        found = self._tokenizer(spaced, add_special_tokens=False, verbose=False)
         return [ids or [self._tokenizer.unk_token_id or 0] for ids in found["input_ids"]]
