@@ -9,7 +9,7 @@ from typing import ClassVar, Optional
 import torch
 from torch.nn.functional import avg_pool1d, pad
 
-from allennlp_coverage.features.matching import Match
+from allennlp_coverage.features.matching import ScoredMatch
 from allennlp_coverage.features.order import align
 from allennlp_coverage.features.scaling import Scale
 from allennlp_coverage.features.texts import Text, same_spellings
@@ -23,7 +23,7 @@ class Feature(ABC):
     takes_ngrams: ClassVar[bool] = True
 
     @abstractmethod
-    def compute(self, text: Text, other: Text, match: Match) -> torch.Tensor:
+    def compute(self, text: Text, other: Text, match: ScoredMatch) -> torch.Tensor:
         """
         The feature, of shape (batch_size, length); padded rows may hold anything.
 
@@ -38,7 +38,7 @@ class Feature(ABC):
 class Value(Feature):
     """The paper's C, and C' over bigrams: the similarity of the best match."""
 
-    def compute(self, text: Text, other: Text, match: Match) -> torch.Tensor:
+    def compute(self, text: Text, other: Text, match: ScoredMatch) -> torch.Tensor:
         return match.value
 
     def fixed_scale(self, similarity: str) -> Optional[Scale]:
@@ -48,7 +48,7 @@ class Value(Feature):
 class Position(Feature):
     """The paper's Q, and Q' over bigrams: where the best match starts, counted from 0."""
 
-    def compute(self, text: Text, other: Text, match: Match) -> torch.Tensor:
+    def compute(self, text: Text, other: Text, match: ScoredMatch) -> torch.Tensor:
         return match.position
 
 
@@ -57,7 +57,7 @@ class SameWord(Feature):
 
     takes_ngrams = False
 
-    def compute(self, text: Text, other: Text, match: Match) -> torch.Tensor:
+    def compute(self, text: Text, other: Text, match: ScoredMatch) -> torch.Tensor:
         return same_spellings(text, other).any(dim=-1)
 
     def fixed_scale(self, similarity: str) -> Optional[Scale]:
@@ -67,7 +67,7 @@ class SameWord(Feature):
 class RareMatch(SameWord):
     """`same_word`, divided by how often this text has the word."""
 
-    def compute(self, text: Text, other: Text, match: Match) -> torch.Tensor:
+    def compute(self, text: Text, other: Text, match: ScoredMatch) -> torch.Tensor:
         same = same_spellings(text, other).to(text.vectors.dtype)
         return (same / same.sum(dim=1, keepdim=True).clamp(min=1)).amax(dim=-1)
 
@@ -77,7 +77,7 @@ class NearbyMatches(RareMatch):
 
     REACH = 7
 
-    def compute(self, text: Text, other: Text, match: Match) -> torch.Tensor:
+    def compute(self, text: Text, other: Text, match: ScoredMatch) -> torch.Tensor:
         # Shape: (batch_size, 2, length)
         rows = torch.stack([super().compute(text, other, match), text.mask], dim=1)
         window = avg_pool1d(pad(rows, (self.REACH, self.REACH)), 2 * self.REACH + 1, stride=1)
@@ -92,7 +92,7 @@ class LeftNeighbour(Feature):
 
     takes_ngrams = False
 
-    def compute(self, text: Text, other: Text, match: Match) -> torch.Tensor:
+    def compute(self, text: Text, other: Text, match: ScoredMatch) -> torch.Tensor:
         return align(text, other, match).left
 
     def fixed_scale(self, similarity: str) -> Optional[Scale]:
@@ -102,7 +102,7 @@ class LeftNeighbour(Feature):
 class RightNeighbour(LeftNeighbour):
     """The similarity of the word after this one to the word after its match."""
 
-    def compute(self, text: Text, other: Text, match: Match) -> torch.Tensor:
+    def compute(self, text: Text, other: Text, match: ScoredMatch) -> torch.Tensor:
         return align(text, other, match).right
 
 
@@ -112,7 +112,7 @@ class Step(Feature):
     takes_ngrams = False
     LIMIT = 4
 
-    def compute(self, text: Text, other: Text, match: Match) -> torch.Tensor:
+    def compute(self, text: Text, other: Text, match: ScoredMatch) -> torch.Tensor:
         positions = pad(align(text, other, match).position, (1, 0), value=-1)
         return positions.diff(dim=1).clamp(-self.LIMIT, self.LIMIT)
 

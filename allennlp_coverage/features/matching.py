@@ -1,6 +1,6 @@
 """Similarity between the rows of two texts, and each row's best match."""
 
-from typing import NamedTuple, Optional
+from typing import NamedTuple
 
 import torch
 from torch.nn.functional import normalize
@@ -14,10 +14,14 @@ class Match(NamedTuple):
     # Shape of each: (batch_size, length)
     value: torch.Tensor
     position: torch.Tensor
-    # Every score, and which of them are their row's best.
+
+
+class ScoredMatch(Match):
+    """Also has every score, and which of them are their row's best. It unpacks as a `Match`."""
+
     # Shape of each: (batch_size, length, other_length)
-    similarity: Optional[torch.Tensor] = None
-    is_best: Optional[torch.Tensor] = None
+    similarity: torch.Tensor
+    is_best: torch.Tensor
 
 
 def dot_similarity(rows: torch.Tensor, columns: torch.Tensor) -> torch.Tensor:
@@ -33,7 +37,7 @@ def cosine_similarity(rows: torch.Tensor, columns: torch.Tensor) -> torch.Tensor
 SIMILARITIES = {"dot": dot_similarity, "cosine": cosine_similarity}
 
 
-def best_match(similarity: torch.Tensor, column_mask: torch.Tensor) -> Match:
+def best_match(similarity: torch.Tensor, column_mask: torch.Tensor) -> ScoredMatch:
     """
     Each row's largest similarity with a real column, and the first column that reaches it.
 
@@ -46,4 +50,6 @@ def best_match(similarity: torch.Tensor, column_mask: torch.Tensor) -> Match:
         magnitude = similarity.abs().masked_fill(padding, 0).amax(dim=-1)
         tied = real >= (value - TIE_TOLERANCE * magnitude).unsqueeze(-1)
         position = tied.byte().argmax(dim=-1)
-    return Match(value, position, similarity, tied)
+    match = ScoredMatch(value, position)
+    match.similarity, match.is_best = similarity, tied
+    return match

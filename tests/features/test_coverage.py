@@ -67,7 +67,8 @@ def test_padding_loses_to_negative_similarities():
 
 def test_a_rounding_error_does_not_break_a_tie():
     similarity = torch.tensor([[[0.5, 40.0, 40.00001], [0.5, 40.0, 40.01]]])
-    assert best_match(similarity, torch.ones(1, 3, dtype=torch.bool)).position.tolist() == [[1, 2]]
+    _, position = best_match(similarity, torch.ones(1, 3, dtype=torch.bool))
+    assert position.tolist() == [[1, 2]]
 
 
 def test_the_papers_example_is_covered_in_the_wrong_order():
