@@ -18,12 +18,12 @@ class Coverage(torch.nn.Module):
     # Parameters
 
     input_dim : the width of both texts' vectors.
-    features : any of `value`, `position` and `same_word`, and `value_N` and `position_N` for
-        n-grams of size N. They come out in this list's order.
+    features : any names in `kinds.KINDS`, such as `value` and `same_word`, and `value_N` and
+        `position_N` for n-grams of size N. They come out in this list's order.
     similarity : `dot` or `cosine`.
     both_texts : also cover the premise by the hypothesis. Otherwise the premise gets zeros.
-    scaling : `standard` (running mean and variance), `fixed` (constants, for cosine values and
-        `same_word`) or `none`.
+    scaling : `standard` (running mean and variance), `fixed` (constants, for features with a
+        known range) or `none`.
     ngram_filters : the width of an n-gram's vector.
     """
 

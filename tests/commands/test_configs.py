@@ -97,11 +97,11 @@ def test_options_change_a_preset():
     coverage = {"preset": "recommended", "layer": "projection", "both_texts": False}
     model = esim_config(coverage=coverage)["model"]
     assert model["encoder"]["type"] == "fast_lstm"
-    assert model["inference_encoder"].pop("encoder")["input_size"] == 48 + 2
+    assert model["inference_encoder"].pop("encoder")["input_size"] == 48 + 4
     assert model["inference_encoder"] == {
         "type": "coverage",
         "site": "input",
-        "features": ["value", "same_word"],
+        "features": ["value", "same_word", "rare_match", "nearby_matches"],
         "similarity": "cosine",
         "both_texts": False,
         "scaling": "fixed",
@@ -115,6 +115,24 @@ def test_presets_differ_in_the_wrapped_encoder_alone():
     assert configs[0] == configs[1] == configs[2]
 
 
+@pytest.mark.parametrize(
+    ("arguments", "order_pairs", "debias"),
+    [
+        ({"coverage": "recommended"}, None, None),
+        ({"coverage": {"features": ["value"]}}, None, None),
+        ({"coverage": "robust"}, 0.15, None),
+        ({"coverage": {"preset": "robust", "layer": "encoder"}}, 0.15, None),
+        ({"coverage": "robust", "order_pairs": 0, "debias": True}, None, True),
+        ({"coverage": "debiased"}, None, True),
+    ],
+)
+def test_two_presets_change_the_training_too(arguments, order_pairs, debias):
+    config = esim_config(**arguments)
+    assert config["dataset_reader"].get("order_pairs") == order_pairs
+    assert "order_pairs" not in config["validation_dataset_reader"]
+    assert config["model"].get("debias") == debias
+
+
 def test_one_seed_sets_all_three():
     config = esim_config(seed=7)
     assert [config[f"{name}_seed"] for name in ("random", "numpy", "pytorch")] == [7, 7, 7]
@@ -124,7 +142,10 @@ def test_one_seed_sets_all_three():
     ("arguments", "message"),
     [
         ({"size": "huge"}, "size must be one of paper, small"),
-        ({"coverage": "best"}, "coverage must be one of none, paper, recommended"),
+        (
+            {"coverage": "best"},
+            "coverage must be one of debiased, none, paper, recommended, robust",
+        ),
         ({"coverage": True}, "coverage must be one of"),
         ({"coverage": {"layer": "top"}}, "layer must be one of embeddings, encoder"),
         ({"coverage": {"site": "output"}}, "with `layer`"),

@@ -85,7 +85,9 @@ def test_unseen_words_cover_only_themselves():
     assert snarf["features"]["value"] < 0.3
     assert blorp == {
         "word": "blorp",
-        "features": {"value": pytest.approx(1), "same_word": 1},
+        "features": pytest.approx(
+            {"value": 1, "same_word": 1, "rare_match": 1, "nearby_matches": 1 / 2}
+        ),
         "covered_by": "Blorp",
         "covered_by_position": 1,
     }

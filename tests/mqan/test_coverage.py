@@ -54,7 +54,9 @@ def test_predictions_count_from_the_premises_first_word():
     assert of_the_template["features"]["same_word"] == 0
     assert blorp == {
         "word": "blorp",
-        "features": {"value": pytest.approx(1), "same_word": 1},
+        "features": pytest.approx(
+            {"value": 1, "same_word": 1, "rare_match": 1, "nearby_matches": 1 / 2}
+        ),
         "covered_by": "Blorp",
         "covered_by_position": 0,
     }

@@ -16,7 +16,12 @@
   },
   squad:: { train: 'data/squad/train-v1.1.json', dev: 'data/squad/dev-v1.1.json' },
 
-  recommended_coverage:: { features: ['value', 'same_word'], similarity: 'cosine', both_texts: true, scaling: 'fixed' },
+  recommended_coverage:: {
+    features: ['value', 'same_word', 'rare_match', 'nearby_matches'],
+    similarity: 'cosine',
+    both_texts: true,
+    scaling: 'fixed',
+  },
 
   experiment(seed, train, dev):: {
     random_seed: seed,

@@ -6,7 +6,11 @@ local make_embeddings = import 'embeddings.libsonnet';
 local presets = {
   paper: { features: ['value', 'value_2'], similarity: 'dot', both_texts: false, scaling: 'standard', ngram_filters: 64 },
   recommended: common.recommended_coverage,
+  // These two also change the defaults of `order_pairs` and `debias`.
+  robust: common.recommended_coverage { features: ['value', 'same_word', 'left_neighbour', 'right_neighbour', 'step'] },
+  debiased: common.recommended_coverage { features: ['value', 'same_word'] },
 };
+local preset_name(coverage) = if std.isObject(coverage) then ({ preset: null } + coverage).preset else coverage;
 
 local layers = {
   embeddings: { key: 'encoder', site: 'input' },
@@ -63,8 +67,8 @@ function(
   pack_vectors=false,
   elmo=false,
   reader={},
-  order_pairs=0,
-  debias=false,
+  order_pairs=if preset_name(coverage) == 'robust' then 0.15 else 0,
+  debias=preset_name(coverage) == 'debiased',
   transformer=null,
 )
   local settings = common.choose('size', size, sizes);
