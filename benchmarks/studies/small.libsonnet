@@ -2,6 +2,11 @@
 local bidaf = import '../../training_config/lib/bidaf.libsonnet';
 local esim = import '../../training_config/lib/esim.libsonnet';
 local mqan = import '../../training_config/lib/mqan.libsonnet';
+local study = import '../../training_config/lib/study.libsonnet';
+local full_size = {
+  nli: (import '../../training_config/paper/study_nli.jsonnet')(),
+  qa: (import '../../training_config/paper/study_qa.jsonnet')(),
+};
 
 // Every run ends with its last epoch's weights, so training never reads the development set.
 local unvalidated = { validation_data_path:: null };
@@ -18,10 +23,37 @@ local squad = 'data/qa/squad-train-v1.1-subset.json.gz';
   one_epoch(model):: function(coverage) model(coverage) { trainer+: { num_epochs: 1 } },
   presets(model, names):: [{ name: name, config: model(name) } for name in names],
 
+  // `none`, the cell that won a search, and further presets.
+  compared(model, layers, search, names)::
+    local best = [cell for cell in study.grid(model, layers) if cell.name == search.variants[1].chosen];
+    $.presets(model, ['none']) + [best[0] { name: 'paper' }] + $.presets(model, names),
+
+  // The paper's scores for a model, without coverage and with it.
+  published(task, model):: [
+    each { name: if std.endsWith(each.name, 'coverage') then 'Published, coverage' else 'Published, none' }
+    for each in full_size[task].references
+    if std.findSubstr(model, each.name) != []
+  ],
+
   // Spelled out, so that the studies which choose the presets do not follow them.
   start:: { features: ['value', 'same_word'], similarity: 'cosine', both_texts: true, scaling: 'fixed' },
   order:: { features+: ['left_neighbour', 'right_neighbour', 'step'] },
   rarity:: { features+: ['rare_match', 'nearby_matches'] },
+
+  // `coverage`, and then with each option taken away.
+  ablations(model, coverage)::
+    local without(names) = { features: [each for each in coverage.features if !std.member(names, each)] };
+    local groups = { value: ['value'], same_word: ['same_word'], order: $.order.features, rarity: $.rarity.features };
+    [{ name: 'all', config: model(coverage) }] + [
+      { name: 'without ' + name, config: model(coverage + without(groups[name])) }
+      for name in ['value', 'same_word', 'order', 'rarity']
+      if std.member(coverage.features, groups[name][0])
+    ] + [
+      { name: 'one text', config: model(coverage { both_texts: false }) },
+      { name: 'standard scaling', config: model(coverage { scaling: 'standard' }) },
+      // Dot products have no fixed scale.
+      { name: 'dot product', config: model(coverage { scaling: 'standard', similarity: 'dot' }), baseline: 'standard scaling' },
+    ],
 
   // A study that chooses has one seed and no test sets.
   choosing:: { seeds: [1], tests: [] },
@@ -40,6 +72,12 @@ local squad = 'data/qa/squad-train-v1.1-subset.json.gz';
       { name: 'SICK', path: 'data/nli/SICK_test_annotated.txt' },
       { name: 'HANS', path: 'data/nli/hans.jsonl.gz' },
     ],
+  },
+
+  // benchmarks/development_parts.py writes both files from the development set.
+  development_parts:: {
+    dev: { name: 'MultiNLI', path: 'data/dev_by_overlap.jsonl' },
+    tests: [{ name: 'Reordered', path: 'data/dev_reordered.jsonl' }],
   },
 
   qa:: {
