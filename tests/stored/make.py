@@ -19,6 +19,7 @@ from tests.helpers import DEMO, ROOT, allennlp, predict
 MODELS = {
     "esim": ("esim", "nli", {"coverage": "recommended"}),
     "esim_paper": ("esim", "nli", {"coverage": "paper", "vectors": "vectors.txt"}),
+    "esim_robust": ("esim", "nli", {"coverage": "robust", "debias": True}),
     "bidaf": ("bidaf", "qa", {"vectors": "vectors.txt", "pack_vectors": True}),
     "mqan_nli": ("mqan", "nli", {"task": "nli", "coverage": "paper"}),
     "mqan_qa": ("mqan", "qa", {"task": "qa"}),
