@@ -28,7 +28,8 @@ def baseline(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def archive(tmp_path_factory):
-    return train(esim_config(), tmp_path_factory.mktemp("esim"), epochs=3)
+    """Trained until its answers vary, so that it disagrees with the baseline on some rows."""
+    return train(esim_config(), tmp_path_factory.mktemp("esim"), epochs=20)
 
 
 def quickly_trained(make_config, folder):
