@@ -6,6 +6,7 @@ A table stands between `<!-- table: RESULTS KIND -->` and `<!-- end -->`.
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
@@ -13,10 +14,10 @@ import numpy
 
 from allennlp_coverage.study.report import markdown, tables
 from allennlp_coverage.study.report.document import Table
-from allennlp_coverage.study.report.tables import Json
+from allennlp_coverage.study.report.tables import Json, percent
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = (ROOT / "README.md", ROOT / "docs" / "results.md", ROOT / "docs" / "speed.md")
+PAGES = (ROOT / "README.md", *(ROOT / "docs" / f"{n}.md" for n in ("results", "choices", "speed")))
 
 _BLOCK = re.compile(r"(<!-- table: (\w+) (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _MATCHED = ("fiction", "government", "slate", "telephone", "travel")
@@ -35,9 +36,7 @@ def every_seed(results: Json) -> Table:
             [variant["scores"][dev["name"]][name]["by_seed"] for name in names], 0, counts
         )
     )
-    rows = [
-        [*row[:2], tables.percent(each), *row[2:]] for row, each in zip(rows, matched, strict=True)
-    ]
+    rows = [[*row[:2], percent(each), *row[2:]] for row, each in zip(rows, matched, strict=True)]
     return Table([*header[:2], "Matched", *header[2:]], rows)
 
 
@@ -45,6 +44,46 @@ def recall(results: Json) -> Table:
     chosen = [t for t in tables.subsets(results, "recall") if t.header[0] in ("Glockner", "SICK")]
     rows = [[table.header[0], *row] for table in chosen for row in table.rows]
     return Table(["Set", "Recall of", *chosen[0].header[1:]], rows, 2)
+
+
+def gains(results: Json) -> Table:
+    """Each variant's difference from the baseline, beside the paper's."""
+    header, rows, _ = tables.differences(results)
+    rows = [[name, *cells] for name, _, *cells in rows]
+    if results["references"]:
+        plain, covered = (each["scores"] for each in results["references"])
+        published = (
+            covered[name][metric] - plain[name][metric] if metric in plain.get(name, {}) else None
+            for _, name, metric in tables.columns(results)
+        )
+        rows.append(["Published", *(percent(each, "+") for each in published)])
+    return Table(["Gain of", *header[2:]], rows)
+
+
+def search(results: Json) -> Table:
+    """A grid of `study.libsonnet`, with a row for each set of features."""
+    baseline, grid = (variant["cells"] for variant in results["variants"])
+    chosen, scores = results["variants"][1]["chosen"], defaultdict[str, dict[str, str]](dict)
+    for cell in grid:
+        layer, features = cell["name"].split(": ")
+        scores[features][layer] = "best: " * (cell["name"] == chosen) + percent(cell["dev_score"])
+    layers = list(next(iter(scores.values())))
+    rows = [[features, *by_layer.values()] for features, by_layer in scores.items()]
+    plain = ["none", *[percent(baseline[0]["dev_score"])] * len(layers)]
+    return Table(["Features", *layers], [plain, *rows])
+
+
+def options(results: Json) -> Table:
+    """The scores that the rule in docs/choices.md reads."""
+    rows = []
+    for variant in results["variants"]:
+        dev, reordered = (variant["scores"][each["name"]] for each in results["sets"])
+        high, low = (dev[f"accuracy_category_{part}"]["mean"] for part in ("high", "low"))
+        hard, order = (high + low) / 2, reordered["accuracy"]["mean"]
+        scores = (dev["accuracy"]["mean"], high, low, hard, order, (hard + order) / 2)
+        rows.append([variant["name"], *map(percent, scores)])
+    titles = ("MultiNLI", "High overlap", "Low overlap", "Hard part", "Reordered", "Mean of both")
+    return Table(["Candidate", *titles], rows)
 
 
 def speed(results: Json) -> Table:
@@ -60,9 +99,11 @@ def speed(results: Json) -> Table:
 
 KINDS: dict[str, Callable[[Json], Table]] = {
     "scores": tables.scores,
-    "differences": tables.differences,
+    "gains": gains,
     "seeds": every_seed,
     "recall": recall,
+    "search": search,
+    "options": options,
     "speed": speed,
 }
 
