@@ -41,7 +41,8 @@ def every_seed(results: Json) -> Table:
 
 
 def recall(results: Json) -> Table:
-    chosen = [t for t in tables.subsets(results, "recall") if t.header[0] in ("Glockner", "SICK")]
+    sets = ("Glockner", "SICK", "HANS")
+    chosen = [table for table in tables.subsets(results, "recall") if table.header[0] in sets]
     rows = [[table.header[0], *row] for table in chosen for row in table.rows]
     return Table(["Set", "Recall of", *chosen[0].header[1:]], rows, 2)
 
