@@ -1,7 +1,8 @@
 """
 Fills the manual's tables from the files in benchmarks/results/.
 
-A table stands between `<!-- table: RESULTS KIND -->` and `<!-- end -->`.
+A table stands between `<!-- table: RESULTS KIND -->` and `<!-- end -->`. The names of metrics after
+KIND keep only their columns.
 """
 
 import json
@@ -19,12 +20,14 @@ from allennlp_coverage.study.report.tables import Json, percent
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = (ROOT / "README.md", *(ROOT / "docs" / f"{n}.md" for n in ("results", "choices", "speed")))
 
-_BLOCK = re.compile(r"(<!-- table: (\w+) (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_BLOCK = re.compile(r"(<!-- table: (\w+) (\w+)([\w ]*) -->\n).*?(<!-- end -->)", re.DOTALL)
 _MATCHED = ("fiction", "government", "slate", "telephone", "travel")
 
 
 def every_seed(results: Json) -> Table:
     """With MultiNLI's matched set, which is five of its genres, as a column of its own."""
+    if results["task"] != "nli":
+        return tables.every_seed(results)
     header, rows, _ = tables.every_seed(results)
     dev = results["sets"][0]
     names = [f"accuracy_genre_{genre}" for genre in _MATCHED]
@@ -111,8 +114,10 @@ KINDS: dict[str, Callable[[Json], Table]] = {
 
 def filled(page: str) -> str:
     def fill(block: re.Match[str]) -> str:
-        start, name, kind, end = block.groups()
+        start, name, kind, metrics, end = block.groups()
         results = json.loads((ROOT / "benchmarks" / "results" / f"{name}.json").read_bytes())
+        if metrics:
+            results["metrics"] = metrics.split()
         # An underscore inside a word is no markup, and keys should be easy to search for.
         text = markdown.table(KINDS[kind](results)).replace(r"\_", "_")
         return f"{start}\n{text}\n\n{end}"
