@@ -2,7 +2,7 @@
 Fills the manual's tables from the files in benchmarks/results/.
 
 A table stands between `<!-- table: RESULTS KIND -->` and `<!-- end -->`. The names of metrics after
-KIND keep only their columns.
+KIND keep only their columns. Several RESULTS joined by `+` give one table with the rows of each.
 """
 
 import json
@@ -20,7 +20,7 @@ from allennlp_coverage.study.report.tables import Json, percent
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = (ROOT / "README.md", *(ROOT / "docs" / f"{n}.md" for n in ("results", "choices", "speed")))
 
-_BLOCK = re.compile(r"(<!-- table: (\w+) (\w+)([\w ]*) -->\n).*?(<!-- end -->)", re.DOTALL)
+_BLOCK = re.compile(r"(<!-- table: ([\w+]+) (\w+)([\w ]*) -->\n).*?(<!-- end -->)", re.DOTALL)
 _MATCHED = ("fiction", "government", "slate", "telephone", "travel")
 
 
@@ -50,18 +50,44 @@ def recall(results: Json) -> Table:
     return Table(["Set", "Recall of", *chosen[0].header[1:]], rows, 2)
 
 
+def published_gain(results: Json, name: str, metric: str) -> float | None:
+    plain, covered = (each["scores"].get(name, {}) for each in results["references"])
+    return covered[metric] - plain[metric] if metric in plain else None
+
+
 def gains(results: Json) -> Table:
     """Each variant's difference from the baseline, beside the paper's."""
     header, rows, _ = tables.differences(results)
     rows = [[name, *cells] for name, _, *cells in rows]
     if results["references"]:
-        plain, covered = (each["scores"] for each in results["references"])
-        published = (
-            covered[name][metric] - plain[name][metric] if metric in plain.get(name, {}) else None
-            for _, name, metric in tables.columns(results)
-        )
+        published = (published_gain(results, c.set, c.metric) for c in tables.columns(results))
         rows.append(["Published", *(percent(each, "+") for each in published)])
     return Table(["Gain of", *header[2:]], rows)
+
+
+def verdict(found: Json, published: float) -> str:
+    """What a difference's interval says of a published gain. docs/results.md has the terms."""
+    if not found["counts_seeds"]:
+        return "undecided"
+    if found["low"] > 0:
+        return "holds"
+    if found["high"] < 0:
+        return "reversed"
+    return "falls short" if found["high"] < published else "undecided"
+
+
+def claims(results: Json) -> Table:
+    """A row for each gain that the paper reports."""
+    metric, rows = results["select_by"], []
+    differences = {each["name"]: each["differences"] for each in results["variants"]}
+    for name in (each["name"] for each in results["sets"]):
+        published = published_gain(results, name, metric)
+        if published is not None:
+            paper, ours = (differences[each][name][metric] for each in ("paper", "recommended"))
+            words = [results["title"].removeprefix("Small "), name, verdict(paper, published)]
+            figures = map(tables.describe_difference, (paper, ours))
+            rows.append([*words, percent(published, "+"), *figures])
+    return Table(["Model", "Set", "The claim", "Published", "paper", "recommended"], rows, 3)
 
 
 def search(results: Json) -> Table:
@@ -104,6 +130,7 @@ def speed(results: Json) -> Table:
 KINDS: dict[str, Callable[[Json], Table]] = {
     "scores": tables.scores,
     "gains": gains,
+    "claims": claims,
     "seeds": every_seed,
     "recall": recall,
     "search": search,
@@ -112,14 +139,20 @@ KINDS: dict[str, Callable[[Json], Table]] = {
 }
 
 
+def table(name: str, kind: str, metrics: list[str]) -> Table:
+    results = json.loads((ROOT / "benchmarks" / "results" / f"{name}.json").read_bytes())
+    if metrics:
+        results["metrics"] = metrics
+    return KINDS[kind](results)
+
+
 def filled(page: str) -> str:
     def fill(block: re.Match[str]) -> str:
-        start, name, kind, metrics, end = block.groups()
-        results = json.loads((ROOT / "benchmarks" / "results" / f"{name}.json").read_bytes())
-        if metrics:
-            results["metrics"] = metrics.split()
+        start, names, kind, metrics, end = block.groups()
+        parts = [table(name, kind, metrics.split()) for name in names.split("+")]
+        joined = parts[0]._replace(rows=[row for part in parts for row in part.rows])
         # An underscore inside a word is no markup, and keys should be easy to search for.
-        text = markdown.table(KINDS[kind](results)).replace(r"\_", "_")
+        text = markdown.table(joined).replace(r"\_", "_")
         return f"{start}\n{text}\n\n{end}"
 
     return _BLOCK.sub(fill, page)
