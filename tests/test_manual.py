@@ -1,14 +1,18 @@
+import json
 import re
 import runpy
 import shlex
 from pathlib import Path
 
 import pytest
+from allennlp.common import Params
 
+from allennlp_coverage.study.plan import SEED_KEYS
 from tests.helpers import DEMO, ROOT, allennlp
 
 # By path, because AllenNLP installs a package named `benchmarks`.
 TABLES = runpy.run_path(str(ROOT / "benchmarks" / "tables.py"))
+STUDIES = sorted((ROOT / "benchmarks" / "studies").glob("*.jsonnet"))
 
 
 def blocks(page, language):
@@ -52,3 +56,33 @@ def test_the_tables_are_those_of_the_results(page):
     text = page.read_text(encoding="utf-8")
     assert "<!-- table:" in text
     assert TABLES["filled"](text) == text, "Run benchmarks/tables.py."
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "counts_seeds", "expected"),
+    [
+        (0.001, 0.01, True, "holds"),
+        (-0.03, -0.001, True, "reversed"),
+        (-0.01, 0.019, True, "falls short"),
+        (-0.01, 0.021, True, "undecided"),
+        (0.0, 0.05, True, "undecided"),
+        (0.01, 0.05, False, "undecided"),
+    ],
+)
+def test_a_claim_of_two_points_is_judged_by_the_interval(low, high, counts_seeds, expected):
+    found = {"low": low, "high": high, "counts_seeds": counts_seeds}
+    assert TABLES["verdict"](found, 0.02) == expected
+
+
+@pytest.mark.parametrize("path", STUDIES, ids=lambda path: path.stem)
+def test_the_results_are_those_of_todays_configs(path):
+    study = Params.from_file(path).as_dict(quiet=True)
+    results = json.loads((ROOT / "benchmarks" / "results" / f"{path.stem}.json").read_bytes())
+    assert results["failures"] == []
+    assert results["seeds"] == study["seeds"]
+    for asked, run in zip(study["variants"], results["variants"], strict=True):
+        assert run["name"] == asked["name"]
+        assert [cell["config"] for cell in run["cells"]] == [
+            {key: value for key, value in cell["config"].items() if key not in SEED_KEYS}
+            for cell in asked.get("grid", [asked])
+        ]
