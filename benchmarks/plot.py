@@ -6,6 +6,7 @@ from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from tables import published_gain
 
 from allennlp_coverage.study.report.tables import Json, metric_title
 
@@ -22,9 +23,9 @@ def draw(axes: Axes, results: Json, name: str) -> None:
         axes.plot(100 * found["difference"], row, "o", color="#0072b2")
     labels = [each["name"] for each in variants]
     if results["references"]:
-        plain, covered = (each["scores"].get(name, {}) for each in results["references"])
-        if metric in plain:
-            axes.plot(100 * (covered[metric] - plain[metric]), len(labels), "D", color="#d55e00")
+        published = published_gain(results, name, metric)
+        if published is not None:
+            axes.plot(100 * published, len(labels), "D", color="#d55e00")
         labels.append("published")
     axes.axvline(0, color="black", linewidth=0.8)
     axes.set_yticks(range(len(labels)), labels)
