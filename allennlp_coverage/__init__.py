@@ -19,11 +19,16 @@ def load(
     """The model in a run's `model.tar.gz`. `overrides` change its config, as `-o` does."""
     if advice := missing_allennlp():
         raise ImportError(advice)
-    from allennlp.common.checks import check_for_gpu
+    import torch
+    from allennlp.common.checks import ConfigurationError
     from allennlp.models.archival import load_archive
 
     import allennlp_coverage.plugin  # noqa: F401
     from allennlp_coverage.trained_model import TrainedModel
 
-    check_for_gpu(cuda_device)
+    if cuda_device >= (count := torch.cuda.device_count()):
+        raise ConfigurationError(
+            f"There is no GPU number {cuda_device}; this machine has {count}. For the CPU, name "
+            "no device, or -1."
+        )
     return TrainedModel(load_archive(os.fspath(archive), cuda_device, overrides or ""), archive)

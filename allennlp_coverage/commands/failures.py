@@ -5,6 +5,8 @@ import traceback
 from typing import Any
 
 _JSONNET = ("STATIC ERROR", "RUNTIME ERROR")
+# AllenNLP's words, then torch's with CUDA built in and without.
+_NO_GPU = ("specified a GPU but none", "Found no NVIDIA driver", "not compiled with CUDA")
 _DEBUG = "Set ALLENNLP_DEBUG=1 for the traceback."
 
 
@@ -19,6 +21,11 @@ def describe(error: Exception) -> str:
         return f"{text.rpartition('Error: ')[2].strip()}\n{_DEBUG}"
     if isinstance(error, tarfile.TarError) or _frames(error, "extracted_archive"):
         return f"The model's archive cannot be unpacked ({text}). Name a run's model.tar.gz."
+    if any(words in text for words in _NO_GPU):
+        return (
+            "No GPU is available. To run on the CPU, leave out --cuda-device; for training, set "
+            "trainer.cuda_device to -1."
+        )
     if text.startswith(_JSONNET):
         return f"The config or the overrides are not valid Jsonnet. {text}"
     if isinstance(error, FileNotFoundError):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+import torch
 from allennlp.common.checks import ConfigurationError
 
 from allennlp_coverage import load
@@ -45,6 +46,19 @@ def test_a_file_that_is_no_archive(archive, write):
     for content in (b"premise,hypothesis", archive.read_bytes()[:5000]):
         said = message("evaluate", write(content, "model.tar.gz"), DEMO / "nli_test.tsv")
         assert "Name a run's model.tar.gz" in said
+
+
+@pytest.mark.skipif(torch.cuda.device_count() > 0, reason="needs a machine without a GPU")
+@pytest.mark.parametrize("command", ["evaluate", "predict"])
+def test_a_gpu_where_there_is_none(archive, command):
+    said = message(command, archive, DEMO / "nli_test.tsv", "--cuda-device", "0")
+    assert "leave out --cuda-device" in said
+
+
+def test_loading_onto_a_gpu_past_the_last(archive):
+    count = torch.cuda.device_count()
+    with pytest.raises(ConfigurationError, match=f"no GPU number {count}; .* name no device"):
+        load(archive, cuda_device=count)
 
 
 def test_the_launcher_shows_no_traceback(archive, write):
