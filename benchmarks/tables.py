@@ -26,10 +26,10 @@ _MATCHED = ("fiction", "government", "slate", "telephone", "travel")
 
 def every_seed(results: Json) -> Table:
     """With MultiNLI's matched set, which is five of its genres, as a column of its own."""
-    if results["task"] != "nli":
+    dev = results["sets"][0]
+    if dev["name"] != "MultiNLI":
         return tables.every_seed(results)
     header, rows, _ = tables.every_seed(results)
-    dev = results["sets"][0]
     names = [f"accuracy_genre_{genre}" for genre in _MATCHED]
     counts = [dev["subset_counts"][name] for name in names]
     matched = (

@@ -14,7 +14,6 @@ local model(coverage) = esim(
 
 small.nli {
   title: 'Small ESIM over frozen MiniLM',
-  seeds: [1],
   dev: { name: 'MultiNLI matched', path: 'data/nli/multinli_1.0_dev_matched.jsonl.gz' },
   tests: [each for each in super.tests if each.name != 'HANS'],
   variants: small.presets(model, ['none', 'recommended']),
