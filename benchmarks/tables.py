@@ -2,7 +2,7 @@
 Fills the manual's tables from the files in benchmarks/results/.
 
 A table stands between `<!-- table: RESULTS KIND -->` and `<!-- end -->`. The names of metrics after
-KIND keep only their columns. Several RESULTS joined by `+` give one table with the rows of each.
+KIND keep only those. Several RESULTS joined by `+` give one table with the rows of each.
 """
 
 import json
@@ -123,6 +123,7 @@ def speed(results: Json) -> Table:
     rows = [
         [key, short(results[key]), f"{short(s['min'])} to {short(s['max'])}" * (s["rounds"] > 1)]
         for key, s in results["spread"].items()
+        if "metrics" not in results or key in results["metrics"]
     ]
     return Table(["Key", "Median", "Range"], rows)
 
