@@ -20,15 +20,17 @@ def load(
     if advice := missing_allennlp():
         raise ImportError(advice)
     import torch
-    from allennlp.common.checks import ConfigurationError
+    from allennlp.common.checks import ConfigurationError, check_for_gpu
     from allennlp.models.archival import load_archive
 
     import allennlp_coverage.plugin  # noqa: F401
     from allennlp_coverage.trained_model import TrainedModel
 
-    if cuda_device >= (count := torch.cuda.device_count()):
+    try:
+        check_for_gpu(cuda_device)
+    except ConfigurationError:  # Its advice is for a trainer.
         raise ConfigurationError(
-            f"There is no GPU number {cuda_device}; this machine has {count}. For the CPU, name "
-            "no device, or -1."
-        )
+            f"There is no GPU number {cuda_device}; this machine has {torch.cuda.device_count()}. "
+            "For the CPU, name no device, or -1."
+        ) from None
     return TrainedModel(load_archive(os.fspath(archive), cuda_device, overrides or ""), archive)
