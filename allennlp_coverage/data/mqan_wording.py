@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Optional
 from allennlp.data import Instance
 from allennlp.data.fields import MetadataField
 
+from allennlp_coverage.data.code_points_indexer import Joined
 from allennlp_coverage.data.spelling import spelling
 from allennlp_coverage.data.tokenization import TextFields
 from allennlp_coverage.data.word_ids_field import WordIdsField
@@ -14,8 +15,11 @@ from allennlp_coverage.data.word_ids_field import WordIdsField
 # The spaces keep a user's token from ever being a marker.
 START, END = "<start of text>", "<end of text>"
 
+
 # Rows share their strings, which would otherwise be most of a data set's memory.
-_spelling = lru_cache(maxsize=2**17)(spelling)
+@lru_cache(maxsize=2**17, typed=True)
+def _spelling(word: str) -> str:
+    return Joined(spelling(word)) if isinstance(word, Joined) else spelling(word)
 
 
 class Template(NamedTuple):

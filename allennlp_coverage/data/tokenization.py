@@ -5,6 +5,7 @@ from typing import NamedTuple, Optional
 from allennlp.data import Token, TokenIndexer, Tokenizer
 from allennlp.data.fields import TextField
 
+from allennlp_coverage.data.code_points_indexer import CodePointsIndexer, mark_joined
 from allennlp_coverage.data.errors import InputError, excerpt
 from allennlp_coverage.data.word_splitting import split_words
 from allennlp_coverage.data.words_field import WordsField, indexes_word_by_word
@@ -31,6 +32,7 @@ class TextFields:
     def __init__(self, tokenizer: Optional[Tokenizer], indexers: dict[str, TokenIndexer]) -> None:
         self._tokenizer = tokenizer
         self._word_by_word = indexes_word_by_word(indexers)
+        self._marks_joined = any(isinstance(each, CodePointsIndexer) for each in indexers.values())
 
     def of_words(self, words: list[str]) -> TextField:
         return WordsField(words) if self._word_by_word else TextField(list(map(Token, words)))
@@ -39,9 +41,13 @@ class TextFields:
         """A field of one token or more. `what` names the text and its place."""
         _check_characters(text, limit, what)
         if self._tokenizer is None:
-            field = self.of_words(split_words(text, at_most=limit.tokens + 1))
+            words = split_words(text, at_most=limit.tokens + 1)
+            field = self.of_words(mark_joined(words, text) if self._marks_joined else words)
         else:
             field = TextField(self._tokenizer.tokenize(text))
+            if self._marks_joined:
+                for token, word in zip(field, mark_joined(words_of(field), text), strict=True):
+                    token.text = word
         if not len(field):
             raise InputError(f"{what} is empty.")
         if len(field) > limit.tokens:
@@ -70,7 +76,7 @@ def _check_characters(text: str, limit: Limit, what: str) -> None:
 
 
 def words_of(field: TextField) -> list[str]:
-    return field.words if isinstance(field, WordsField) else list(map(str, field))
+    return field.words if isinstance(field, WordsField) else [token.text or "" for token in field]
 
 
 def token_offsets(words: list[str], text: str, what: str) -> list[tuple[int, int]]:

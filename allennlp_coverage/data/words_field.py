@@ -92,11 +92,13 @@ class WordsField(TextField):
         """Each of the indexer's outputs, with a row for each word."""
         if type(indexer) is OpenVocabularyIndexer:
             return {"spellings": numpy.fromiter(map(spelling_id, words), numpy.int64, len(words))}
-        rows = {word: row for row, word in enumerate(dict.fromkeys(words))}
+        # A `Joined` word equals the plain one, but has other ids.
+        keys = list(zip(words, map(type, words), strict=True))
+        rows = {key: row for row, key in enumerate(dict.fromkeys(keys))}
         vocabulary = cast(Vocabulary, self._vocabulary)
-        indexed = indexer.tokens_to_indices(list(map(Token, rows)), vocabulary)
+        indexed = indexer.tokens_to_indices([Token(word) for word, _ in rows], vocabulary)
         tables = indexer.as_padded_tensor_dict(indexed, indexer.get_padding_lengths(indexed))
-        places = list(map(rows.__getitem__, words))
+        places = list(map(rows.__getitem__, keys))
         return {key: table.numpy()[places] for key, table in tables.items()}
 
     @override
@@ -151,7 +153,7 @@ def _restore(
     words: list[str], indexers: Optional[dict[str, TokenIndexer]], vocab: Optional[Vocabulary]
 ) -> WordsField:
     # Rows that come from a worker process would each have strings of their own.
-    words[:] = map(sys.intern, words)
+    words[:] = [sys.intern(word) if type(word) is str else word for word in words]
     field = WordsField(words, indexers)
     field._vocabulary = vocab
     return field

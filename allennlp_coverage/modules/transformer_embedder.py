@@ -1,6 +1,6 @@
 """A vector for each word from any of Hugging Face's pretrained text models."""
 
-from typing import Optional
+from typing import Any, Optional
 
 import torch
 from allennlp.common.checks import ConfigurationError
@@ -10,7 +10,7 @@ from transformers import AutoModel
 
 from allennlp_coverage.data.code_points_indexer import word_of
 from allennlp_coverage.modules.windows import windows
-from allennlp_coverage.modules.word_pieces import WordPieces
+from allennlp_coverage.modules.word_pieces import Pieces, WordPieces
 
 _DEFAULT_WINDOW = 512
 # The pieces in one pass, padding included. Windows of like length go together.
@@ -24,6 +24,9 @@ class TransformerWordsEmbedder(TokenEmbedder):
     A word's vector is the mean of its pieces' last hidden states. Each text is read on its own,
     and a long one in overlapping windows, so nothing is cut.
 
+    The pieces are those of the running text. Weights without the flag `running_text` were trained
+    on pieces made word by word, and keep those. So does a tokenizer that gives no offsets.
+
     # Parameters
 
     model_name : a name on the Hugging Face Hub, or a folder.
@@ -31,6 +34,8 @@ class TransformerWordsEmbedder(TokenEmbedder):
     tune : train the transformer too. Otherwise it is frozen, and its dropout is off.
     window : the most pieces read at once, markers included; by default the model's, up to 512.
     """
+
+    running_text: torch.Tensor
 
     def __init__(
         self,
@@ -63,6 +68,7 @@ class TransformerWordsEmbedder(TokenEmbedder):
             raise ConfigurationError(f"window must be from {markers + 1} to {most}, not {window}.")
         self._window = window - markers
         self._tune = tune
+        self.register_buffer("running_text", torch.tensor(self._pieces.gives_offsets))
         for name, parameter in self.transformer.named_parameters():
             parameter.requires_grad = tune and not name.startswith("pooler.")
         self.train()
@@ -78,21 +84,29 @@ class TransformerWordsEmbedder(TokenEmbedder):
 
     def forward(self, code_points: torch.Tensor) -> torch.Tensor:
         mask = code_points[..., 0] != 0
-        words = list(map(word_of, code_points[mask].tolist()))
-        distinct = list(dict.fromkeys(words))
-        pieces = dict(zip(distinct, self._pieces(distinct), strict=True))
-        following = iter(words)
-        texts = [tuple(next(following) for _ in range(n)) for n in mask.sum(dim=1).tolist()]
+        rows = zip(code_points.tolist(), mask.sum(dim=1).tolist(), strict=True)
+        texts = [tuple(map(tuple, row[:length])) for row, length in rows]
 
         # Rows often share a premise or a passage, which is then read once.
         once = list(dict.fromkeys(texts))
-        states = self._read([[piece for word in text for piece in pieces[word]] for text in once])
-        counts = [len(pieces[word]) for text in once for word in text]
-        means = _means(states, torch.tensor(counts, device=states.device))
+        split = self._pieces.of_running_text if self.running_text else self._pieces.word_by_word
+        pieces = [split(list(map(word_of, text))) for text in once]
+        means = _word_means(self._read([each.ids for each in pieces]), pieces)
         by_text = dict(zip(once, means.split(list(map(len, once))), strict=True))
         vectors = means.new_zeros(*mask.shape, self._width)
         # Shape: (batch_size, length, width)
         return vectors.index_put((mask,), torch.cat([by_text[text] for text in texts]))
+
+    def _load_from_state_dict(self, state_dict: Any, prefix: str, *args: Any) -> None:
+        state_dict.setdefault(f"{prefix}running_text", torch.tensor(False))
+        # Versions of transformers differ in which constants they save, such as `position_ids`.
+        saved_here = self.transformer.state_dict()
+        for name, constant in self.transformer.named_buffers():
+            if name not in saved_here:
+                state_dict.pop(f"{prefix}transformer.{name}", None)
+            elif name.endswith("position_ids"):
+                state_dict.setdefault(f"{prefix}transformer.{name}", constant)
+        super()._load_from_state_dict(state_dict, prefix, *args)
 
     def _read(self, texts: list[list[int]]) -> torch.Tensor:
         """A state for each piece, text after text. Shape: (num_pieces, width)"""
@@ -125,7 +139,13 @@ class TransformerWordsEmbedder(TokenEmbedder):
         ).last_hidden_state
 
 
-def _means(states: torch.Tensor, counts: torch.Tensor) -> torch.Tensor:
-    """The mean of the first `counts[0]` states, of the next `counts[1]`, and so on."""
+def _word_means(states: torch.Tensor, texts: list[Pieces]) -> torch.Tensor:
+    """`states` has a row for each piece, text after text. Shape: (num_words, width)"""
+    places, counts, first = [], [], 0
+    for text in texts:
+        places += [first + place for word in text.of_words for place in word]
+        counts += [len(word) for word in text.of_words]
+        first += len(text.ids)
+    sizes = torch.tensor(counts, device=states.device)
     sums = states.new_zeros(len(counts), states.size(1))
-    return sums.index_add(0, torch.repeat_interleave(counts), states) / counts.unsqueeze(1)
+    return sums.index_add(0, torch.repeat_interleave(sizes), states[places]) / sizes.unsqueeze(1)

@@ -3,16 +3,20 @@ import shutil
 import string
 
 import pytest
+import sentencepiece
 import torch
 import transformers
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import Token, Vocabulary
 from allennlp.data.fields import TextField
+from allennlp.data.tokenizers import SpacyTokenizer
 from hypothesis import given
 from hypothesis import strategies as st
 
 from allennlp_coverage import load
-from allennlp_coverage.data.code_points_indexer import CodePointsIndexer
+from allennlp_coverage.data.code_points_indexer import CodePointsIndexer, mark_joined, word_of
+from allennlp_coverage.data.nli_reader import NliReader
+from allennlp_coverage.data.word_splitting import split_words
 from allennlp_coverage.data.words_field import WordsField
 from allennlp_coverage.modules.transformer_embedder import TransformerWordsEmbedder
 from allennlp_coverage.modules.windows import windows
@@ -34,7 +38,7 @@ def models(tmp_path_factory):
     transformers.BertModel(config).save_pretrained(bert)
     (bert / "tokenizer_config.json").write_text('{"model_max_length": 16}')
 
-    pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", "\u0120", *LETTERS]
+    pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", "\u0120", *LETTERS, *"',()"]
     (roberta / "vocab.json").write_text(json.dumps({each: n for n, each in enumerate(pieces)}))
     (roberta / "merges.txt").write_text("#version: 0.2\n")
     config = transformers.RobertaConfig(vocab_size=len(pieces), max_position_embeddings=18, **SHAPE)
@@ -44,22 +48,76 @@ def models(tmp_path_factory):
 
 def embed(embedder, texts):
     field = WordsField([], {"words": CodePointsIndexer()})
-    return embedder(**field.batch_words([text.split() for text in texts])["words"])
+    rows = [mark_joined(split_words(text), text) for text in texts]
+    return embedder(**field.batch_words(rows)["words"])
 
 
 @pytest.mark.parametrize("kind", ["bert", "roberta"])
-def test_a_word_is_the_mean_of_its_pieces_in_its_own_text(kind, models):
-    texts = ["the cat sat", "a", "the cat sat", "dogs do run"]
+def test_a_word_is_the_mean_of_its_pieces_in_the_running_text(kind, models):
+    texts = ["the cat sat", "a", "the cat sat", "i didn't run", "cannot", "can not", "a b, (c)"]
     vectors = embed(TransformerWordsEmbedder(models[kind]).train(), texts)
 
-    tokenizer = transformers.AutoTokenizer.from_pretrained(models[kind], add_prefix_space=True)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(models[kind])
     model = transformers.AutoModel.from_pretrained(models[kind])
     for row, text in zip(vectors, texts, strict=True):
         encoded = tokenizer(text, return_tensors="pt")
-        states, owners = model(**encoded).last_hidden_state[0], encoded.word_ids()
-        for index, vector in enumerate(row):
-            own = [state for state, owner in zip(states, owners, strict=True) if owner == index]
-            torch.testing.assert_close(vector, sum(own) / len(own) if own else torch.zeros(8))
+        states, words, end = model(**encoded).last_hidden_state[0], split_words(text), 0
+        for vector, word in zip(row, words, strict=False):
+            start, end = end, text.index(word, end) + len(word)
+            own = []
+            for piece in range(1, len(states) - 1):
+                first, stop = encoded.token_to_chars(piece)
+                if first < end and max(stop, first + 1) > start:
+                    own.append(states[piece])
+            torch.testing.assert_close(vector, sum(own) / len(own))
+        assert not row[len(words) :].any()
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta"])
+def test_earlier_weights_keep_their_pieces(kind, models):
+    embedder = TransformerWordsEmbedder(models[kind])
+    before, weights = embed(embedder, ["i cannot"]), embedder.state_dict()
+    del weights["running_text"]
+    embedder.load_state_dict(weights)
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(models[kind])
+    encoded = tokenizer(" i can not", return_tensors="pt")
+    states = embedder.transformer(**encoded).last_hidden_state[0]
+    expected = [states[slice(*encoded.word_to_tokens(word))].mean(dim=0) for word in range(3)]
+    torch.testing.assert_close(embed(embedder, ["i cannot"])[0], torch.stack(expected))
+    assert not torch.allclose(before[0], torch.stack(expected))
+    assert not embedder.state_dict()["running_text"]
+
+
+@pytest.mark.parametrize("tokenizer", [None, SpacyTokenizer("blank:en", pos_tags=False)])
+def test_a_reader_says_which_words_touch(tokenizer):
+    indexers = {"words": CodePointsIndexer()}
+    field = NliReader(tokenizer, indexers).text_to_instance("No, no , don't", "a")["premise"]
+    field.token_indexers = indexers
+    field.index(Vocabulary())
+    (ids,) = field.batch_tensors([field.as_tensor(field.get_padding_lengths())])["words"].values()
+    joined = [type(word_of(word)) is not str for word in ids[0].tolist()]
+    assert joined == [False, True, False, False, False, True]
+
+
+@pytest.mark.parametrize("saved_there", [True, False])
+def test_weights_cross_versions_that_differ_in_saving_position_ids(saved_there, models):
+    there, here = (TransformerWordsEmbedder(models["bert"]) for _ in range(2))
+    for embedder, saved in ((there, saved_there), (here, not saved_there)):
+        embeddings = embedder.transformer.embeddings
+        embeddings.register_buffer("position_ids", embeddings.position_ids, persistent=saved)
+    assert not any(here.load_state_dict(there.state_dict(), strict=False))
+
+
+def test_a_model_that_ships_only_a_sentencepiece_file(tmp_path):
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(["the cat sat on a mat", "dogs do run"]),
+        model_prefix=str(tmp_path / "spm"),
+        vocab_size=20,
+    )
+    config = transformers.DebertaV2Config(vocab_size=30, **SHAPE)
+    transformers.DebertaV2Model(config).save_pretrained(tmp_path)
+    assert embed(TransformerWordsEmbedder(str(tmp_path)), ["the cat"]).shape == (1, 2, 8)
 
 
 @given(length=st.integers(1, 60), size=st.integers(1, 20))
@@ -83,8 +141,9 @@ def test_a_long_text_is_read_to_its_end(models):
 
 def test_a_word_without_pieces_keeps_its_place(models):
     embedder = TransformerWordsEmbedder(models["bert"])
-    dropped, unknown = embed(embedder, ["a \u200b b", "a 7 b"])
-    torch.testing.assert_close(dropped, unknown)
+    dropped, without, alone = embed(embedder, ["a \u200b b", "a b", "\u200b"])
+    torch.testing.assert_close(dropped, without[[0, 1, 1]])
+    assert alone[0].any()
 
 
 def test_a_stock_text_field_gives_the_same_tensor():
