@@ -113,7 +113,7 @@ def test_a_model_that_ships_only_a_sentencepiece_file(tmp_path):
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(["the cat sat on a mat", "dogs do run"]),
         model_prefix=str(tmp_path / "spm"),
-        vocab_size=20,
+        vocab_size=18,
     )
     config = transformers.DebertaV2Config(vocab_size=30, **SHAPE)
     transformers.DebertaV2Model(config).save_pretrained(tmp_path)
