@@ -41,7 +41,9 @@ def _download(arguments: Namespace) -> None:
     failed = []
     for name in arguments.names or SOURCES:
         for source in SOURCES[name]:
-            print(f"{name}: {source.url}", flush=True)
+            mirrors = [f"  or {url}" for url, _ in source.mirrors]
+            notes = [f"  {source.note}"] if source.note else []
+            print(f"{name}: {source.url}", *mirrors, *notes, sep="\n", flush=True)
             try:
                 for path in [] if arguments.list else fetch(source, arguments.folder):
                     print(f"  {path}")

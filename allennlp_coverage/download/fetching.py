@@ -7,12 +7,15 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import IO, cast
+from typing import IO, Optional, cast
 
 import pooch
+import requests
 from allennlp.common.file_utils import cached_path
 
+from allennlp_coverage import __version__
 from allennlp_coverage.download.sources import Source
+from allennlp_coverage.notices import warn
 from allennlp_coverage.training.whole_files import whole_file
 
 _DAMAGED = (ValueError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error)
@@ -35,11 +38,11 @@ def fetch(source: Source, folder: Path) -> list[Path]:
         download = folder / "downloads" / PurePosixPath(source.url).name
         # Pooch would replace a file that fails its checksum, and this one is the user's.
         supplied = download.exists()
+        known = [source.sha256, *(sha256 for _, sha256 in source.mirrors)]
         try:
             if not supplied:
-                get = pooch.HTTPDownloader(progressbar=True, timeout=60)
-                pooch.retrieve(source.url, source.sha256, download.name, download.parent, None, get)
-            elif source.sha256 not in (None, pooch.file_hash(str(download))):
+                _retrieve([(source.url, source.sha256), *source.mirrors], download)
+            elif None not in known and pooch.file_hash(str(download)) not in known:
                 raise ValueError(f"its SHA-256 is not {source.sha256}")
             for target in missing:
                 _extract(download, target)
@@ -56,6 +59,21 @@ def fetch(source: Source, folder: Path) -> list[Path]:
         if not supplied:
             download.unlink()
     return targets
+
+
+def _retrieve(addresses: list[tuple[str, Optional[str]]], download: Path) -> None:
+    """From the first address that gives the file with its checksum."""
+    (url, sha256), *others = addresses
+    # Zenodo asks a program to name itself, and has refused the library's default name.
+    headers = {"User-Agent": f"allennlp-coverage/{__version__}"}
+    get = pooch.HTTPDownloader(progressbar=True, timeout=60, headers=headers)
+    try:
+        pooch.retrieve(url, sha256, download.name, download.parent, None, get)
+    except (requests.RequestException, ValueError) as error:
+        if not others:
+            raise
+        warn(f"{url}: {error}. The mirror {others[0][0]} is tried.")
+        _retrieve(others, download)
 
 
 def _extract(download: Path, target: Path) -> None:

@@ -38,6 +38,11 @@ def offer(tmp_path, monkeypatch):
             return content
 
         def do_GET(self):
+            if (
+                not self.headers["User-Agent"].startswith("allennlp-coverage/")
+                and "hdf5" not in self.path
+            ):
+                return self.send_error(403)
             self.wfile.write(self.do_HEAD())
 
     def offer(name, content, files, sha256=None, missing_bytes=0):
@@ -127,6 +132,27 @@ def test_a_failure_leaves_nothing_and_stops_no_other(
         download()
     assert message in capsys.readouterr().err
     assert files() == {"data/good.txt": b"G"}
+
+
+@pytest.mark.parametrize("first", [None, b"damaged"])
+def test_a_mirror_is_tried_with_its_own_checksum(first, offer):
+    mirror = offer("mirror.txt", b"M", []), hashlib.sha256(b"M").hexdigest()
+    url = offer("a.txt", first, [])
+    SOURCES.clear()
+    SOURCES["a"] = [Source(url, ("a.txt",), "0" * 64, (mirror,))]
+    download()
+    assert files() == {"data/a.txt": b"M"}
+
+    Path("data/a.txt").rename("data/downloads/a.txt")
+    download()
+    assert Path("data/a.txt").read_bytes() == b"M"
+
+
+def test_the_list_has_the_mirrors_and_the_size_of_glove(capsys):
+    download("glove", "--list")
+    said = capsys.readouterr().out
+    assert "or https://huggingface.co/stanfordnlp/glove/" in said
+    assert "5.6 GB" in said
 
 
 def test_a_full_disk_leaves_no_half_file(offer):
