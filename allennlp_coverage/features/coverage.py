@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import torch
 
-from allennlp_coverage.features.kinds import parse_features
+from allennlp_coverage.features.kinds import Value, parse_features
 from allennlp_coverage.features.matching import SIMILARITIES, best_match
 from allennlp_coverage.features.ngrams import NgramEncoder
 from allennlp_coverage.features.scaling import FixedScaler, Scale, StandardScaler
@@ -50,6 +50,9 @@ class Coverage(torch.nn.Module):
         self.ngram_encoders = torch.nn.ModuleDict(
             {str(size): NgramEncoder(input_dim, size, ngram_filters) for size in sizes}
         )
+        # Only values carry gradients, so positions alone leave their convolution as it starts.
+        for size in sizes:
+            self.ngram_encoders[str(size)].requires_grad_(Value(size) in self._features)
         self.scaler = self._make_scaler(scaling, similarity)
 
     @property

@@ -138,14 +138,8 @@ def parse_features(names: Sequence[str]) -> list[Feature]:
         raise ValueError(f"features must be a list of one or more names, not {names!r}.")
     features = [_parse_feature(name) for name in names]
     for name, feature in zip(names, features, strict=True):
-        size = feature.ngram_size
         if features.count(feature) > 1:
             raise ValueError(f"features lists {name!r} twice.")
-        if size > 1 and Value(size) not in features:
-            raise ValueError(
-                f"The feature {name!r} needs 'value_{size}' too: only values carry gradients, "
-                "so the n-gram convolution would never learn."
-            )
     return features
 
 

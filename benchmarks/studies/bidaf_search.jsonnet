@@ -5,5 +5,5 @@ local model = small.one_epoch(small.bidaf);
 
 small.qa + small.choosing {
   title: "The paper's search for the small BiDAF",
-  variants: small.presets(model, ['none']) + [{ name: 'paper', grid: study.grid(model, study.layers.bidaf) }],
+  variants: small.presets(model, ['none']) + [{ name: 'paper', grid: small.search(model, study.layers.bidaf) }],
 }

@@ -5,5 +5,5 @@ local model = small.one_epoch(small.esim);
 
 small.nli + small.choosing {
   title: "The paper's search for the small ESIM",
-  variants: small.presets(model, ['none']) + [{ name: 'paper', grid: study.grid(model, study.layers.esim) }],
+  variants: small.presets(model, ['none']) + [{ name: 'paper', grid: small.search(model, study.layers.esim) }],
 }

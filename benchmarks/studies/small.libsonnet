@@ -23,9 +23,12 @@ local squad = 'data/qa/squad-train-v1.1-subset.json.gz';
   one_epoch(model):: function(coverage) model(coverage) { trainer+: { num_epochs: 1 } },
   presets(model, names):: [{ name: name, config: model(name) } for name in names],
 
+  // The search leaves out the two sets of features whose n-gram convolution does not learn.
+  search(model, layers):: study.grid(model, layers, study.paper_features[:6]),
+
   // `none`, the cell that won a search, and further presets.
   compared(model, layers, search, names)::
-    local best = [cell for cell in study.grid(model, layers) if cell.name == search.variants[1].chosen];
+    local best = [cell for cell in $.search(model, layers) if cell.name == search.variants[1].chosen];
     $.presets(model, ['none']) + [best[0] { name: 'paper' }] + $.presets(model, names),
 
   // The paper's scores for a model, without coverage and with it.

@@ -141,7 +141,6 @@ def test_inputs_are_left_alone():
         ({"features": ["value_1"]}, "Unknown feature"),
         ({"features": ["same_word_2"]}, "Unknown feature"),
         ({"features": ["value", "value"]}, "twice"),
-        ({"features": ["value", "position_2"]}, "needs 'value_2'.*never learn"),
         ({"similarity": "euclid"}, "dot, cosine"),
         ({"scaling": "batch"}, "standard, fixed, none"),
         ({"scaling": "fixed"}, "'value' has none with similarity 'dot'"),
@@ -161,3 +160,9 @@ def test_same_word_needs_spellings():
 def test_the_maths_does_not_import_allennlp():
     code = "import sys, allennlp_coverage.features; print('allennlp' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_a_convolution_that_only_positions_use_is_not_trained():
+    coverage = Coverage(4, ["value", "position_2", "value_3", "position_3"])
+    trained = {name for name, each in coverage.named_parameters() if each.requires_grad}
+    assert {name.split(".")[1] for name in trained} == {"3"}

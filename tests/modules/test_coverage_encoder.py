@@ -38,8 +38,8 @@ def test_at_the_output_dropout_reaches_the_inner_encoders_input():
 
 
 @pytest.mark.parametrize(
-    "options", [{"site": "middle"}, {"features": ["position_2"]}, {"simliarity": "dot"}]
+    "options", [{"site": "middle"}, {"features": ["step_2"]}, {"simliarity": "dot"}]
 )
 def test_bad_options_are_configuration_errors(options):
-    with pytest.raises(ConfigurationError, match=r"middle|position_2|simliarity"):
+    with pytest.raises(ConfigurationError, match=r"middle|step_2|simliarity"):
         wrap(4, **options)

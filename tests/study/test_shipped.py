@@ -21,7 +21,7 @@ def test_the_demo(bench, monkeypatch):
         assert "ESIM + coverage" in (bench.out / name).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize(("task", "cells"), [("nli", [1, 24, 1, 12]), ("qa", [1, 12, 1, 12])])
+@pytest.mark.parametrize(("task", "cells"), [("nli", [1, 32, 1, 16]), ("qa", [1, 16, 1, 16])])
 def test_the_papers_studies_build_and_take_real_steps(task, cells, bench, monkeypatch, capsys):
     monkeypatch.chdir(bench.folder)
     source = json.dumps(str(ROOT / "training_config" / "paper" / f"study_{task}.jsonnet"))

@@ -1,6 +1,6 @@
 // Grids for a study's variants. docs/studies.md describes them.
 {
-  // The paper's feature sets. C is always on, and Q′ needs C′, whose convolution it shares.
+  // The paper's feature sets. C is always on, with any of C′, Q and Q′.
   paper_features:: [
     ['value'],
     ['value', 'value_2'],
@@ -8,6 +8,8 @@
     ['value', 'value_2', 'position'],
     ['value', 'value_2', 'position_2'],
     ['value', 'value_2', 'position', 'position_2'],
+    ['value', 'position_2'],
+    ['value', 'position', 'position_2'],
   ],
 
   layers:: {
