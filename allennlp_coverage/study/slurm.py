@@ -2,6 +2,8 @@
 
 import getpass
 import logging
+import math
+import re
 import subprocess
 import time
 from pathlib import Path
@@ -17,7 +19,9 @@ from allennlp_coverage.study.plan import Cell, num_processes
 
 logger = logging.getLogger(__name__)
 
-_DEFAULTS = {"time": 24 * 60, "stderr_to_stdout": True}  # submitit's own limit is five minutes.
+_DAY = 24 * 60  # submitit's own limit is five minutes.
+_REQUEUES = 3
+_EXTRA = "additional_parameters"
 _OURS = ("job_name", "nodes", "ntasks_per_node")
 _PAUSE_SECONDS = 5
 _MAX_SILENT_SECONDS = 600
@@ -30,11 +34,18 @@ class SlurmRunner:
     """
 
     def __init__(self, packages: list[str], root: Path, options: dict[str, Any]) -> None:
-        self._packages, self._root, self._options = packages, root.resolve(), options
+        self._packages, self._root, self._options = packages, root.resolve(), dict(options)
         self._prefix = f"coverage-{key_of(str(self._root))[:8]}-"
         with concerning("slurm"):
             if fixed := [name for name in _OURS if name in options]:
                 raise ConfigurationError(f"The study sets {', '.join(fixed)} itself.")
+            # submitit computes with the time limit when it is reached, and knows only this one.
+            extra = {key.replace("-", "_"): value for key, value in options.get(_EXTRA, {}).items()}
+            self._options["time"] = _minutes(extra.get("time", options.get("time", _DAY)))
+            self._requeues = self._options.pop("max_num_timeout", _REQUEUES)
+            if not isinstance(self._requeues, int) or self._requeues < 0:
+                raise ConfigurationError("max_num_timeout must be a whole number, from 0.")
+            self._asked = options | extra
             self._executor({})
             self._queued = self._ask_queue()
         self._last_answer = time.monotonic()
@@ -44,9 +55,12 @@ class SlurmRunner:
 
     def try_start(self, job: Job) -> bool:
         processes = num_processes(job.run.config)
-        cpus = self._options.get("cpus_per_task", processes)
-        own = {"job_name": self._prefix + job.run.key, "cpus_per_task": cpus}
-        launch = Launch(job.save().resolve(), self._packages, thread_limits(cpus // processes or 1))
+        own: dict[str, Any] = {"job_name": self._prefix + job.run.key}
+        # sbatch refuses cpus_per_task beside cpus_per_gpu.
+        if not (threads := self._asked.get("cpus_per_gpu")):
+            own["cpus_per_task"] = int(self._asked.get("cpus_per_task") or processes)
+            threads = own["cpus_per_task"] // processes or 1
+        launch = Launch(job.save().resolve(), self._packages, thread_limits(threads))
         with concerning(f"{job.run.label} was not submitted"):
             self._executor(own).submit(launch)
         self._queued.add(job.run.key)
@@ -72,8 +86,8 @@ class SlurmRunner:
     def _executor(self, own: dict[str, Any]) -> Any:
         import submitit  # Its import reconfigures logging.
 
-        executor = submitit.SlurmExecutor(self._root / "jobs" / "slurm")
-        executor.update_parameters(**_DEFAULTS | self._options | own)
+        executor = submitit.SlurmExecutor(self._root / "jobs" / "slurm", self._requeues)
+        executor.update_parameters(**{"stderr_to_stdout": True} | self._options | own)
         return executor
 
     def _ask_queue(self) -> set[str]:
@@ -83,3 +97,15 @@ class SlurmRunner:
             raise ConfigurationError(f"squeue failed: {answer.stderr.strip()}")
         names = answer.stdout.split()
         return {name.removeprefix(self._prefix) for name in names if name.startswith(self._prefix)}
+
+
+def _minutes(limit: Any) -> int:
+    """Slurm's forms are M, M:S, H:M:S, D-H, D-H:M and D-H:M:S. It rounds up to minutes too."""
+    if not (found := re.fullmatch(r"(?:(\d+)-)?(\d+(?::\d+){0,2})", str(limit).strip())):
+        raise ConfigurationError(
+            f"time must be whole minutes, or a time such as '12:00:00' or '2-00', not {limit!r}."
+        )
+    parts = list(map(int, found[2].split(":")))
+    seconds = (3600, 60, 1) if found[1] or len(parts) == 3 else (60, 1)
+    total = sum(part * unit for part, unit in zip(parts, seconds, strict=False))
+    return int(found[1] or 0) * _DAY + math.ceil(total / 60)

@@ -52,6 +52,7 @@ def test_a_cancelled_job_is_a_failed_run_and_recovers(bench):
 
 
 def test_a_job_out_of_time_is_queued_again(bench):
+    bench.study["slurm"] = {"time": "12:00:00", "max_num_timeout": 1}
     bench.study["variants"] = [{"name": "plain", "config": bench.model(epochs=100)}]
     with subprocess.Popen(bench.command("--slurm")) as study:
         wait_for(lambda: bench.stamps("runs/*/metrics_epoch_2.json"))
