@@ -19,18 +19,11 @@ def load(
     """The model in a run's `model.tar.gz`. `overrides` change its config, as `-o` does."""
     if advice := missing_allennlp():
         raise ImportError(advice)
-    import torch
-    from allennlp.common.checks import ConfigurationError, check_for_gpu
     from allennlp.models.archival import load_archive
 
     import allennlp_coverage.plugin  # noqa: F401
+    from allennlp_coverage.commands.checks import check_device
     from allennlp_coverage.trained_model import TrainedModel
 
-    try:
-        check_for_gpu(cuda_device)
-    except ConfigurationError:  # Its advice is for a trainer.
-        raise ConfigurationError(
-            f"There is no GPU number {cuda_device}; this machine has {torch.cuda.device_count()}. "
-            "For the CPU, name no device, or -1."
-        ) from None
+    check_device(cuda_device, "name no device, or -1")
     return TrainedModel(load_archive(os.fspath(archive), cuda_device, overrides or ""), archive)

@@ -1,10 +1,12 @@
 """Registers every part with AllenNLP. Name this module in `.allennlp_plugins`."""
 
 from allennlp_coverage.commands.download import DownloadCommand
+from allennlp_coverage.commands.evaluate import evaluate_from_archive
 from allennlp_coverage.commands.explain import ExplainCommand
 from allennlp_coverage.commands.init import InitCommand
 from allennlp_coverage.commands.predict import PredictManager
 from allennlp_coverage.commands.study import StudyCommand
+from allennlp_coverage.commands.train import train_model
 from allennlp_coverage.data.batching import BoundedDataLoader
 from allennlp_coverage.data.character_ngrams_indexer import CharacterNgramsIndexer
 from allennlp_coverage.data.code_points_indexer import CodePointsIndexer
@@ -31,6 +33,7 @@ from allennlp_coverage.training.evaluator import PerExampleEvaluator
 from allennlp_coverage.training.recovery import create_serialization_dir
 from allennlp_coverage.training.schedulers import ReduceOnPlateau, SharedSlantedTriangular
 from allennlp_coverage.training.trim_memory import TrimMemory
+from allennlp_coverage.training.watch import WatchedTrainModel
 
 __all__ = [
     "Bfloat16",
@@ -66,5 +69,8 @@ __all__ = [
     "StudyCommand",
     "TransformerWordsEmbedder",
     "TrimMemory",
+    "WatchedTrainModel",
     "create_serialization_dir",
+    "evaluate_from_archive",
+    "train_model",
 ]

@@ -9,7 +9,8 @@ from allennlp.commands import Subcommand
 from allennlp.common.checks import ConfigurationError
 from overrides import override
 
-from allennlp_coverage import load
+from allennlp_coverage import load, notices
+from allennlp_coverage.commands.checks import check_outputs, input_files
 
 
 @Subcommand.register("explain")
@@ -30,16 +31,23 @@ class ExplainCommand(Subcommand):
         return own
 
 
+@notices.repeated()
 def _explain(arguments: Namespace) -> None:
     output, device = arguments.output_file, arguments.cuda_device
     if output is not None and (output.is_dir() or output.suffix.lower() not in (".html", ".htm")):
         raise ConfigurationError(f"--output-file names a page, such as page.html, not {output}.")
+    own = (
+        arguments.overrides if arguments.compare_overrides is None else arguments.compare_overrides
+    )
+    archives = [(arguments.archive, arguments.overrides)]
+    archives += [(arguments.compare, own)] * (arguments.compare is not None)
+    if output is not None and output.exists():  # Its folder is made if need be.
+        inputs = (file for each in archives for file in input_files(arguments.input, *each, None))
+        check_outputs([output], inputs)
     logging.disable(logging.INFO)  # AllenNLP logs every parameter of the model.
     try:
-        model, second = load(arguments.archive, arguments.overrides, device), None
-        if arguments.compare is not None:
-            own = arguments.compare_overrides
-            second = load(arguments.compare, arguments.overrides if own is None else own, device)
+        model, *others = (load(*each, device) for each in archives)
+        second = next(iter(others), None)
         explanation = model.explain_many(arguments.input, second, arguments.limit)
     finally:
         logging.disable(logging.NOTSET)

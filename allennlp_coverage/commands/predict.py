@@ -1,8 +1,10 @@
-"""Mends to `allennlp predict`, for this package's predictors alone."""
+"""Mends to `allennlp predict`. Other predictors than this package's get its checks alone."""
 
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any, Optional
 
@@ -11,9 +13,29 @@ from allennlp.common import JsonDict
 from allennlp.predictors import Predictor
 from overrides import override
 
-from allennlp_coverage.data.files import limited_lines, read_lines
+from allennlp_coverage import notices
+from allennlp_coverage.commands.checks import (
+    check_batch_size,
+    check_device,
+    check_outputs,
+    input_files,
+)
+from allennlp_coverage.data.errors import InputError
+from allennlp_coverage.data.files import read_lines
+from allennlp_coverage.display import encodable, visible_lines
 from allennlp_coverage.predictors.row_predictor import RowPredictor
 from allennlp_coverage.training.whole_files import whole_file
+
+_stock_get_predictor = predict._get_predictor
+
+
+def _get_predictor(given: Namespace) -> Predictor:
+    check_batch_size(given.batch_size)
+    check_device(given.cuda_device)
+    inputs = input_files(given.input_file, given.archive_file, given.overrides, given.weights_file)
+    stdin = [0] if given.input_file == "-" else []
+    check_outputs(filter(None, [given.output_file]), chain[Any](stdin, inputs))
+    return _stock_get_predictor(given)
 
 
 class PredictManager(predict._PredictManager):
@@ -24,27 +46,39 @@ class PredictManager(predict._PredictManager):
     ) -> None:
         self._ours = isinstance(predictor, RowPredictor)
         path = Path(output_file or "")
-        # A link may be /dev/stdout.
-        self._earlier = path if self._ours and path.is_file() and not path.is_symlink() else None
+        self._earlier = path if self._ours and path.is_file() else None
         super().__init__(predictor, input_file, None if self._earlier else output_file, *args)
 
     @override(check_signature=False)
     def _get_json_data(self) -> Iterator[JsonDict]:
         if not self._ours:
-            return super()._get_json_data()
-        name = self._input_file
-        lines = limited_lines(sys.stdin, "the input") if name == "-" else read_lines(name)
-        return (self._predictor.load_line(text) for _, text in lines if not text.isspace())
+            yield from super()._get_json_data()
+            return
+        name, is_empty = self._input_file, True
+        for _, text in read_lines(name, stream=sys.stdin.buffer if name == "-" else None):
+            if text.strip("\ufeff").strip():
+                is_empty = False
+                yield self._predictor.load_line(text)
+        if is_empty:
+            raise InputError(f"{name}: the file is empty.")
+
+    @override(check_signature=False)
+    def _maybe_print_to_console_and_file(self, index: int, answer: str, shown: Any = None) -> None:
+        if self._ours and self._print_to_console and shown is not None:
+            shown = encodable(visible_lines(shown), sys.stdout)
+        super()._maybe_print_to_console_and_file(index, answer, shown)
 
     @override
     def run(self) -> None:
-        if self._earlier is None:
-            return super().run()
-        # The stock method closes its file, so it gets a handle of its own.
-        with whole_file(self._earlier) as file, open(os.dup(file.fileno()), "w") as text:
-            self._output_file = text
-            return super().run()
+        with notices.repeated():
+            if self._earlier is None:
+                return super().run()
+            # The stock method closes its file, so it gets a handle of its own.
+            with whole_file(self._earlier) as file, open(os.dup(file.fileno()), "w") as text:
+                self._output_file = text
+                return super().run()
 
 
 # `allennlp predict` is chosen before any plugin loads, so it cannot be registered anew.
+predict._get_predictor = _get_predictor  # type: ignore[assignment]
 predict._PredictManager = PredictManager  # type: ignore[misc, assignment]

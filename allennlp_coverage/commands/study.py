@@ -4,13 +4,15 @@ import logging
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional, TextIO
 
 from allennlp.commands import Subcommand
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import SigTermReceived
 from overrides import override
 
+from allennlp_coverage import notices
+from allennlp_coverage.display import encodable, visible_lines
 from allennlp_coverage.study.launch import JOB_COMMAND, end_with_parent
 
 _FAILED_RUNS, _REFUSED, _INTERRUPTED = 1, 2, 130
@@ -71,7 +73,8 @@ def _study_or_exit(arguments: Namespace) -> None:
     before = {name: logging.getLogger(name).level for name in levels}
     try:
         _set_levels(levels)
-        _study(arguments)
+        with notices.repeated() if arguments.dry_run else notices.collected():
+            _study(arguments)
     except (ConfigurationError, OSError) as error:
         _say(f"error: {error}")
         sys.exit(_REFUSED)
@@ -105,12 +108,12 @@ def _study(arguments: Namespace) -> None:
     check_study(study, folder, runner)
     if arguments.dry_run:
         for state, label, path in list_runs(study, folder):
-            print(f"{state:7} {label}  ({path})")
+            _say(f"{state:7} {label}  ({path})", sys.stdout)
         return
 
     with folder.locked():
         results = run_study(study, StudyFolder(root), runner)
-    print(summary(results, root))
+    _say(summary(results, root), sys.stdout)
     if results["failures"]:
         sys.exit(_FAILED_RUNS)
 
@@ -120,5 +123,5 @@ def _set_levels(levels: dict[str, int]) -> None:
         logging.getLogger(name).setLevel(level)
 
 
-def _say(text: str) -> None:
-    print(text, file=sys.stderr)
+def _say(text: str, stream: Optional[TextIO] = None) -> None:
+    print(encodable(visible_lines(text), stream), file=stream or sys.stderr)

@@ -1,8 +1,7 @@
 """Finds the columns that a reader needs among the names that a file uses."""
 
-import logging
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Optional
 
@@ -10,8 +9,7 @@ from allennlp.common.checks import ConfigurationError
 
 from allennlp_coverage.data.errors import InputError, excerpt
 from allennlp_coverage.data.spelling import spelling
-
-logger = logging.getLogger(__name__)
+from allennlp_coverage.notices import warn
 
 
 @lru_cache(maxsize=1024)
@@ -24,19 +22,15 @@ class Columns:
     """
     # Parameters
 
-    usual : for each field, the names that its column may have, the preferred one first.
+    usual : for each field, the names that its column may have, the preferred one first. The first
+        two fields are required, and the third is gold.
     configured : a user's own name for some fields. The usual names still serve where a file
         lacks it, so that a model trained on any file reads the public test sets.
-    required : the fields that every file must have.
-    decisive : the fields for which a choice between two columns deserves a warning.
+    lenient : pass over a field that is not required, if two columns have its name.
     """
 
     def __init__(
-        self,
-        usual: Mapping[str, Sequence[str]],
-        configured: Mapping[str, str],
-        required: Collection[str],
-        decisive: Collection[str],
+        self, usual: Mapping[str, Sequence[str]], configured: Mapping[str, str], lenient: bool
     ) -> None:
         if unknown := sorted(configured.keys() - usual.keys()):
             raise ConfigurationError(
@@ -49,23 +43,27 @@ class Columns:
         }
         for field, name in configured.items():
             self.names[field].insert(0, name)
-        self._configured = configured
-        self._required = required
-        self._decisive = decisive
+        self._configured, self._lenient = configured, lenient
+        self._required, self.gold = list(usual)[:2], list(usual)[2]
+        self._known = {name_key(name) for names in self.names.values() for name in names}
         self._located: dict[tuple[str, ...], dict[str, int]] = {}
 
     def is_header(self, cells: Sequence[str]) -> bool:
-        return all(self.has(field, cells) for field in self._required)
+        return all(self.candidates(field, cells) for field in self._required)
 
-    def has(self, field: str, header: Sequence[str]) -> bool:
-        return bool(self._candidates(field, header))
+    def repeats_header(self, cells: Sequence[str], places: dict[str, int], where: str) -> bool:
+        """Whether a row is the header of a file that was joined on. Its order must be the same."""
+        names = (cells[index] for index in places.values())
+        if not all(len(name) < 100 and name_key(name) in self._known for name in names):
+            return False
+        if self.is_header(cells) and self.locate(cells, where) != places:
+            raise InputError(f"{where}: a second header, whose columns stand in another order.")
+        return self.is_header(cells)
 
     def expected(self, field: Optional[str] = None) -> str:
         """For messages: the names of one field, or of all the required ones."""
-        return " and ".join(
-            f"the {each} ({', '.join(self.names[each])})"
-            for each in ([field] if field else self._required)
-        )
+        fields = [field] if field else self._required
+        return " and ".join(f"the {each} ({', '.join(self.names[each])})" for each in fields)
 
     def locate(self, header: Sequence[str], where: str) -> dict[str, int]:
         """The place in `header` of each field that it has."""
@@ -75,31 +73,28 @@ class Columns:
         return self._located[header]
 
     def _locate(self, header: Sequence[str], where: str) -> dict[str, int]:
+        advice = "The reader's `columns` option sets other names."
         if not self.is_header(header):
-            raise InputError(
-                f"{where}: expected {self.expected()}, but found {excerpt(list(header))}. "
-                "The reader's `columns` option sets other names."
-            )
+            found = excerpt(list(header))
+            raise InputError(f"{where}: expected {self.expected()}, but found {found}. {advice}")
         places = {}
         for field in self.names:
-            candidates = self._candidates(field, header)
-            if not candidates:
+            if not (candidates := self.candidates(field, header)):
                 continue
-            places[field] = candidates[0]
             chosen, *others = (header[index] for index in candidates)
             if others and name_key(others[0]) == name_key(chosen):
+                if self._lenient and field not in self._required:
+                    continue
                 raise InputError(f"{where}: two columns are named {chosen!r}; rename one.")
-            passed_over = others[0] if others and field in self._decisive else None
+            places[field] = candidates[0]
+            passed_over = others[0] if others and field in (*self._required, self.gold) else None
             if configured := self._configured.get(field):
                 passed_over = None if name_key(configured) == name_key(chosen) else configured
             if passed_over:
-                logger.warning(
-                    "%s: the %s is read from %r, not %r. The `columns` option chooses its column.",
-                    *(where, field, chosen, passed_over),
-                )
+                warn(f"{where}: the {field} is read from {chosen!r}, not {passed_over!r}. {advice}")
         return places
 
-    def _candidates(self, field: str, header: Sequence[str]) -> list[int]:
+    def candidates(self, field: str, header: Sequence[str]) -> list[int]:
         keys = [name_key(cell) for cell in header]
         wanted = dict.fromkeys(map(name_key, self.names[field]))
         return [index for name in wanted for index, key in enumerate(keys) if key == name]

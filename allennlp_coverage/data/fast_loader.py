@@ -1,4 +1,4 @@
-"""The stock loader's and bucket sampler's batches, with less work for each row."""
+"""The stock loader's and bucket sampler's batches, bounded in size and with less work a row."""
 
 import gc
 from collections.abc import Iterable, Iterator
@@ -15,17 +15,25 @@ from allennlp.data.samplers.bucket_batch_sampler import BucketBatchSampler, add_
 from overrides import override
 
 from allennlp_coverage.data.nli_labels import NliLabelField
+from allennlp_coverage.data.samplers import BoundedSampler, CuttingSampler
 from allennlp_coverage.data.words_field import WordsField
 
 
 @DataLoader.register("fast")
 class FastDataLoader(MultiProcessDataLoader):
-    """Has the parameters and the batches of the stock `multiprocess` loader."""
+    """
+    Has the parameters and the batches of the stock `multiprocess` loader. A batch that a long text
+    would pad to a great size is cut in parts.
+    """
 
     def __init__(self, reader: DatasetReader, data_path: Any, **kwargs: Any) -> None:
         kwargs.setdefault("collate_fn", ColumnCollator())
         with _lasting_objects():
             super().__init__(reader, data_path, **kwargs)
+        stock: Any = self
+        if not isinstance(stock.batch_sampler, BoundedSampler):
+            options = stock.batch_sampler, stock.batch_size, stock.shuffle, stock.drop_last
+            stock.batch_sampler = CuttingSampler(*options)
 
 
 class ColumnCollator(DataCollator):

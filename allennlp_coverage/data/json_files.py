@@ -1,11 +1,12 @@
 """JSON values with the lines that they start on."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from more_itertools import chunked, peekable
+from more_itertools import peekable
 
 from allennlp_coverage.data.errors import InputError, place
 from allennlp_coverage.data.files import MAX_JSON_CHARACTERS, Line
@@ -14,7 +15,8 @@ MAX_NESTING = 100
 
 _DECODER = json.JSONDecoder()
 _ARRAY = re.compile(r"\s*\[\s*($|[{\]])")
-_BETWEEN_VALUES = re.compile(r"[\s,]*")
+# Files that were joined have their byte-order marks there.
+_BETWEEN_VALUES: Any = re.compile(r"[\s,\ufeff]*")
 
 
 def starts_json(line: Line) -> bool:
@@ -23,36 +25,29 @@ def starts_json(line: Line) -> bool:
 
 def read_json(path: str, lines: "peekable[Line]") -> Iterator[tuple[int, Any]]:
     """The items of one array, or objects that follow each other, on one line each or indented."""
-    first = lines.peek().text
-    if _ARRAY.match(first):
+    if _ARRAY.match(lines.peek().text):
         return _read_values(path, lines, in_array=True)
     try:
-        _decode_line(first, place(path, lines.peek().number))
-    except json.JSONDecodeError:
+        parse_json_line(lines.peek().text, path)
+    except InputError:
         return _read_values(path, lines, in_array=False)
-    return (
-        (number, parse_json_line(text, place(path, number)))
-        for number, text in lines
-        if not text.isspace()
-    )
+    filled = (line for line in lines if not _BETWEEN_VALUES.fullmatch(line.text))
+    return ((number, parse_json_line(text, place(path, number))) for number, text in filled)
 
 
 def parse_json_line(text: str, where: str) -> Any:
     try:
-        return _decode_line(text, where)
+        value, end = _decode(text, _BETWEEN_VALUES.match(text).end(), where)
+        if (end := _BETWEEN_VALUES.match(text, end).end()) < len(text):
+            raise json.JSONDecodeError("Extra data", text, end)
     except json.JSONDecodeError as error:
-        raise InputError(
-            f"{where}: expected one whole JSON object on the line. "
-            f"{error.msg.removesuffix(' at')} at column {error.colno}."
-        ) from None
-
-
-def _decode_line(text: str, where: str) -> Any:
-    text = text.rstrip().removesuffix(",").rstrip()
-    value, end = _decode(text, len(text) - len(text.lstrip()), where)
-    if end < len(text):
-        raise json.JSONDecodeError("Extra data", text, len(text) - len(text[end:].lstrip()))
+        raise _not_json(where, "one whole JSON object on the line", error) from None
     return value
+
+
+def _not_json(where: str, expected: str, error: json.JSONDecodeError) -> InputError:
+    cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+    return InputError(f"{where}: expected {expected}. {cause}.")
 
 
 def _decode(text: str, start: int, where: str) -> tuple[Any, int]:
@@ -82,26 +77,19 @@ def _depth(value: Any) -> int:
     return depth
 
 
-def _joined(path: str, lines: Iterator[Line]) -> str:
-    parts, size = [], 0
-    for some in chunked((line.text for line in lines), 64):
-        parts.append("".join(some))
-        if (size := size + len(parts[-1])) > MAX_JSON_CHARACTERS:
+def _read_values(path: str, lines: "peekable[Line]", in_array: bool) -> Iterator[tuple[int, Any]]:
+    """Values are decoded one by one, so that each has its line."""
+    first, joined, size = lines.peek().number, io.StringIO(newline=None), 0
+    for line in lines:
+        if (size := size + joined.write(line.text)) > MAX_JSON_CHARACTERS + len("\r\n"):
             raise InputError(
                 f"{path}: the JSON has over {MAX_JSON_CHARACTERS:,} characters, which is the "
                 "limit. Save it as JSON Lines, which may have any number of rows."
             )
-    return "".join(parts)
-
-
-def _read_values(path: str, lines: "peekable[Line]", in_array: bool) -> Iterator[tuple[int, Any]]:
-    """Values are decoded one by one, so that each has its line."""
-    first = lines.peek()
-    text = _joined(path, lines)
-    number, start, end = first.number, 0, text.index("[") + 1 if in_array else 0
+    text = joined.getvalue()
+    number, start, end = first, 0, text.index("[") + 1 if in_array else 0
     while True:
-        gap = _BETWEEN_VALUES.match(text, end)
-        following = gap.end() if gap else end
+        following = _BETWEEN_VALUES.match(text, end).end()
         number, start = number + text.count("\n", start, following), following
         if text.startswith("]", start) if in_array else start == len(text):
             break
@@ -109,10 +97,8 @@ def _read_values(path: str, lines: "peekable[Line]", in_array: bool) -> Iterator
             value, end = _decode(text, start, place(path, number))
         except json.JSONDecodeError as error:
             expected = "array of objects" if in_array else f"object from line {number} on"
-            raise InputError(
-                f"{place(path, first.number + error.lineno - 1)}: expected a whole JSON "
-                f"{expected}. {error.msg.removesuffix(' at')} at column {error.colno}."
-            ) from None
+            where = place(path, first + error.lineno - 1)
+            raise _not_json(where, f"a whole JSON {expected}", error) from None
         yield number, value
     if text[start + 1 :].strip():
         raise InputError(f"{place(path, number)}: expected the file to end with the JSON array.")

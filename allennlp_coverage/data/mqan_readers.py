@@ -1,13 +1,12 @@
 """The NLI and QA readers, with their rows worded for MQAN."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, Optional
+from collections.abc import Iterator
+from typing import Any, Optional
 
 from allennlp.data import DatasetReader, Instance
 from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
 from overrides import override
 
-from allennlp_coverage.data.errors import InputError
 from allennlp_coverage.data.mqan_wording import (
     END,
     HYPOTHESIS,
@@ -22,35 +21,34 @@ from allennlp_coverage.data.nli_reader import NliReader
 from allennlp_coverage.data.qa_questions import QaQuestion
 from allennlp_coverage.data.qa_reader import QaReader
 from allennlp_coverage.data.row_account import RowAccount
-from allennlp_coverage.data.row_reader import metadata_of
+from allennlp_coverage.data.row_reader import RowReader, metadata_of
 from allennlp_coverage.data.tokenization import words_of
 
 
-class _Limits(NamedTuple):
-    """The most tokens, markers aside, of a row that is trained on."""
+class _Skipping(RowReader):
+    """Leaves long rows out of training."""
 
-    context: Optional[int]
-    answer: Optional[int] = None
+    # The most tokens, markers aside, by the text's name.
+    _most: dict[str, Optional[int]]
 
-    def apply(self, instances: Iterable[Instance], path: DatasetReaderInput) -> Iterator[Instance]:
-        account = RowAccount(str(path))
-        for instance in instances:
-            words = metadata_of(instance)["words"]
-            for name, limit in self._asdict().items():
-                if limit is not None and len(words.get(name, ())) - 2 > limit:
-                    account.left_out[f"whose {name} is over {limit} tokens"] += 1
+    @override
+    def _read(self, file_path: DatasetReaderInput) -> Iterator[Instance]:
+        account = RowAccount(str(file_path))
+        for row in self.shard_iterable(self.read_rows(file_path)):
+            words = metadata_of(instance := self.row_to_instance(row))["words"]
+            for name, most in () if self.schema.predicting else self._most.items():
+                if most is not None and len(words.get(name, ())) - 2 > most:
+                    account.add(f"whose {name} is over {most} tokens", row.where, row.id)
                     break
             else:
                 account.used += 1
                 yield instance
-        if account.left_out:
-            if not account.used:
-                raise InputError(f"{path}: no row is usable: {account.reasons()}.")
-            account.log()
+        if account.counts:
+            account.close()
 
 
 @DatasetReader.register("coverage_mqan_nli")
-class MqanNliReader(NliReader):
+class MqanNliReader(NliReader, _Skipping):
     """
     Reads what `coverage_nli` reads, and takes its options.
 
@@ -61,18 +59,13 @@ class MqanNliReader(NliReader):
 
     def __init__(self, skip_context_over: Optional[int] = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self._limits = _Limits(skip_context_over)
-
-    @override
-    def _read(self, file_path: DatasetReaderInput) -> Iterator[Instance]:
-        instances = super()._read(file_path)
-        return instances if self._predicting else self._limits.apply(instances, file_path)
+        self._most = {"context": skip_context_over}
 
     @override(check_signature=False)
     def row_to_instance(self, row: NliPair) -> Instance:
         metadata = metadata_of(super().row_to_instance(row))
         answer = None
-        if row.label is not None and not self._predicting:
+        if row.label is not None and not self.schema.predicting:
             # Two words are right for non-entailment, so no one word comes before the end marker.
             answer = [START, "neutral"] if row.label == NON_ENTAILMENT else [START, row.label, END]
         context = PREMISE.fill(metadata["premise_tokens"])
@@ -81,7 +74,7 @@ class MqanNliReader(NliReader):
 
 
 @DatasetReader.register("coverage_mqan_qa")
-class MqanQaReader(QaReader):
+class MqanQaReader(QaReader, _Skipping):
     """
     Reads what `coverage_qa` reads, and takes its options. The first gold answer is the target,
     and `max_question_tokens` limits it too.
@@ -99,18 +92,13 @@ class MqanQaReader(QaReader):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self._limits = _Limits(skip_context_over, skip_answer_over)
-
-    @override
-    def _read(self, file_path: DatasetReaderInput) -> Iterator[Instance]:
-        instances = super()._read(file_path)
-        return instances if self._predicting else self._limits.apply(instances, file_path)
+        self._most = {"context": skip_context_over, "answer": skip_answer_over}
 
     @override(check_signature=False)
     def row_to_instance(self, row: QaQuestion) -> Instance:
         metadata = metadata_of(super().row_to_instance(row))
         answer = None
-        if row.answers and not self._predicting:
+        if row.answers and not self.schema.predicting:
             what = f"{row.where}: the answer"
             field = self._text_fields.of_text(row.answers[0].text, self._question_limit, what)
             answer, _ = PLAIN.fill(words_of(field))

@@ -57,7 +57,10 @@ def mqan_instance(
             "context": text_fields.of_words(context[0]),
             "question": text_fields.of_words(question[0]),
             "word_ids": WordIdsField(
-                words, {"context": context[1], "question": question[1]}, choices
+                words,
+                {"context": context[1], "question": question[1]},
+                choices,
+                metadata.get("gold_label"),
             ),
             "metadata": MetadataField(metadata | {"words": words}),
         }

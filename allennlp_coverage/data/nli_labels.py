@@ -1,6 +1,6 @@
 """NLI labels: their names, the ways that files spell them, and their field."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Optional
 
 from allennlp.common.checks import ConfigurationError
@@ -9,7 +9,6 @@ from allennlp.data.fields import LabelField
 from overrides import override
 
 from allennlp_coverage.data.columns import name_key
-from allennlp_coverage.data.errors import InputError, excerpt
 from allennlp_coverage.data.values import category, whole_number
 
 ENTAILMENT = "entailment"
@@ -19,48 +18,42 @@ LABELS = (ENTAILMENT, "neutral", "contradiction")
 NON_ENTAILMENT = "non-entailment"
 NON_ENTAILMENT_ID = -2
 
-_SPELLINGS = {
-    **{label: label for label in LABELS},
-    **{label[0]: label for label in LABELS},
-    "nonentailment": NON_ENTAILMENT,
-    "notentailment": NON_ENTAILMENT,
+# The vocabulary's namespace whose first entry is the commoner kind of training label.
+KINDS_NAMESPACE, TWO_WAY = "kinds_of_labels", "two-way"
+
+_SPELLINGS: dict[str, Optional[str]] = {
+    **{spelled: label for label in LABELS for spelled in (label, label[0])},
+    **dict.fromkeys(("nonentailment", "notentailment"), NON_ENTAILMENT),
+    "": None,
 }
 
 
-class LabelParser:
-    """`numeric_labels` lists the labels that the numbers 0, 1, ... stand for."""
+def label_key(value: Any) -> str:
+    """One text for all ways to write a label, such as `1`, `"1.0"` and `[1]`."""
+    text = category(value).strip("[]'\" ")
+    return name_key(text.removesuffix(".")) if (n := whole_number(text)) is None else str(n)
 
-    def __init__(self, numeric_labels: Sequence[str] = LABELS) -> None:
-        if isinstance(numeric_labels, str) or not all(
-            name_key(str(name)) in _SPELLINGS for name in numeric_labels
-        ):
+
+def label_meanings(
+    numeric_labels: Sequence[str] = LABELS, label_map: Optional[Mapping[Any, Any]] = None
+) -> dict[str, Optional[str]]:
+    """By `label_key`, each allowed label's meaning, or None for the marks of having no label."""
+    meanings = _SPELLINGS | {"-1": None}
+    for option, given in (("numeric_labels", numeric_labels), ("label_map", label_map or {})):
+        kind, form = (Mapping, "an object") if option == "label_map" else ((list, tuple), "a list")
+        pairs = list(given.items() if isinstance(given, Mapping) else enumerate(given))
+        if not isinstance(given, kind) or any(label_key(to) not in _SPELLINGS for _, to in pairs):
             raise ConfigurationError(
-                f"numeric_labels must be a list drawn from {', '.join(LABELS)} and "
-                f"{NON_ENTAILMENT}, not {numeric_labels!r}."
+                f"{option} must be {form} drawn from {', '.join(LABELS)}, {NON_ENTAILMENT} and "
+                f"'-' for no label, not {given!r}."
             )
-        self.by_number = {
-            number: _SPELLINGS[name_key(name)] for number, name in enumerate(numeric_labels)
-        }
+        meanings |= {label_key(written): _SPELLINGS[label_key(to)] for written, to in pairs}
+    return meanings
 
-    def parse(self, value: Any, where: str) -> Optional[str]:
-        """The label, or None for a row that is marked as having none."""
-        text = category(value)
-        if text in _SPELLINGS:
-            return _SPELLINGS[text]
-        number = whole_number(text)
-        if text in ("", "-") or number == -1:
-            return None
-        if number is None:
-            label = _SPELLINGS.get(name_key(text.removesuffix(".")))
-        else:
-            label = self.by_number.get(number)
-        if label is None:
-            raise InputError(
-                f"{where}: unknown label {excerpt(value)}. Allowed are {', '.join(LABELS)} "
-                f"(or e, n, c), {NON_ENTAILMENT}, not_entailment, the numbers {self.by_number} "
-                "(see the `numeric_labels` option), and -, -1 or nothing for no label."
-            )
-        return label
+
+def count_kind(label: Optional[str], counter: dict[str, dict[str, int]]) -> None:
+    if label not in (None, ENTAILMENT):
+        counter[KINDS_NAMESPACE][TWO_WAY if label == NON_ENTAILMENT else "three-way"] += 1
 
 
 class NliLabelField(LabelField):
@@ -73,6 +66,7 @@ class NliLabelField(LabelField):
         # The vocabulary sorts by count, and keeps the given order among equal counts.
         for label in LABELS:
             counter[self._label_namespace][label] += 1
+        count_kind(str(self.label), counter)
 
     @override
     def index(self, vocab: Vocabulary) -> None:

@@ -1,7 +1,7 @@
 """The dataset reader for every NLI layout."""
 
 from collections.abc import Iterator, Sequence
-from typing import Optional
+from typing import Any, Optional
 
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader, Field, Instance, TokenIndexer, Tokenizer
@@ -10,13 +10,12 @@ from allennlp.data.fields import MetadataField
 from overrides import override
 
 from allennlp_coverage.data.files import DEFAULT_ENCODING
-from allennlp_coverage.data.nli_file import NliFileReader
 from allennlp_coverage.data.nli_labels import LABELS, NliLabelField
 from allennlp_coverage.data.nli_pairs import GROUP_COLUMNS, NliPair, NliSchema
 from allennlp_coverage.data.records import Record
 from allennlp_coverage.data.reordering import with_reordered
 from allennlp_coverage.data.row_reader import RowReader
-from allennlp_coverage.data.tokenization import Limit, words_of
+from allennlp_coverage.data.tokenization import Limit, TextFields, words_of
 
 
 @DatasetReader.register("coverage_nli")
@@ -40,6 +39,7 @@ class NliReader(RowReader):
     max_tokens : a longer sentence is refused, never cut.
     order_pairs : for training alone. For each row, add up to this many generated pairs that
         differ in word order; see `reordering`.
+    label_map : the meaning of further labels, as in `{'contradictory': 'contradiction'}`.
     """
 
     def __init__(
@@ -56,19 +56,20 @@ class NliReader(RowReader):
         max_instances: Optional[int] = None,
         serialization_dir: Optional[str] = None,
         order_pairs: float = 0.0,
+        label_map: Optional[dict[Any, Any]] = None,
     ) -> None:
         if not 0 <= order_pairs <= 1:
             raise ConfigurationError(f"order_pairs must be from 0 to 1, not {order_pairs}.")
-        schema = NliSchema(columns, group_columns, numeric_labels)
-        files = NliFileReader(schema, encoding, split, skip_empty)
-        super().__init__(files, tokenizer, token_indexers, max_instances, serialization_dir)
+        options = columns, group_columns, numeric_labels, label_map, encoding, split, skip_empty
+        text_fields = TextFields(tokenizer, token_indexers)
+        super().__init__(NliSchema(*options), text_fields, max_instances, serialization_dir)
         self._limit = Limit(max_tokens)
         self._order_pairs = order_pairs
 
     @override(check_signature=False)
     def read_rows(self, file_path: DatasetReaderInput) -> Iterator[NliPair]:
         rows = super().read_rows(file_path)
-        if self._predicting or not self._order_pairs:
+        if self.schema.predicting or not self._order_pairs:
             return rows
         return with_reordered(rows, self._order_pairs)
 
@@ -92,6 +93,6 @@ class NliReader(RowReader):
             "hypothesis_tokens": words_of(hypothesis),
         }
         fields: dict[str, Field] = {"premise": premise, "hypothesis": hypothesis}
-        if row.label is not None and not self._predicting:
+        if row.label is not None and not self.schema.predicting:
             fields["label"] = NliLabelField(row.label)
         return Instance({**fields, "metadata": MetadataField(metadata)})

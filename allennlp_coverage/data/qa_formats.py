@@ -8,7 +8,8 @@ from allennlp_coverage.data.json_files import read_json, starts_json
 from allennlp_coverage.data.json_nodes import Node
 from allennlp_coverage.data.qasrl_bank import read_bank_sentence
 from allennlp_coverage.data.qasrl_text import is_qasrl_text, read_qasrl_text
-from allennlp_coverage.data.records import Record, content_lines, json_record, table_records
+from allennlp_coverage.data.records import Record, content_lines, json_record
+from allennlp_coverage.data.tables import read_table
 
 
 def read_qa_records(path: str, columns: Columns, encoding: str) -> Iterator[Record]:
@@ -19,7 +20,7 @@ def read_qa_records(path: str, columns: Columns, encoding: str) -> Iterator[Reco
     elif is_qasrl_text(lines):
         yield from read_qasrl_text(path, lines)
     else:
-        yield from table_records(path, lines, columns)
+        yield from (Record(*row) for row in read_table(path, lines, columns))
 
 
 def _json_records(node: Node, columns: Columns) -> Iterator[Record]:
@@ -27,12 +28,13 @@ def _json_records(node: Node, columns: Columns) -> Iterator[Record]:
     if node.find("sentenceTokens") or node.find("verbEntries"):
         yield from read_bank_sentence(node)
     elif questions := node.find("qas"):
-        passage = {key: value for key, value in node.value.items() if columns.has("passage", [key])}
+        context = node.value.items()
+        passage = {key: value for key, value in context if columns.candidates("passage", [key])}
         for question in questions.items():
             values = passage | question.expect(dict, "a JSON object")
             yield json_record(values, columns, question.where)
-    elif not columns.is_header(list(node.value)) and (
-        children := node.find("data") or node.find("paragraphs")
+    elif (children := node.find("data") or node.find("paragraphs")) and not (
+        columns.is_header(list(node.value)) or "annotations" in node.value
     ):
         for child in children.items():
             yield from _json_records(child, columns)

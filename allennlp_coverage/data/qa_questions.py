@@ -1,21 +1,30 @@
-"""What a record means as a question about a passage."""
+"""What a record means as a question about a passage, and which rows of a file are used."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Optional
 
 from allennlp_coverage.data.columns import Columns
-from allennlp_coverage.data.qa_answers import Answer, parse_answers
+from allennlp_coverage.data.errors import InputError
+from allennlp_coverage.data.files import DEFAULT_ENCODING
+from allennlp_coverage.data.qa_answers import START_NAMES, Answer, parse_answers, unpack
+from allennlp_coverage.data.qa_formats import read_qa_records
 from allennlp_coverage.data.records import Record
-from allennlp_coverage.data.values import exact_text, sentence, truth
+from allennlp_coverage.data.row_account import RowAccount
+from allennlp_coverage.data.values import exact_text, plain, sentence, truth
+from allennlp_coverage.notices import warn
 
 COLUMN_NAMES = {
     "passage": ("passage", "context"),
     "question": ("question",),
     "answers": ("answers", "answer", "answer_text", "answers.text"),
-    "answer_start": ("answer_start", "answers.answer_start"),
+    "answer_start": START_NAMES,
     "is_impossible": ("is_impossible",),
     "id": ("id", "qid", "uid", "idx", "index"),
 }
+_UNANSWERED = "without an answer"
+_UNALIGNED = "whose answer is not at its offset, or not in the passage"
+_UNSURE = "whose answer has no offset and occurs more than once"
 
 
 class QaQuestion(NamedTuple):
@@ -26,6 +35,8 @@ class QaQuestion(NamedTuple):
     answers: list[Answer]
     id: Any
     where: str
+    # False for a row with room for one answer, whose question may have further rows.
+    lists_answers: bool = True
 
     @property
     def span(self) -> Optional[tuple[int, int]]:
@@ -33,25 +44,76 @@ class QaQuestion(NamedTuple):
         return next((answer.span for answer in self.answers if answer.span), None)
 
 
+@dataclass
 class QaSchema:
-    """The names to expect. `columns` is the option of `QaReader`."""
+    """The options of `QaReader` that give a file its meaning. Prediction needs no answers."""
 
-    def __init__(self, columns: Optional[Mapping[str, str]] = None) -> None:
-        self.columns = Columns(
-            usual=COLUMN_NAMES,
-            configured=columns or {},
-            required=("passage", "question"),
-            decisive=("passage", "question", "answers"),
-        )
+    own_names: Optional[Mapping[str, str]] = None
+    encoding: str = DEFAULT_ENCODING
+    skip_empty: bool = False
+    skip_unaligned: bool = False
+    predicting: bool = False
+
+    def __post_init__(self) -> None:
+        self.columns = Columns(COLUMN_NAMES, self.own_names or {}, self.predicting)
 
     def parse(self, record: Record) -> QaQuestion:
         where, values = record
-        passage = exact_text(values["passage"], "passage", where)
-        answers = parse_answers(values.get("answers"), values.get("answer_start"), passage, where)
-        return QaQuestion(
-            passage=passage,
-            question=sentence(values["question"], "question", where),
-            answers=[] if truth(values.get("is_impossible"), "is_impossible", where) else answers,
-            id=values.get("id"),
-            where=where,
-        )
+        passage, given, answers = exact_text(values["passage"], "passage", where), None, []
+        try:
+            if not truth(values.get("is_impossible"), "is_impossible", where):
+                given = unpack(values.get("answers"), where)
+                answers = parse_answers(given, values.get("answer_start"), passage, where)
+        except InputError:
+            if not self.predicting:
+                raise
+        question, id = sentence(values["question"], "question", where), plain(values.get("id"))
+        return QaQuestion(passage, question, answers, id, where, isinstance(given, (list, Mapping)))
+
+    def read(self, path: str) -> Iterator[QaQuestion]:
+        account, doubts, scoring = RowAccount(path), RowAccount(path), not self.predicting
+        rows = map(self.parse, read_qa_records(path, self.columns, self.encoding))
+        for row in _with_answers_joined(rows, path) if scoring else rows:
+            if scoring and not row.answers:
+                account.add(_UNANSWERED, row.where, row.id)
+            elif scoring and self.skip_empty and not (row.passage.strip() and row.question):
+                account.add("with an empty passage or question", row.where, row.id)
+            elif scoring and self.skip_unaligned and row.span is None:
+                account.add(_UNALIGNED, row.where, row.id)
+            else:
+                if scoring and row.span is None:
+                    doubts.add(f"questions {_UNALIGNED}, are scored by its text", row.where, row.id)
+                elif scoring and self.skip_unaligned and row.answers[0].is_one_of_several:
+                    doubts.add(f"questions {_UNSURE} are trained on the first", row.where, row.id)
+                account.used += 1
+                yield row
+
+        account.check_gold(_UNANSWERED, "answers", self.columns)
+        account.close("questions")
+        if _UNANSWERED in account.counts:
+            warn(f"{path}: the scores cover the answerable questions alone.")
+        if doubts.counts:
+            warn(f"{path}: {doubts}.")
+
+
+def _with_answers_joined(rows: Iterator[QaQuestion], path: str) -> Iterator[QaQuestion]:
+    """Rows that each hold one answer to the same question become one. They need not be adjacent."""
+    held: list[QaQuestion] = []
+    for row in rows:
+        if held or not row.lists_answers:
+            held.append(row)
+        else:
+            yield row
+    groups: dict[Any, list[QaQuestion]] = {}
+    for number, row in enumerate(held):
+        key = number if row.lists_answers else (str(row.id), row.passage, row.question)
+        groups.setdefault(key, []).append(row)
+    # Without ids, rows that are wholly equal are repeated questions.
+    same = (group for group in groups.values() if len(group) > 1)
+    if any(row.id is not None or row.answers != one[0].answers for one in same for row in one):
+        warn(f"{path}: {len(held):,} rows, each with one answer, are {len(groups):,} questions.")
+        held = [
+            group[0]._replace(answers=[answer for row in group for answer in row.answers])
+            for group in groups.values()
+        ]
+    yield from held

@@ -10,11 +10,10 @@ from allennlp.data.fields import IndexField, MetadataField, TextField
 from overrides import override
 
 from allennlp_coverage.data.files import DEFAULT_ENCODING
-from allennlp_coverage.data.qa_file import QaFileReader
 from allennlp_coverage.data.qa_questions import QaQuestion, QaSchema
 from allennlp_coverage.data.records import Record
 from allennlp_coverage.data.row_reader import RowReader
-from allennlp_coverage.data.tokenization import Limit, token_offsets, words_of
+from allennlp_coverage.data.tokenization import Limit, TextFields, token_offsets, words_of
 
 # The `span_start` and `span_end` of an unaligned answer. torch's losses ignore this index.
 NO_SPAN = -100
@@ -46,6 +45,8 @@ class QaReader(RowReader):
     skip_unaligned : count and skip questions none of whose answers is a span of the passage.
     max_tokens : a longer passage is refused, never cut.
     max_question_tokens : the same for a question.
+    split_marks : the default tokenizer also splits at brackets, quotes, long dashes and dollar
+        signs within a word, so that an answer can end before a footnote's mark.
     """
 
     def __init__(
@@ -60,9 +61,11 @@ class QaReader(RowReader):
         max_question_tokens: int = 500,
         max_instances: Optional[int] = None,
         serialization_dir: Optional[str] = None,
+        split_marks: bool = True,
     ) -> None:
-        files = QaFileReader(QaSchema(columns), encoding, skip_empty, skip_unaligned)
-        super().__init__(files, tokenizer, token_indexers, max_instances, serialization_dir)
+        schema = QaSchema(columns, encoding, skip_empty, skip_unaligned)
+        text_fields = TextFields(tokenizer, token_indexers, split_marks)
+        super().__init__(schema, text_fields, max_instances, serialization_dir)
         self._passage_limit = Limit(max_tokens)
         self._question_limit = Limit(max_question_tokens, "max_question_tokens")
         self._last_passage: Optional[_Passage] = None
@@ -89,7 +92,7 @@ class QaReader(RowReader):
         }
         passage_field = copy.copy(passage.field)
         fields: dict[str, Field] = {"question": question, "passage": passage_field}
-        if row.answers and not self._predicting:
+        if row.answers and not self.schema.predicting:
             start, end = _covering_tokens(row.span, passage.offsets)
             fields["span_start"] = IndexField(start, passage_field)
             fields["span_end"] = IndexField(end, passage_field)

@@ -8,7 +8,7 @@ from more_itertools import peekable, rstrip
 from allennlp_coverage.data.errors import InputError, excerpt, place
 from allennlp_coverage.data.files import Line
 from allennlp_coverage.data.records import Record
-from allennlp_coverage.data.tables import MAX_HEADER_LINE, unquote
+from allennlp_coverage.data.tables import MAX_LINES_ABOVE, unquote
 from allennlp_coverage.data.treebank import detokenize
 
 # Each matches a line without its empty last cells.
@@ -19,7 +19,7 @@ _QUESTION = re.compile(r"((?:[^\t]*\t){7}\?)(?:\t([^\t]*))?")
 
 
 def is_qasrl_text(lines: "peekable[Line]") -> bool:
-    texts = [_tidy(line).text for line in lines[:MAX_HEADER_LINE]]
+    texts = [_tidy(line).text for line in lines[: MAX_LINES_ABOVE + 10]]
     return any(map(_PREDICATE.fullmatch, texts)) and any(map(_QUESTION.fullmatch, texts))
 
 
@@ -57,7 +57,7 @@ def read_qasrl_text(path: str, lines: Iterator[Line]) -> Iterator[Record]:
 
 def _tidy(line: Line) -> Line:
     """Undoes what a spreadsheet adds: quotes around a cell, and empty cells after the last."""
-    cells = (unquote(cell.strip()) for cell in line.text.split("\t"))
+    cells = (unquote(cell.strip()) for cell in line.text.removeprefix("\ufeff").split("\t"))
     return Line(line.number, "\t".join(rstrip(cells, lambda cell: not cell)))
 
 

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 from more_itertools import peekable
 
 from allennlp_coverage.data.columns import Columns
-from allennlp_coverage.data.errors import InputError, excerpt, place
+from allennlp_coverage.data.errors import InputError, place
 from allennlp_coverage.data.files import Line, read_lines
 from allennlp_coverage.data.json_files import read_json, starts_json
-from allennlp_coverage.data.tables import find_header, read_rows
+from allennlp_coverage.data.json_nodes import Node
+from allennlp_coverage.data.tables import read_table
 
-_FENCE = re.compile(r"```\w*\s*")
-_PREAMBLE = re.compile(r"\s*(//.*\s*)?")
+# Blank lines, comments and Markdown's code fences, as copied along with a file's text.
+_ABOVE = re.compile(r"\s*(//.*|```\w*)?\s*")
 
 
 class Record(NamedTuple):
@@ -28,38 +29,49 @@ def read_records(path: str, columns: Columns, encoding: str) -> Iterator[Record]
     """The content tells the format, since publishers call tables and JSON alike `.txt`."""
     lines = content_lines(path, encoding)
     if starts_json(lines.peek()):
-        for number, value in read_json(path, lines):
-            yield json_record(value, columns, place(path, number))
-    else:
-        yield from table_records(path, lines, columns)
+        return (json_record(row, columns, place(path, n)) for n, row in read_json(path, lines))
+    return itertools.starmap(Record, read_table(path, lines, columns))
 
 
 def content_lines(path: str, encoding: str) -> "peekable[Line]":
-    """The lines from the first one that holds anything. There is at least one."""
-    advice = "Save it as UTF-8, or set the reader's `encoding` option, for example to 'cp1252'."
-    content = (line for line in read_lines(path, encoding, advice) if not _is_fence(line))
-    lines = peekable(itertools.dropwhile(lambda line: _PREAMBLE.fullmatch(line.text), content))
-    if not lines:
+    """The lines from the first that holds anything to the last. There is at least one."""
+    read = read_lines(path, encoding, "For text in another encoding, set the reader's `encoding`.")
+    content = itertools.dropwhile(lambda line: _ABOVE.fullmatch(line.text), read)
+    if not (lines := peekable(_without_closing_fence(content))):
         raise InputError(f"{path}: the file is empty.")
     return lines
 
 
-def table_records(path: str, lines: "peekable[Line]", columns: Columns) -> Iterator[Record]:
-    header = find_header(path, lines, columns)
-    places = columns.locate(header.names, place(path, header.line))
-    for number, cells in read_rows(path, lines, header):
-        values = {field: cells[index].strip() for field, index in places.items()}
-        yield Record(place(path, number), values)
+def _without_closing_fence(lines: Iterator[Line]) -> Iterator[Line]:
+    held: list[Line] = []
+    for line in lines:
+        if held and not line.text.isspace():
+            yield from held
+            held = []
+        if held or line.text.rstrip() == "```":
+            held.append(line)
+        else:
+            yield line
 
 
 def json_record(value: Any, columns: Columns, where: str) -> Record:
-    if not isinstance(value, Mapping):
-        raise InputError(f"{where}: expected a JSON object, but found {excerpt(value)}.")
+    value = Node(value, where).expect(Mapping, "a JSON object")
+    if "annotations" in value and isinstance(value.get("data"), Mapping):
+        return _labelled_task(Node(value, where), columns)
     cells = list(value.values())
-    places = columns.locate(tuple(value), where)
+    places = columns.locate(tuple(map(str, value)), where)
     return Record(where, {field: cells[index] for field, index in places.items()})
 
 
-def _is_fence(line: Line) -> bool:
-    """Whether the line is a Markdown code fence, as copied along with a file's text."""
-    return _FENCE.fullmatch(line.text) is not None
+def _labelled_task(task: Node, columns: Columns) -> Record:
+    """Label Studio's export. What is gold comes from the annotations, never from `data`."""
+    marked = [
+        result.member("value").expect(dict, "a JSON object")
+        for annotation in task.member("annotations").items()
+        for result in annotation.member("result").items()
+        if not annotation.value.get("was_cancelled")
+    ]
+    labels = {str(each["choices"]) for each in marked if "choices" in each}
+    gold = {"answers": [each for each in marked if "start" in each], "label": " ".join(labels)}
+    values = json_record(task.value["data"], columns, task.where).values
+    return Record(task.where, {"id": task.value.get("id")} | values | gold)

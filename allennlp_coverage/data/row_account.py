@@ -2,24 +2,47 @@
 
 import logging
 from collections import Counter
+from typing import Any
+
+from allennlp_coverage.data.columns import Columns
+from allennlp_coverage.data.errors import InputError, excerpt
+from allennlp_coverage.notices import warn
 
 logger = logging.getLogger(__name__)
 
 
 class RowAccount:
-    """How many of a file's rows are used, and how many are left out for each reason."""
+    """Counts the rows of a file that are used, and the others by what is the matter with them."""
 
     def __init__(self, path: str) -> None:
-        self.path = path
-        self.used = 0
-        self.left_out: Counter[str] = Counter()
+        self.path, self.used = path, 0
+        self.counts: Counter[str] = Counter()
+        self._firsts: dict[str, str] = {}
 
-    def reasons(self) -> str:
-        return ", ".join(f"{count:,} {reason}" for reason, count in self.left_out.items())
+    def add(self, matter: str, where: str, id: Any = None) -> None:
+        self.counts[matter] += 1
+        first = where.removeprefix(f"{self.path}, ") + (id is not None) * f", id {excerpt(id, 50)}"
+        self._firsts.setdefault(matter, first)
 
-    def log(self) -> None:
-        summary = f"{self.path}: rows used: {self.used:,}"
-        if self.left_out:
-            logger.warning("%s; left out: %s", summary, self.reasons())
+    def __str__(self) -> str:
+        counts = self.counts.items()
+        return ", ".join(f"{n:,} {matter} (first: {self._firsts[matter]})" for matter, n in counts)
+
+    def check_gold(self, matter: str, plural: str, columns: Columns) -> None:
+        """Refuses a file whose rows are all left out for `matter`, which is their lack of gold."""
+        if not self.used and set(self.counts) == {matter}:
+            raise InputError(
+                f"{self.path}: there are no {plural} (rows: {self}), so the file serves `predict` "
+                f"alone. Training and scoring need {columns.expected(columns.gold)}; the reader's "
+                "`columns` option sets another name."
+            )
+
+    def close(self, rows: str = "rows") -> None:
+        """For an account of the rows that are left out."""
+        if not self.used:
+            why = f"no row is usable: {self}" if self.counts else f"there are no {rows}"
+            raise InputError(f"{self.path}: {why}.")
+        if self.counts:
+            warn(f"{self.path}: rows used: {self.used:,}; left out: {self}")
         else:
-            logger.info("%s", summary)
+            logger.info("%s: rows used: %s", self.path, f"{self.used:,}")

@@ -1,106 +1,108 @@
-"""Tables with a header, separated by tabs, commas or semicolons."""
+"""Tables with a header, separated by tabs, commas or semicolons. No cell's text is altered."""
 
 import csv
 import itertools
-import logging
 import re
 from collections.abc import Iterator
-from typing import NamedTuple, Optional
+from contextlib import suppress
+from typing import Optional
 
 from more_itertools import peekable, rstrip
 
 from allennlp_coverage.data.columns import Columns
 from allennlp_coverage.data.errors import InputError, excerpt, place
-from allennlp_coverage.data.files import Line
+from allennlp_coverage.data.files import MAX_LINE_CHARACTERS, Line
+from allennlp_coverage.notices import warn
 
-logger = logging.getLogger(__name__)
-
-MAX_HEADER_LINE = 100
+MAX_LINES_ABOVE = 100
 
 # The default of 131,072 characters is less than the longest passage that the QA reader takes.
-csv.field_size_limit(max(csv.field_size_limit(), 2**24))
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
 
-_SEPARATORS = "\t,;"
 _QUOTED_CELL = re.compile(r' *"([^"]*(?:""[^"]*)*)" *')
-
-Row = tuple[int, list[str]]
-
-
-class Header(NamedTuple):
-    line: int
-    separator: str
-    names: list[str]
+_MARK = "\ufeff"  # Files that were joined have their byte-order marks at the start of a row.
+_KEPT_SPACE = "\udc20"  # Decoded text never holds it.
 
 
-def find_header(path: str, lines: "peekable[Line]", columns: Columns) -> Header:
+def read_table(
+    path: str, lines: "peekable[Line]", columns: Columns
+) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each row's place, and its cells by field."""
+    first, separator, header = _find_header(path, lines, columns)
+    places = columns.locate(header, place(path, first))
+    named, has_notes = len(list(rstrip(header, lambda name: not name))), False
+    tabs = separator == "\t"
+    for number, cells in _tab_rows(lines, header) if tabs else _csv_rows(path, lines, separator):
+        where, is_noted = place(path, number), any(map(str.strip, cells[named:]))
+        if not any(map(str.strip, cells[:named])):
+            continue
+        # A cell that starts with a space is the rest of a sentence, cut at its comma.
+        is_cut = is_noted and (len(cells) > len(header) or any(c[:1] == " " for c in cells))
+        if len(cells) < named or is_cut:
+            raise InputError(
+                f"{where}: expected {named} cells, as in the header, but found {len(cells)}. A "
+                f"cell that holds {separator!r} must be in double quotes."
+            )
+        if is_noted and not has_notes:
+            has_notes = True
+            warn(f"{where}: text in a column without a name is ignored, here and further on.")
+        if not columns.repeats_header(cells, places, where):
+            values = {field: cells[index] for field, index in places.items()}
+            yield where, values | {"id": values["id"].strip()} if "id" in values else values
+
+
+def _find_header(
+    path: str, lines: "peekable[Line]", columns: Columns
+) -> tuple[int, str, list[str]]:
     """Consumes the lines up to the first one that names the required columns."""
     first = lines.peek()
-    for number, text in itertools.islice(lines, MAX_HEADER_LINE):
-        for separator in _SEPARATORS:
-            try:
+    for number, text in itertools.islice(lines, MAX_LINES_ABOVE + 1):
+        for separator in "\t,;":
+            with suppress(csv.Error):
                 names = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-            except csv.Error:
-                continue
-            if columns.is_header(names):
-                if number > first.number:
-                    logger.info("%s: the header; lines above it are ignored", place(path, number))
-                return Header(number, separator, [name.strip() for name in names])
+                if columns.is_header(names):
+                    return number, separator, [name.strip() for name in names]
     raise InputError(
         f"{place(path, first.number)}: expected JSON records, or a header that names "
-        f"{columns.expected()} with tabs, commas or semicolons between the names, but found "
-        f"{excerpt(first.text.rstrip())}. The reader's `columns` option sets other names."
+        f"{columns.expected()} with tabs, commas or semicolons between the names and at most "
+        f"{MAX_LINES_ABOVE} lines above it, but found {excerpt(first.text.rstrip())}. The reader's "
+        "`columns` option sets other names."
     )
 
 
-def read_rows(path: str, lines: "peekable[Line]", header: Header) -> Iterator[Row]:
-    """The rows below the header, each with its first line and a cell for every named column."""
-    names = _without_empty_end(header.names)
-    rows = _tab_rows(lines, header) if header.separator == "\t" else _csv_rows(path, lines, header)
-    for number, cells in rows:
-        filled = _without_empty_end(cells)
-        if not filled:
-            continue
-        if filled == names:
-            logger.info("%s: a repeated header is ignored", place(path, number))
-        elif len(filled) <= len(names) <= len(cells):
-            yield number, cells
-        else:
+def _csv_rows(
+    path: str, lines: "peekable[Line]", separator: str
+) -> Iterator[tuple[int, list[str]]]:
+    """The spaces that a cell starts with are its own, unless an opening quote follows them."""
+    own_space = re.compile(f' (?<![^{separator}] )(?! *")')
+    number = 0  # The line that the row starts on.
+    texts = (
+        own_space.sub(_KEPT_SPACE, text.removeprefix(_MARK) if line == number else text)
+        for line, text in lines
+    )
+    reader = csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=True)
+    while lines:
+        number = lines.peek().number
+        try:
+            yield number, [cell.replace(_KEPT_SPACE, " ") for cell in next(reader)]
+        except csv.Error as error:
             raise InputError(
-                f"{place(path, number)}: expected {len(names)} cells, as in the header, but found "
-                f"{len(cells)}. A cell that holds {header.separator!r} must be in double quotes."
-            )
+                f"{place(path, number)}: not valid CSV ({error}). A cell that opens with a double "
+                "quote must close with one, and quotes inside it are doubled."
+            ) from None
 
 
-def _without_empty_end(cells: list[str]) -> list[str]:
-    return list(rstrip((cell.strip() for cell in cells), lambda cell: not cell))
-
-
-def _csv_rows(path: str, lines: Iterator[Line], header: Header) -> Iterator[Row]:
-    texts = (line.text for line in lines)
-    reader = csv.reader(texts, delimiter=header.separator, skipinitialspace=True, strict=True)
-    number = header.line + 1
-    try:
-        for cells in reader:
-            yield number, cells
-            number = header.line + reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(
-            f"{place(path, number)}: not valid CSV ({error}). A cell that opens with a double "
-            "quote must close with one, and quotes inside it are doubled."
-        ) from None
-
-
-def _tab_rows(lines: "peekable[Line]", header: Header) -> Iterator[Row]:
+def _tab_rows(lines: "peekable[Line]", header: list[str]) -> Iterator[tuple[int, list[str]]]:
     """
     Publishers write tab-separated text with no quoting, and pandas and spreadsheets with it.
 
     So a quote is text, unless it encloses a whole cell.
     """
     for number, text in lines:
-        cells = None
+        cells, text = None, text.removeprefix(_MARK)
         if text.startswith('"') or '\t"' in text:
-            cells = _take_quoted_row(text, lines, len(header.names))
-        yield number, cells or [unquote(cell) for cell in text.rstrip("\n").split("\t")]
+            cells = _take_quoted_row(text, lines, len(header))
+        yield number, cells or [unquote(cell) for cell in text.rstrip("\r\n").split("\t")]
 
 
 def _take_quoted_row(first: str, lines: "peekable[Line]", width: int) -> Optional[list[str]]:
@@ -113,19 +115,15 @@ def _take_quoted_row(first: str, lines: "peekable[Line]", width: int) -> Optiona
     def joinable_lines() -> Iterator[str]:
         text, full_rows = first, 0
         for ahead in itertools.count():
-            full_rows += text.count("\t") + 1 >= width
-            if full_rows > 1:
+            if (full_rows := full_rows + (text.count("\t") + 1 >= width)) > 1:
                 return
             yield text
-            try:
-                text = lines[ahead].text
-            except IndexError:
-                return
+            text = lines[ahead].text
 
     reader = csv.reader(joinable_lines(), delimiter="\t", strict=True)
     try:
         cells = next(reader)
-    except csv.Error:
+    except (csv.Error, IndexError):
         return None
     if len(cells) != width:
         return None

@@ -6,6 +6,8 @@ import unicodedata
 from functools import lru_cache
 from typing import Any, Optional
 
+import numpy
+
 from allennlp_coverage.data.errors import InputError, excerpt
 from allennlp_coverage.data.spelling import spelling
 
@@ -30,7 +32,7 @@ def truth(value: Any, field: str, where: str) -> bool:
 
 def category(value: Any) -> str:
     """A label, group or split, whatever its case and spacing; empty if there is none."""
-    return "" if _is_missing(value) else _tidy(str(value))
+    return "" if (value := plain(value)) is None else _tidy(str(value))
 
 
 @lru_cache(maxsize=1024)
@@ -47,7 +49,7 @@ def exact_text(value: Any, field: str, where: str) -> str:
     """The text, empty if there is none. A number is text like any other."""
     if isinstance(value, str):
         return value
-    if _is_missing(value):
+    if (value := plain(value)) is None:
         return ""
     if isinstance(value, bool) or not isinstance(value, (int, float)):
         raise InputError(
@@ -57,5 +59,7 @@ def exact_text(value: Any, field: str, where: str) -> str:
     return str(value)
 
 
-def _is_missing(value: Any) -> bool:
-    return value is None or (isinstance(value, float) and math.isnan(value))
+def plain(value: Any) -> Any:
+    """NumPy's values as Python's. A missing number is None."""
+    value = value.tolist() if isinstance(value, (numpy.ndarray, numpy.generic)) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value

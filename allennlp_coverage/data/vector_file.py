@@ -7,6 +7,11 @@ import numpy
 
 from allennlp_coverage.data.errors import InputError, excerpt, place
 from allennlp_coverage.data.files import read_lines
+from allennlp_coverage.data.row_account import RowAccount
+from allennlp_coverage.notices import warn
+
+# With more than these and one row in a hundred, the file has another format or width.
+_ODD_ROWS = 100
 
 _COUNTS = re.compile(r"(\d+)\s+(\d+)")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
@@ -14,32 +19,38 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 def read_vectors(path: str) -> Iterator[tuple[str, numpy.ndarray]]:
     """
-    Each word with its vector. The first line sets the width.
+    Each word with its vector. The first line sets the width. Odd rows are skipped and counted.
 
     A word whose vector is all zeros is left out: it would not cover even itself.
     """
-    width = promised = None
-    count = zeros = 0
-    for number, text in read_lines(path):
+    width = promised = first_error = None
+    account, count = RowAccount(path), 0
+    for number, text in read_lines(path, advice="Save vectors in GloVe's text format, as UTF-8."):
         if text.isspace():
             continue
         if width is None and (counts := _COUNTS.fullmatch(text.strip())):
             promised, width = map(int, counts.groups())
             continue
         # Not `split()`: a word may hold, or be, a no-break space.
-        fields = list(filter(None, text.rstrip("\n").replace("\t", " ").split(" ")))
-        width = width or max(len(fields) - 1, 1)
-        word, vector = _parse_entry(fields, width, place(path, number))
-        count += 1
+        fields = list(filter(None, text.rstrip("\r\n").replace("\t", " ").split(" ")))
+        width, count = width or max(len(fields) - 1, 1), count + 1
+        try:
+            word, vector = _parse_entry(fields, width, place(path, number))
+        except InputError as error:
+            account.add(f"that are not a word and {width} numbers", place(path, number))
+            first_error = first_error or error
+            if account.counts.total() > _ODD_ROWS + count // 100:
+                raise first_error from None
+            continue
         if vector.any():
+            account.used += 1
             yield word, vector
-        else:
-            zeros += 1
 
-    if count == zeros:
-        raise InputError(f"{path}: holds no word vectors.")
-    if promised is not None and promised != count:
-        raise InputError(f"{path}: the first line promises {promised} vectors, but {count} follow.")
+    if not account.used or account.counts.total() > account.used:
+        raise first_error or InputError(f"{path}: holds no word vectors.")
+    account.close()
+    if promised not in (None, count):
+        warn(f"{path}: the first line promises {promised:,} vectors, but {count:,} follow.")
 
 
 def _parse_entry(fields: list[str], width: int, where: str) -> tuple[str, numpy.ndarray]:

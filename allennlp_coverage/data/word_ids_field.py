@@ -1,6 +1,7 @@
 """The ids by which MQAN generates and copies words."""
 
 from collections.abc import Mapping, Sequence
+from typing import Optional
 
 import torch
 from allennlp.common.util import pad_sequence_to_length
@@ -8,7 +9,8 @@ from allennlp.data import Vocabulary
 from allennlp.nn.util import batch_tensor_dicts
 from overrides import override
 
-from allennlp_coverage.data.batching import CostlyField
+from allennlp_coverage.data.nli_labels import count_kind
+from allennlp_coverage.data.samplers import CostlyField
 
 # The vocabulary's namespace for the words that MQAN can generate.
 NAMESPACE = "generated_words"
@@ -30,14 +32,16 @@ class WordIdsField(CostlyField[Tensors]):
     `<text>_is_content`, that is true at the given places.
     """
 
-    __slots__ = ["_choices", "_content", "_ids", "words"]
+    __slots__ = ["_choices", "_content", "_ids", "_label", "words"]
 
     def __init__(
-        self, words: Mapping[str, list[str]], content: Mapping[str, range], choices: Sequence[str]
+        self,
+        words: Mapping[str, list[str]],
+        content: Mapping[str, range],
+        choices: Sequence[str],
+        label: Optional[str] = None,
     ) -> None:
-        self.words = words
-        self._content = content
-        self._choices = choices
+        self.words, self._content, self._choices, self._label = words, content, choices, label
         self._ids: dict[str, list[int]] = {}
 
     @override
@@ -46,6 +50,7 @@ class WordIdsField(CostlyField[Tensors]):
         for words in self.words.values():
             for word in words:
                 counts[word] += 1
+        count_kind(self._label, counter)
 
     @override
     def index(self, vocab: Vocabulary) -> None:

@@ -7,7 +7,8 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from allennlp_coverage.explain.view import LEGEND, Panel, Side, View, visible
+from allennlp_coverage.display import encodable, visible
+from allennlp_coverage.explain.view import LEGEND, Panel, Side, View
 
 _CELL_WIDTH, _LABEL_WIDTH = 5, 14
 
@@ -15,6 +16,7 @@ _CELL_WIDTH, _LABEL_WIDTH = 5, 14
 def show(view: View) -> None:
     console = Console(highlight=False, force_jupyter=False)
     for line in _lines(view, console.width):
+        line.plain = encodable(line.plain, console.file)
         console.print(line)
 
 

@@ -62,11 +62,3 @@ class Example(NamedTuple):
 class View(NamedTuple):
     summary: str
     examples: list[Example]
-
-
-def visible(text: str) -> str:
-    """Control characters, which could steer a terminal or turn a line around, become escapes."""
-    return "".join(
-        each if each.isprintable() else " " if each.isspace() else ascii(each)[1:-1]
-        for each in text
-    )

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from allennlp.training.metrics import Metric
 from overrides import override
 
 from allennlp_coverage.data.nli_labels import ENTAILMENT, LABELS, NON_ENTAILMENT
 from allennlp_coverage.metrics.counting import sum_over_processes
+from allennlp_coverage.notices import warn
 
 
 def is_right(answer: str, gold: str) -> bool:
@@ -26,6 +28,17 @@ def majority_accuracy(golds: Counter[str]) -> float:
         for answer in {*LABELS, *golds}
     )
     return max(constant_scores) / golds.total()
+
+
+def warn_of_one_answer(metrics: Mapping[str, Any], whose: str, prefix: str = "") -> None:
+    """Its recalls show it: 1 for that answer's label, and 0 for the others."""
+    start = f"{prefix}recall_"
+    recalls = {key.removeprefix(start): metrics[key] for key in metrics if key.startswith(start)}
+    if len(recalls) > 1 and sorted(recalls.values()) == [0] * (len(recalls) - 1) + [1]:
+        warn(
+            f"{whose} seems to give one answer to every row: it is right on all that are labelled "
+            f"{max(recalls, key=recalls.__getitem__)}, and on no other."
+        )
 
 
 class NliMetrics(Metric):

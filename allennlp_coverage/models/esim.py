@@ -41,6 +41,8 @@ class CoverageESIM(ESIM):
 
     debias : train in a product with an `OverlapExpert`, so that the model gains nothing by
         learning what the expert knows. The expert has no part in an answer.
+    two_way : answer entailment only if it is likelier than the other labels together. By default,
+        if the model was trained on two-way labels.
     """
 
     default_predictor = "coverage_nli"
@@ -56,6 +58,7 @@ class CoverageESIM(ESIM):
         output_feedforward: FeedForward,
         output_logit: FeedForward,
         debias: bool = False,
+        two_way: Optional[bool] = None,
         **kwargs: Any,
     ) -> None:
         if isinstance(encoder, CoverageEncoder) and isinstance(inference_encoder, CoverageEncoder):
@@ -79,7 +82,7 @@ class CoverageESIM(ESIM):
             self._num_labels,
             "one for each label in the vocabulary",
         )
-        self._scorer = NliScorer(vocab)
+        self._scorer = NliScorer(vocab, two_way)
         self._expert = OverlapExpert(self._num_labels) if debias else None
 
     @override(check_signature=False)
@@ -162,7 +165,9 @@ class CoverageESIM(ESIM):
     @override(check_signature=False)
     def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
         """Adds `label` and `probabilities`, and puts `coverage` into words."""
-        output = super().make_output_human_readable(dict(output_dict))
+        output: dict[str, Any] = output_dict | {
+            "label": self._scorer.rule(output_dict["label_probs"])
+        }
         output["probabilities"] = [
             dict(zip(self._scorer.labels, row, strict=True))
             for row in output["label_probs"].tolist()

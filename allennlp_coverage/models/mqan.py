@@ -15,6 +15,7 @@ from allennlp.nn.util import move_to_device
 
 from allennlp_coverage.data.mqan_wording import END
 from allennlp_coverage.data.word_ids_field import NAMESPACE, Tensors
+from allennlp_coverage.models.numbers import refuse_nan
 from allennlp_coverage.models.words import Metadata, forget_earlier_batches
 from allennlp_coverage.modules.mqan.content_coverage import ContentCoverage
 from allennlp_coverage.modules.mqan.decoder import Decoder, DecoderState
@@ -113,9 +114,11 @@ class Mqan(Model):
             copied = dict(zip(context_ids, row["words"]["context"], strict=False))
             copied.update(zip(question_ids, row["words"]["question"], strict=False))
             words_by_id.append(ChainMap(copied, vocabulary))
-        return decode_greedily(
+        decoded = decode_greedily(
             self.decoder, state, self.embed_words, words_by_id, self._max_decoding_steps
         )
+        refuse_nan(torch.tensor([each.probability for each in decoded]))
+        return decoded
 
     def _embed(self, tensors: TextFieldTensors) -> torch.Tensor:
         forget_earlier_batches(self.text_field_embedder)
@@ -130,5 +133,6 @@ def target_probabilities(distributions: torch.Tensor, answer_ids: torch.Tensor) 
 def answer_loss(probabilities: torch.Tensor, answer_ids: torch.Tensor) -> dict[str, torch.Tensor]:
     """The mean `loss` of the real targets, and their number as `batch_size`."""
     is_real = answer_ids[:, 1:] != 0
+    refuse_nan(probabilities)
     total = -((probabilities + _EPSILON).log() * is_real).sum()
     return {"loss": total / is_real.sum(), "batch_size": is_real.sum()}

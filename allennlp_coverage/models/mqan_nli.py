@@ -1,6 +1,6 @@
 """MQAN for natural language inference."""
 
-from typing import Any
+from typing import Any, Optional
 
 import torch
 from allennlp.data import TextFieldTensors
@@ -13,6 +13,7 @@ from allennlp_coverage.data.nli_labels import LABELS, NON_ENTAILMENT
 from allennlp_coverage.data.word_ids_field import Tensors
 from allennlp_coverage.metrics.nli import NliMetrics
 from allennlp_coverage.models.mqan import Mqan, answer_loss, target_probabilities
+from allennlp_coverage.models.nli_rule import AnswerRule
 from allennlp_coverage.models.words import Metadata, with_described_coverage
 
 
@@ -26,13 +27,17 @@ class MqanNli(Mqan):
 
     free_decoding : outside training, answer with whatever greedy decoding writes, as the paper
         does. An answer that is no label is wrong.
+    two_way : as in `coverage_esim`.
     """
 
     default_predictor = "coverage_nli"
 
-    def __init__(self, free_decoding: bool = False, **kwargs: Any) -> None:
+    def __init__(
+        self, free_decoding: bool = False, two_way: Optional[bool] = None, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
         self._free_decoding = free_decoding
+        self._rule = AnswerRule(self.vocab, LABELS, two_way)
         self._metrics = NliMetrics()
 
     @override(check_signature=False)
@@ -50,19 +55,23 @@ class MqanNli(Mqan):
             distributions, _ = self.decoder(self.embed_words([[START]] * len(metadata)), state)
         # Shape: (batch_size, num_labels)
         of_labels = distributions[:, 0].gather(-1, word_ids["choices"])
+        probabilities = normalize(of_labels + torch.finfo(of_labels.dtype).tiny, p=1, eps=0)
 
+        golds = [row["gold_label"] for row in metadata] if labelled else []
+        answers = self._rule(probabilities.detach(), golds)
         if self._free_decoding and not self.training:
-            answers = [" ".join(each.words) for each in self.decode_greedily(state, metadata)]
-        else:
-            answers = [LABELS[index] for index in of_labels.argmax(dim=-1).tolist()]
+            written = (" ".join(each.words) for each in self.decode_greedily(state, metadata))
+            answers = [
+                by_rule if self._rule.two_way and text.split(" ")[0] in LABELS else text
+                for text, by_rule in zip(written, answers, strict=True)
+            ]
         output = {
             "label": answers,
-            "label_probs": normalize(of_labels + torch.finfo(of_labels.dtype).tiny, p=1, eps=0),
+            "label_probs": probabilities,
             "coverage": state.encoded.coverage,
             "metadata": metadata,
         }
         if labelled:
-            golds = [row["gold_label"] for row in metadata]
             self._metrics(answers, golds, [row["groups"] for row in metadata])
             output |= _loss(distributions, of_labels, word_ids["answer"], golds)
         return output

@@ -7,15 +7,17 @@ from allennlp.data import Vocabulary
 
 from allennlp_coverage.data.nli_labels import NON_ENTAILMENT, NON_ENTAILMENT_ID
 from allennlp_coverage.metrics.nli import NliMetrics, is_right
+from allennlp_coverage.models.nli_rule import AnswerRule
 from allennlp_coverage.models.words import Metadata
 
 
 class NliScorer:
     """Labels are named by the vocabulary, so a stock reader's order is understood too."""
 
-    def __init__(self, vocab: Vocabulary) -> None:
+    def __init__(self, vocab: Vocabulary, two_way: Optional[bool] = None) -> None:
         size = vocab.get_vocab_size("labels")
         self.labels = [vocab.get_token_from_index(index, "labels") for index in range(size)]
+        self.rule = AnswerRule(vocab, self.labels, two_way)
         self.metrics = NliMetrics()
 
     def __call__(
@@ -36,7 +38,7 @@ class NliScorer:
             NON_ENTAILMENT if index == NON_ENTAILMENT_ID else self.labels[index]
             for index in label.view(-1).tolist()
         ]
-        answers = [self.labels[index] for index in logits.argmax(dim=-1).tolist()]
+        answers = self.rule(logits.detach().float().softmax(dim=-1), golds)
         groups = [row.get("groups", {}) for row in metadata or [{}] * len(golds)]
         self.metrics(answers, golds, groups)
 

@@ -8,6 +8,7 @@ from torch.nn.functional import cross_entropy
 
 from allennlp_coverage.data.qa_reader import NO_SPAN
 from allennlp_coverage.metrics.qa import QaMetrics
+from allennlp_coverage.models.numbers import refuse_nan
 from allennlp_coverage.models.words import Metadata
 from allennlp_coverage.modules.span_search import best_span
 
@@ -33,6 +34,7 @@ class SpanScorer:
         span = best_span(start_logits, end_logits, self._max_answer_tokens)
         start_probs, end_probs = start_logits.softmax(dim=-1), end_logits.softmax(dim=-1)
         probability = start_probs.gather(1, span[:, :1]) * end_probs.gather(1, span[:, 1:])
+        refuse_nan(probability)
         output: dict[str, Any] = {
             "span_start_logits": start_logits,
             "span_start_probs": start_probs,

@@ -12,6 +12,11 @@ from scipy.special import ndtri
 
 from allennlp_coverage.data.spelling import PADDING_ID
 from allennlp_coverage.modules.vector_table import VectorTable, load_table
+from allennlp_coverage.notices import warn
+
+# Vectors of another language still know the punctuation and the numbers.
+_LEAST_SHARE = 0.25
+_ENOUGH_WORDS = 50
 
 
 @TokenEmbedder.register("open_vocabulary")
@@ -49,6 +54,7 @@ class OpenVocabularyEmbedder(TokenEmbedder):
         self._pack_vectors = pack_vectors
         self._unknown_std = unknown_std
         self._table: Optional[VectorTable] = None
+        self._share_checked = False
         # A packed table may yet arrive with the weights, and then the file need not exist.
         if not pack_vectors:
             self._get_table()
@@ -71,8 +77,19 @@ class OpenVocabularyEmbedder(TokenEmbedder):
             found, pretrained = table.find(ids)
             vectors[found] = pretrained
             unknown &= ~found
+            self._check_share(found[ids != PADDING_ID])
         vectors[unknown] = self._unknown_std * derive_vectors(ids[unknown], self._embedding_dim)
         return torch.from_numpy(vectors).to(distinct.device)
+
+    def _check_share(self, found: numpy.ndarray) -> None:
+        """Judges by the first training batch, or the first other one that has many words."""
+        if not self._share_checked and (self.training or len(found) >= _ENOUGH_WORDS):
+            self._share_checked = True
+            if found.mean() < _LEAST_SHARE:
+                warn(
+                    f"The word vectors {self._path} know only {found.sum()} of the first "
+                    f"{len(found)} different words. Are they of the data's language?"
+                )
 
     @property
     def _override(self) -> str:

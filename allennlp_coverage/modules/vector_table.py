@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy
-from allennlp.common import file_utils
+from allennlp.common import Tqdm, file_utils
 from filelock import FileLock
 
 from allennlp_coverage.data.files import locate
@@ -67,7 +67,9 @@ def _convert(path: str, folder: Path) -> None:
     # Of the entries for one spelling, the one that differs least from it wins, then the first.
     best: dict[int, tuple[int, int]] = {}
     with open(folder / "vectors.f32", "wb") as file:
-        for row, (word, vector) in enumerate(read_vectors(path)):
+        for row, (word, vector) in enumerate(
+            Tqdm.tqdm(read_vectors(path), desc="converting vectors")
+        ):
             key = spelling_id(word)
             rank = (sum(a != b for a, b in zip_longest(word, spelling(word))), row)
             best[key] = min(best.get(key, rank), rank)

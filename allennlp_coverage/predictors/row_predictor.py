@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
-import numpy
 from allennlp.common import JsonDict
 from allennlp.data import DatasetReader, Instance
 from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
@@ -11,11 +10,12 @@ from allennlp.models import Model
 from allennlp.predictors import Predictor
 from overrides import override
 
-from allennlp_coverage.data.batching import BoundedSampler
 from allennlp_coverage.data.errors import InputError
 from allennlp_coverage.data.json_files import parse_json_line
 from allennlp_coverage.data.records import json_record
 from allennlp_coverage.data.row_reader import RowReader, metadata_of
+from allennlp_coverage.data.samplers import BoundedSampler
+from allennlp_coverage.data.values import plain
 
 
 class _Line(dict):
@@ -42,9 +42,10 @@ class RowPredictor(Predictor):
             dataset_reader = dataset_reader.for_prediction()
             self._schema = dataset_reader.schema
         else:
-            self._schema = self.default_schema()
+            self._schema = self.default_schema(predicting=True)
         super().__init__(model, dataset_reader, frozen)
         self._lines_read = 0
+        self._announced = False
 
     def _stock_instance(self, row: Any) -> Instance:
         """The row's instance from a stock reader."""
@@ -74,6 +75,10 @@ class RowPredictor(Predictor):
 
     def parse(self, values: Mapping[str, Any], where: str) -> Any:
         """The row that a JSON object stands for. `where` names it in errors."""
+        announce = getattr(self._dataset_reader, "announce", None)
+        if announce is not None and not self._announced:
+            self._announced = True
+            announce(None)
         return self._schema.parse(json_record(values, self._schema.columns, where))
 
     def read_rows(self, path: DatasetReaderInput) -> Iterator[Any]:
@@ -105,10 +110,5 @@ class RowPredictor(Predictor):
             for instance, output in zip(batch, outputs, strict=True):
                 given = {key: metadata_of(instance).get(name) for key, name in self.echoed.items()}
                 echoed = {key: value for key, value in given.items() if value not in (None, [])}
-                predictions.append(echoed | {key: _plain(output[key]) for key in self.outputs})
+                predictions.append(echoed | {key: plain(output[key]) for key in self.outputs})
         return predictions
-
-
-def _plain(value: Any) -> Any:
-    """Models give numbers as NumPy's, and all else as JSON already, which `sanitize` would walk."""
-    return value.tolist() if isinstance(value, (numpy.ndarray, numpy.generic)) else value

@@ -9,10 +9,10 @@ from allennlp.models import Model
 from allennlp.predictors import Predictor
 from more_itertools import chunked
 
-from allennlp_coverage.data.batching import MAX_BATCH_TOKENS, BoundedSampler
 from allennlp_coverage.data.errors import excerpt
-from allennlp_coverage.data.nli_labels import LABELS, LabelParser
+from allennlp_coverage.data.nli_labels import LABELS, label_key, label_meanings
 from allennlp_coverage.data.row_reader import RowReader
+from allennlp_coverage.data.samplers import MAX_BATCH_TOKENS, BoundedSampler
 from allennlp_coverage.study.plan import Config
 from allennlp_coverage.study.tasks import NLI, Task
 
@@ -82,11 +82,7 @@ class Answerer:
 
 def _label(answer: str) -> str:
     """Another reader keeps the training file's spelling of a label. A number could mean any."""
-    try:
-        label = LabelParser(numeric_labels=[]).parse(answer, "")
-    except ConfigurationError:
-        label = None
-    if label is None:
+    if (label := label_meanings(numeric_labels=[]).get(label_key(answer))) is None:
         raise ConfigurationError(
             f"The model answers {excerpt(answer)}, which is none of {', '.join(LABELS)}. Train it "
             "with the reader coverage_nli, or give the variant a `predictor` that names its labels."

@@ -37,6 +37,13 @@ def fingerprint_files(config: Any, key: str = "") -> dict[str, str]:
     }
 
 
+def local_files(config: Any) -> Iterator[Path]:
+    """The files of `fingerprint_files` that are on this machine. None is read."""
+    for place, text in _strings(config, ""):
+        if "://" not in text.removeprefix("file://") and not _OUTPUT_KEY.search(place):
+            yield from (file for _, file in _files(text, is_path=bool(_PATH_KEY.search(place))))
+
+
 def _strings(value: Any, key: str) -> Iterator[tuple[str, str]]:
     if isinstance(value, str):
         yield key, value

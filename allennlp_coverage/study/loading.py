@@ -12,7 +12,7 @@ from allennlp.common import params
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader
 
-from allennlp_coverage.data.files import DEFAULT_ENCODING
+from allennlp_coverage.archives import announce_options, data_paths
 from allennlp_coverage.data.row_reader import RowReader
 from allennlp_coverage.study.example_sets import ExampleSet
 from allennlp_coverage.study.fingerprints import fingerprint_files
@@ -44,7 +44,7 @@ def load_study(path: str, overrides: str = "") -> Study:
 
 def _read_jsonnet(path: Path, overrides: str = "") -> Any:
     """As `Params.from_file` does, but for a byte-order mark, which that refuses."""
-    text, variables = path.read_text(encoding=DEFAULT_ENCODING), params._environment_variables()
+    text, variables = path.read_text(encoding="utf-8-sig"), params._environment_variables()
     value = json.loads(params.evaluate_snippet(str(path), text, ext_vars=variables))
     changes = params.parse_overrides(overrides, ext_vars=variables)
     return params.Params(params.with_overrides(value, changes) if changes else value).params
@@ -74,8 +74,11 @@ def _plan(given: dict[str, Any], path: Path) -> Study:
         if baseline == each["name"]:
             baseline = None
         variants.append(Variant(each["name"], _cells(each, path.parent), baseline))
-    readers = _our_readers([cell for variant in variants for cell in variant.cells], task)
-    dev, *tests = (_example_set(each, readers, task) for each in [given["dev"], *given["tests"]])
+    cells = [cell for variant in variants for cell in variant.cells]
+    readers, own = _our_readers(cells, task), [path for c in cells for path in data_paths(c.config)]
+    dev, *tests = (
+        _example_set(each, readers, task, own) for each in [given["dev"], *given["tests"]]
+    )
     return Study(
         title=given.get("title", path.stem),
         description=given.get("description", ""),
@@ -137,7 +140,9 @@ def _our_readers(cells: list[Cell], task: Task) -> list[dict[str, Any]]:
     return readers
 
 
-def _example_set(given: dict[str, Any], readers: list[dict[str, Any]], task: Task) -> ExampleSet:
+def _example_set(
+    given: dict[str, Any], readers: list[dict[str, Any]], task: Task, trained_on: list[str]
+) -> ExampleSet:
     """A set is read as `allennlp evaluate` would read it, but for the options that it states."""
     with concerning(given["name"]):
         options = dict(given.get("reader", {}))
@@ -151,6 +156,11 @@ def _example_set(given: dict[str, Any], readers: list[dict[str, Any]], task: Tas
             options[name] = readers[0].get(name) if readers else None
         options = {name: value for name, value in options.items() if value is not None}
         paths = [given["path"]] if isinstance(given["path"], str) else given["path"]
+        inherited = {name: options[name] for name in options.keys() - given.get("reader", {})}
+        for path in paths:
+            announce_options(
+                trained_on, inherited, "give the set reader: {{{name}: {value}}}", path
+            )
         example_set = ExampleSet(given["name"], paths, options, task)
         example_set.key, example_set.files  # noqa: B018  Read now, so that errors name the set.
         return example_set

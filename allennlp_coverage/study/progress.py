@@ -7,6 +7,7 @@ from typing import Optional
 
 from tqdm import tqdm
 
+from allennlp_coverage.display import visible
 from allennlp_coverage.study.job import Job
 
 # The cost of answering the sets, beside that of training.
@@ -49,7 +50,7 @@ class Progress:
 
     def _write_ended(self, status: str) -> None:
         for line in self._ended:
-            self._bar.write(line + status, file=sys.stderr)
+            self._bar.write(visible(line) + status, file=sys.stderr)
         self._ended.clear()
 
 

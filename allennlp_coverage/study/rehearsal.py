@@ -16,6 +16,7 @@ from allennlp_coverage.study.answering import Answerer, for_prediction, make_ins
 from allennlp_coverage.study.fingerprints import key_of
 from allennlp_coverage.study.loading import concerning
 from allennlp_coverage.study.plan import Cell, Config, Study, has_stock_trainer, validation_reader
+from allennlp_coverage.training.config_checks import check_config
 
 _SAMPLE_SIZE = 4
 # `allennlp train` takes these out before it builds anything.
@@ -64,6 +65,7 @@ class Rehearsal:
         config = cell.config
         if (config.get("distributed") or {}).get("num_nodes", 1) > 1:
             raise ConfigurationError("A study's run must fit on one node.")
+        check_config(config)
         vocabulary, instances = self._read_data(config, scratch)
         params = Params(config).duplicate()
         for key in (*_OUTER_KEYS, "dataset_reader", "validation_dataset_reader"):

@@ -1,23 +1,23 @@
 """The content of results.json. It holds no example's text, so it can be published."""
 
-import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, Optional
 
 import numpy
 
+from allennlp_coverage import notices
 from allennlp_coverage.metrics.nli import majority_accuracy
 from allennlp_coverage.study.example_sets import ExampleSet
 from allennlp_coverage.study.folder import StudyFolder
 from allennlp_coverage.study.intervals import LEVEL, compare
 from allennlp_coverage.study.job import VERSIONS, library_versions
 from allennlp_coverage.study.plan import Cell, Run, Study, Variant
-from allennlp_coverage.study.predictions import read_scores
+from allennlp_coverage.study.predictions import read_answers, read_scores
 from allennlp_coverage.study.schedule import Failure
 from allennlp_coverage.study.selection import Selection
 from allennlp_coverage.study.tasks import NLI
+from allennlp_coverage.training.run_folder import WARNINGS, read_json
 
 FORMAT_VERSION = 1
 
@@ -54,10 +54,26 @@ class Results:
             "interval_level": LEVEL,
             "versions": library_versions(),
             "failures": [failure._asdict() for failure in failures],
+            "warnings": self._warnings(),
             "sets": [self._set(each) for each in study.sets],
             "variants": [self._variant(each) for each in study.variants],
             "references": study.references,
         }
+
+    def _warnings(self) -> list[str]:
+        """Those of this command and of the scored runs. One that only some runs gave names them."""
+        runs, dev = [run for own in self.runs.values() for run in own], self.study.dev
+        labels: dict[str, list[str]] = defaultdict(list)
+        for run in runs:
+            own = read_json(self.folder.files(run).folder / WARNINGS) or []
+            answers = set(read_answers(self.folder.predictions(run, dev), dev))
+            if dev.task is NLI and len(answers) == 1 < len({each.gold for each in dev.examples}):
+                own.append(f"The model gives one answer to every row of {dev.name}.")
+            for text in own:
+                labels[text].append(run.label)
+        general = {*notices.so_far(), *(text for text in labels if len(labels[text]) == len(runs))}
+        named = (f"{'; '.join(labels[text])}: {text}" for text in labels if text not in general)
+        return [*sorted(general), *named]
 
     def _finished(self, cell: Optional[Cell]) -> list[Run]:
         return [
@@ -130,22 +146,18 @@ class Results:
 
     def _run(self, run: Run) -> Json:
         folder, score = self.folder.files(run).folder, self._selection.dev_score(run)
-        metrics = {} if score is None else _read(folder / "metrics.json")
+        metrics = {} if score is None else read_json(folder / "metrics.json") or {}
         paths = {each.name: self.folder.predictions(run, each) for each in self.study.sets}
         return {
             "seed": run.seed,
             "folder": str(folder.relative_to(self.folder.root)),
             "dev_score": score,
             "training": {key: metrics[key] for key in _TRAINING_KEYS if key in metrics},
-            "versions": _read(folder / VERSIONS),
+            "versions": read_json(folder / VERSIONS) or {},
             "predictions": {
                 name: str(path.relative_to(folder)) for name, path in paths.items() if path.exists()
             },
         }
-
-
-def _read(path: Path) -> Json:
-    return json.loads(path.read_bytes()) if path.exists() else {}
 
 
 def _summary(scores: numpy.ndarray) -> Json:

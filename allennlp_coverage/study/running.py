@@ -1,7 +1,9 @@
 """A study from its check to its reports."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
+from allennlp_coverage.commands.checks import check_outputs
 from allennlp_coverage.study.folder import StudyFolder
 from allennlp_coverage.study.leaks import refuse_leaks
 from allennlp_coverage.study.loading import concerning
@@ -9,7 +11,7 @@ from allennlp_coverage.study.plan import Study
 from allennlp_coverage.study.progress import Progress
 from allennlp_coverage.study.rehearsal import Rehearsal
 from allennlp_coverage.study.report.tables import Json
-from allennlp_coverage.study.report.writing import write_reports
+from allennlp_coverage.study.report.writing import REPORTS, write_reports
 from allennlp_coverage.study.results import Results
 from allennlp_coverage.study.schedule import Runner, Schedule
 
@@ -17,6 +19,9 @@ from allennlp_coverage.study.schedule import Runner, Schedule
 def check_study(study: Study, folder: StudyFolder, runner: Runner) -> None:
     """Checks all that has work left, and writes nothing to the folder."""
     refuse_leaks(study)
+    read = [*(each.files for each in study.sets), *(cell.files for cell in study.cells)]
+    reports = [folder.root / name for name in REPORTS if (folder.root / name).exists()]
+    check_outputs(reports, (Path(name) for files in read for name in files))
     left = Schedule(study, folder).jobs_left()
     cells = []
     for cell in study.cells:

@@ -50,7 +50,15 @@ def _qa_example(row: QaQuestion) -> Example:
 NLI = Task(
     name="nli",
     reader=NliReader,
-    file_options=("columns", "group_columns", "numeric_labels", "split", "encoding", "skip_empty"),
+    file_options=(
+        "columns",
+        "group_columns",
+        "numeric_labels",
+        "label_map",
+        "split",
+        "encoding",
+        "skip_empty",
+    ),
     to_example=_nli_example,
     answer_key="label",
     score=lambda answer, gold: {"accuracy": float(is_right(answer, gold))},

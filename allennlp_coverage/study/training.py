@@ -1,26 +1,24 @@
 """Brings a run's folder to a complete archive, from whatever state a kill has left it in."""
 
-import gzip
-import json
 import shutil
-import tarfile
-import zlib
 from pathlib import Path
 
-from allennlp.commands.train import train_model
 from allennlp.common import Params
+from allennlp.common.checks import ConfigurationError
 from allennlp.models.archival import archive_model
 
+from allennlp_coverage.archives import verify
+from allennlp_coverage.commands.train import train_model
 from allennlp_coverage.study.plan import Config, has_stock_trainer
 from allennlp_coverage.training.recovery import is_resumable
-from allennlp_coverage.training.whole_files import write_whole
+from allennlp_coverage.training.run_folder import RunFolder, read_json
 
 ARCHIVE = "model.tar.gz"
 
 
 def ensure_archive(config: Config, folder: Path, packages: list[str]) -> None:
     # AllenNLP writes metrics.json when training ends, and the archive after it.
-    if _is_json(folder / "metrics.json"):
+    if read_json(folder / "metrics.json") is not None:
         if _is_whole(folder / ARCHIVE):
             return
         if (folder / "best.th").exists():
@@ -34,7 +32,7 @@ def ensure_archive(config: Config, folder: Path, packages: list[str]) -> None:
     recover = _can_recover(params, folder)
     if recover:
         # The run's key vouches for the config, whatever a kill has left of its file.
-        write_whole(folder / "config.json", json.dumps(params.as_dict(quiet=True)))
+        (folder / "config.json").write_text("")
         shutil.rmtree(folder / "predictions", ignore_errors=True)
     train_model(
         params,
@@ -62,22 +60,12 @@ def _as_trained(config: Config) -> Params:
 def _can_recover(params: Params, folder: Path) -> bool:
     """Other checkpointers may leave half files, so their runs start again."""
     averages = params.params["trainer"].get("moving_average")
-    return is_resumable(params) and not averages and any(folder.glob("model_state_e*"))
-
-
-def _is_json(path: Path) -> bool:
-    try:
-        json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):
-        return False
-    return True
+    return is_resumable(params) and not averages and RunFolder(folder).has_checkpoint
 
 
 def _is_whole(archive: Path) -> bool:
     try:
-        with gzip.open(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as files:
-            names = files.getnames()
-            stream.read()  # The checksum is at the very end.
-    except (OSError, EOFError, tarfile.TarError, zlib.error):
+        verify(archive)
+    except (OSError, ConfigurationError):
         return False
-    return {"config.json", "weights.th", "meta.json"} <= set(names)
+    return True

@@ -1,4 +1,4 @@
-"""Mixed-precision training on the CPU too; AllenNLP's `use_amp` needs a GPU."""
+"""Mixed-precision training on the CPU; AllenNLP's `use_amp` needs a GPU."""
 
 from typing import Any
 
@@ -15,8 +15,12 @@ class Bfloat16(TrainerCallback):
     @override(check_signature=False)
     def on_start(self, trainer: GradientDescentTrainer, **kwargs: Any) -> None:
         super().on_start(trainer, **kwargs)
-        device = trainer.cuda_device.type
-        if device == "cpu" and not cpu_has_bfloat16():
+        if trainer.cuda_device.type != "cpu":
+            raise ConfigurationError(
+                "The 'bfloat16' callback is for the CPU. On a GPU its LSTMs would run in float16 "
+                "with no loss scaling. Remove it, and set trainer.use_amp to true."
+            )
+        if not cpu_has_bfloat16():
             raise ConfigurationError(
                 "This processor or this version of torch cannot train in bfloat16. "
                 "Remove the 'bfloat16' callback."
@@ -24,7 +28,7 @@ class Bfloat16(TrainerCallback):
         batch_outputs = trainer.batch_outputs
 
         def under_autocast(batch: Any, for_training: bool) -> dict[str, torch.Tensor]:
-            with torch.autocast(device, torch.bfloat16, enabled=for_training):
+            with torch.autocast("cpu", torch.bfloat16, enabled=for_training):
                 return batch_outputs(batch, for_training)
 
         trainer.batch_outputs = under_autocast  # type: ignore[method-assign]

@@ -5,6 +5,7 @@ from typing import Any, Optional, cast
 
 import torch
 from allennlp.common.checks import ConfigurationError
+from allennlp.common.util import is_distributed
 from allennlp.training import Checkpointer, GradientDescentTrainer, Trainer
 from allennlp.training.trainer import TrainerCheckpoint
 from overrides import override
@@ -32,6 +33,7 @@ class ResumableCheckpointer(Checkpointer):
         state["resumable"] = {
             "random": torch.get_rng_state(),
             "cuda_random": torch.cuda.get_rng_state(device) if device.type == "cuda" else None,
+            "cuda_device": device.index,
             "is_best": not moment[1]
             and trainer._should_validate_this_epoch
             and tracker.is_best_so_far(),
@@ -63,10 +65,20 @@ class ResumableCheckpointer(Checkpointer):
 
         torch.set_rng_state(extra["random"])
         if extra["cuda_random"] is not None and torch.cuda.is_available():
-            torch.cuda.set_rng_state(extra["cuda_random"])
+            torch.cuda.set_rng_state(extra["cuda_random"], self._own_device(extra))
         return checkpoint
+
+    def _own_device(self, saved: dict[str, Any]) -> int:
+        """A process of `distributed` makes its GPU the current one. A lone trainer does not."""
+        if is_distributed() or saved.get("cuda_device") is None:
+            return torch.cuda.current_device()
+        return saved["cuda_device"]
 
 
 def _save(value: object, path: str) -> None:
     with whole_file(path) as file:
-        torch.save(value, file)
+        try:
+            torch.save(value, file)
+        except RuntimeError as error:
+            # After a failed write, torch fails again as it closes the file, and hides the cause.
+            raise (error.__context__ if isinstance(error.__context__, OSError) else error) from None

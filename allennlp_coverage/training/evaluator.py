@@ -8,6 +8,8 @@ from allennlp.evaluation import Evaluator, SimpleEvaluator
 from allennlp.models import Model
 from overrides import override
 
+from allennlp_coverage.metrics.nli import warn_of_one_answer
+
 
 @Evaluator.register("per_example")
 class PerExampleEvaluator(SimpleEvaluator):
@@ -47,5 +49,6 @@ class PerExampleEvaluator(SimpleEvaluator):
         metrics.pop("loss", None)
         if total_weight:
             metrics["loss"] = total_loss / total_weight
+        warn_of_one_answer(metrics, "The model")
         dump_metrics(metrics_output_file and str(metrics_output_file), metrics, log=True)
         return metrics

@@ -1,14 +1,20 @@
-"""Lets `--recover` start from whatever a kill or a full disk has left of a run's folder."""
+"""Readies a run's folder, from whatever a mistake, a kill or a full disk has left of it."""
 
 import json
 import logging
 import shutil
-from pathlib import Path
 from typing import Any
 
 from allennlp.common import Params
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import DatasetReader
+from allennlp.models import Model
 from allennlp.training import util
 
+from allennlp_coverage.archives import Config, registered, set_split_marks
+from allennlp_coverage.notices import warn
+from allennlp_coverage.study.fingerprints import fingerprint_files
+from allennlp_coverage.training.run_folder import INPUTS, RunFolder, read_json
 from allennlp_coverage.training.whole_files import write_whole
 
 logger = logging.getLogger(__name__)
@@ -19,30 +25,69 @@ _stock = util.create_serialization_dir
 def create_serialization_dir(
     params: Params, serialization_dir: Any, recover: bool, force: bool
 ) -> None:
-    """AllenNLP's function of this name, with repairs for a run whose checkpointer is ours."""
-    if force or not recover or not is_resumable(params):
+    """AllenNLP's function of this name, with repairs for a run that has a part of ours."""
+    if not is_ours(params):
         return _stock(params, serialization_dir, recover, force)
-
-    folder, whole = Path(serialization_dir), json.dumps(params.as_ordered_dict(), indent=4)
-    saved = folder / "config.json"
-    if not folder.exists() or not any(folder.iterdir()):
-        logger.warning("There is nothing to recover in %s, so training starts.", folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        write_whole(saved, whole)
-    # Every start rewrites the config and the vocabulary in place.
-    elif saved.exists() and whole.startswith(text := saved.read_text()) and text != whole:
-        logger.warning("%s was cut short, and is written again from the given config.", saved)
-        write_whole(saved, whole)
-    _stock(params, serialization_dir, recover, force)
-    if "distributed" in params:  # A single process makes the vocabulary again by itself.
-        shutil.rmtree(folder / "vocabulary", ignore_errors=True)
-        util.make_vocab_from_params(params.duplicate(), folder)
+    folder, config = RunFolder(serialization_dir), params.params
+    inputs = fingerprint_files({key: config[key] for key in config if key.endswith("_data_path")})
+    # Another node may just have started in a shared folder.
+    is_alone = (config.get("distributed") or {}).get("num_nodes", 1) == 1
+    if force or (folder.is_unused and (is_alone or not folder.has_started)):
+        if recover and not force:
+            logger.warning("There is nothing to recover in %s, so training starts.", folder.path)
+        folder.clear()
+        folder.path.mkdir(parents=True, exist_ok=True)
+        write_whole(folder.path / INPUTS, json.dumps(inputs, indent=1))
+        set_split_marks(config, True)
+    elif recover:
+        _check_same_run(config, inputs, folder)
+    else:
+        raise ConfigurationError(
+            f"{folder.path} already exists and is not empty. --recover goes on with the run in it, "
+            "and --force replaces all that it holds."
+        )
+    if recover and "distributed" in config:  # A single process makes its vocabulary by itself.
+        shutil.rmtree(folder.path / "vocabulary", ignore_errors=True)
+        util.make_vocab_from_params(params.duplicate(), folder.path)
     return None
+
+
+def _check_same_run(config: Config, inputs: dict[str, str], folder: RunFolder) -> None:
+    if not (folder.path / "config.json").exists():
+        raise ConfigurationError(f"{folder.path} holds no run to recover: it has no config.json.")
+    if read_json(folder.path / "metrics.json") and not folder.has_checkpoint:
+        raise ConfigurationError(f"The run in {folder.path} is finished, and has no checkpoint.")
+    before = read_json(folder.path / INPUTS)
+    set_split_marks(config, before is not None)  # That file and the option came together.
+    # Every start rewrites the config in place, so a kill may have cut it short.
+    if (saved := read_json(folder.path / "config.json")) is not None:
+        set_split_marks(saved, False)
+        now, then = Params(config).as_flat_dict(), Params(saved).as_flat_dict()
+        if keys := sorted(key for key in now | then if now.get(key, ...) != then.get(key, ...)):
+            raise ConfigurationError(
+                f"The config differs from that of the run in {folder.path}, in {', '.join(keys)}. "
+                "To recover it, give its own config.json. For a new run, name another folder."
+            )
+    logger.info("Recovering from prior training at %s.", folder.path)
+    for path in inputs if before is not None else ():
+        if before.get(path) != inputs[path]:
+            warn(f"{path} has changed since this run began, so the model has seen two versions.")
 
 
 def is_resumable(params: Params) -> bool:
     flat = params.as_flat_dict()
     return "resumable" in (flat.get("trainer.checkpointer.type"), flat.get("trainer.checkpointer"))
+
+
+def is_ours(params: Params) -> bool:
+    """Whether the config has a model, a reader or a checkpointer of this package."""
+    config = params.params
+    parts = (
+        registered(Model, config.get("model")),
+        registered(DatasetReader, config.get("dataset_reader")),
+    )
+    modules = (base.__module__ for part in parts for base in part.__mro__)
+    return is_resumable(params) or any(each.startswith("allennlp_coverage.") for each in modules)
 
 
 # `allennlp train` is chosen before any plugin loads, so it cannot be registered anew.

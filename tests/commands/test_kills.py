@@ -75,8 +75,10 @@ def test_after_any_kill_recovery_ends_with_the_unbroken_weights(train, tmp_path)
 def test_a_kill_while_recovering_loses_nothing(train, tmp_path):
     allennlp(*train(tmp_path / "unbroken"))
     folder = tmp_path / "run"
-    assert was_killed(train(folder), folder, 25)
+    assert was_killed(train(folder), folder, 32)
     assert list(folder.glob("model_state_e*"))
-    assert was_killed(train(folder, "--recover"), folder, 1)
-    assert (folder / "config.json").read_text() == ""
+    for number in count(1):
+        assert was_killed(train(folder, "--recover"), folder, number)
+        if (folder / "config.json").read_text() == "":
+            break
     assert_recovers(train, folder, weights_of(tmp_path / "unbroken" / "model.tar.gz"))

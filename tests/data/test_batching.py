@@ -1,13 +1,16 @@
 import random
 
 import pytest
+from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
-from allennlp.data import Instance, Token, Vocabulary
+from allennlp.data import DataLoader, Instance, Token, Vocabulary
+from allennlp.data.data_loaders import MultiProcessDataLoader
 from allennlp.data.fields import TextField
 from hypothesis import given
 from hypothesis import strategies as st
 
 from allennlp_coverage.data.batching import BoundedDataLoader, BoundedSampler
+from allennlp_coverage.data.fast_loader import FastDataLoader
 from allennlp_coverage.data.mqan_readers import MqanNliReader, MqanQaReader
 from allennlp_coverage.data.nli_reader import NliReader
 from allennlp_coverage.data.qa_reader import QaReader
@@ -26,6 +29,41 @@ def test_every_row_is_in_one_batch_within_the_bounds(lengths, batch_size, shuffl
     for batch in batches:
         assert len(batch) <= batch_size
         assert len(batch) == 1 or len(batch) * max(lengths[index] for index in batch) <= 30
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"type": "fast", "batch_size": 64},
+        {"type": "fast", "batch_size": 64, "shuffle": True},
+        {"type": "fast", "batch_sampler": {"type": "fast_bucket", "batch_size": 64}},
+        {"type": "bounded", "batch_size": 64},
+    ],
+)
+def test_a_pair_of_long_texts_gets_a_batch_of_its_own(options, write):
+    long, short = f"{'goat ' * 2000},{'goat ' * 2000},e\n", "A goat runs.,It moves.,e\n"
+    path = write("premise,hypothesis,label\n" + short * 9 + long + short * 54)
+    loader = DataLoader.from_params(Params(options).duplicate(), reader=NliReader(), data_path=path)
+    loader.index_with(Vocabulary.from_instances(loader.iter_instances()))
+    count = len(loader)
+    shapes = [tuple(batch["premise"]["tokens"]["spellings"].shape) for batch in loader]
+    assert [shape for shape in shapes if shape[1] > 4] == [(1, 2000)]
+    assert (sum(rows for rows, _ in shapes), len(shapes)) == (64, count)
+
+
+@pytest.mark.parametrize("options", [{}, {"shuffle": True}, {"shuffle": True, "drop_last": True}])
+@pytest.mark.parametrize("size", [7, 900])
+def test_ordinary_rows_keep_the_stock_batches(options, size, write):
+    path = write(
+        "id,premise,hypothesis,label\n" + "".join(f"{n},{'a ' * 40},b,e\n" for n in range(910))
+    )
+    found = []
+    for kind in (FastDataLoader, MultiProcessDataLoader):
+        loader = kind(NliReader(), path, batch_size=size, **options)
+        loader.index_with(Vocabulary.from_instances(loader.iter_instances()))
+        random.seed(0)
+        found.append((len(loader), [[row["id"] for row in batch["metadata"]] for batch in loader]))
+    assert found[0] == found[1]
 
 
 def test_a_word_of_mqans_answer_counts_five_times():

@@ -37,7 +37,7 @@ CASES = {
     "null sentence": (RECORD.replace('"a"', "null"), 1, "the premise is empty"),
     "half a character": (RECORD.replace('"a"', r'"\ud83d"'), 1, "half of a character"),
     "not UTF-8": ((CSV + "a,b,e\n" * 3000 + "Zoë,b,e\n").encode("cp1252"), 3003, "`encoding`"),
-    "UTF-16": (TSV.encode("utf-16"), 1, "`encoding`"),
+    "UTF-16 without its mark": (TSV.encode("utf-16-le"), 1, "`encoding`"),
     "too many tokens": (CSV + "a " * 2001 + ",b,e\n", 3, "too many tokens.*`max_tokens`.*2,000"),
     "too many characters": (TSV + "a " * 10**6 + "\tb\te\n", 3, "characters.*`max_tokens`"),
     "no spaces": (CSV + "!" * 30000 + ",b,e\n", 3, "over 1,000 characters without a space"),

@@ -26,11 +26,12 @@ def test_unanswerable_questions_are_counted_and_still_predicted(write, caplog):
 
 @pytest.mark.parametrize("start", [5, -8, 400])
 def test_a_wrong_offset_is_scored_by_its_text_and_not_trained_on(write, caplog, start):
-    path = write(json_lines([row(), row(start=start)]))
+    path = write(json_lines([row(), row(start=start, context="The cat, a cat.", id="q")]))
     assert [each[2:] for each in read_questions(path)] == [(["cat"], (1, 1)), (["cat"], None)]
     assert "1 questions whose answer is not at its offset" in caplog.text
     assert len(read_questions(path, skip_unaligned=True)) == 1
     assert "left out: 1 whose answer is not at its offset" in caplog.text
+    assert "(first: line 2, id 'q')" in caplog.text
 
 
 def test_part_of_a_token_is_trained_on_as_the_whole(write):

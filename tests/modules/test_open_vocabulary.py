@@ -84,21 +84,39 @@ def test_saved_weights_hold_a_fingerprint_and_no_table(write):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("a 1 2\nb 1\n", "line 2: expected a word and 2 numbers"),
-        ("a 1 2\nb 1 2 3\n", "line 2: expected a word and 2 numbers"),
-        ("a 1 2\nb 1,5 2\n", "line 2: expected a word and then numbers"),
-        ("a 1 2\nb nan 2\n", "line 2: .*NaN"),
+        ("a 1 2\n" + "b 1\n" * 2, "line 2: expected a word and 2 numbers"),
+        ("a 1 2\n" * 500 + "b 1 2 3\n" * 200, "line 501: expected a word and 2 numbers"),
+        ("a 1,5 2\n", "line 1: expected a word and then numbers"),
+        ("b nan 2\n", "line 1: .*NaN"),
         ("a,1,2\n", "line 1: .*with spaces between them"),
-        ("3 2\na 1 2\n", "promises 3 vectors, but 1 follow"),
         ("", "holds no word vectors"),
-        (b"1 2\n\xff\xfe\x80\n", "line 2: not utf-8 text"),
+        (b"1 2\n\xff\xfe\x80\n", "line 2: not utf-8 text. Only text is read.*GloVe's text format"),
     ],
+    ids=range(7),
 )
 def test_a_bad_file_is_refused_every_time(write, content, message):
     path = write(content)
     for _ in range(2):
         with pytest.raises(InputError, match=message):
             OpenVocabularyEmbedder(2, path)
+
+
+@pytest.mark.parametrize("odd", [" 0.1 0.2", "b 1", "b 1 2 3", "b 1,5 2", "b nan 2"])
+def test_an_odd_row_is_skipped_and_counted(write, caplog, odd):
+    embedder = OpenVocabularyEmbedder(2, write(f"9 2\na 1 2\n\n{odd}\nc 3 4\n"))
+    assert look_up(embedder, "a", "c").tolist() == [[1, 2], [3, 4]]
+    assert (
+        "rows used: 2; left out: 1 that are not a word and 2 numbers (first: line 4)" in caplog.text
+    )
+    assert "promises 9 vectors, but 3 follow" in caplog.text
+
+
+def test_vectors_that_know_few_of_the_words_get_a_warning(write, caplog):
+    look_up(OpenVocabularyEmbedder(2, write(VECTORS)), "cat", "paris", "blorp")
+    look_up(OpenVocabularyEmbedder(2, write(VECTORS)).eval(), "blorp")
+    assert not caplog.text
+    look_up(OpenVocabularyEmbedder(2, write(VECTORS)), *"die Katze sitzt seit 1984".split())
+    assert "know only 1 of the first 5 different words" in caplog.text
 
 
 def test_the_wrong_width_is_refused(write):

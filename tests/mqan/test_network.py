@@ -142,7 +142,7 @@ def test_every_parameter_gets_a_gradient(coverage):
         ({"shape": {"hidden_dim": 7}}, "hidden_dim is 7, but must be even"),
         ({"shape": {"num_layers": 0}}, "num_layers must be at least 1"),
         ({"coverage": {"layer": "top"}}, "layer must be one of embeddings, encoder"),
-        ({"coverage": {"features": ["position_2"]}}, "needs 'value_2'"),
+        ({"coverage": {"features": ["step_2"]}}, "Unknown feature"),
         ({"max_decoding_steps": 0}, "max_decoding_steps must be at least 1"),
     ],
 )

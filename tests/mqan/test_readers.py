@@ -6,7 +6,7 @@ from allennlp_coverage.data.mqan_wording import END, START
 from tests.helpers import mqan_qa_config
 from tests.mqan.tiny import tiny
 
-LENGTHS = "context,question,answer\na b c,q,a b\na b c d,q,a\na b c,q,a b c\n"
+LENGTHS = "context,question,answer\na b c,q,a b\na b c d,q,a\na b c,r,a b c\n"
 
 
 def wording(instance):
@@ -36,7 +36,9 @@ def test_a_row_numbers_its_own_words_from_the_vocabularys_size():
 def test_training_counts_the_long_rows_that_it_skips(write, caplog):
     reader = MqanQaReader(skip_context_over=3, skip_answer_over=2)
     assert len(list(reader.read(write(LENGTHS)))) == 1
-    assert "1 whose context is over 3 tokens, 1 whose answer is over 2 tokens" in caplog.text
+    assert (
+        "1 whose context is over 3 tokens (first: line 3), 1 whose answer is over 2" in caplog.text
+    )
     assert len(list(reader.for_prediction().read(write(LENGTHS)))) == 3
     with pytest.raises(InputError, match="no row is usable: 3 whose context"):
         list(MqanQaReader(skip_context_over=2).read(write(LENGTHS)))

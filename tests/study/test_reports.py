@@ -15,6 +15,7 @@ from allennlp_coverage.study.report.plot import make_plot
 from tests.study.bench import Bench
 
 NAME = r"""[*a_b*](x) <b id="y">&amp; | `c` \input{z} 5% $^~# --é"""
+CONTROLS = "\0\x1b\u202e"
 SENTENCE = "<script>alert(1)</script> | ![x](y)"
 
 
@@ -73,8 +74,42 @@ def test_any_text_survives_markdown(text):
     assert page.texts == [" ".join(text.split())] * 7
 
 
+def test_control_characters_are_shown_as_escapes(bench, capsys):
+    rows = (bench.folder / "test.tsv").read_text().splitlines()
+    odd = [f"a{CONTROLS} {row}{CONTROLS}" for row in rows[1:]]
+    (bench.folder / "test.tsv").write_text("\n".join([rows[0], *odd]), encoding="utf-8")
+    bench.study["tests"][0]["name"] = "Te\u202est"
+    assert bench.run() == 0
+    printed = capsys.readouterr().out.rpartition("Per cent")[2]
+    pages = [
+        (bench.out / name).read_text("utf-8") for name in ("report.html", "report.md", "table.tex")
+    ]
+    for text in (printed, *pages):
+        assert not set(CONTROLS) & set(text)
+        assert "u202est" in text
+    assert r"\x00\x1b\u202e" in pages[0]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+@pytest.mark.parametrize("fonts", ["T1", "T2A,T1"])
+def test_any_character_compiles(fonts, tmp_path):
+    if "T2A" in fonts and subprocess.run(["kpsewhich", "t2aenc.def"]).returncode:
+        pytest.skip("needs LaTeX's Cyrillic fonts")
+    codes = [*range(0x500), *range(0x2000, 0x2300), 0x732B, 0x1F600]
+    lines = (rf"\sbox0{{{latex.escape(chr(code))}}}" for code in codes)
+    start = rf"\documentclass{{article}}\usepackage[{fonts}]{{fontenc}}\begin{{document}}"
+    (tmp_path / "a.tex").write_text("\n".join([start, *lines, r"\end{document}"]), encoding="ascii")
+    subprocess.run(
+        ["pdflatex", "-halt-on-error", "-no-shell-escape", "a"], cwd=tmp_path, check=True
+    )
+    assert ("t2acmr.fd" in (tmp_path / "a.log").read_text("latin-1").replace("\n", "")) == (
+        "T2A" in fonts
+    )
+
+
 def test_latex_escapes():
     assert latex.escape(r"a_b & 5% $#{}") == r"a\_b \& 5\% \$\#\{\}"
+    assert latex.escape("猫") == "(U+732B)"
     assert latex.escape('\\x --"') == r"{\textbackslash}x -{}-\textquotedbl{}"
 
 

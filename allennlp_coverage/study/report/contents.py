@@ -69,6 +69,7 @@ def warnings(results: Json) -> Iterator[str]:
     for each in results["sets"]:
         if shared := each["shared_with_dev"]:
             yield f"Examples of {each['name']} that are also in the development set: {shared:,}."
+    yield from results.get("warnings", [])
     runs = [run for each in results["variants"] for cell in each["cells"] for run in cell["runs"]]
     for library in results["versions"]:
         if len(used := {run["versions"].get(library) for run in runs} - {None}) > 1:

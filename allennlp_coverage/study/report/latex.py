@@ -1,26 +1,45 @@
 """table.tex: the scores and the differences, for a paper that loads booktabs and T1 fonts."""
 
 import re
+import unicodedata
 
 from pylatexenc.latexencode import unicode_to_latex
 
+from allennlp_coverage.display import visible
 from allennlp_coverage.study.report import contents, tables
 from allennlp_coverage.study.report.tables import Json
 
 # Pairs that TeX would join into a dash, a quote or a Spanish mark.
 _LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=')(?=')|(?<=,)(?=,)")
+# What the library writes with no further package: Latin, Greek, punctuation and common signs.
+_SETTABLE = re.compile(
+    "[ -\u0148\u014a-\u017f\u0391-\u03c9\u2012-\u2030"
+    "\u20ac\u2190-\u2193\u2212\u2248\u2260\u2264\u2265]"
+)
+_CYRILLIC = re.compile("([\u0400-\u045f\u0490\u0491]+)")
+# The library leaves the first as an opening quote, and turns the second into a closing one.
+_KEPT = {"`": r"\textasciigrave{}", '"': r"\textquotedbl{}"}
 
 
 def escape(text: str) -> str:
-    parts = (_encode(part) for part in _LIGATURE.split(" ".join(text.split())))
+    parts = (_encode(part) for part in _LIGATURE.split(visible(" ".join(text.split()))))
     return "{}".join(parts)
 
 
 def _encode(text: str) -> str:
-    # The library leaves the first as an opening quote, and turns the second into a closing one.
-    kept = {"`": r"\textasciigrave{}", '"': r"\textquotedbl{}"}
-    pieces = re.split(r'([`"])', text)
-    return "".join(kept.get(p) or unicode_to_latex(p, unknown_char_warning=False) for p in pieces)
+    """Cyrillic is set where the paper loads T2A. A character that cannot be set shows its code."""
+    parts = _CYRILLIC.split(unicodedata.normalize("NFC", text))
+    for index, part in enumerate(parts):
+        parts[index] = "".join(map(_character, part))
+        if index % 2:
+            letters = r"{\fontencoding{T2A}\selectfont " + unicode_to_latex(part) + "}"
+            parts[index] = rf"\ifcsname T@T2A\endcsname{letters}\else{{}}{parts[index]}\fi{{}}"
+    return "".join(parts)
+
+
+def _character(each: str) -> str:
+    encoded = _KEPT.get(each) or unicode_to_latex(each, unknown_char_warning=False)
+    return encoded if _SETTABLE.match(each) and encoded.isascii() else f"(U+{ord(each):04X})"
 
 
 def render(results: Json) -> str:
@@ -40,6 +59,7 @@ def render(results: Json) -> str:
     return "\n".join(
         [
             r"% Needs \usepackage[T1]{fontenc} and \usepackage{booktabs,graphicx}.",
+            r"% For Cyrillic, load fontenc with [T2A,T1].",
             r"\begin{table*}",
             r"\centering",
             r"\sbox0{%",

@@ -2,6 +2,7 @@
 
 import re
 
+from allennlp_coverage.display import visible
 from allennlp_coverage.study.report.document import Document, Table
 
 # Inline markup, and what turns a bare address into a link.
@@ -11,7 +12,7 @@ _INTERVAL = re.compile(r"[-+][\d.]+ \[[-+][\d.]+, [-+][\d.]+\]( †)?")
 
 
 def escape(text: str) -> str:
-    text = " ".join(text.split())
+    text = visible(" ".join(text.split()))
     # An interval is no link, and is easier to read in the source as it is.
     return text if _INTERVAL.fullmatch(text) else _MARKUP.sub(r"\\\g<0>", text)
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from allennlp_coverage.display import visible, visible_lines
 from allennlp_coverage.study.report import contents, tables
 from allennlp_coverage.study.report.document import Table
 from allennlp_coverage.study.report.tables import Json
@@ -14,11 +15,11 @@ def summary(results: Json, root: Path) -> str:
     failures = [each | {"log": root / each["log"]} for each in results["failures"]]
     blocks += contents.warnings(results | {"failures": failures})
     blocks.append(f"Reports: {root / 'report.html'}, report.md, table.tex and results.json")
-    return "\n\n".join(blocks)
+    return visible_lines("\n\n".join(blocks))
 
 
 def _aligned(table: Table) -> str:
-    rows = [table.header, *table.rows]
+    rows = [list(map(visible, row)) for row in (table.header, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         "  ".join(

@@ -11,17 +11,19 @@ from allennlp_coverage.study.results import Results
 from allennlp_coverage.study.schedule import Failure
 from allennlp_coverage.training.whole_files import write_whole
 
+REPORTS = ("results.json", "report.md", "table.tex", "report.html")
+
 
 def write_reports(results: Results, failures: list[Failure]) -> Json:
     """Returns the content of results.json."""
     content = results.as_json(failures)
     document = contents(content, gains_and_losses(results))
-    texts = {
-        "results.json": json.dumps(content, indent=1) + "\n",
-        "report.md": markdown.render(document),
-        "table.tex": latex.render(content),
-        "report.html": page.render(document, make_plot(content)),
-    }
-    for name, text in texts.items():
+    texts = (
+        json.dumps(content, indent=1) + "\n",
+        markdown.render(document),
+        latex.render(content),
+        page.render(document, make_plot(content)),
+    )
+    for name, text in zip(REPORTS, texts, strict=True):
         write_whole(results.folder.root / name, text)
     return content

@@ -1,0 +1,143 @@
+"""Opening a model's archive: its checksum, its format's migration, and its readers' options."""
+
+import gzip
+import json
+import os
+import tarfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, Optional, Union
+
+from allennlp.common import Params
+from allennlp.common.checks import ConfigurationError
+from allennlp.common.file_utils import cached_path
+from allennlp.common.params import parse_overrides, with_overrides
+from allennlp.data import DatasetReader
+from allennlp.models import archival
+from more_itertools import always_iterable
+
+from allennlp_coverage.data.files import DEFAULT_ENCODING
+from allennlp_coverage.data.nli_labels import LABELS
+from allennlp_coverage.data.qa_reader import QaReader
+from allennlp_coverage.data.row_reader import RowReader
+from allennlp_coverage.notices import warn
+
+READER_KEYS = ("dataset_reader", "validation_dataset_reader")
+
+# The readers' options that describe one file, each with a value that describes any.
+FILE_OPTIONS: dict[str, Any] = {
+    "encoding": DEFAULT_ENCODING,
+    "numeric_labels": list(LABELS),
+    "label_map": {},
+    "columns": {},
+    "split": None,
+}
+
+Config = dict[str, Any]
+
+_stock_extract, _stock_readers = archival.extracted_archive, archival._load_dataset_readers
+
+
+@contextmanager
+def _members(archive: Union[str, Path]) -> Iterator[tuple[tarfile.TarFile, gzip.GzipFile]]:
+    try:
+        with gzip.open(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as files:
+            yield files, stream
+    except (gzip.BadGzipFile, EOFError, tarfile.TarError, zlib.error, ValueError) as error:
+        raise ConfigurationError(
+            f"{archive} is damaged, or is no model's archive ({error}). Name a run's model.tar.gz."
+        ) from None
+
+
+def verify(archive: Union[str, Path]) -> None:
+    """tarfile stops reading before gzip's checksum, so damaged weights would load."""
+    with _members(archive) as (files, stream):
+        names = set(map(os.path.normpath, files.getnames()))
+        while stream.read(2**20):
+            pass
+        if "config.json" not in names or not names & {"weights.th", "best.th"}:
+            raise ValueError("it lacks config.json or weights.th")
+
+
+def read_config(archive: str, overrides: Union[str, Config] = "") -> Config:
+    """Of an archive, or of a folder with its files."""
+    if (path := Path(cached_path(archive))).is_dir():
+        return Params.from_file(path / "config.json", overrides).as_dict(quiet=True)
+    with _members(path) as (files, _):
+        found = (each for each in files if os.path.normpath(each.name) == "config.json")
+        if (member := next(found, None)) is None or not (file := files.extractfile(member)):
+            raise ValueError("it lacks config.json")
+        config = json.load(file)
+    return with_overrides(
+        config, overrides if isinstance(overrides, dict) else parse_overrides(overrides)
+    )
+
+
+def set_split_marks(config: Config, default: bool) -> None:
+    """
+    Training writes this option into the config, so that an archive keeps its tokens. One whose
+    config lacks it was trained before the option existed, and with it off.
+    """
+    for key in READER_KEYS:
+        if issubclass(registered(DatasetReader, config.get(key)), QaReader):
+            options = {"type": config[key]} if isinstance(config[key], str) else config[key]
+            config[key] = {"split_marks": default} | options
+
+
+def registered(base: Any, options: Any) -> type:
+    """The class that a config's block names, or `object` if there is none."""
+    name = options.get("type") if isinstance(options, dict) else options
+    try:
+        return base.resolve_class_name(name)[0] if isinstance(name, str) else object
+    except ConfigurationError:
+        return object
+
+
+def data_paths(config: Config) -> list[str]:
+    parts = (config.get(f"{part}_data_path") for part in ("train", "validation"))
+    return [str(path) for paths in parts for path in always_iterable(paths)]
+
+
+def announce_options(own: list[str], options: Config, change: str, path: Optional[str]) -> None:
+    """
+    Warns that a reader's `options`, which describe the files `own`, apply to another `path`, or to
+    rows of no file. `change` is a template for the way to set the option `name` to a `value`.
+    """
+    if path is not None and os.path.realpath(path) in map(os.path.realpath, own):
+        return
+    for name, usual in FILE_OPTIONS.items():
+        if options.get(name) not in (None, usual) and (path or name not in ("encoding", "split")):
+            advice = change.format(name=name, value=json.dumps(usual))
+            warn(
+                f"{path or 'The input'} is read with the training data's {name}, "
+                f"{options[name]!r}. If that is wrong for it, {advice}"
+            )
+
+
+def _extracted_archive(archive: str, cleanup: bool = True) -> Any:
+    verify(archive)
+    return _stock_extract(archive, cleanup)
+
+
+def _load_dataset_readers(config: Params, folder: str) -> tuple[DatasetReader, DatasetReader]:
+    stored = Params.from_file(Path(folder, "config.json")).params
+    trained = stored["dataset_reader"]
+    set_split_marks(config.params, isinstance(trained, dict) and trained.get("split_marks", False))
+    given = config.duplicate().params
+    readers = _stock_readers(config, folder)
+    for key, reader in zip(READER_KEYS, readers, strict=True):
+        key = key if given.get(key) else READER_KEYS[0]
+        if isinstance(reader, RowReader) and isinstance(stored.get(key), dict):
+            now = given[key] if isinstance(given[key], dict) else {}
+            kept = {name: value for name, value in stored[key].items() if now.get(name) == value}
+            change = """give -o '{{"KEY.{name}": {value}}}'""".replace("KEY", key)
+            reader.announce = partial(announce_options, data_paths(stored), kept, change)
+    return readers
+
+
+# `load_archive` has no hook, and AllenNLP's commands and users' own programs all call it.
+archival.extracted_archive = _extracted_archive  # type: ignore[assignment]
+archival._load_dataset_readers = _load_dataset_readers

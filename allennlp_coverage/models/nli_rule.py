@@ -1,0 +1,39 @@
+"""Which label a model's probabilities stand for."""
+
+from collections.abc import Sequence
+from typing import Optional
+
+import torch
+from allennlp.data import Vocabulary
+
+from allennlp_coverage.data.nli_labels import ENTAILMENT, KINDS_NAMESPACE, NON_ENTAILMENT, TWO_WAY
+from allennlp_coverage.models.numbers import refuse_nan
+from allennlp_coverage.notices import warn
+
+
+class AnswerRule:
+    """
+    A model answers by the rule that it was trained by. Three-way labels train the likeliest label.
+    Two-way labels train entailment against the sum of the others, so it must be likelier than that.
+
+    Unless `two_way` is given, the vocabulary says which kind of label was commoner in training.
+    """
+
+    def __init__(self, vocab: Vocabulary, labels: Sequence[str], two_way: Optional[bool]) -> None:
+        if two_way is None and KINDS_NAMESPACE in vocab.get_namespaces():
+            two_way = vocab.get_token_from_index(0, KINDS_NAMESPACE) == TWO_WAY
+        self._labels, self.two_way = list(labels), two_way
+
+    def __call__(self, probabilities: torch.Tensor, golds: Sequence[str] = ()) -> list[str]:
+        """`probabilities` has the shape (batch_size, num_labels), and its rows sum to 1."""
+        refuse_nan(probabilities)
+        if self.two_way is None and NON_ENTAILMENT in golds:
+            self.two_way = False
+            warn(
+                "This archive does not record the kind of its training labels. If they were "
+                """two-way, its scores are right only with -o '{"model.two_way": true}'"""
+            )
+        if self.two_way:
+            is_entailment = probabilities.new_tensor([each == ENTAILMENT for each in self._labels])
+            probabilities = probabilities * (1 - is_entailment * (probabilities <= 0.5))
+        return [self._labels[index] for index in probabilities.argmax(dim=-1).tolist()]

@@ -1,0 +1,104 @@
+"""Watches a training for what would make its model or its scores worthless."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Optional
+
+import torch
+from allennlp.commands.train import TrainModel
+from allennlp.training import GradientDescentTrainer, TrainerCallback
+from allennlp.training.callbacks import console_logger
+from overrides import override
+
+from allennlp_coverage.data.row_reader import RowReader, metadata_of
+from allennlp_coverage.display import visible_lines
+from allennlp_coverage.metrics.nli import warn_of_one_answer
+from allennlp_coverage.notices import warn
+from allennlp_coverage.training.run_folder import read_json
+
+# Published sets share a few short pairs by chance.
+_MOST_SHARED = 0.05
+
+
+@TrainModel.register("default", constructor="from_partial_objects", exist_ok=True)
+class WatchedTrainModel(TrainModel):
+    """The stock training. It adds its checks only where a reader of this package gives the rows."""
+
+    @override
+    def run(self) -> dict[str, Any]:
+        trainer: Any = self.trainer
+        if not isinstance(trainer, GradientDescentTrainer) or not _rows_are_ours(
+            trainer.data_loader
+        ):
+            return super().run()
+        _check_rows(trainer.data_loader, trainer._validation_data_loader)
+        if trainer._validation_data_loader is None:
+            trainer._callbacks.append(_TryLastWeights(self.serialization_dir))
+        console_logger.logger.addFilter(_as_text)
+        try:
+            metrics = super().run()
+        finally:
+            console_logger.logger.removeFilter(_as_text)
+        if "epoch" not in metrics:  # It was recovered after its last epoch.
+            metrics |= _last_metrics(Path(self.serialization_dir))
+        validated = trainer._validation_data_loader is not None
+        warn_of_one_answer(metrics, "The model", "best_validation_" if validated else "training_")
+        return metrics
+
+
+class _TryLastWeights(TrainerCallback):
+    """Without a development set nothing else runs them, and a model refuses to answer NaN."""
+
+    _batch: Optional[dict[str, Any]] = None
+
+    @override(check_signature=False)
+    def on_batch(self, trainer: Any, batch_inputs: list[Any], *args: Any, **kwargs: Any) -> None:
+        self._batch = batch_inputs[-1]
+
+    @override(check_signature=False)
+    def on_epoch(self, trainer: Any, metrics: Any, epoch: int, **kwargs: Any) -> None:
+        if epoch == trainer._num_epochs - 1 and self._batch is not None:
+            with torch.no_grad():
+                trainer.model.eval()(**self._batch)
+            trainer.model.get_metrics(reset=True)
+
+
+def _rows_are_ours(loader: Any) -> bool:
+    return isinstance(getattr(loader, "reader", None), RowReader)
+
+
+def _check_rows(training: Any, development: Any) -> None:
+    labels = {row.get("gold_label") for row in _rows(training)} - {None}
+    if len(labels) == 1:
+        warn(f"Every training row is labelled {labels.pop()}, so the model learns no other answer.")
+    held_out = [_texts(row) for row in _rows(development)]
+    shared = set(held_out).intersection(map(_texts, _rows(training)))
+    if (count := sum(texts in shared for texts in held_out)) > _MOST_SHARED * len(held_out):
+        warn(
+            f"{count:,} of the {len(held_out):,} development rows are training rows too, so the "
+            "development scores overstate the model."
+        )
+
+
+def _rows(loader: Any) -> Iterator[dict[str, Any]]:
+    """None of a loader that does not keep its rows in memory."""
+    instances = getattr(loader, "_instances", None) if _rows_are_ours(loader) else None
+    return map(metadata_of, instances or [])
+
+
+def _texts(row: dict[str, Any]) -> int:
+    return hash(tuple(tuple(row[key]) for key in sorted(row) if key.endswith("_tokens")))
+
+
+def _last_metrics(folder: Path) -> dict[str, Any]:
+    epochs = sorted(
+        folder.glob("metrics_epoch_*.json"), key=lambda path: int(path.stem.split("_")[-1])
+    )
+    return next(filter(None, map(read_json, [folder / "metrics.json", *reversed(epochs)])), {})
+
+
+def _as_text(record: logging.LogRecord) -> bool:
+    """The names of metrics hold the values of users' group columns."""
+    record.msg, record.args = visible_lines(record.getMessage()), None
+    return True

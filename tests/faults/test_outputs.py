@@ -1,0 +1,124 @@
+"""`evaluate`, `predict` and `explain` harm no file, and find a mistake before they work."""
+
+import io
+import json
+import os
+import shutil
+import tarfile
+from pathlib import Path
+from unittest import mock
+
+import pytest
+from allennlp.common.checks import ConfigurationError
+from allennlp.models.archival import load_archive
+
+from tests.helpers import allennlp, esim_config, evaluate, train
+
+ROWS = "four_rows.csv"
+COMMANDS = [
+    ["predict", "--use-dataset-reader", "--output-file"],
+    ["evaluate", "--output-file"],
+    ["evaluate", "--predictions-output-file"],
+    ["explain", "--output-file"],
+]
+every_output = pytest.mark.parametrize("command", COMMANDS, ids=" ".join)
+
+
+def run(command, archive, output, data=ROWS):
+    allennlp(command[0], archive, data, *command[1:], output)
+
+
+@pytest.fixture(scope="module")
+def with_vectors(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("vectors")
+    (folder / "vectors.txt").write_text("the 1 2\n")
+    return train(esim_config(vectors=str(folder / "vectors.txt"), vectors_dim=2), folder)
+
+
+@every_output
+@pytest.mark.parametrize("link", [os.symlink, os.link])
+@pytest.mark.parametrize("kind", ["data", "archive", "vectors"])
+def test_no_output_replaces_an_input(command, link, kind, with_vectors):
+    vectors = with_vectors.parents[1] / "vectors.txt"
+    source = {"data": Path(ROWS), "archive": with_vectors, "vectors": vectors}[kind]
+    before = source.read_bytes()
+    link(source, "out.html")
+    with pytest.raises(ConfigurationError, match="would replace an input"):
+        run(command, with_vectors, "out.html")
+    assert source.read_bytes() == before
+
+
+def test_nor_by_its_own_name_in_a_list_or_in_a_zip_file(esim):
+    shutil.make_archive("rows", "zip", base_dir=ROWS)
+    for data, output in ((ROWS, f"./{ROWS}"), (f"rows.zip!{ROWS}", "rows.zip")):
+        with pytest.raises(ConfigurationError, match="would replace an input"):
+            run(COMMANDS[0], esim, output, data)
+    with pytest.raises(ConfigurationError, match="would replace an input"):
+        run(COMMANDS[1], esim, f"bom.csv,{ROWS}", f"{ROWS},catbom.csv")
+    with pytest.raises(ConfigurationError, match="named for two outputs"):
+        allennlp("evaluate", esim, ROWS, "--output-file", "a", "--predictions-output-file", "./a")
+
+
+@every_output
+def test_a_replaced_output_keeps_its_mode_and_its_link(command, esim):
+    Path("private").write_text("earlier")
+    Path("private").chmod(0o600)
+    os.symlink("private", "out.html")
+    run(command, esim, "out.html")
+    assert Path("out.html").is_symlink()
+    assert Path("private").stat().st_mode & 0o777 == 0o600
+    assert "entailment" in Path("private").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["predict", "empty.jsonl"], "the file is empty"),
+        (["predict", "empty.jsonl", "--use-dataset-reader"], "the file is empty"),
+        (["predict", ROWS, "--use-dataset-reader", "--batch-size", 0], "at least 1"),
+        (["evaluate", ROWS, "--batch-size", 0], "at least 1"),
+        (["evaluate", "true_false.csv"], "unknown label"),
+    ],
+)
+def test_an_error_keeps_the_earlier_output(arguments, message, esim, write):
+    write("\n", "empty.jsonl")
+    output = Path(write("earlier", "out"))
+    with pytest.raises(ConfigurationError, match=message):
+        allennlp(arguments[0], esim, *arguments[1:], "--output-file", output)
+    assert output.read_text() == "earlier"
+
+
+@pytest.mark.parametrize("command", COMMANDS[:3], ids=" ".join)
+def test_a_missing_folder_is_found_before_the_model_is_loaded(command, esim):
+    unloadable = mock.patch("allennlp.models.archival._load_model", side_effect=AssertionError)
+    with unloadable, pytest.raises(ConfigurationError, match=r"folder of .* does not exist"):
+        run(command, esim, "nowhere/out")
+
+
+def test_a_comma_in_a_name_separates_nothing(esim):
+    shutil.copy(ROWS, "a, b.csv")
+    allennlp("evaluate", esim, "a, b.csv", "--output-file", "a, b.json")
+    allennlp("evaluate", esim, "bom.csv,a, b.csv", "--output-file", "one,two")
+    allennlp("evaluate", esim, "a, b.csv", "--output-file", "x", "--auto-names", "ALL")
+    names = ("a, b.json", "one", "two", "a, b.outputs")
+    assert [json.loads(Path(name).read_text())["count"] for name in names] == [4, 1, 4, 4]
+
+
+def test_a_stream_is_written_directly(esim, capfd):
+    allennlp("evaluate", esim, ROWS, "--output-file", "/dev/stdout")
+    assert '"count": 4' in capfd.readouterr().out
+
+
+@pytest.mark.parametrize("place", [0.3, 0.5, 0.9])
+def test_a_damaged_archive_is_refused(place, esim, write):
+    data = bytearray(esim.read_bytes())
+    data[int(len(data) * place)] ^= 4
+    with pytest.raises(ConfigurationError, match=r"flipped\.tar\.gz is damaged"):
+        load_archive(write(bytes(data), "flipped.tar.gz"))
+
+
+def test_a_foreign_archive_is_named(tmp_path):
+    with tarfile.open("other.tar.gz", "w:gz") as archive:
+        archive.addfile(tarfile.TarInfo("README"), io.BytesIO())
+    with pytest.raises(ConfigurationError, match=r"other\.tar\.gz .* lacks config\.json"):
+        evaluate("other.tar.gz", ROWS, tmp_path)
