@@ -116,6 +116,22 @@ def options(results: Json) -> Table:
     return Table(["Candidate", *titles], rows)
 
 
+def threshold(results: Json) -> Table:
+    """The runs of benchmarks/threshold.py, as the mean ± the standard deviation over seeds."""
+    columns = defaultdict[str, list[Json]](list)
+    for run in sorted(results["runs"], key=lambda run: run["set"]):
+        columns[f"{run['set']}, {run['variant']}"].append(run)
+    rows = []
+    for title, key in (
+        ("Accuracy", "accuracy"),
+        ("AUC, entailment against the rest", "auc_entailment"),
+        ("Accuracy after calibration on 100 rows", "calibrated_accuracy"),
+    ):
+        scores = (numpy.array([run[key] for run in runs]) for runs in columns.values())
+        rows.append([title, *(f"{percent(s.mean())} ± {percent(s.std(ddof=1))}" for s in scores)])
+    return Table(["Score", *columns], rows)
+
+
 def speed(results: Json) -> Table:
     def short(value: float) -> str:
         return f"{value:,.0f}" if abs(value) >= 50 else f"{value:.2f}"
@@ -136,6 +152,7 @@ KINDS: dict[str, Callable[[Json], Table]] = {
     "recall": recall,
     "search": search,
     "options": options,
+    "threshold": threshold,
     "speed": speed,
 }
 

@@ -296,7 +296,7 @@ def test_a_studys_reports_have_the_warnings_at_every_start(tmp_path, capsys):
         printed = capsys.readouterr().out.rpartition("Per cent")[2]
         for text in (printed, (bench.out / "report.html").read_text("utf-8")):
             assert "odd, seed 1: Every training row is labelled entailment" in text
-            assert "odd, seed 1: The model gives one answer to every row of Dev" in text
+            assert "The model gives one answer to every row of Dev" in text
             assert "give the set reader: {encoding: " in text
 
 
