@@ -39,7 +39,7 @@ lint: install
 	$(BIN)/mypy allennlp_coverage benchmarks $(DEMO)
 
 test-slurm: install
-	sh scripts/with_slurm.sh $(BIN)/python -m pytest tests/study/test_slurm.py
+	sh scripts/with_slurm.sh $(BIN)/python -m pytest tests/study/execution/test_slurm.py
 
 # Installs a wheel, and then this repository's last commit by its git URL, each from nothing.
 test-install: install

@@ -1,14 +1,18 @@
 """Coverage features for AllenNLP. Importing `allennlp_coverage.plugin` registers every part."""
 
 import os
+import sys
 from typing import TYPE_CHECKING, Any, Optional, Union
 
 from allennlp_coverage.installation import missing_allennlp
+from allennlp_coverage.moved import MovedModules
 
 if TYPE_CHECKING:
     from allennlp_coverage.trained_model import TrainedModel
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
+
+sys.meta_path.append(MovedModules())
 
 
 def load(
@@ -22,7 +26,7 @@ def load(
     from allennlp.models.archival import load_archive
 
     import allennlp_coverage.plugin  # noqa: F401
-    from allennlp_coverage.commands.checks import check_device
+    from allennlp_coverage.common.argument_checks import check_device
     from allennlp_coverage.trained_model import TrainedModel
 
     check_device(cuda_device, "name no device, or -1")

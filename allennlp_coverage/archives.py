@@ -17,15 +17,15 @@ from allennlp.common.file_utils import cached_path
 from allennlp.common.params import parse_overrides, with_overrides
 from allennlp.data import DatasetReader
 from allennlp.models import archival
-from more_itertools import always_iterable
 
-from allennlp_coverage.data.files import DEFAULT_ENCODING
-from allennlp_coverage.data.nli_labels import LABELS
-from allennlp_coverage.data.qa_reader import QaReader
-from allennlp_coverage.data.row_reader import RowReader
-from allennlp_coverage.notices import warn
-
-READER_KEYS = ("dataset_reader", "validation_dataset_reader")
+from allennlp_coverage.common.configs import READER_KEYS, Config, as_block, data_paths, registered
+from allennlp_coverage.common.fingerprints import local_files
+from allennlp_coverage.common.notices import warn
+from allennlp_coverage.data.formats.files import DEFAULT_ENCODING
+from allennlp_coverage.data.readers.qa_reader import QaReader
+from allennlp_coverage.data.readers.row_reader import RowReader
+from allennlp_coverage.data.rows.nli_labels import LABELS
+from allennlp_coverage.modules.elmo_embedder import check_elmo_files
 
 # The readers' options that describe one file, each with a value that describes any.
 FILE_OPTIONS: dict[str, Any] = {
@@ -36,9 +36,9 @@ FILE_OPTIONS: dict[str, Any] = {
     "split": None,
 }
 
-Config = dict[str, Any]
+_ARCHIVED = ("config.json", "meta.json", "*.th", "model.tar.gz", "vocabulary/*")
 
-_stock_extract, _stock_readers = archival.extracted_archive, archival._load_dataset_readers
+_stock_readers = archival._load_dataset_readers
 
 
 @contextmanager
@@ -76,6 +76,18 @@ def read_config(archive: str, overrides: Union[str, Config] = "") -> Config:
     )
 
 
+def input_files(
+    data: object, archive: str, overrides: str, weights: Optional[str]
+) -> Iterator[Path]:
+    """A command's data, its archive, and all that the config names, such as word vectors."""
+    folder = Path(archive).expanduser()
+    yield from (each for pattern in _ARCHIVED for each in folder.glob(pattern))
+    yield from local_files(
+        {"data_path": [data, weights], "path": [] if folder.is_dir() else archive}
+    )
+    yield from local_files(read_config(archive, overrides))
+
+
 def set_split_marks(config: Config, default: bool) -> None:
     """
     Training writes this option into the config, so that an archive keeps its tokens. One whose
@@ -83,22 +95,7 @@ def set_split_marks(config: Config, default: bool) -> None:
     """
     for key in READER_KEYS:
         if issubclass(registered(DatasetReader, config.get(key)), QaReader):
-            options = {"type": config[key]} if isinstance(config[key], str) else config[key]
-            config[key] = {"split_marks": default} | options
-
-
-def registered(base: Any, options: Any) -> type:
-    """The class that a config's block names, or `object` if there is none."""
-    name = options.get("type") if isinstance(options, dict) else options
-    try:
-        return base.resolve_class_name(name)[0] if isinstance(name, str) else object
-    except ConfigurationError:
-        return object
-
-
-def data_paths(config: Config) -> list[str]:
-    parts = (config.get(f"{part}_data_path") for part in ("train", "validation"))
-    return [str(path) for paths in parts for path in always_iterable(paths)]
+            config[key] = {"split_marks": default} | as_block(config[key])
 
 
 def announce_options(own: list[str], options: Config, change: str, path: Optional[str]) -> None:
@@ -117,12 +114,12 @@ def announce_options(own: list[str], options: Config, change: str, path: Optiona
             )
 
 
-def _extracted_archive(archive: str, cleanup: bool = True) -> Any:
-    verify(archive)
-    return _stock_extract(archive, cleanup)
-
-
-def _load_dataset_readers(config: Params, folder: str) -> tuple[DatasetReader, DatasetReader]:
+def load_readers(config: Params, folder: str) -> tuple[DatasetReader, DatasetReader]:
+    """The first step in loading an unpacked archive, whose `config` has the overrides."""
+    embedder = as_block(as_block(config.params.get("model")).get("text_field_embedder"))
+    for name, options in as_block(embedder.get("token_embedders")).items():
+        if as_block(options).get("type") == "elmo_token_embedder":
+            check_elmo_files(as_block(options), name)
     stored = Params.from_file(Path(folder, "config.json")).params
     trained = stored["dataset_reader"]
     set_split_marks(config.params, isinstance(trained, dict) and trained.get("split_marks", False))
@@ -136,8 +133,3 @@ def _load_dataset_readers(config: Params, folder: str) -> tuple[DatasetReader, D
             change = """give -o '{{"KEY.{name}": {value}}}'""".replace("KEY", key)
             reader.announce = partial(announce_options, data_paths(stored), kept, change)
     return readers
-
-
-# `load_archive` has no hook, and AllenNLP's commands and users' own programs all call it.
-archival.extracted_archive = _extracted_archive  # type: ignore[assignment]
-archival._load_dataset_readers = _load_dataset_readers

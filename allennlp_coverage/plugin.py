@@ -1,20 +1,23 @@
 """Registers every part with AllenNLP. Name this module in `.allennlp_plugins`."""
 
 from allennlp_coverage.commands.download import DownloadCommand
-from allennlp_coverage.commands.evaluate import evaluate_from_archive
 from allennlp_coverage.commands.explain import ExplainCommand
 from allennlp_coverage.commands.init import InitCommand
 from allennlp_coverage.commands.predict import PredictManager
 from allennlp_coverage.commands.study import StudyCommand
-from allennlp_coverage.commands.train import train_model
-from allennlp_coverage.data.batching import BoundedDataLoader
-from allennlp_coverage.data.character_ngrams_indexer import CharacterNgramsIndexer
-from allennlp_coverage.data.code_points_indexer import CodePointsIndexer
-from allennlp_coverage.data.fast_loader import FastBucketSampler, FastDataLoader
-from allennlp_coverage.data.mqan_readers import MqanNliReader, MqanQaReader
-from allennlp_coverage.data.nli_reader import NliReader
-from allennlp_coverage.data.open_vocabulary_indexer import OpenVocabularyIndexer
-from allennlp_coverage.data.qa_reader import QaReader
+from allennlp_coverage.data.fields.character_ngrams_indexer import CharacterNgramsIndexer
+from allennlp_coverage.data.fields.code_points_indexer import CodePointsIndexer
+from allennlp_coverage.data.fields.open_vocabulary_indexer import OpenVocabularyIndexer
+from allennlp_coverage.data.loaders.fast_loader import (
+    BoundedDataLoader,
+    FastBucketSampler,
+    FastDataLoader,
+)
+from allennlp_coverage.data.readers.mqan_readers import MqanNliReader, MqanQaReader
+from allennlp_coverage.data.readers.nli_reader import NliReader
+from allennlp_coverage.data.readers.qa_reader import QaReader
+from allennlp_coverage.mends.entry_points import route_entry_points
+from allennlp_coverage.mends.libraries import mend_libraries
 from allennlp_coverage.models.bidaf import CoverageBiDAF
 from allennlp_coverage.models.esim import CoverageESIM
 from allennlp_coverage.models.mqan_nli import MqanNli
@@ -71,6 +74,7 @@ __all__ = [
     "TrimMemory",
     "WatchedTrainModel",
     "create_serialization_dir",
-    "evaluate_from_archive",
-    "train_model",
 ]
+
+mend_libraries()
+route_entry_points()

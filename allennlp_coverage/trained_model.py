@@ -2,18 +2,20 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Optional, Union
+from typing import Optional, Union, cast
 
-from allennlp.common import JsonDict
 from allennlp.common.checks import ConfigurationError
 from allennlp.models.archival import Archive
 from allennlp.predictors import Predictor
 from more_itertools import chunked
 
+from allennlp_coverage.common.predictions import Prediction
+from allennlp_coverage.data.readers.row_reader import Row
 from allennlp_coverage.explain.explanation import Explanation, explain_rows
 from allennlp_coverage.predictors.row_predictor import RowPredictor
 
 Path = Union[str, "os.PathLike[str]"]
+Rows = Union[Path, Iterable[Mapping[str, object]]]
 
 
 class TrainedModel:
@@ -31,14 +33,12 @@ class TrainedModel:
             )
         self.name = os.fspath(name)
         self.model = archive.model
-        self.predictor: Any = Predictor.from_archive(archive, kind)
+        self.predictor = cast(RowPredictor, Predictor.from_archive(archive, kind))
 
-    def predict(self, **texts: str) -> JsonDict:
-        return self.predictor.predict_json(texts)
+    def predict(self, **texts: str) -> Prediction:
+        return cast(Prediction, self.predictor.predict_json(texts))
 
-    def predict_many(
-        self, rows: Union[Path, Iterable[Mapping[str, Any]]], batch_size: int = 64
-    ) -> Iterator[JsonDict]:
+    def predict_many(self, rows: Rows, batch_size: int = 64) -> Iterator[Prediction]:
         """A prediction for each mapping, or for each row of a file in any layout."""
         if batch_size < 1:
             raise ValueError(f"batch_size must be at least 1, not {batch_size}.")
@@ -51,7 +51,7 @@ class TrainedModel:
 
     def explain_many(
         self,
-        rows: Union[Path, Iterable[Mapping[str, Any]]],
+        rows: Rows,
         compare: Optional["TrainedModel"] = None,
         limit: int = 20,
     ) -> Explanation:
@@ -59,7 +59,7 @@ class TrainedModel:
         models = [(each.name, each.predictor) for each in (self, compare) if each is not None]
         return explain_rows(models, self._rows(rows), limit)
 
-    def _rows(self, rows: Union[Path, Iterable[Mapping[str, Any]]]) -> Iterator[Any]:
+    def _rows(self, rows: Rows) -> Iterator[Row]:
         if isinstance(rows, (str, os.PathLike)):
             return self.predictor.read_rows(rows)
         return (self.predictor.parse(row, f"row {number}") for number, row in enumerate(rows, 1))

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from statistics import quantiles
 
-from allennlp_coverage.data.nli_labels import ENTAILMENT
-from allennlp_coverage.data.nli_pairs import NliPair
-from allennlp_coverage.data.nli_reader import NliReader
-from allennlp_coverage.data.reordering import with_reordered
-from allennlp_coverage.data.word_splitting import split_words
-from allennlp_coverage.training.whole_files import write_whole
+from allennlp_coverage.common.whole_files import write_whole
+from allennlp_coverage.data.readers.nli_reader import NliReader
+from allennlp_coverage.data.rows.nli_labels import ENTAILMENT
+from allennlp_coverage.data.rows.nli_pairs import NliPair
+from allennlp_coverage.data.rows.reordering import with_reordered
+from allennlp_coverage.data.text.word_splitting import split_words
 
 
 def overlap(row: NliPair) -> float:

@@ -8,18 +8,23 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from tables import published_gain
 
-from allennlp_coverage.study.report.tables import Json, metric_title
+from allennlp_coverage.study.report.tables import metric_title
+from allennlp_coverage.study.scoring.results_format import (
+    StudyResults,
+)
 
 ROOT = Path(__file__).resolve().parents[1]
 
 
-def draw(axes: Axes, results: Json, name: str) -> None:
+def draw(axes: Axes, results: StudyResults, name: str) -> None:
     """One set's panel. Each has its own scale, since the gains differ twentyfold."""
     metric = results["select_by"]
     variants = [each for each in results["variants"] if each["differences"]]
     for row, variant in enumerate(variants):
         found = variant["differences"][name][metric]
-        axes.plot([100 * found["low"], 100 * found["high"]], [row, row], color="#0072b2")
+        axes.plot(
+            [100 * (end or 0) for end in (found["low"], found["high"])], [row, row], color="#0072b2"
+        )
         axes.plot(100 * found["difference"], row, "o", color="#0072b2")
     labels = [each["name"] for each in variants]
     if results["references"]:

@@ -12,50 +12,28 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy
+from allennlp.common import JsonDict
 
 from allennlp_coverage.study.report import markdown, tables
 from allennlp_coverage.study.report.document import Table
-from allennlp_coverage.study.report.tables import Json, percent
+from allennlp_coverage.study.report.tables import percent
+from allennlp_coverage.study.scoring.results_format import (
+    DifferenceResult,
+    StudyResults,
+)
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = (ROOT / "README.md", *(ROOT / "docs" / f"{n}.md" for n in ("results", "choices", "speed")))
 
 _BLOCK = re.compile(r"(<!-- table: ([\w+]+) (\w+)([\w ]*) -->\n).*?(<!-- end -->)", re.DOTALL)
-_MATCHED = ("fiction", "government", "slate", "telephone", "travel")
 
 
-def every_seed(results: Json) -> Table:
-    """With MultiNLI's matched set, which is five of its genres, as a column of its own."""
-    dev = results["sets"][0]
-    if dev["name"] != "MultiNLI":
-        return tables.every_seed(results)
-    header, rows, _ = tables.every_seed(results)
-    names = [f"accuracy_genre_{genre}" for genre in _MATCHED]
-    counts = [dev["subset_counts"][name] for name in names]
-    matched = (
-        score
-        for variant in results["variants"]
-        for score in numpy.average(
-            [variant["scores"][dev["name"]][name]["by_seed"] for name in names], 0, counts
-        )
-    )
-    rows = [[*row[:2], percent(each), *row[2:]] for row, each in zip(rows, matched, strict=True)]
-    return Table([*header[:2], "Matched", *header[2:]], rows)
-
-
-def recall(results: Json) -> Table:
-    sets = ("Glockner", "SICK", "HANS")
-    chosen = [table for table in tables.subsets(results, "recall") if table.header[0] in sets]
-    rows = [[table.header[0], *row] for table in chosen for row in table.rows]
-    return Table(["Set", "Recall of", *chosen[0].header[1:]], rows, 2)
-
-
-def published_gain(results: Json, name: str, metric: str) -> float | None:
+def published_gain(results: StudyResults, name: str, metric: str) -> float | None:
     plain, covered = (each["scores"].get(name, {}) for each in results["references"])
     return covered[metric] - plain[metric] if metric in plain else None
 
 
-def gains(results: Json) -> Table:
+def gains(results: StudyResults) -> Table:
     """Each variant's difference from the baseline, beside the paper's."""
     header, rows, _ = tables.differences(results)
     rows = [[name, *cells] for name, _, *cells in rows]
@@ -65,9 +43,9 @@ def gains(results: Json) -> Table:
     return Table(["Gain of", *header[2:]], rows)
 
 
-def verdict(found: Json, published: float) -> str:
+def verdict(found: DifferenceResult, published: float) -> str:
     """What a difference's interval says of a published gain. docs/results.md has the terms."""
-    if not found["counts_seeds"]:
+    if not found["counts_seeds"] or found["low"] is None or found["high"] is None:
         return "undecided"
     if found["low"] > 0:
         return "holds"
@@ -76,7 +54,7 @@ def verdict(found: Json, published: float) -> str:
     return "falls short" if found["high"] < published else "undecided"
 
 
-def claims(results: Json) -> Table:
+def claims(results: StudyResults) -> Table:
     """A row for each gain that the paper reports."""
     metric, rows = results["select_by"], []
     differences = {each["name"]: each["differences"] for each in results["variants"]}
@@ -90,12 +68,12 @@ def claims(results: Json) -> Table:
     return Table(["Model", "Set", "The claim", "Published", "paper", "recommended"], rows, 3)
 
 
-def search(results: Json) -> Table:
+def search(results: StudyResults) -> Table:
     """A grid of `study.libsonnet`, with a row for each set of features."""
     baseline, grid = (variant["cells"] for variant in results["variants"])
     chosen, scores = results["variants"][1]["chosen"], defaultdict[str, dict[str, str]](dict)
     for cell in grid:
-        layer, features = cell["name"].split(": ")
+        layer, features = str(cell["name"]).split(": ")
         scores[features][layer] = "best: " * (cell["name"] == chosen) + percent(cell["dev_score"])
     layers = list(next(iter(scores.values())))
     rows = [[features, *by_layer.values()] for features, by_layer in scores.items()]
@@ -103,7 +81,7 @@ def search(results: Json) -> Table:
     return Table(["Features", *layers], [plain, *rows])
 
 
-def options(results: Json) -> Table:
+def options(results: StudyResults) -> Table:
     """The scores that the rule in docs/choices.md reads."""
     rows = []
     for variant in results["variants"]:
@@ -116,9 +94,9 @@ def options(results: Json) -> Table:
     return Table(["Candidate", *titles], rows)
 
 
-def threshold(results: Json) -> Table:
+def threshold(results: JsonDict) -> Table:
     """The runs of benchmarks/threshold.py, as the mean ± the standard deviation over seeds."""
-    columns = defaultdict[str, list[Json]](list)
+    columns = defaultdict[str, list[JsonDict]](list)
     for run in sorted(results["runs"], key=lambda run: run["set"]):
         columns[f"{run['set']}, {run['variant']}"].append(run)
     rows = []
@@ -132,7 +110,7 @@ def threshold(results: Json) -> Table:
     return Table(["Score", *columns], rows)
 
 
-def speed(results: Json) -> Table:
+def speed(results: JsonDict) -> Table:
     def short(value: float) -> str:
         return f"{value:,.0f}" if abs(value) >= 50 else f"{value:.2f}"
 
@@ -144,12 +122,10 @@ def speed(results: Json) -> Table:
     return Table(["Key", "Median", "Range"], rows)
 
 
-KINDS: dict[str, Callable[[Json], Table]] = {
+KINDS: dict[str, Callable[..., Table]] = {
     "scores": tables.scores,
     "gains": gains,
     "claims": claims,
-    "seeds": every_seed,
-    "recall": recall,
     "search": search,
     "options": options,
     "threshold": threshold,

@@ -18,6 +18,7 @@ from scipy.special import log_softmax
 from sklearn.metrics import roc_auc_score
 
 import allennlp_coverage
+from allennlp_coverage.common.predictions import Prediction
 
 LABELS = ("entailment", "neutral", "contradiction")
 FITTED_ROWS, DRAWS = 100, 10
@@ -39,7 +40,7 @@ def calibrated_accuracy(log_probabilities: numpy.ndarray, golds: numpy.ndarray, 
     return float((logits(best, scored).argmax(axis=1) == golds[scored]).mean())
 
 
-def measure(predictions: list[Any]) -> dict[str, float]:
+def measure(predictions: list[Prediction]) -> dict[str, float]:
     labelled = [each for each in predictions if "gold_label" in each]
     golds = numpy.array([LABELS.index(each["gold_label"]) for each in labelled])
     chances = numpy.array([[each["probabilities"][name] for name in LABELS] for each in labelled])

@@ -32,6 +32,13 @@ def plugin():
     _cache.cleanup()
 
 
+@pytest.fixture(scope="session")
+def tiny_transformers(tmp_path_factory):
+    from tests.tiny_transformers import write_transformers
+
+    return write_transformers(tmp_path_factory)
+
+
 @pytest.fixture
 def write(tmp_path):
     """Writes text or bytes to a new file exactly as given, and returns its path."""

@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 from allennlp.common import Params
 
-from allennlp_coverage.study.plan import SEED_KEYS
+from allennlp_coverage.features import kinds
+from allennlp_coverage.study.planning.plan import SEED_KEYS
 from tests.helpers import DEMO, ROOT, allennlp
+from tests.study.bench import Bench
 
 # By path, because AllenNLP installs a package named `benchmarks`.
 TABLES = runpy.run_path(str(ROOT / "benchmarks" / "tables.py"))
@@ -19,7 +21,7 @@ def blocks(page, language):
     return re.findall(f"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
-def test_the_readmes_commands_and_the_python_examples_run(tmp_path, monkeypatch, capsys):
+def test_the_readmes_commands_and_the_python_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for block in blocks("README.md", "sh"):
         for program, *arguments in (shlex.split(line, True) for line in block.splitlines()):
@@ -28,17 +30,39 @@ def test_the_readmes_commands_and_the_python_examples_run(tmp_path, monkeypatch,
                 write_own_files()
             elif program.startswith("allennlp") and arguments[0] not in ("download", "study"):
                 allennlp(*arguments, include=False)
-    assert "Hypothesis: " in capsys.readouterr().out
     assert "Similarity matrix" in Path("page.html").read_text("utf-8")
 
-    names = {}
+    allennlp("train", "training_config/demo/esim.jsonnet", "-s", "runs/demo", include=False)
+    monkeypatch.setattr(kinds, "KINDS", dict(kinds.KINDS))
+    names = {"__name__": "manual"}
     for block in blocks("README.md", "python") + blocks("docs/python.md", "python"):
         exec(block, names)
     assert names["answer"]["coverage"]["hypothesis"][3]["covered_by"] == "the"
     assert len(names["answers"]) == 90
     assert "sings" in Path("page.html").read_text("utf-8")
+    assert len(names["saliency"]["instance_1"]["grad_input_1"]) == 6
     assert names["states"].shape == (8, 9, 100)
     assert names["features"].shape == (8, 9, 2)
+
+
+def test_the_tutorial_ends_in_a_table_with_intervals(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    page, bench = "docs/tutorial.md", Bench(tmp_path)
+    for program, *arguments in map(shlex.split, "".join(blocks(page, "sh")).splitlines()):
+        if program == "cd":
+            monkeypatch.chdir(*arguments)
+            Path("study.jsonnet").write_text(*blocks(page, "jsonnet"))
+            for name in ("train", "dev", "test"):
+                rows = Path(bench.path(f"{name}.tsv")).read_text().splitlines()[1:20]
+                cells = ("\n" + ",".join(row.split("\t")[:3]) for row in rows)
+                Path(f"{name}.csv").write_text("".join([*blocks(page, "csv"), *cells]))
+        else:
+            with bench.jobs_in_this_process():
+                allennlp(*arguments, include=False)
+    assert re.search(
+        r"ESIM \+ coverage +ESIM( +[-+][\d.]+ \[\S+, \S+\]){2}\n", capsys.readouterr().out
+    )
+    assert "Recall by label" in Path("out/report.html").read_text("utf-8")
 
 
 def write_own_files():

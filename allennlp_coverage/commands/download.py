@@ -2,9 +2,8 @@
 
 import logging
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace, _SubParsersAction
 from pathlib import Path
-from typing import Any
 
 from allennlp.commands import Subcommand
 from allennlp.common.checks import ConfigurationError
@@ -18,7 +17,7 @@ class DownloadCommand(Subcommand):
     requires_plugins = False
 
     @override(check_signature=False)
-    def add_subparser(self, parser: Any) -> ArgumentParser:
+    def add_subparser(self, parser: "_SubParsersAction[ArgumentParser]") -> ArgumentParser:
         about = "Fetch the data and vectors that the paper's configs need. Existing files are kept."
         own = parser.add_parser(self.name, help=about, description=about)
         own.add_argument(

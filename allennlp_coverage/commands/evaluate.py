@@ -1,10 +1,11 @@
-"""Mends to `allennlp evaluate`: it checks its arguments first, and its outputs appear whole."""
+"""`allennlp evaluate` for our archives: arguments are checked first, and outputs appear whole."""
 
 import inspect
 import json
 import os
 import shutil
 import tempfile
+from collections.abc import Sequence
 from functools import wraps
 from pathlib import Path
 from typing import Any, Optional
@@ -13,14 +14,14 @@ from allennlp.commands import evaluate
 from allennlp.common.checks import ConfigurationError
 from more_itertools import flatten
 
-from allennlp_coverage import notices
-from allennlp_coverage.commands.checks import (
+from allennlp_coverage.archives import input_files
+from allennlp_coverage.common import notices
+from allennlp_coverage.common.argument_checks import (
     check_batch_size,
     check_device,
     check_outputs,
-    input_files,
 )
-from allennlp_coverage.training.whole_files import whole_file
+from allennlp_coverage.common.whole_files import whole_file
 
 # By the stock function's argument: the value of --auto-names that names it, and the suffix.
 _OUTPUTS = {
@@ -61,7 +62,7 @@ def evaluate_from_archive(*args: Any, **kwargs: Any) -> dict[str, Any]:
     return metrics
 
 
-def _split_inputs(text: str) -> list[Any]:
+def _split_inputs(text: str) -> Sequence[object]:
     """JSON, or names with commas between them. A comma within a file's name is no separator."""
     try:
         return [text] if os.path.exists(text) else json.loads(f"[{text}]")
@@ -74,16 +75,12 @@ def _split_inputs(text: str) -> list[Any]:
     return names
 
 
-def _name_outputs(text: str, inputs: list[Any], auto_suffix: Optional[str]) -> list[str]:
+def _name_outputs(text: str, inputs: Sequence[object], auto_suffix: Optional[str]) -> list[str]:
     if auto_suffix is not None and all(isinstance(each, str) for each in inputs):
-        return [str(Path(each).with_suffix(auto_suffix)) for each in inputs]
+        return [str(Path(str(each)).with_suffix(auto_suffix)) for each in inputs]
     names = str(text).split(",") if len(inputs) > 1 else [str(text)]
     if len(names) != len(inputs):
         raise ConfigurationError(
             f"There are {len(inputs)} inputs, {inputs}, so name as many outputs, not {text!r}."
         )
     return names
-
-
-# `allennlp evaluate` is chosen before any plugin loads, so it cannot be registered anew.
-evaluate.evaluate_from_archive = evaluate_from_archive

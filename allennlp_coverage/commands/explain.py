@@ -1,22 +1,23 @@
 """The `explain` subcommand."""
 
 import logging
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace, _SubParsersAction
 from pathlib import Path
-from typing import Any
 
 from allennlp.commands import Subcommand
 from allennlp.common.checks import ConfigurationError
 from overrides import override
 
-from allennlp_coverage import load, notices
-from allennlp_coverage.commands.checks import check_outputs, input_files
+from allennlp_coverage import load
+from allennlp_coverage.archives import input_files
+from allennlp_coverage.common import notices
+from allennlp_coverage.common.argument_checks import check_outputs
 
 
 @Subcommand.register("explain")
 class ExplainCommand(Subcommand):
     @override(check_signature=False)
-    def add_subparser(self, parser: Any) -> ArgumentParser:
+    def add_subparser(self, parser: "_SubParsersAction[ArgumentParser]") -> ArgumentParser:
         about = "Show a model's answers with the coverage of each word."
         own = parser.add_parser(self.name, help=about, description=about)
         own.add_argument("archive", help="a run's model.tar.gz")

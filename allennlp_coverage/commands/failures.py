@@ -3,7 +3,7 @@
 import traceback
 from typing import Any
 
-from allennlp_coverage.display import visible_lines
+from allennlp_coverage.common.display import visible_lines
 
 _DEBUG = "Set ALLENNLP_DEBUG=1 for the traceback."
 

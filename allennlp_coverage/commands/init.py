@@ -1,14 +1,13 @@
 """The `init` subcommand."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace, _SubParsersAction
 from pathlib import Path
-from typing import Any
 
 from allennlp.commands import Subcommand
 from allennlp.common.checks import ConfigurationError
 from overrides import override
 
-from allennlp_coverage.training.whole_files import whole_file
+from allennlp_coverage.common.whole_files import whole_file
 
 # In a checkout this is a link to the top-level folder, which a wheel holds as a copy.
 _CONFIGS = Path(__file__).resolve().parents[1] / "training_config"
@@ -21,7 +20,7 @@ class InitCommand(Subcommand):
     requires_plugins = False
 
     @override(check_signature=False)
-    def add_subparser(self, parser: Any) -> ArgumentParser:
+    def add_subparser(self, parser: "_SubParsersAction[ArgumentParser]") -> ArgumentParser:
         about = "Write the configs and the demo data into a folder. Nothing is overwritten."
         own = parser.add_parser(self.name, help=about, description=about)
         own.add_argument("folder", type=Path, help="it is made if need be")

@@ -59,6 +59,7 @@ def _import_and_parse() -> tuple[ArgumentParser, Namespace]:
     # Otherwise every model of allennlp-models is imported. The plugin imports its own two tasks.
     plugins.DEFAULT_PLUGINS = (_PLUGIN,)  # type: ignore[assignment]
     logging.disable(logging.INFO)  # A line for each plugin, and each stock part that we mend.
+    importlib.import_module(_PLUGIN)  # `diff` asks for no plugins, and needs one of its mends.
     parser, arguments = parse_args(prog="allennlp-coverage")
     logging.disable(logging.NOTSET)
     if hasattr(arguments, "include_package"):

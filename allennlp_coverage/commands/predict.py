@@ -1,4 +1,4 @@
-"""Mends to `allennlp predict`. Other predictors than this package's get its checks alone."""
+"""`allennlp predict` for our archives: arguments are checked first, and output appears whole."""
 
 import os
 import sys
@@ -13,29 +13,26 @@ from allennlp.common import JsonDict
 from allennlp.predictors import Predictor
 from overrides import override
 
-from allennlp_coverage import notices
-from allennlp_coverage.commands.checks import (
+from allennlp_coverage.archives import input_files
+from allennlp_coverage.common import notices
+from allennlp_coverage.common.argument_checks import (
     check_batch_size,
     check_device,
     check_outputs,
-    input_files,
 )
-from allennlp_coverage.data.errors import InputError
-from allennlp_coverage.data.files import read_lines
-from allennlp_coverage.display import encodable, visible_lines
+from allennlp_coverage.common.display import encodable, visible_lines
+from allennlp_coverage.common.whole_files import whole_file
+from allennlp_coverage.data.formats.errors import InputError
+from allennlp_coverage.data.formats.files import read_lines
 from allennlp_coverage.predictors.row_predictor import RowPredictor
-from allennlp_coverage.training.whole_files import whole_file
-
-_stock_get_predictor = predict._get_predictor
 
 
-def _get_predictor(given: Namespace) -> Predictor:
+def check_prediction(given: Namespace) -> None:
     check_batch_size(given.batch_size)
     check_device(given.cuda_device)
     inputs = input_files(given.input_file, given.archive_file, given.overrides, given.weights_file)
     stdin = [0] if given.input_file == "-" else []
     check_outputs(filter(None, [given.output_file]), chain[Any](stdin, inputs))
-    return _stock_get_predictor(given)
 
 
 class PredictManager(predict._PredictManager):
@@ -63,8 +60,8 @@ class PredictManager(predict._PredictManager):
             raise InputError(f"{name}: the file is empty.")
 
     @override(check_signature=False)
-    def _maybe_print_to_console_and_file(self, index: int, answer: str, shown: Any = None) -> None:
-        if self._ours and self._print_to_console and shown is not None:
+    def _maybe_print_to_console_and_file(self, index: int, answer: str, shown: str = "") -> None:
+        if self._ours and self._print_to_console:
             shown = encodable(visible_lines(shown), sys.stdout)
         super()._maybe_print_to_console_and_file(index, answer, shown)
 
@@ -77,8 +74,3 @@ class PredictManager(predict._PredictManager):
             with whole_file(self._earlier) as file, open(os.dup(file.fileno()), "w") as text:
                 self._output_file = text
                 return super().run()
-
-
-# `allennlp predict` is chosen before any plugin loads, so it cannot be registered anew.
-predict._get_predictor = _get_predictor  # type: ignore[assignment]
-predict._PredictManager = PredictManager  # type: ignore[misc, assignment]

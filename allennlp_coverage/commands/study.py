@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, _SubParsersAction
 from pathlib import Path
 from typing import Any, Optional, TextIO
 
@@ -11,8 +11,8 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import SigTermReceived
 from overrides import override
 
-from allennlp_coverage import notices
-from allennlp_coverage.display import encodable, visible_lines
+from allennlp_coverage.common import notices
+from allennlp_coverage.common.display import encodable, visible_lines
 from allennlp_coverage.study.launch import JOB_COMMAND, end_with_parent
 
 _FAILED_RUNS, _REFUSED, _INTERRUPTED = 1, 2, 130
@@ -21,7 +21,7 @@ _FAILED_RUNS, _REFUSED, _INTERRUPTED = 1, 2, 130
 @Subcommand.register("study")
 class StudyCommand(Subcommand):
     @override(check_signature=False)
-    def add_subparser(self, parser: Any) -> ArgumentParser:
+    def add_subparser(self, parser: "_SubParsersAction[ArgumentParser]") -> ArgumentParser:
         about = "Train variants over seeds, test them, and report differences with intervals."
         own = parser.add_parser(self.name, help=about, description=about)
         own.add_argument("config", help="the study's Jsonnet file")
@@ -47,7 +47,7 @@ class JobCommand(Subcommand):
     """What a study starts for each run. It has no help, so it is not listed."""
 
     @override(check_signature=False)
-    def add_subparser(self, parser: Any) -> ArgumentParser:
+    def add_subparser(self, parser: "_SubParsersAction[ArgumentParser]") -> ArgumentParser:
         own = parser.add_parser(self.name)
         own.add_argument("job", type=Path)
         own.set_defaults(func=_job)
@@ -61,7 +61,7 @@ def _positive(text: str) -> int:
 
 
 def _job(arguments: Namespace) -> None:
-    from allennlp_coverage.study.job import work
+    from allennlp_coverage.study.execution.job import work
 
     end_with_parent()
     work(arguments.job, arguments.include_package)
@@ -86,12 +86,12 @@ def _study_or_exit(arguments: Namespace) -> None:
 
 
 def _study(arguments: Namespace) -> None:
-    from allennlp_coverage.study.folder import StudyFolder
-    from allennlp_coverage.study.loading import load_study
-    from allennlp_coverage.study.local import LocalRunner
+    from allennlp_coverage.study.execution.local import LocalRunner
+    from allennlp_coverage.study.execution.slurm import SlurmRunner
+    from allennlp_coverage.study.planning.folder import StudyFolder
+    from allennlp_coverage.study.planning.loading import load_study
     from allennlp_coverage.study.report.terminal import summary
     from allennlp_coverage.study.running import check_study, list_runs, run_study
-    from allennlp_coverage.study.slurm import SlurmRunner
 
     root, packages = arguments.serialization_dir, arguments.include_package
     folder = StudyFolder(root)

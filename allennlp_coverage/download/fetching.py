@@ -14,9 +14,9 @@ import requests
 from allennlp.common.file_utils import cached_path
 
 from allennlp_coverage import __version__
+from allennlp_coverage.common.notices import warn
+from allennlp_coverage.common.whole_files import whole_file
 from allennlp_coverage.download.sources import Source
-from allennlp_coverage.notices import warn
-from allennlp_coverage.training.whole_files import whole_file
 
 _DAMAGED = (ValueError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error)
 

@@ -4,18 +4,19 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, Union
+from typing import Union
 
 from allennlp.common.checks import ConfigurationError
 from allennlp_models.rc.tools.squad import normalize_answer
 from more_itertools import chunked
 
-from allennlp_coverage.data.nli_pairs import NliPair
+from allennlp_coverage.common.whole_files import write_whole
+from allennlp_coverage.data.readers.row_reader import Row
+from allennlp_coverage.data.rows.nli_pairs import NliPair
 from allennlp_coverage.explain import page, terminal
 from allennlp_coverage.explain.panels import answer_of, make_panel
 from allennlp_coverage.explain.view import Example, View
 from allennlp_coverage.predictors.row_predictor import RowPredictor
-from allennlp_coverage.training.whole_files import write_whole
 
 MAX_EXAMPLES = 1000
 
@@ -43,7 +44,7 @@ class Explanation:
         return page.render(self.view, whole_page=False)
 
 
-def explain_rows(models: Models, rows: Iterable[Any], limit: int) -> Explanation:
+def explain_rows(models: Models, rows: Iterable[Row], limit: int) -> Explanation:
     if not 1 <= limit <= MAX_EXAMPLES:
         raise ConfigurationError(f"The limit must be from 1 to {MAX_EXAMPLES:,}, not {limit}.")
     if len({predictor.text_names for _, predictor in models}) > 1:
@@ -51,7 +52,7 @@ def explain_rows(models: Models, rows: Iterable[Any], limit: int) -> Explanation
             "One model is for inference and the other answers questions. Compare two of one task."
         )
     # By whether the models disagree: the first rows with their numbers, and a count of all.
-    kept: dict[bool, list[tuple[int, Any]]] = {True: [], False: []}
+    kept: dict[bool, list[tuple[int, Row]]] = {True: [], False: []}
     counts = dict.fromkeys(kept, 0)
     for number, (row, disagree) in enumerate(_compared(models, rows), start=1):
         counts[disagree] += 1
@@ -74,7 +75,7 @@ def explain_rows(models: Models, rows: Iterable[Any], limit: int) -> Explanation
     return Explanation(View(summary, examples))
 
 
-def _compared(models: Models, rows: Iterable[Any]) -> Iterator[tuple[Any, bool]]:
+def _compared(models: Models, rows: Iterable[Row]) -> Iterator[tuple[Row, bool]]:
     """Answers that are an exact match by SQuAD's definition agree."""
     if len(models) == 1:
         yield from ((row, False) for row in rows)
@@ -85,7 +86,7 @@ def _compared(models: Models, rows: Iterable[Any]) -> Iterator[tuple[Any, bool]]
             yield row, len({normalize_answer(answer_of(each)) for each in answers}) > 1
 
 
-def _gold(row: Any) -> str:
+def _gold(row: Row) -> str:
     if isinstance(row, NliPair):
         return row.label or ""
     return " / ".join(dict.fromkeys(answer.text for answer in row.answers))

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from allennlp_coverage.display import templates
+from allennlp_coverage.common.display import templates
 from allennlp_coverage.explain.view import LEGEND, View
 
 

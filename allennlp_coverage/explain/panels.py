@@ -1,11 +1,11 @@
 """Runs a model on one row, and records the similarities that its coverage saw."""
 
-from typing import Any, Optional
+from typing import Optional, cast
 
 import torch
-from allennlp.common import JsonDict
 
-from allennlp_coverage.data.row_reader import metadata_of
+from allennlp_coverage.common.predictions import CoveredWord, Prediction
+from allennlp_coverage.data.readers.row_reader import Row, metadata_of
 from allennlp_coverage.explain.view import Panel, Side, Word
 from allennlp_coverage.features import Coverage, Text
 from allennlp_coverage.predictors.row_predictor import RowPredictor
@@ -13,7 +13,7 @@ from allennlp_coverage.predictors.row_predictor import RowPredictor
 MAX_CELLS = 20_000
 
 
-def make_panel(model_name: str, predictor: RowPredictor, row: Any) -> Panel:
+def make_panel(model_name: str, predictor: RowPredictor, row: Row) -> Panel:
     instance = predictor.row_to_instance(row)
     metadata, names = metadata_of(instance), predictor.text_names
     seen: list[tuple[Coverage, tuple[Text, Text]]] = []
@@ -23,7 +23,7 @@ def make_panel(model_name: str, predictor: RowPredictor, row: Any) -> Panel:
         if isinstance(module, Coverage)
     ]
     try:
-        prediction = predictor.predict_instance(instance)
+        prediction = cast(Prediction, predictor.predict_instance(instance))
     finally:
         for hook in hooks:
             hook.remove()
@@ -48,11 +48,11 @@ def make_panel(model_name: str, predictor: RowPredictor, row: Any) -> Panel:
     return Panel(model_name, answer_of(prediction), *_chances(prediction), *sides, matrix, note)
 
 
-def answer_of(prediction: JsonDict) -> str:
+def answer_of(prediction: Prediction) -> str:
     return prediction["label"] if "label" in prediction else prediction["best_span_str"]
 
 
-def _chances(prediction: JsonDict) -> tuple[Optional[float], dict[str, float]]:
+def _chances(prediction: Prediction) -> tuple[Optional[float], dict[str, float]]:
     if "label" not in prediction:
         return prediction["best_span_probability"], {}
     others = dict(prediction["probabilities"])
@@ -69,7 +69,7 @@ def _shares(coverage: Coverage, text: torch.Tensor, other: torch.Tensor) -> torc
     return coverage.similarity(text, other)[0] / own.clamp(min=1e-12)
 
 
-def _covered(entries: list[JsonDict], shares: torch.Tensor) -> list[Word]:
+def _covered(entries: list[CoveredWord], shares: torch.Tensor) -> list[Word]:
     best = shares.amax(dim=1).clamp(0, 1).tolist()
     return [
         Word(

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from allennlp_coverage.display import encodable, visible
+from allennlp_coverage.common.display import encodable, visible
 from allennlp_coverage.explain.view import LEGEND, Panel, Side, View
 
 _CELL_WIDTH, _LABEL_WIDTH = 5, 14

@@ -31,16 +31,19 @@ class AppendCoverage(torch.nn.Module):
         hypothesis_mask: Optional[torch.Tensor] = None,
         premise_ids: Optional[torch.Tensor] = None,
         hypothesis_ids: Optional[torch.Tensor] = None,
+        premise_words: Optional[Sequence[Sequence[str]]] = None,
+        hypothesis_words: Optional[Sequence[Sequence[str]]] = None,
     ) -> tuple[torch.Tensor, torch.Tensor]:
         """
         Both texts, of shape (batch_size, length, input_dim), widened to `output_dim`.
 
         A mask is true on real words; without one there is no padding. Ids are equal where words
-        are spelled alike, and only features such as `same_word` need them.
+        are spelled alike, and only features such as `same_word` need them. Only a feature of your
+        own may need the words.
         """
         found = self.coverage(
-            _text(premise, premise_mask, premise_ids),
-            _text(hypothesis, hypothesis_mask, hypothesis_ids),
+            _text(premise, premise_mask, premise_ids, premise_words),
+            _text(hypothesis, hypothesis_mask, hypothesis_ids, hypothesis_words),
         )
         return (
             torch.cat([premise, found.premise.features], dim=-1),
@@ -48,11 +51,16 @@ class AppendCoverage(torch.nn.Module):
         )
 
 
-def _text(vectors: torch.Tensor, mask: Optional[torch.Tensor], ids: Optional[torch.Tensor]) -> Text:
+def _text(
+    vectors: torch.Tensor,
+    mask: Optional[torch.Tensor],
+    ids: Optional[torch.Tensor],
+    words: Optional[Sequence[Sequence[str]]],
+) -> Text:
     real: Any = (vectors.new_ones(vectors.shape[:2]) if mask is None else mask).bool()
     if vectors.dim() != 3 or real.shape != vectors.shape[:2] or not real.any(dim=1).all():
         raise ValueError(
             "Expected vectors of shape (batch_size, length, width), and a mask of shape "
             "(batch_size, length) that is true on the real words, of which every row needs one."
         )
-    return Text(vectors, real, ids)
+    return Text(vectors, real, ids, words)

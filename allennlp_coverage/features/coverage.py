@@ -18,7 +18,7 @@ class Coverage(torch.nn.Module):
     # Parameters
 
     input_dim : the width of both texts' vectors.
-    features : any names in `kinds.KINDS`, such as `value` and `same_word`, and `value_N` and
+    features : any registered names, such as `value` and `same_word`, and `value_N` and
         `position_N` for n-grams of size N. They come out in this list's order.
     similarity : `dot` or `cosine`.
     both_texts : also cover the premise by the hypothesis. Otherwise the premise gets zeros.
@@ -86,10 +86,15 @@ class Coverage(torch.nn.Module):
         self, text: Text, other: Text, similarities: dict[int, torch.Tensor]
     ) -> TextCoverage:
         matches = {size: best_match(matrix, other.mask) for size, matrix in similarities.items()}
-        columns = [
-            feature.compute(text, other, matches[feature.ngram_size]).to(text.vectors.dtype)
-            for feature in self._features
-        ]
+        columns = []
+        for name, feature in zip(self.feature_names, self._features, strict=True):
+            column = feature.compute(text, other, matches[feature.ngram_size])
+            if not isinstance(column, torch.Tensor) or column.shape != text.mask.shape:
+                raise ValueError(
+                    f"The feature {name!r} must give a tensor with a number for each word, of "
+                    f"shape {tuple(text.mask.shape)}, not {getattr(column, 'shape', type(column))}."
+                )
+            columns.append(column.to(text.vectors))
         raw = torch.stack(columns, dim=-1).masked_fill(~text.mask.unsqueeze(-1), 0)
         return TextCoverage(raw, raw, matches[1].position.masked_fill(~text.mask, 0))
 

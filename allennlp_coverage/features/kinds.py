@@ -1,10 +1,10 @@
-"""The kinds of feature. To add one, subclass `Feature` and list it in `KINDS`."""
+"""The kinds of feature. To add one, subclass `Feature` and register it."""
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Optional
+from typing import ClassVar, Optional, TypeVar
 
 import torch
 from torch.nn.functional import avg_pool1d, pad
@@ -14,6 +14,10 @@ from allennlp_coverage.features.order import align
 from allennlp_coverage.features.scaling import Scale
 from allennlp_coverage.features.texts import Text, same_spellings
 
+KINDS: dict[str, type["Feature"]] = {}
+
+Kind = TypeVar("Kind", bound=type["Feature"])
+
 
 @dataclass(frozen=True)
 class Feature(ABC):
@@ -21,6 +25,20 @@ class Feature(ABC):
 
     ngram_size: int = 1
     takes_ngrams: ClassVar[bool] = True
+
+    @staticmethod
+    def register(name: str) -> Callable[[Kind], Kind]:
+        """A decorator that makes a subclass the feature `name` in any list of `features`."""
+
+        def add(kind: Kind) -> Kind:
+            known = KINDS.get(name, kind)
+            # A notebook's cell may be run again, and then defines its class anew.
+            if (known.__module__, known.__qualname__) != (kind.__module__, kind.__qualname__):
+                raise ValueError(f"The feature {name!r} is {known.__module__}.{known.__name__}.")
+            KINDS[name] = kind
+            return kind
+
+        return add
 
     @abstractmethod
     def compute(self, text: Text, other: Text, match: ScoredMatch) -> torch.Tensor:
@@ -32,9 +50,10 @@ class Feature(ABC):
 
     def fixed_scale(self, similarity: str) -> Optional[Scale]:
         """The constants for `scaling="fixed"`, or None if the feature has no known range."""
-        return None
+        return Scale(center=0.0, gain=1.0)
 
 
+@Feature.register("value")
 class Value(Feature):
     """The paper's C, and C' over bigrams: the similarity of the best match."""
 
@@ -45,13 +64,18 @@ class Value(Feature):
         return Scale(center=0.8, gain=8.0) if similarity == "cosine" else None
 
 
+@Feature.register("position")
 class Position(Feature):
     """The paper's Q, and Q' over bigrams: where the best match starts, counted from 0."""
 
     def compute(self, text: Text, other: Text, match: ScoredMatch) -> torch.Tensor:
         return match.position
 
+    def fixed_scale(self, similarity: str) -> Optional[Scale]:
+        return None
 
+
+@Feature.register("same_word")
 class SameWord(Feature):
     """1 if the other text has a word of the same spelling, else 0."""
 
@@ -64,6 +88,7 @@ class SameWord(Feature):
         return Scale(center=0.5, gain=4.0)
 
 
+@Feature.register("rare_match")
 class RareMatch(SameWord):
     """`same_word`, divided by how often this text has the word."""
 
@@ -72,6 +97,7 @@ class RareMatch(SameWord):
         return (same / same.sum(dim=1, keepdim=True).clamp(min=1)).amax(dim=-1)
 
 
+@Feature.register("nearby_matches")
 class NearbyMatches(RareMatch):
     """The mean of `rare_match` over the words within `REACH` of this one."""
 
@@ -87,6 +113,7 @@ class NearbyMatches(RareMatch):
         return Scale(center=0.25, gain=6.0)
 
 
+@Feature.register("left_neighbour")
 class LeftNeighbour(Feature):
     """The similarity of the word before this one to the word before its match."""
 
@@ -99,6 +126,7 @@ class LeftNeighbour(Feature):
         return Scale(center=0.5, gain=4.0) if similarity == "cosine" else None
 
 
+@Feature.register("right_neighbour")
 class RightNeighbour(LeftNeighbour):
     """The similarity of the word after this one to the word after its match."""
 
@@ -106,6 +134,7 @@ class RightNeighbour(LeftNeighbour):
         return align(text, other, match).right
 
 
+@Feature.register("step")
 class Step(Feature):
     """From the previous word's match to this word's, within ±`LIMIT`. It is 1 along a copy."""
 
@@ -118,18 +147,6 @@ class Step(Feature):
 
     def fixed_scale(self, similarity: str) -> Optional[Scale]:
         return Scale(center=1.0, gain=0.5)
-
-
-KINDS: dict[str, type[Feature]] = {
-    "value": Value,
-    "position": Position,
-    "same_word": SameWord,
-    "rare_match": RareMatch,
-    "nearby_matches": NearbyMatches,
-    "left_neighbour": LeftNeighbour,
-    "right_neighbour": RightNeighbour,
-    "step": Step,
-}
 
 
 def parse_features(names: Sequence[str]) -> list[Feature]:
@@ -152,5 +169,6 @@ def _parse_feature(name: str) -> Feature:
     with_ngrams = [f"{known}_N" for known in KINDS if KINDS[known].takes_ngrams]
     raise ValueError(
         f"Unknown feature {name!r}. Choose from {', '.join([*KINDS, *with_ngrams])}, "
-        "where N is an n-gram size of 2 or more."
+        "where N is an n-gram size of 2 or more. For a feature of your own, import its package, or "
+        "name that with --include-package."
     )

@@ -1,13 +1,12 @@
 """What goes into `Coverage` and what comes out."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Optional
 
 import torch
 
 
-class Text(NamedTuple):
-    """A padded batch of texts. Every text needs at least one real word."""
-
+class _Tensors(NamedTuple):
     # Shape: (batch_size, length, width)
     vectors: torch.Tensor
     # True on real words. Shape: (batch_size, length)
@@ -16,8 +15,39 @@ class Text(NamedTuple):
     # Shape: (batch_size, length)
     spellings: Optional[torch.Tensor] = None
 
+
+class Text(_Tensors):
+    """
+    A padded batch of texts, each with at least one real word. It unpacks as its three tensors.
+
+    `words` has each text's real words as written, for a feature of your own.
+    """
+
+    words: Optional[Sequence[Sequence[str]]] = None
+
+    def __new__(
+        cls,
+        vectors: torch.Tensor,
+        mask: torch.BoolTensor,
+        spellings: Optional[torch.Tensor] = None,
+        words: Optional[Sequence[Sequence[str]]] = None,
+    ) -> "Text":
+        text = super().__new__(cls, vectors, mask, spellings)
+        text.words = words
+        return text
+
+    def for_each_word(self, function: Callable[[str], float]) -> torch.Tensor:
+        """The function's value for each word, and 0 on padding. Shape: (batch_size, length)"""
+        if self.words is None:
+            raise ValueError("This feature needs the `words` of both texts.")
+        length = self.mask.size(1)
+        rows = [
+            [*map(float, map(function, row)), *[0.0] * (length - len(row))] for row in self.words
+        ]
+        return self.vectors.new_tensor(rows)
+
     def with_vectors(self, vectors: torch.Tensor) -> "Text":
-        return self._replace(vectors=vectors)
+        return Text(vectors, self.mask, self.spellings, self.words)
 
 
 def same_spellings(text: Text, other: Text) -> torch.Tensor:

@@ -1,0 +1,1 @@
+"""The scores of inference and of question answering."""

@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from allennlp.training.metrics import Metric
 from overrides import override
 
-from allennlp_coverage.data.nli_labels import ENTAILMENT, LABELS, NON_ENTAILMENT
+from allennlp_coverage.common.notices import warn
+from allennlp_coverage.data.rows.nli_labels import ENTAILMENT, LABELS, NON_ENTAILMENT
 from allennlp_coverage.metrics.counting import sum_over_processes
-from allennlp_coverage.notices import warn
 
 
 def is_right(answer: str, gold: str) -> bool:
@@ -30,7 +29,7 @@ def majority_accuracy(golds: Counter[str]) -> float:
     return max(constant_scores) / golds.total()
 
 
-def warn_of_one_answer(metrics: Mapping[str, Any], whose: str, prefix: str = "") -> None:
+def warn_of_one_answer(metrics: Mapping[str, float], whose: str, prefix: str = "") -> None:
     """Its recalls show it: 1 for that answer's label, and 0 for the others."""
     start = f"{prefix}recall_"
     recalls = {key.removeprefix(start): metrics[key] for key in metrics if key.startswith(start)}

@@ -1,0 +1,1 @@
+"""ESIM, BiDAF and MQAN with coverage."""

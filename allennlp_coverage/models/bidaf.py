@@ -3,6 +3,7 @@
 from typing import Any, Optional, cast
 
 import torch
+from allennlp.common import JsonDict
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
@@ -83,7 +84,7 @@ class CoverageBiDAF(BidirectionalAttentionFlow):
         span_start: Optional[torch.Tensor] = None,
         span_end: Optional[torch.Tensor] = None,
         metadata: Optional[Metadata] = None,
-    ) -> dict[str, Any]:
+    ) -> JsonDict:
         """
         Takes the stock model's inputs. To its outputs it adds `best_span_offsets`,
         `best_span_probability`, `coverage` and `metadata`.
@@ -151,6 +152,6 @@ class CoverageBiDAF(BidirectionalAttentionFlow):
         return self._scorer.metrics.get_metric(reset)
 
     @override(check_signature=False)
-    def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
+    def make_output_human_readable(self, output_dict: JsonDict) -> JsonDict:
         """Puts `coverage` into words."""
         return with_described_coverage(output_dict, "passage", "question")

@@ -3,6 +3,7 @@
 from typing import Any, Optional, cast
 
 import torch
+from allennlp.common import JsonDict
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
@@ -92,7 +93,7 @@ class CoverageESIM(ESIM):
         hypothesis: TextFieldTensors,
         label: Optional[torch.Tensor] = None,
         metadata: Optional[Metadata] = None,
-    ) -> dict[str, Any]:
+    ) -> JsonDict:
         """
         Takes the stock model's inputs and adds `coverage` and `metadata` to its outputs.
 
@@ -163,11 +164,9 @@ class CoverageESIM(ESIM):
         return self._scorer.metrics.get_metric(reset)
 
     @override(check_signature=False)
-    def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
+    def make_output_human_readable(self, output_dict: JsonDict) -> JsonDict:
         """Adds `label` and `probabilities`, and puts `coverage` into words."""
-        output: dict[str, Any] = output_dict | {
-            "label": self._scorer.rule(output_dict["label_probs"])
-        }
+        output: JsonDict = output_dict | {"label": self._scorer.rule(output_dict["label_probs"])}
         output["probabilities"] = [
             dict(zip(self._scorer.labels, row, strict=True))
             for row in output["label_probs"].tolist()

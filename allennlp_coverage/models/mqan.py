@@ -2,7 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Mapping
-from typing import Any, Optional
+from typing import Any, ClassVar, Optional
 
 import torch
 from allennlp.common.checks import ConfigurationError
@@ -13,8 +13,8 @@ from allennlp.modules import TextFieldEmbedder
 from allennlp.nn import InitializerApplicator
 from allennlp.nn.util import move_to_device
 
-from allennlp_coverage.data.mqan_wording import END
-from allennlp_coverage.data.word_ids_field import NAMESPACE, Tensors
+from allennlp_coverage.data.fields.word_ids_field import NAMESPACE, Tensors
+from allennlp_coverage.data.readers.mqan_wording import END
 from allennlp_coverage.models.numbers import refuse_nan
 from allennlp_coverage.models.words import Metadata, forget_earlier_batches
 from allennlp_coverage.modules.mqan.content_coverage import ContentCoverage
@@ -41,6 +41,9 @@ class Mqan(Model):
         `encoder`. Without it there is no coverage.
     max_decoding_steps : the most words in an answer, the end marker included.
     """
+
+    # What the context and the question are called in the metadata.
+    text_names: ClassVar[tuple[str, str]] = ("premise", "hypothesis")
 
     def __init__(
         self,
@@ -74,13 +77,19 @@ class Mqan(Model):
             initializer(self)
 
     def encode(
-        self, context: TextFieldTensors, question: TextFieldTensors, word_ids: Tensors
+        self,
+        context: TextFieldTensors,
+        question: TextFieldTensors,
+        word_ids: Tensors,
+        metadata: Optional[Metadata] = None,
     ) -> DecoderState:
         """The decoder's state before an answer's start marker."""
         sources = []
-        for name, tensors in (("context", context), ("question", question)):
+        inputs = (("context", context), ("question", question))
+        for (name, tensors), text in zip(inputs, self.text_names, strict=True):
             ids, is_content = word_ids[name], word_ids[f"{name}_is_content"]
-            sources.append(Source(self._embed(tensors), ids != 0, ids, is_content))
+            words = [row[f"{text}_tokens"] for row in metadata] if metadata else None
+            sources.append(Source(self._embed(tensors), ids != 0, ids, is_content, words))
         num_ids = self.vocab.get_vocab_size(NAMESPACE) + sum(each.mask.size(1) for each in sources)
         return self.decoder.start(self.encoder(*sources), num_ids)
 

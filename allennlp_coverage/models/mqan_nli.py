@@ -3,14 +3,15 @@
 from typing import Any, Optional
 
 import torch
+from allennlp.common import JsonDict
 from allennlp.data import TextFieldTensors
 from allennlp.models import Model
 from overrides import override
 from torch.nn.functional import normalize
 
-from allennlp_coverage.data.mqan_wording import START
-from allennlp_coverage.data.nli_labels import LABELS, NON_ENTAILMENT
-from allennlp_coverage.data.word_ids_field import Tensors
+from allennlp_coverage.data.fields.word_ids_field import Tensors
+from allennlp_coverage.data.readers.mqan_wording import START
+from allennlp_coverage.data.rows.nli_labels import LABELS, NON_ENTAILMENT
 from allennlp_coverage.metrics.nli import NliMetrics
 from allennlp_coverage.models.mqan import Mqan, answer_loss, target_probabilities
 from allennlp_coverage.models.nli_rule import AnswerRule
@@ -47,8 +48,8 @@ class MqanNli(Mqan):
         question: TextFieldTensors,
         word_ids: Tensors,
         metadata: Metadata,
-    ) -> dict[str, Any]:
-        state = self.encode(context, question, word_ids)
+    ) -> JsonDict:
+        state = self.encode(context, question, word_ids, metadata)
         if labelled := "answer" in word_ids:
             distributions = self.teacher_force(state, metadata)
         else:
@@ -81,7 +82,7 @@ class MqanNli(Mqan):
         return self._metrics.get_metric(reset)
 
     @override(check_signature=False)
-    def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
+    def make_output_human_readable(self, output_dict: JsonDict) -> JsonDict:
         """Adds `probabilities`, which sum to 1 over the labels, and puts `coverage` into words."""
         rows = output_dict["label_probs"].tolist()
         probabilities = [dict(zip(LABELS, row, strict=True)) for row in rows]

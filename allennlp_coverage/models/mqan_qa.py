@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from allennlp.common import JsonDict
 from allennlp.data import TextFieldTensors
 from allennlp.models import Model
 from overrides import override
 
-from allennlp_coverage.data.word_ids_field import Tensors
+from allennlp_coverage.data.fields.word_ids_field import Tensors
 from allennlp_coverage.metrics.qa import QaMetricsWithRawEm
 from allennlp_coverage.models.mqan import Mqan, answer_loss, target_probabilities
 from allennlp_coverage.models.words import Metadata, with_described_coverage
@@ -21,6 +22,7 @@ class MqanQa(Mqan):
     """
 
     default_predictor = "coverage_qa"
+    text_names = ("passage", "question")
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -33,10 +35,10 @@ class MqanQa(Mqan):
         question: TextFieldTensors,
         word_ids: Tensors,
         metadata: Metadata,
-    ) -> dict[str, Any]:
+    ) -> JsonDict:
         """An answer that is no run of the passage's words has empty `best_span_offsets`."""
-        state = self.encode(context, question, word_ids)
-        output: dict[str, Any] = {"coverage": state.encoded.coverage, "metadata": metadata}
+        state = self.encode(context, question, word_ids, metadata)
+        output: JsonDict = {"coverage": state.encoded.coverage, "metadata": metadata}
         if (answer_ids := word_ids.get("answer")) is not None:
             distributions = self.teacher_force(state, metadata)
             output |= answer_loss(target_probabilities(distributions, answer_ids), answer_ids)
@@ -54,12 +56,12 @@ class MqanQa(Mqan):
         return {} if self.training else self._metrics.get_metric(reset)
 
     @override(check_signature=False)
-    def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
+    def make_output_human_readable(self, output_dict: JsonDict) -> JsonDict:
         """Puts `coverage` into words."""
         return with_described_coverage(output_dict, "passage", "question")
 
 
-def _as_text(words: list[str], row: dict[str, Any]) -> tuple[str, list[int]]:
+def _as_text(words: list[str], row: JsonDict) -> tuple[str, list[int]]:
     """The passage's own text and offsets at the first run of these words, if it has one."""
     passage, offsets = row["words"]["context"][1:-1], row["token_offsets"]
     for first in range(len(passage) if words else 0):

@@ -6,9 +6,14 @@ from typing import Optional
 import torch
 from allennlp.data import Vocabulary
 
-from allennlp_coverage.data.nli_labels import ENTAILMENT, KINDS_NAMESPACE, NON_ENTAILMENT, TWO_WAY
+from allennlp_coverage.common.notices import warn
+from allennlp_coverage.data.rows.nli_labels import (
+    ENTAILMENT,
+    KINDS_NAMESPACE,
+    NON_ENTAILMENT,
+    TWO_WAY,
+)
 from allennlp_coverage.models.numbers import refuse_nan
-from allennlp_coverage.notices import warn
 
 
 class AnswerRule:

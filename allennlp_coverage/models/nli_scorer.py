@@ -5,7 +5,7 @@ from typing import Optional
 import torch
 from allennlp.data import Vocabulary
 
-from allennlp_coverage.data.nli_labels import NON_ENTAILMENT, NON_ENTAILMENT_ID
+from allennlp_coverage.data.rows.nli_labels import NON_ENTAILMENT, NON_ENTAILMENT_ID
 from allennlp_coverage.metrics.nli import NliMetrics, is_right
 from allennlp_coverage.models.nli_rule import AnswerRule
 from allennlp_coverage.models.words import Metadata

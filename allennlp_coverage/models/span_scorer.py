@@ -1,12 +1,13 @@
 """The answer, the loss and the metrics of a model that scores the starts and ends of spans."""
 
-from typing import Any, Optional
+from typing import Optional
 
 import torch
+from allennlp.common import JsonDict
 from allennlp.common.checks import ConfigurationError
 from torch.nn.functional import cross_entropy
 
-from allennlp_coverage.data.qa_reader import NO_SPAN
+from allennlp_coverage.data.readers.qa_reader import NO_SPAN
 from allennlp_coverage.metrics.qa import QaMetrics
 from allennlp_coverage.models.numbers import refuse_nan
 from allennlp_coverage.models.words import Metadata
@@ -29,13 +30,13 @@ class SpanScorer:
         span_start: Optional[torch.Tensor],
         span_end: Optional[torch.Tensor],
         metadata: Optional[Metadata],
-    ) -> dict[str, Any]:
+    ) -> JsonDict:
         """A model's outputs, from logits of shape (batch_size, length) with masked padding."""
         span = best_span(start_logits, end_logits, self._max_answer_tokens)
         start_probs, end_probs = start_logits.softmax(dim=-1), end_logits.softmax(dim=-1)
         probability = start_probs.gather(1, span[:, :1]) * end_probs.gather(1, span[:, 1:])
         refuse_nan(probability)
-        output: dict[str, Any] = {
+        output: JsonDict = {
             "span_start_logits": start_logits,
             "span_start_probs": start_probs,
             "span_end_logits": end_logits,
@@ -56,7 +57,7 @@ class SpanScorer:
         return output
 
 
-def _in_words(span: torch.Tensor, metadata: Metadata) -> dict[str, list[Any]]:
+def _in_words(span: torch.Tensor, metadata: Metadata) -> JsonDict:
     offsets, answers = [], []
     for (first, last), row in zip(span.tolist(), metadata, strict=True):
         start, end = row["token_offsets"][first][0], row["token_offsets"][last][1]

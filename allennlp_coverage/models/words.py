@@ -1,19 +1,21 @@
 """From a batch's words to the `Text` that coverage reads, and from its result back to words."""
 
-from typing import Any, Optional
+from typing import Optional
 
 import numpy
 import torch
+from allennlp.common import JsonDict
 from allennlp.data import TextFieldTensors
 from allennlp.modules import TextFieldEmbedder
 from allennlp.modules.elmo_lstm import ElmoLstm
 from allennlp.nn.util import get_text_field_mask
 
-from allennlp_coverage.data.spelling import PADDING_ID, spelling_id
+from allennlp_coverage.common.predictions import CoveredWord
+from allennlp_coverage.data.text.spelling import PADDING_ID, spelling_id
 from allennlp_coverage.features import PairCoverage, Text
 
 # One entry for each row of a batch, with the words of a text under `<text's name>_tokens`.
-Metadata = list[dict[str, Any]]
+Metadata = list[JsonDict]
 
 
 def embed(
@@ -24,10 +26,10 @@ def embed(
     if metadata is None:
         return Text(embedder(tensors), mask)
     spellings = numpy.full(mask.shape, PADDING_ID, numpy.int64)
-    for ids, row in zip(spellings, metadata, strict=True):
-        words = row[f"{name}_tokens"]
+    texts = [row[f"{name}_tokens"] for row in metadata]
+    for ids, words in zip(spellings, texts, strict=True):
         ids[: len(words)] = [spelling_id(word) for word in words]
-    return Text(embedder(tensors), mask, torch.from_numpy(spellings).to(mask.device))
+    return Text(embedder(tensors), mask, torch.from_numpy(spellings).to(mask.device), texts)
 
 
 def forget_earlier_batches(embedder: TextFieldEmbedder) -> None:
@@ -37,9 +39,7 @@ def forget_earlier_batches(embedder: TextFieldEmbedder) -> None:
             module.reset_states()
 
 
-def with_described_coverage(
-    output: dict[str, Any], premise_name: str, hypothesis_name: str
-) -> dict[str, Any]:
+def with_described_coverage(output: JsonDict, premise_name: str, hypothesis_name: str) -> JsonDict:
     """A model's output with `coverage` in words, and without what only served on the way."""
     kept = {key: value for key, value in output.items() if key not in ("metadata", "batch_size")}
     coverage, metadata = output["coverage"], output["metadata"]
@@ -54,9 +54,9 @@ def with_described_coverage(
 
 def _describe(
     coverage: PairCoverage, metadata: Metadata, premise_name: str, hypothesis_name: str
-) -> list[dict[str, list[dict[str, Any]]]]:
+) -> list[dict[str, list[CoveredWord]]]:
     """For each row, by the name of each covered text: its words' raw features and best matches."""
-    described: list[dict[str, list[dict[str, Any]]]] = [{} for _ in metadata]
+    described: list[dict[str, list[CoveredWord]]] = [{} for _ in metadata]
     for side, name, other_name in (
         (coverage.hypothesis, hypothesis_name, premise_name),
         (coverage.premise, premise_name, hypothesis_name),

@@ -1,7 +1,7 @@
 """An embedder with no unknown token."""
 
 import hashlib
-from typing import Any, Optional
+from typing import Optional
 
 import numpy
 import torch
@@ -10,13 +10,15 @@ from allennlp.modules import TokenEmbedder
 from overrides import override
 from scipy.special import ndtri
 
-from allennlp_coverage.data.spelling import PADDING_ID
+from allennlp_coverage.common.notices import warn
+from allennlp_coverage.data.text.spelling import PADDING_ID
 from allennlp_coverage.modules.vector_table import VectorTable, load_table
-from allennlp_coverage.notices import warn
 
 # Vectors of another language still know the punctuation and the numbers.
 _LEAST_SHARE = 0.25
 _ENOUGH_WORDS = 50
+
+Weights = dict[str, torch.Tensor]
 
 
 @TokenEmbedder.register("open_vocabulary")
@@ -122,17 +124,19 @@ class OpenVocabularyEmbedder(TokenEmbedder):
             return torch.zeros(32, dtype=torch.uint8)
         return torch.from_numpy(table.fingerprint)
 
-    def _save_to_state_dict(self, destination: Any, prefix: str, keep_vars: bool) -> None:
-        destination[prefix + "fingerprint"] = self._fingerprint()
+    def _save_to_state_dict(self, destination: Weights, prefix: str, keep_vars: bool) -> None:
+        """Saves only floating-point tensors, since `allennlp diff` can compare no others."""
+        destination[prefix + "fingerprint"] = self._fingerprint().float()
         if self._pack_vectors and (table := self._get_table()) is not None:
-            for name, array in table._asdict().items():
-                destination[prefix + name] = torch.from_numpy(array)
+            destination[prefix + "vectors"] = torch.from_numpy(table.vectors)
+            destination[prefix + "ids"] = _as_floats(table.ids)
+            destination[prefix + "rows"] = _as_floats(table.rows)
 
     def _load_from_state_dict(
         self,
-        state_dict: Any,
+        state_dict: Weights,
         prefix: str,
-        local_metadata: Any,
+        local_metadata: object,
         strict: bool,
         missing_keys: list[str],
         unexpected_keys: list[str],
@@ -146,11 +150,14 @@ class OpenVocabularyEmbedder(TokenEmbedder):
         unexpected_keys.extend(prefix + name for name in saved if name not in VectorTable._fields)
         if "fingerprint" not in saved:
             missing_keys.append(prefix + "fingerprint")
-        elif "vectors" in saved:
-            self._table = VectorTable(*(saved[name].numpy() for name in VectorTable._fields))
-        elif not torch.equal(saved["fingerprint"], self._fingerprint()):
+            return
+        fingerprint = saved["fingerprint"].byte()
+        if "vectors" in saved:
+            ids, rows = _as_integers(saved["ids"]), _as_integers(saved["rows"])
+            self._table = VectorTable(ids, rows, saved["vectors"].numpy(), fingerprint.numpy())
+        elif not torch.equal(fingerprint, self._fingerprint()):
             raise ConfigurationError(
-                f"The model was trained with other word vectors ({_describe(saved['fingerprint'])})"
+                f"The model was trained with other word vectors ({_describe(fingerprint)})"
                 f" than {self._path} ({_describe(self._fingerprint())}). "
                 f"Name the right file with {self._override}"
             )
@@ -167,6 +174,16 @@ def derive_vectors(ids: numpy.ndarray, width: int) -> numpy.ndarray:
     )
     uniform = (numpy.frombuffer(stream, "<u4") + 0.5) / 2**32
     return ndtri(uniform).reshape(len(ids), width)
+
+
+def _as_floats(integers: numpy.ndarray) -> torch.Tensor:
+    """Four floats for each 64-bit integer, which hold 16 of its bits exactly."""
+    return torch.from_numpy(integers.astype("<i8").view("<u2").astype(numpy.float32))
+
+
+def _as_integers(saved: torch.Tensor) -> numpy.ndarray:
+    """Archives of the first format hold the integers themselves."""
+    return saved.numpy().astype("<u2").view("<i8") if saved.is_floating_point() else saved.numpy()
 
 
 def _describe(fingerprint: torch.Tensor) -> str:

@@ -1,6 +1,6 @@
 """A vector for each word from any of Hugging Face's pretrained text models."""
 
-from typing import Any, Optional
+from typing import Optional
 
 import torch
 from allennlp.common.checks import ConfigurationError
@@ -8,7 +8,7 @@ from allennlp.modules import TokenEmbedder
 from overrides import override
 from transformers import AutoModel
 
-from allennlp_coverage.data.code_points_indexer import word_of
+from allennlp_coverage.data.fields.code_points_indexer import word_of
 from allennlp_coverage.modules.windows import windows
 from allennlp_coverage.modules.word_pieces import Pieces, WordPieces
 
@@ -68,7 +68,7 @@ class TransformerWordsEmbedder(TokenEmbedder):
             raise ConfigurationError(f"window must be from {markers + 1} to {most}, not {window}.")
         self._window = window - markers
         self._tune = tune
-        self.register_buffer("running_text", torch.tensor(self._pieces.gives_offsets))
+        self.register_buffer("running_text", torch.tensor(float(self._pieces.gives_offsets)))
         for name, parameter in self.transformer.named_parameters():
             parameter.requires_grad = tune and not name.startswith("pooler.")
         self.train()
@@ -97,8 +97,11 @@ class TransformerWordsEmbedder(TokenEmbedder):
         # Shape: (batch_size, length, width)
         return vectors.index_put((mask,), torch.cat([by_text[text] for text in texts]))
 
-    def _load_from_state_dict(self, state_dict: Any, prefix: str, *args: Any) -> None:
-        state_dict.setdefault(f"{prefix}running_text", torch.tensor(False))
+    @override(check_signature=False)
+    def _load_from_state_dict(
+        self, state_dict: dict[str, torch.Tensor], prefix: str, *args: object
+    ) -> None:
+        state_dict.setdefault(f"{prefix}running_text", torch.tensor(0.0))
         # Versions of transformers differ in which constants they save, such as `position_ids`.
         saved_here = self.transformer.state_dict()
         for name, constant in self.transformer.named_buffers():

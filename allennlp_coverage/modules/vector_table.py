@@ -11,9 +11,9 @@ import numpy
 from allennlp.common import Tqdm, file_utils
 from filelock import FileLock
 
-from allennlp_coverage.data.files import locate
-from allennlp_coverage.data.spelling import spelling, spelling_id
-from allennlp_coverage.data.vector_file import read_vectors
+from allennlp_coverage.data.formats.files import locate
+from allennlp_coverage.data.formats.vector_file import read_vectors
+from allennlp_coverage.data.text.spelling import spelling, spelling_id
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from transformers import AutoTokenizer
 
-from allennlp_coverage.data.code_points_indexer import Joined
+from allennlp_coverage.data.fields.code_points_indexer import Joined
 
 
 class Pieces(NamedTuple):

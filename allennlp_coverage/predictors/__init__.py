@@ -1,0 +1,1 @@
+"""From rows to answers, for commands, studies and Python alike."""

@@ -7,10 +7,10 @@ from allennlp.data import Instance
 from allennlp.predictors import Predictor
 from overrides import override
 
-from allennlp_coverage.data.errors import InputError
-from allennlp_coverage.data.nli_pairs import NliPair, NliSchema
-from allennlp_coverage.data.nli_reader import NliReader
-from allennlp_coverage.data.row_reader import metadata_of
+from allennlp_coverage.data.formats.errors import InputError
+from allennlp_coverage.data.readers.nli_reader import NliReader
+from allennlp_coverage.data.readers.row_reader import metadata_of
+from allennlp_coverage.data.rows.nli_pairs import NliPair
 from allennlp_coverage.predictors.row_predictor import RowPredictor
 
 
@@ -18,9 +18,9 @@ from allennlp_coverage.predictors.row_predictor import RowPredictor
 class NliPredictor(RowPredictor):
     """Answers a premise and a hypothesis with a label."""
 
-    default_schema = NliSchema
     default_reader = NliReader
-    text_names = ("premise", "hypothesis")
+    text_names = stock_order = ("premise", "hypothesis")
+    answer_key = "label"
     echoed: ClassVar = {"id": "id", "gold_label": "gold_label"}
     outputs = ("label", "probabilities", "coverage")
 
@@ -32,5 +32,6 @@ class NliPredictor(RowPredictor):
         if not (row.premise and row.hypothesis):
             raise InputError(f"{row.where}: the premise or the hypothesis is empty.")
         instance = self._dataset_reader.text_to_instance(row.premise, row.hypothesis)
-        metadata_of(instance).update(id=row.id, gold_label=row.label)
+        if "metadata" in instance.fields:
+            metadata_of(instance).update(id=row.id, gold_label=row.label)
         return instance

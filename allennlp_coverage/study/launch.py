@@ -7,7 +7,6 @@ import sys
 import threading
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 JOB_COMMAND = "study-job"
 
@@ -38,7 +37,7 @@ class Launch:
         with self.start() as process:
             return process.wait()
 
-    def checkpoint(self) -> Any:
+    def checkpoint(self) -> object:
         """submitit queues this again when the time is up, and the run recovers."""
         from submitit.helpers import DelayedSubmission
 

@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from allennlp_coverage.commands.checks import check_outputs
-from allennlp_coverage.study.folder import StudyFolder
-from allennlp_coverage.study.leaks import refuse_leaks
-from allennlp_coverage.study.loading import concerning
-from allennlp_coverage.study.plan import Study
-from allennlp_coverage.study.progress import Progress
-from allennlp_coverage.study.rehearsal import Rehearsal
-from allennlp_coverage.study.report.tables import Json
+from allennlp_coverage.common.argument_checks import check_outputs
+from allennlp_coverage.study.checks.leaks import refuse_leaks
+from allennlp_coverage.study.checks.rehearsal import Rehearsal
+from allennlp_coverage.study.execution.progress import Progress
+from allennlp_coverage.study.execution.schedule import Runner, Schedule
+from allennlp_coverage.study.planning.folder import StudyFolder
+from allennlp_coverage.study.planning.loading import concerning
+from allennlp_coverage.study.planning.plan import Study
 from allennlp_coverage.study.report.writing import REPORTS, write_reports
-from allennlp_coverage.study.results import Results
-from allennlp_coverage.study.schedule import Runner, Schedule
+from allennlp_coverage.study.scoring.results import Results
+from allennlp_coverage.study.scoring.results_format import (
+    StudyResults,
+)
 
 
 def check_study(study: Study, folder: StudyFolder, runner: Runner) -> None:
@@ -47,7 +49,7 @@ def list_runs(study: Study, folder: StudyFolder) -> Iterator[tuple[str, str, str
             yield state, run.label, str(files.folder)
 
 
-def run_study(study: Study, folder: StudyFolder, runner: Runner) -> Json:
+def run_study(study: Study, folder: StudyFolder, runner: Runner) -> StudyResults:
     """Does the work that is left in a locked folder. Returns the content of results.json."""
     folder.begin(study)
     failures = Schedule(study, folder).carry_out(runner, Progress())

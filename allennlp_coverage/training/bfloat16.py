@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 from allennlp.common.checks import ConfigurationError
+from allennlp.data import TensorDict
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 from overrides import override
 
@@ -27,7 +28,7 @@ class Bfloat16(TrainerCallback):
             )
         batch_outputs = trainer.batch_outputs
 
-        def under_autocast(batch: Any, for_training: bool) -> dict[str, torch.Tensor]:
+        def under_autocast(batch: TensorDict, for_training: bool) -> dict[str, torch.Tensor]:
             with torch.autocast("cpu", torch.bfloat16, enabled=for_training):
                 return batch_outputs(batch, for_training)
 
@@ -35,4 +36,11 @@ class Bfloat16(TrainerCallback):
 
 
 def cpu_has_bfloat16() -> bool:
-    return torch.__version__ >= "2" and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    """Tries one step of an LSTM, without drawing on the random numbers of the training."""
+    try:
+        with torch.random.fork_rng([]), torch.autocast("cpu", torch.bfloat16), torch.enable_grad():
+            states = torch.nn.LSTM(4, 4)(torch.ones(2, 2, 4))[0]
+            states.sum().backward()
+    except RuntimeError:
+        return False
+    return states.dtype == torch.bfloat16

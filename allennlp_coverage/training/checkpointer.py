@@ -1,5 +1,6 @@
 """Checkpoints from which `--recover` goes on as if training had never stopped."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Optional, cast
 
@@ -10,7 +11,7 @@ from allennlp.training import Checkpointer, GradientDescentTrainer, Trainer
 from allennlp.training.trainer import TrainerCheckpoint
 from overrides import override
 
-from allennlp_coverage.training.whole_files import whole_file
+from allennlp_coverage.common.whole_files import whole_file
 
 
 @Checkpointer.register("resumable")
@@ -68,7 +69,7 @@ class ResumableCheckpointer(Checkpointer):
             torch.cuda.set_rng_state(extra["cuda_random"], self._own_device(extra))
         return checkpoint
 
-    def _own_device(self, saved: dict[str, Any]) -> int:
+    def _own_device(self, saved: Mapping[str, int]) -> int:
         """A process of `distributed` makes its GPU the current one. A lone trainer does not."""
         if is_distributed() or saved.get("cuda_device") is None:
             return torch.cuda.current_device()

@@ -3,7 +3,6 @@
 import difflib
 import inspect
 from collections.abc import Collection
-from typing import Any
 
 from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
@@ -12,9 +11,15 @@ from allennlp.evaluation import Evaluator
 from allennlp.training import GradientDescentTrainer
 from more_itertools import always_iterable
 
-from allennlp_coverage.archives import READER_KEYS, Config, registered
-from allennlp_coverage.data.files import locate
-from allennlp_coverage.data.row_reader import RowReader
+from allennlp_coverage.common.configs import (
+    Config,
+    as_block,
+    has_stock_trainer,
+    registered,
+    validation_reader,
+)
+from allennlp_coverage.data.formats.files import locate
+from allennlp_coverage.data.readers.row_reader import RowReader
 
 _TRAINER_KEYS = {
     *inspect.signature(GradientDescentTrainer.from_partial_objects).parameters.keys() - {"kwargs"},
@@ -32,9 +37,8 @@ _COUNTS = ("num_epochs", "batch_size", "num_gradient_accumulation_steps", "max_i
 
 
 def check_config(config: Config) -> None:
-    trainer = config.get("trainer")
-    if isinstance(trainer, dict) and trainer.get("type", "gradient_descent") == "gradient_descent":
-        _check_keys("trainer", trainer, _TRAINER_KEYS)
+    if has_stock_trainer(config):
+        _check_keys("trainer", as_block(config.get("trainer")), _TRAINER_KEYS)
     _check_keys("distributed", config.get("distributed") or {}, _DISTRIBUTED_KEYS)
     # Nothing else reads this block before the model is trained.
     Evaluator.from_params(Params(config.get("evaluation") or {}).duplicate())
@@ -43,14 +47,14 @@ def check_config(config: Config) -> None:
             raise ConfigurationError(f"{key} must be at least 1, not {value}.")
 
     for part in ("train", "validation", "test"):
-        reader = (part != "train" and config.get(READER_KEYS[1])) or config.get(READER_KEYS[0])
+        reader = config.get("dataset_reader") if part == "train" else validation_reader(config)
         if issubclass(registered(DatasetReader, reader), RowReader):
             paths = config.get(f"{part}_data_path")
             for path in () if isinstance(paths, dict) else always_iterable(paths):
                 locate(str(path))
 
 
-def _check_keys(block: str, given: dict[str, Any], known: Collection[str]) -> None:
+def _check_keys(block: str, given: Config, known: Collection[str]) -> None:
     for key in sorted(given.keys() - set(known)):
         near = difflib.get_close_matches(key, known, n=1) or sorted(known)
         raise ConfigurationError(f"{block} has no key {key!r}. Did you mean {' or '.join(near)}?")

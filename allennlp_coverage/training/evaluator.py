@@ -1,7 +1,9 @@
 """The evaluator that our configs choose for `allennlp evaluate`."""
 
-from typing import Any, Optional
+from os import PathLike
+from typing import Optional, Union
 
+from allennlp.common import JsonDict
 from allennlp.common.util import dump_metrics
 from allennlp.data import DataLoader
 from allennlp.evaluation import Evaluator, SimpleEvaluator
@@ -27,13 +29,13 @@ class PerExampleEvaluator(SimpleEvaluator):
         model: Model,
         data_loader: DataLoader,
         batch_weight_key: Optional[str] = None,
-        metrics_output_file: Any = None,
-        predictions_output_file: Any = None,
-    ) -> dict[str, Any]:
+        metrics_output_file: Union[str, "PathLike[str]", None] = None,
+        predictions_output_file: Union[str, "PathLike[str]", None] = None,
+    ) -> JsonDict:
         # The stock weighting divides by zero when the first batch has no weight.
         total_loss = total_weight = 0.0
 
-        def weigh(module: Model, inputs: Any, output: dict[str, Any]) -> None:
+        def weigh(module: Model, inputs: object, output: JsonDict) -> None:
             nonlocal total_loss, total_weight
             if output.get("loss") is not None:
                 weight = (
@@ -44,11 +46,13 @@ class PerExampleEvaluator(SimpleEvaluator):
 
         with model.register_forward_hook(weigh):
             metrics = super().__call__(
-                model, data_loader, predictions_output_file=predictions_output_file
+                model,
+                data_loader,
+                predictions_output_file=predictions_output_file,  # type: ignore[arg-type]
             )
         metrics.pop("loss", None)
         if total_weight:
             metrics["loss"] = total_loss / total_weight
         warn_of_one_answer(metrics, "The model")
-        dump_metrics(metrics_output_file and str(metrics_output_file), metrics, log=True)
+        dump_metrics(str(metrics_output_file) if metrics_output_file else None, metrics, log=True)
         return metrics

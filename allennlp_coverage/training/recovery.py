@@ -3,19 +3,19 @@
 import json
 import logging
 import shutil
-from typing import Any
+from os import PathLike
+from typing import Union
 
 from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
-from allennlp.data import DatasetReader
-from allennlp.models import Model
 from allennlp.training import util
 
-from allennlp_coverage.archives import Config, registered, set_split_marks
-from allennlp_coverage.notices import warn
-from allennlp_coverage.study.fingerprints import fingerprint_files
+from allennlp_coverage.archives import set_split_marks
+from allennlp_coverage.common.configs import Config, as_block, is_ours
+from allennlp_coverage.common.fingerprints import fingerprint_files
+from allennlp_coverage.common.notices import warn
+from allennlp_coverage.common.whole_files import write_whole
 from allennlp_coverage.training.run_folder import INPUTS, RunFolder, read_json
-from allennlp_coverage.training.whole_files import write_whole
 
 logger = logging.getLogger(__name__)
 
@@ -23,10 +23,10 @@ _stock = util.create_serialization_dir
 
 
 def create_serialization_dir(
-    params: Params, serialization_dir: Any, recover: bool, force: bool
+    params: Params, serialization_dir: Union[str, PathLike], recover: bool, force: bool
 ) -> None:
     """AllenNLP's function of this name, with repairs for a run that has a part of ours."""
-    if not is_ours(params):
+    if not is_ours(params.params):
         return _stock(params, serialization_dir, recover, force)
     folder, config = RunFolder(serialization_dir), params.params
     inputs = fingerprint_files({key: config[key] for key in config if key.endswith("_data_path")})
@@ -38,7 +38,7 @@ def create_serialization_dir(
         folder.clear()
         folder.path.mkdir(parents=True, exist_ok=True)
         write_whole(folder.path / INPUTS, json.dumps(inputs, indent=1))
-        set_split_marks(config, True)
+        _complete(config, split_marks=True)
     elif recover:
         _check_same_run(config, inputs, folder)
     else:
@@ -58,10 +58,10 @@ def _check_same_run(config: Config, inputs: dict[str, str], folder: RunFolder) -
     if read_json(folder.path / "metrics.json") and not folder.has_checkpoint:
         raise ConfigurationError(f"The run in {folder.path} is finished, and has no checkpoint.")
     before = read_json(folder.path / INPUTS)
-    set_split_marks(config, before is not None)  # That file and the option came together.
+    _complete(config, before is not None)  # That file and the option came together.
     # Every start rewrites the config in place, so a kill may have cut it short.
     if (saved := read_json(folder.path / "config.json")) is not None:
-        set_split_marks(saved, False)
+        _complete(saved, split_marks=False)
         now, then = Params(config).as_flat_dict(), Params(saved).as_flat_dict()
         if keys := sorted(key for key in now | then if now.get(key, ...) != then.get(key, ...)):
             raise ConfigurationError(
@@ -74,21 +74,12 @@ def _check_same_run(config: Config, inputs: dict[str, str], folder: RunFolder) -
             warn(f"{path} has changed since this run began, so the model has seen two versions.")
 
 
-def is_resumable(params: Params) -> bool:
-    flat = params.as_flat_dict()
-    return "resumable" in (flat.get("trainer.checkpointer.type"), flat.get("trainer.checkpointer"))
-
-
-def is_ours(params: Params) -> bool:
-    """Whether the config has a model, a reader or a checkpointer of this package."""
-    config = params.params
-    parts = (
-        registered(Model, config.get("model")),
-        registered(DatasetReader, config.get("dataset_reader")),
-    )
-    modules = (base.__module__ for part in parts for base in part.__mro__)
-    return is_resumable(params) or any(each.startswith("allennlp_coverage.") for each in modules)
-
-
-# `allennlp train` is chosen before any plugin loads, so it cannot be registered anew.
-util.create_serialization_dir = create_serialization_dir
+def _complete(config: Config, split_marks: bool) -> None:
+    """Writes into a config of ours what it gets without asking, so that its run records that."""
+    set_split_marks(config, split_marks)
+    if config.get("type", "default") == "default":
+        config["type"] = "coverage"
+    trainer, key = as_block(config.get("trainer")), "learning_rate_scheduler"
+    scheduler = as_block(trainer.get(key))
+    if config.get("distributed") and scheduler.get("type") == "slanted_triangular":
+        trainer[key] = scheduler | {"type": "shared_slanted_triangular"}

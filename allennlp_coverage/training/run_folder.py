@@ -4,8 +4,9 @@ import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Union
 
 from allennlp.common.checks import ConfigurationError
 from filelock import FileLock, Timeout
@@ -27,7 +28,7 @@ def read_json(path: Path) -> Any:
 
 
 class RunFolder:
-    def __init__(self, path: Any) -> None:
+    def __init__(self, path: Union[str, "PathLike[str]"]) -> None:
         self.path = Path(path)
         self._earlier = self.path / _EARLIER
 

@@ -1,4 +1,4 @@
-"""Mends to AllenNLP's schedulers."""
+"""Two of AllenNLP's schedulers, each without one fault."""
 
 from typing import Any, Literal, Optional, Union
 
@@ -13,7 +13,6 @@ from torch.distributed import ReduceOp
 from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 
-@LearningRateScheduler.register("reduce_on_plateau", exist_ok=True)
 class ReduceOnPlateau(ReduceOnPlateauLearningRateScheduler):
     """The stock scheduler, except that `verbose` is ignored: today's torch refuses it."""
 
@@ -35,7 +34,7 @@ class ReduceOnPlateau(ReduceOnPlateauLearningRateScheduler):
         )
 
 
-@LearningRateScheduler.register("slanted_triangular", exist_ok=True)
+@LearningRateScheduler.register("shared_slanted_triangular")
 class SharedSlantedTriangular(SlantedTriangular):
     """
     The stock scheduler, except that all processes count the shortest shard's steps, as the trainer

@@ -2,7 +2,6 @@
 
 import ctypes
 import platform
-from typing import Any
 
 from allennlp.training import TrainerCallback
 from overrides import override
@@ -22,14 +21,14 @@ class TrimMemory(TrainerCallback):
     @override(check_signature=False)
     def on_batch(
         self,
-        trainer: Any,
-        batch_inputs: Any,
-        batch_outputs: Any,
-        batch_metrics: Any,
+        trainer: object,
+        batch_inputs: object,
+        batch_outputs: object,
+        batch_metrics: object,
         epoch: int,
         batch_number: int,
-        *args: Any,
-        **kwargs: Any,
+        *args: object,
+        **kwargs: object,
     ) -> None:
         if batch_number % _BATCHES_BETWEEN == 0 and platform.libc_ver()[0] == "glibc":
             ctypes.CDLL(None).malloc_trim(0)

@@ -3,31 +3,33 @@
 import logging
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Optional
+from typing import Optional
 
 import torch
 from allennlp.commands.train import TrainModel
+from allennlp.common import JsonDict
+from allennlp.data import DataLoader, TensorDict
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 from allennlp.training.callbacks import console_logger
 from overrides import override
 
-from allennlp_coverage.data.row_reader import RowReader, metadata_of
-from allennlp_coverage.display import visible_lines
+from allennlp_coverage.common.display import visible_lines
+from allennlp_coverage.common.notices import warn
+from allennlp_coverage.data.readers.row_reader import RowReader, metadata_of
 from allennlp_coverage.metrics.nli import warn_of_one_answer
-from allennlp_coverage.notices import warn
 from allennlp_coverage.training.run_folder import read_json
 
 # Published sets share a few short pairs by chance.
 _MOST_SHARED = 0.05
 
 
-@TrainModel.register("default", constructor="from_partial_objects", exist_ok=True)
+@TrainModel.register("coverage", constructor="from_partial_objects")
 class WatchedTrainModel(TrainModel):
     """The stock training. It adds its checks only where a reader of this package gives the rows."""
 
     @override
-    def run(self) -> dict[str, Any]:
-        trainer: Any = self.trainer
+    def run(self) -> JsonDict:
+        trainer = self.trainer
         if not isinstance(trainer, GradientDescentTrainer) or not _rows_are_ours(
             trainer.data_loader
         ):
@@ -50,25 +52,29 @@ class WatchedTrainModel(TrainModel):
 class _TryLastWeights(TrainerCallback):
     """Without a development set nothing else runs them, and a model refuses to answer NaN."""
 
-    _batch: Optional[dict[str, Any]] = None
+    _batch: Optional[JsonDict] = None
 
     @override(check_signature=False)
-    def on_batch(self, trainer: Any, batch_inputs: list[Any], *args: Any, **kwargs: Any) -> None:
+    def on_batch(
+        self, trainer: object, batch_inputs: list[TensorDict], *args: object, **kwargs: object
+    ) -> None:
         self._batch = batch_inputs[-1]
 
     @override(check_signature=False)
-    def on_epoch(self, trainer: Any, metrics: Any, epoch: int, **kwargs: Any) -> None:
+    def on_epoch(
+        self, trainer: GradientDescentTrainer, metrics: object, epoch: int, **kwargs: object
+    ) -> None:
         if epoch == trainer._num_epochs - 1 and self._batch is not None:
             with torch.no_grad():
                 trainer.model.eval()(**self._batch)
             trainer.model.get_metrics(reset=True)
 
 
-def _rows_are_ours(loader: Any) -> bool:
+def _rows_are_ours(loader: Optional[DataLoader]) -> bool:
     return isinstance(getattr(loader, "reader", None), RowReader)
 
 
-def _check_rows(training: Any, development: Any) -> None:
+def _check_rows(training: DataLoader, development: Optional[DataLoader]) -> None:
     labels = {row.get("gold_label") for row in _rows(training)} - {None}
     if len(labels) == 1:
         warn(f"Every training row is labelled {labels.pop()}, so the model learns no other answer.")
@@ -81,17 +87,17 @@ def _check_rows(training: Any, development: Any) -> None:
         )
 
 
-def _rows(loader: Any) -> Iterator[dict[str, Any]]:
+def _rows(loader: Optional[DataLoader]) -> Iterator[JsonDict]:
     """None of a loader that does not keep its rows in memory."""
     instances = getattr(loader, "_instances", None) if _rows_are_ours(loader) else None
     return map(metadata_of, instances or [])
 
 
-def _texts(row: dict[str, Any]) -> int:
+def _texts(row: JsonDict) -> int:
     return hash(tuple(tuple(row[key]) for key in sorted(row) if key.endswith("_tokens")))
 
 
-def _last_metrics(folder: Path) -> dict[str, Any]:
+def _last_metrics(folder: Path) -> JsonDict:
     epochs = sorted(
         folder.glob("metrics_epoch_*.json"), key=lambda path: int(path.stem.split("_")[-1])
     )

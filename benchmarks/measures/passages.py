@@ -4,10 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from allennlp_coverage.data.qa_answers import Answer
-from allennlp_coverage.data.qa_questions import QaQuestion
-from allennlp_coverage.data.qa_reader import QaReader
-from allennlp_coverage.data.word_splitting import split_words
+from allennlp_coverage.data.rows.qa_answers import Answer
+from allennlp_coverage.data.rows.qa_questions import QaQuestion, QaSchema
+from allennlp_coverage.data.text.word_splitting import split_words
 from allennlp_coverage.predictors.qa import QaPredictor
 from measures.setups import SQUAD, ours
 from measures.subject import Subject
@@ -19,7 +18,7 @@ _ROWS = 8
 
 
 def growth(data: Path, work: Path, rounds: int) -> Figures:
-    passages = dict.fromkeys(row.passage for row in QaReader().read_rows(data / SQUAD))
+    passages = dict.fromkeys(row.passage for row in QaSchema().read(str(data / SQUAD)))
     words = split_words(" ".join(passages))
     figures: Figures = {}
     for model in ("bidaf", "mqan"):

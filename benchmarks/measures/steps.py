@@ -8,7 +8,7 @@ from typing import Any
 import numpy
 import torch
 
-from allennlp_coverage.data.word_splitting import split_words
+from allennlp_coverage.data.text.word_splitting import split_words
 from allennlp_coverage.training.bfloat16 import cpu_has_bfloat16
 from measures.setups import MULTINLI, SQUAD, ours, stock
 from measures.subject import Subject, typical_batches

@@ -12,7 +12,7 @@ from allennlp.training.optimizers import Optimizer
 from torch.utils.flop_counter import FlopCounterMode
 
 import allennlp_coverage.plugin  # noqa: F401
-from allennlp_coverage.data.row_reader import RowReader
+from allennlp_coverage.data.readers.row_reader import RowReader
 from measures.setups import Config
 
 

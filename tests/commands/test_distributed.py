@@ -11,6 +11,7 @@ from allennlp.common.util import find_open_port
 from allennlp.training import TrainerCallback
 from allennlp.training.util import make_vocab_from_params
 
+from allennlp_coverage.training.recovery import create_serialization_dir
 from tests.helpers import DEMO, bidaf_config, esim_config, mqan_nli_config, mqan_qa_config
 
 CONFIGS = {
@@ -69,6 +70,9 @@ def trained(tmp_path_factory):
             BATCH_SIZE
         )
         config["validation_data_loader"]["batch_size"] = BATCH_SIZE
+        params = Params(config | {"distributed": {"cuda_devices": [-1, -1]}})
+        create_serialization_dir(params, root / name, recover=False, force=False)
+        config = {key: value for key, value in params.params.items() if key != "distributed"}
         make_vocab_from_params(Params(config).duplicate(), root / name)
         config["vocabulary"] = {"type": "from_files", "directory": str(root / name / "vocabulary")}
         runs.append((config, str(root / name), find_open_port()))

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from allennlp.data.tokenizers import SpacyTokenizer
 
-from allennlp_coverage.data.errors import InputError
-from allennlp_coverage.data.qa_reader import QaReader
-from allennlp_coverage.data.word_splitting import split_words
+from allennlp_coverage.data.formats.errors import InputError
+from allennlp_coverage.data.readers.qa_reader import QaReader
+from allennlp_coverage.data.text.word_splitting import split_words
 from tests.data.reading import read
 from tests.helpers import ROOT, evaluate, predict
 from tests.squad_oracle import score

@@ -1,7 +1,7 @@
 from allennlp.data import Token
 
-from allennlp_coverage.data.nli_reader import NliReader
-from allennlp_coverage.data.qa_reader import NO_SPAN, QaReader
+from allennlp_coverage.data.readers.nli_reader import NliReader
+from allennlp_coverage.data.readers.qa_reader import NO_SPAN, QaReader
 
 
 class WholeText:

@@ -11,8 +11,8 @@ import pytest
 from allennlp.common.checks import ConfigurationError
 
 from allennlp_coverage import load
-from allennlp_coverage.data.errors import InputError
-from allennlp_coverage.data.nli_reader import NliReader
+from allennlp_coverage.data.formats.errors import InputError
+from allennlp_coverage.data.readers.nli_reader import NliReader
 from tests.data.reading import read
 from tests.helpers import allennlp, evaluate, predict
 

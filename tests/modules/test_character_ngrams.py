@@ -2,7 +2,7 @@ import torch
 from allennlp.data import Token, Vocabulary
 from allennlp.data.fields import TextField
 
-from allennlp_coverage.data.character_ngrams_indexer import CharacterNgramsIndexer
+from allennlp_coverage.data.fields.character_ngrams_indexer import CharacterNgramsIndexer
 from allennlp_coverage.modules.character_ngrams_embedder import CharacterNgramsEmbedder
 
 

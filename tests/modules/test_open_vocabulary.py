@@ -8,8 +8,8 @@ import pytest
 import torch
 from allennlp.common.checks import ConfigurationError
 
-from allennlp_coverage.data.errors import InputError
-from allennlp_coverage.data.spelling import spelling_id
+from allennlp_coverage.data.formats.errors import InputError
+from allennlp_coverage.data.text.spelling import spelling_id
 from allennlp_coverage.modules.open_vocabulary_embedder import OpenVocabularyEmbedder
 
 VECTORS = "Cat 9 9\ncat 1 2\nParis 3 4\nPARIS 9 9\n. . . 5 6\n1984 7 8\nvoid 0 0\n"

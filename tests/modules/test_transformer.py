@@ -1,6 +1,4 @@
-import json
 import shutil
-import string
 
 import pytest
 import sentencepiece
@@ -14,36 +12,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from allennlp_coverage import load
-from allennlp_coverage.data.code_points_indexer import CodePointsIndexer, mark_joined, word_of
-from allennlp_coverage.data.nli_reader import NliReader
-from allennlp_coverage.data.word_splitting import split_words
-from allennlp_coverage.data.words_field import WordsField
+from allennlp_coverage.data.fields.code_points_indexer import (
+    CodePointsIndexer,
+    mark_joined,
+    word_of,
+)
+from allennlp_coverage.data.fields.words_field import WordsField
+from allennlp_coverage.data.readers.nli_reader import NliReader
+from allennlp_coverage.data.text.word_splitting import split_words
 from allennlp_coverage.modules.transformer_embedder import TransformerWordsEmbedder
 from allennlp_coverage.modules.windows import windows
 from tests import helpers
-
-SHAPE = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
-LETTERS = string.ascii_lowercase
-
-
-@pytest.fixture(scope="module")
-def models(tmp_path_factory):
-    """Folders of random models that read 16 pieces. Most pieces are a letter."""
-    torch.manual_seed(0)
-    bert, roberta = map(tmp_path_factory.mktemp, ("bert", "roberta"))
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", *LETTERS]
-    pieces += [f"##{letter}" for letter in LETTERS]
-    (bert / "vocab.txt").write_text("\n".join(pieces))
-    config = transformers.BertConfig(len(pieces), max_position_embeddings=16, **SHAPE)
-    transformers.BertModel(config).save_pretrained(bert)
-    (bert / "tokenizer_config.json").write_text('{"model_max_length": 16}')
-
-    pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", "\u0120", *LETTERS, *"',()"]
-    (roberta / "vocab.json").write_text(json.dumps({each: n for n, each in enumerate(pieces)}))
-    (roberta / "merges.txt").write_text("#version: 0.2\n")
-    config = transformers.RobertaConfig(vocab_size=len(pieces), max_position_embeddings=18, **SHAPE)
-    transformers.RobertaModel(config).save_pretrained(roberta)
-    return {"bert": str(bert), "roberta": str(roberta)}
+from tests.tiny_transformers import LETTERS, SHAPE
 
 
 def embed(embedder, texts):
@@ -53,12 +33,12 @@ def embed(embedder, texts):
 
 
 @pytest.mark.parametrize("kind", ["bert", "roberta"])
-def test_a_word_is_the_mean_of_its_pieces_in_the_running_text(kind, models):
+def test_a_word_is_the_mean_of_its_pieces_in_the_running_text(kind, tiny_transformers):
     texts = ["the cat sat", "a", "the cat sat", "i didn't run", "cannot", "can not", "a b, (c)"]
-    vectors = embed(TransformerWordsEmbedder(models[kind]).train(), texts)
+    vectors = embed(TransformerWordsEmbedder(tiny_transformers[kind]).train(), texts)
 
-    tokenizer = transformers.AutoTokenizer.from_pretrained(models[kind])
-    model = transformers.AutoModel.from_pretrained(models[kind])
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_transformers[kind])
+    model = transformers.AutoModel.from_pretrained(tiny_transformers[kind])
     for row, text in zip(vectors, texts, strict=True):
         encoded = tokenizer(text, return_tensors="pt")
         states, words, end = model(**encoded).last_hidden_state[0], split_words(text), 0
@@ -74,13 +54,13 @@ def test_a_word_is_the_mean_of_its_pieces_in_the_running_text(kind, models):
 
 
 @pytest.mark.parametrize("kind", ["bert", "roberta"])
-def test_earlier_weights_keep_their_pieces(kind, models):
-    embedder = TransformerWordsEmbedder(models[kind])
+def test_earlier_weights_keep_their_pieces(kind, tiny_transformers):
+    embedder = TransformerWordsEmbedder(tiny_transformers[kind])
     before, weights = embed(embedder, ["i cannot"]), embedder.state_dict()
     del weights["running_text"]
     embedder.load_state_dict(weights)
 
-    tokenizer = transformers.AutoTokenizer.from_pretrained(models[kind])
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_transformers[kind])
     encoded = tokenizer(" i can not", return_tensors="pt")
     states = embedder.transformer(**encoded).last_hidden_state[0]
     expected = [states[slice(*encoded.word_to_tokens(word))].mean(dim=0) for word in range(3)]
@@ -101,8 +81,8 @@ def test_a_reader_says_which_words_touch(tokenizer):
 
 
 @pytest.mark.parametrize("saved_there", [True, False])
-def test_weights_cross_versions_that_differ_in_saving_position_ids(saved_there, models):
-    there, here = (TransformerWordsEmbedder(models["bert"]) for _ in range(2))
+def test_weights_cross_versions_that_differ_in_saving_position_ids(saved_there, tiny_transformers):
+    there, here = (TransformerWordsEmbedder(tiny_transformers["bert"]) for _ in range(2))
     for embedder, saved in ((there, saved_there), (here, not saved_there)):
         embeddings = embedder.transformer.embeddings
         embeddings.register_buffer("position_ids", embeddings.position_ids, persistent=saved)
@@ -130,8 +110,8 @@ def test_windows_keep_each_place_once_and_with_its_context(length, size):
         assert read.stop >= min(kept.stop + size // 4, length)
 
 
-def test_a_long_text_is_read_to_its_end(models):
-    embedder, words = TransformerWordsEmbedder(models["bert"]), list(LETTERS * 2)
+def test_a_long_text_is_read_to_its_end(tiny_transformers):
+    embedder, words = TransformerWordsEmbedder(tiny_transformers["bert"]), list(LETTERS * 2)
     (vectors,) = embed(embedder, [" ".join(words)])
     for read, kept in windows(len(words), 14):
         (alone,) = embed(embedder, [" ".join(words[read.start : read.stop])])
@@ -139,8 +119,8 @@ def test_a_long_text_is_read_to_its_end(models):
         torch.testing.assert_close(vectors[kept.start : kept.stop], expected)
 
 
-def test_a_word_without_pieces_keeps_its_place(models):
-    embedder = TransformerWordsEmbedder(models["bert"])
+def test_a_word_without_pieces_keeps_its_place(tiny_transformers):
+    embedder = TransformerWordsEmbedder(tiny_transformers["bert"])
     dropped, without, alone = embed(embedder, ["a \u200b b", "a b", "\u200b"])
     torch.testing.assert_close(dropped, without[[0, 1, 1]])
     assert alone[0].any()
@@ -164,8 +144,8 @@ def test_a_stock_text_field_gives_the_same_tensor():
         (helpers.mqan_qa_config, True),
     ],
 )
-def test_one_argument_trains_each_model(make_config, tune, models, tmp_path):
-    folder = shutil.copytree(models["bert"], tmp_path / "bert")
+def test_one_argument_trains_each_model(make_config, tune, tiny_transformers, tmp_path):
+    folder = shutil.copytree(tiny_transformers["bert"], tmp_path / "bert")
     config = make_config(transformer={"name": str(folder), "dim": 8, "tune": tune})
     for reader in ("dataset_reader", "validation_dataset_reader"):
         config[reader]["max_instances"] = 4
@@ -200,8 +180,8 @@ def test_a_tuned_transformer_keeps_its_rate_under_every_schedule():
     }
 
 
-def test_a_wrong_width_or_window_says_the_right_one(models):
+def test_a_wrong_width_or_window_says_the_right_one(tiny_transformers):
     with pytest.raises(ConfigurationError, match="dim: 8}"):
-        TransformerWordsEmbedder(models["bert"], embedding_dim=768)
+        TransformerWordsEmbedder(tiny_transformers["bert"], embedding_dim=768)
     with pytest.raises(ConfigurationError, match="from 3 to 16, not 17"):
-        TransformerWordsEmbedder(models["roberta"], window=17)
+        TransformerWordsEmbedder(tiny_transformers["roberta"], window=17)

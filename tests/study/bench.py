@@ -8,8 +8,8 @@ import time
 from contextlib import suppress
 from unittest import mock
 
-from allennlp_coverage.study import local
-from allennlp_coverage.study.job import work
+from allennlp_coverage.study.execution import local
+from allennlp_coverage.study.execution.job import work
 from tests.helpers import DEMO, allennlp, esim_config
 
 
@@ -53,8 +53,8 @@ class Bench:
     def command(self, *options):
         return [sys.executable, "-m", "allennlp_coverage", *self.arguments(*options)]
 
-    def run(self, *options):
-        """The command's exit code. Its jobs are done in this process, which is much quicker."""
+    def jobs_in_this_process(self):
+        """That is much quicker than a process for each."""
         self.jobs = []
 
         def try_start(runner, job):
@@ -64,7 +64,11 @@ class Bench:
                 work(job.save(), [])
             return True
 
-        with mock.patch.multiple(local.LocalRunner, try_start=try_start, pause=lambda _: None):
+        return mock.patch.multiple(local.LocalRunner, try_start=try_start, pause=lambda _: None)
+
+    def run(self, *options):
+        """The command's exit code."""
+        with self.jobs_in_this_process():
             try:
                 allennlp(*self.arguments(*options))
             except SystemExit as exit:

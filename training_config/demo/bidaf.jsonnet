@@ -7,5 +7,5 @@ bidaf(
   dev='training_config/demo/qa_dev.jsonl',
 ) + {
   data_loader+: { batch_size: 16 },
-  trainer+: { num_epochs: 8 },
+  trainer+: { num_epochs: 8, validation_metric: '-loss' },
 }

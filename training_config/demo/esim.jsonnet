@@ -7,5 +7,6 @@ esim(
   dev='training_config/demo/nli_dev.tsv',
 ) + {
   data_loader+: { batch_sampler+: { batch_size: 16 } },
-  trainer+: { num_epochs: 8 },
+  // Accuracy is perfect long before the model is sure, so the loss chooses the epoch.
+  trainer+: { num_epochs: 8, validation_metric: '-loss' },
 }

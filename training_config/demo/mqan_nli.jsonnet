@@ -8,5 +8,5 @@ mqan(
   dev='training_config/demo/nli_dev.tsv',
 ) + {
   data_loader+: { batch_size: 16 },
-  trainer+: { num_epochs: 8 },
+  trainer+: { num_epochs: 8, validation_metric: '-loss' },
 }

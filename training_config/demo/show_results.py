@@ -25,6 +25,7 @@ def main(folder: Path) -> None:
         f"\nAccuracy on {metrics['count']} generated, model-labelled pairs with unseen words: "
         f"{metrics['accuracy']:.1%} (the commonest label gives {metrics['majority_accuracy']:.1%})."
     )
+    print("This toy has no word vectors: it can tell a changed word, but not a synonym.")
     print("Words in brackets are missing from the other sentence.")
     examples: dict[str, dict[str, Any]] = {}
     for line in (folder / "predictions.jsonl").read_text().splitlines():

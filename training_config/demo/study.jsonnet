@@ -4,7 +4,7 @@ local data = 'training_config/demo/';
 
 local model(coverage) = esim(coverage=coverage, train=data + 'nli_train.tsv', dev=data + 'nli_dev.tsv') + {
   data_loader+: { batch_sampler+: { batch_size: 16 } },
-  trainer+: { num_epochs: 4 },
+  trainer+: { num_epochs: 4, validation_metric: '-loss' },
 };
 
 {

@@ -53,7 +53,7 @@ def _content_first(source: Source) -> torch.Tensor:
 def _pick(source: Source, order: torch.Tensor) -> Text:
     """The content as a text of its own, to which the rest is padding."""
     mask: Any = source.is_content.gather(1, order)
-    return Text(_rows(source.vectors, order), mask, source.word_ids.gather(1, order))
+    return Text(_rows(source.vectors, order), mask, source.word_ids.gather(1, order), source.words)
 
 
 def _rows(vectors: torch.Tensor, order: torch.Tensor) -> torch.Tensor:

@@ -39,7 +39,7 @@ class Decoder(torch.nn.Module):
             DecoderLayer.remember_context(layer, rows)  # type: ignore[arg-type]
             for layer, rows in zip(self.layers, encoded.context_layers, strict=True)
         ]
-        vectors, mask, _, _ = encoded.context
+        vectors, mask = encoded.context.vectors, encoded.context.mask
         hidden = get_final_encoder_states(vectors, mask, bidirectional=True)  # type: ignore[arg-type]
         recurrent = RecurrentState(hidden, encoded.context_cell, torch.zeros_like(hidden))
         return DecoderState(encoded, num_ids, context, [None] * len(context), recurrent)

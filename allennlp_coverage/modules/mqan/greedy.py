@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import torch
 
-from allennlp_coverage.data.mqan_wording import END, START
+from allennlp_coverage.data.readers.mqan_wording import END, START
 from allennlp_coverage.modules.mqan.decoder import Decoder, DecoderState
 
 

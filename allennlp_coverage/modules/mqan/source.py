@@ -1,6 +1,7 @@
 """A text that MQAN reads and may copy from."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Optional
 
 import torch
 from allennlp.nn.util import masked_softmax
@@ -11,12 +12,14 @@ class Source(NamedTuple):
 
     # Shape: (batch_size, length, width)
     vectors: torch.Tensor
-    # The other three have the shape (batch_size, length). This one is false on padding.
+    # The next three have the shape (batch_size, length). This one is false on padding.
     mask: torch.Tensor
     # Equal where a row's words are spelled alike. They index the decoder's distribution.
     word_ids: torch.Tensor
     # True on the user's words: false on padding, markers and a task's template.
     is_content: torch.Tensor
+    # Those words as written, for a feature of the user's own.
+    words: Optional[Sequence[Sequence[str]]] = None
 
     def with_vectors(self, vectors: torch.Tensor) -> "Source":
         return self._replace(vectors=vectors)

@@ -1,10 +1,13 @@
 """What the Markdown and HTML reports say."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from allennlp_coverage.study.report import tables
 from allennlp_coverage.study.report.document import Document, Section, Table
-from allennlp_coverage.study.report.tables import Json
+from allennlp_coverage.study.scoring.results_format import (
+    StudyResults,
+)
 
 SCORES = "Per cent: the mean over seeds ± their standard deviation."
 INTERVALS = (
@@ -17,7 +20,7 @@ ONE_SEED = (
 )
 
 
-def contents(results: Json, examples: Iterable[Table] = ()) -> Document:
+def contents(results: StudyResults, examples: Iterable[Table] = ()) -> Document:
     dev, metric = results["sets"][0]["name"], tables.metric_title(results["select_by"])
     choice = (
         f"Each grid's cell is chosen by its mean {metric} on {dev}, and only that cell answers the "
@@ -51,7 +54,7 @@ def contents(results: Json, examples: Iterable[Table] = ()) -> Document:
     )
 
 
-def explain_intervals(results: Json) -> list[str]:
+def explain_intervals(results: StudyResults) -> list[str]:
     with_one_seed = any(
         not found["counts_seeds"]
         for variant in results["variants"]
@@ -61,16 +64,16 @@ def explain_intervals(results: Json) -> list[str]:
     return [INTERVALS, ONE_SEED] if with_one_seed else [INTERVALS]
 
 
-def warnings(results: Json) -> Iterator[str]:
+def warnings(results: StudyResults, root: Path = Path()) -> Iterator[str]:
     if results["failures"]:
         yield "The study is incomplete. Scores and choices leave out the runs that failed."
     for failure in results["failures"]:
-        yield f"Failed: {failure['run']}. {failure['cause']} (log: {failure['log']})"
+        yield f"Failed: {failure['run']}. {failure['cause']} (log: {root / failure['log']})"
     for each in results["sets"]:
         if shared := each["shared_with_dev"]:
             yield f"Examples of {each['name']} that are also in the development set: {shared:,}."
     yield from results.get("warnings", [])
     runs = [run for each in results["variants"] for cell in each["cells"] for run in cell["runs"]]
     for library in results["versions"]:
-        if len(used := {run["versions"].get(library) for run in runs} - {None}) > 1:
+        if len(used := {run["versions"].get(library, "") for run in runs} - {""}) > 1:
             yield f"The runs were trained with different versions of {library}: {sorted(used)}."

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy
 
-from allennlp_coverage.study.example_sets import ExampleSet
-from allennlp_coverage.study.predictions import read_answers
+from allennlp_coverage.study.planning.example_sets import ExampleSet
 from allennlp_coverage.study.report.document import Table
-from allennlp_coverage.study.results import Results
+from allennlp_coverage.study.scoring.predictions import read_answers
+from allennlp_coverage.study.scoring.results import Results
 
 _LONGEST = 300
 

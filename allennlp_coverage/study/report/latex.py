@@ -5,9 +5,11 @@ import unicodedata
 
 from pylatexenc.latexencode import unicode_to_latex
 
-from allennlp_coverage.display import visible
+from allennlp_coverage.common.display import visible
 from allennlp_coverage.study.report import contents, tables
-from allennlp_coverage.study.report.tables import Json
+from allennlp_coverage.study.scoring.results_format import (
+    StudyResults,
+)
 
 # Pairs that TeX would join into a dash, a quote or a Spanish mark.
 _LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=')(?=')|(?<=,)(?=,)")
@@ -42,7 +44,7 @@ def _character(each: str) -> str:
     return encoded if _SETTABLE.match(each) and encoded.isascii() else f"(U+{ord(each):04X})"
 
 
-def render(results: Json) -> str:
+def render(results: StudyResults) -> str:
     scores, differences = tables.scores(results), tables.differences(results)
     caption = [f"{results['title']}.", contents.SCORES]
     lines = [_row(scores.header), r"\midrule", *map(_row, scores.rows)]

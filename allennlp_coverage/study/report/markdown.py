@@ -2,7 +2,7 @@
 
 import re
 
-from allennlp_coverage.display import visible
+from allennlp_coverage.common.display import visible
 from allennlp_coverage.study.report.document import Document, Table
 
 # Inline markup, and what turns a bare address into a link.

@@ -1,6 +1,6 @@
 """report.html: one file, with no script and nothing to fetch."""
 
-from allennlp_coverage.display import templates
+from allennlp_coverage.common.display import templates
 from allennlp_coverage.study.report.document import Document
 from allennlp_coverage.study.report.plot import Plot
 

@@ -3,7 +3,11 @@
 import math
 from typing import NamedTuple, Optional
 
-from allennlp_coverage.study.report.tables import Json, columns, describe_difference
+from allennlp_coverage.study.report.tables import columns, describe_difference
+from allennlp_coverage.study.scoring.results_format import (
+    DifferenceResult,
+    StudyResults,
+)
 
 
 class Mark(NamedTuple):
@@ -28,15 +32,15 @@ class Plot(NamedTuple):
     zero: float
 
 
-def make_plot(results: Json) -> Plot:
+def make_plot(results: StudyResults) -> Plot:
     """One axis serves all sets, so that their gains can be compared by eye."""
     compared = [variant for variant in results["variants"] if variant["differences"]]
     found = {
         column: [(v["name"], v["differences"][column.set][column.metric]) for v in compared]
         for column in columns(results)
     }
-    keys = ("low", "difference", "high")
-    values = [each[key] or 0 for rows in found.values() for _, each in rows for key in keys]
+    shown = [each for rows in found.values() for _, each in rows]
+    values = [value or 0 for d in shown for value in (d["low"], d["difference"], d["high"])]
     least, most = min([*values, -0.005]), max([*values, 0.005])
     margin = 0.06 * (most - least)
     least, most = least - margin, most + margin
@@ -44,10 +48,10 @@ def make_plot(results: Json) -> Plot:
     def place(value: float) -> float:
         return round(100 * (value - least) / (most - least), 2)
 
-    def mark(name: str, each: Json) -> Mark:
+    def mark(name: str, each: DifferenceResult) -> Mark:
         low, high = each["low"], each["high"]
-        left, right = (None, None) if low is None else (place(low), place(high))
-        excludes_zero = low is not None and low * high > 0
+        left, right = (None if end is None else place(end) for end in (low, high))
+        excludes_zero = (low or 0) * (high or 0) > 0
         text, x = describe_difference(each), place(each["difference"])
         return Mark(name, text, x, left, right, excludes_zero, each["counts_seeds"])
 

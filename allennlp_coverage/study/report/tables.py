@@ -1,11 +1,14 @@
 """The tables that the content of results.json gives, with scores in per cent."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Optional
+from typing import NamedTuple, Optional
 
 from allennlp_coverage.study.report.document import Table
-
-Json = dict[str, Any]
+from allennlp_coverage.study.scoring.results_format import (
+    DifferenceResult,
+    StudyResults,
+    VariantResult,
+)
 
 _MISSING = "n/a"
 _METRIC_TITLES = {"em": "EM", "f1": "F1", "raw_em": "raw EM"}
@@ -21,7 +24,7 @@ def metric_title(metric: str) -> str:
     return _METRIC_TITLES.get(metric, metric)
 
 
-def columns(results: Json) -> list[Column]:
+def columns(results: StudyResults) -> list[Column]:
     metrics = results["metrics"]
     found = []
     for each in results["sets"]:
@@ -36,7 +39,7 @@ def percent(value: Optional[float], sign: str = "") -> str:
     return _MISSING if value is None else f"{round(100 * value, 1) + 0.0:{sign}.1f}"
 
 
-def describe_difference(found: Json) -> str:
+def describe_difference(found: DifferenceResult) -> str:
     text = percent(found["difference"], "+")
     if found["low"] is None:
         return text
@@ -44,7 +47,7 @@ def describe_difference(found: Json) -> str:
     return f"{text} [{percent(found['low'], '+')}, {percent(found['high'], '+')}]{mark}"
 
 
-def scores(results: Json) -> Table:
+def scores(results: StudyResults) -> Table:
     shown = columns(results)
     rows = []
     if results["task"] == "nli":
@@ -59,10 +62,10 @@ def scores(results: Json) -> Table:
     return Table(["Variant", "Seeds", *(column.title for column in shown)], rows)
 
 
-def differences(results: Json) -> Table:
+def differences(results: StudyResults) -> Table:
     shown = columns(results)
     rows = [
-        [variant["name"], variant["baseline"]]
+        [variant["name"], str(variant["baseline"])]
         + [describe_difference(variant["differences"][each.set][each.metric]) for each in shown]
         for variant in results["variants"]
         if variant["differences"]
@@ -70,7 +73,7 @@ def differences(results: Json) -> Table:
     return Table(["Variant", "Baseline", *(column.title for column in shown)], rows, 2)
 
 
-def every_seed(results: Json) -> Table:
+def every_seed(results: StudyResults) -> Table:
     shown = columns(results)
     rows = [
         [variant["name"], str(seed)]
@@ -81,11 +84,11 @@ def every_seed(results: Json) -> Table:
     return Table(["Variant", "Seed", *(column.title for column in shown)], rows)
 
 
-def grids(results: Json) -> Iterator[Table]:
+def grids(results: StudyResults) -> Iterator[Table]:
     for variant in results["variants"]:
         if variant["cells"][0]["name"] is not None:
             rows = [
-                [cell["name"], "chosen" if cell["name"] == variant["chosen"] else ""]
+                [str(cell["name"]), "chosen" if cell["name"] == variant["chosen"] else ""]
                 + [percent(each["dev_score"]) for each in (cell, *cell["runs"])]
                 for cell in variant["cells"]
             ]
@@ -93,7 +96,7 @@ def grids(results: Json) -> Iterator[Table]:
             yield Table([variant["name"], "", "Mean", *seeds], rows, 2)
 
 
-def subsets(results: Json, kind: str) -> Iterator[Table]:
+def subsets(results: StudyResults, kind: str) -> Iterator[Table]:
     """A table for each set that has metrics named `kind`, an underscore, and more."""
     variants = results["variants"]
     for each in results["sets"]:
@@ -107,7 +110,7 @@ def subsets(results: Json, kind: str) -> Iterator[Table]:
             yield Table([each["name"], "Examples", *(v["name"] for v in variants)], rows)
 
 
-def data(results: Json) -> Table:
+def data(results: StudyResults) -> Table:
     sources = "Premises" if results["task"] == "nli" else "Passages"
     rows = [
         [
@@ -121,7 +124,7 @@ def data(results: Json) -> Table:
     return Table(["Set", "Files (start of SHA-256)", "Examples", sources], rows, 2)
 
 
-def _mean(variant: Json, set_name: str, metric: str) -> str:
+def _mean(variant: VariantResult, set_name: str, metric: str) -> str:
     if not variant["scores"]:
         return _MISSING
     found = variant["scores"][set_name][metric]

@@ -2,18 +2,19 @@
 
 from pathlib import Path
 
-from allennlp_coverage.display import visible, visible_lines
+from allennlp_coverage.common.display import visible, visible_lines
 from allennlp_coverage.study.report import contents, tables
 from allennlp_coverage.study.report.document import Table
-from allennlp_coverage.study.report.tables import Json
+from allennlp_coverage.study.scoring.results_format import (
+    StudyResults,
+)
 
 
-def summary(results: Json, root: Path) -> str:
+def summary(results: StudyResults, root: Path) -> str:
     blocks = [contents.SCORES, _aligned(tables.scores(results))]
     if (differences := tables.differences(results)).rows:
         blocks += [*contents.explain_intervals(results), _aligned(differences)]
-    failures = [each | {"log": root / each["log"]} for each in results["failures"]]
-    blocks += contents.warnings(results | {"failures": failures})
+    blocks += contents.warnings(results, root)
     blocks.append(f"Reports: {root / 'report.html'}, report.md, table.tex and results.json")
     return visible_lines("\n\n".join(blocks))
 

@@ -2,19 +2,21 @@
 
 import json
 
+from allennlp_coverage.common.whole_files import write_whole
 from allennlp_coverage.study.report import latex, markdown, page
 from allennlp_coverage.study.report.contents import contents
 from allennlp_coverage.study.report.examples import gains_and_losses
 from allennlp_coverage.study.report.plot import make_plot
-from allennlp_coverage.study.report.tables import Json
-from allennlp_coverage.study.results import Results
-from allennlp_coverage.study.schedule import Failure
-from allennlp_coverage.training.whole_files import write_whole
+from allennlp_coverage.study.scoring.results import Results
+from allennlp_coverage.study.scoring.results_format import (
+    Failure,
+    StudyResults,
+)
 
 REPORTS = ("results.json", "report.md", "table.tex", "report.html")
 
 
-def write_reports(results: Results, failures: list[Failure]) -> Json:
+def write_reports(results: Results, failures: list[Failure]) -> StudyResults:
     """Returns the content of results.json."""
     content = results.as_json(failures)
     document = contents(content, gains_and_losses(results))

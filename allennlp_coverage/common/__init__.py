@@ -1,0 +1,1 @@
+"""What several packages need: configs, whole files, warnings and users' text on display."""

@@ -1,0 +1,38 @@
+"""Users' text as it may stand in a page or a terminal."""
+
+import jinja2
+from markupsafe import Markup
+
+
+def visible(text: str) -> str:
+    """Control characters, which could steer a terminal or turn a line around, become escapes."""
+    return "".join(
+        each if each.isprintable() else " " if each.isspace() else ascii(each)[1:-1]
+        for each in text
+    )
+
+
+def visible_lines(text: str) -> str:
+    return "\n".join(map(visible, text.split("\n")))
+
+
+def templates(package: str) -> jinja2.Environment:
+    """Those in a package's folder `templates`. They show every value as text."""
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader(package, "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_shown,
+    )
+
+
+def _shown(value: object) -> object:
+    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def encodable(text: str, stream: object) -> str:
+    """What the stream's encoding lacks becomes an escape."""
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)

@@ -1,0 +1,56 @@
+"""Warnings that change how a result should be read. A command repeats them when it ends."""
+
+import json
+import logging
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from allennlp_coverage.common.display import visible
+
+logger = logging.getLogger(__name__)
+
+# Names the file that collects them, so that a loader's workers and a trainer's processes reach it.
+_VARIABLE = "ALLENNLP_COVERAGE_NOTICES"
+
+
+def warn(text: str) -> None:
+    logger.warning("%s", visible(text))
+    # On another machine, or on a full disk, the log has it still.
+    with suppress(KeyError, OSError), open(os.environ[_VARIABLE], "a") as file:
+        file.write(json.dumps(visible(text)) + "\n")
+
+
+def so_far() -> list[str]:
+    """The distinct warnings of the running command."""
+    with suppress(KeyError, OSError):
+        lines = Path(os.environ[_VARIABLE]).read_text().split("\n")[:-1]
+        return list(dict.fromkeys(map(json.loads, lines)))
+    return []
+
+
+@contextmanager
+def collected() -> Iterator[None]:
+    """Within the block, `so_far` gives the block's own warnings."""
+    outer = os.environ.get(_VARIABLE)
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ[_VARIABLE] = os.path.join(folder, "notices.jsonl")
+        try:
+            yield
+        finally:
+            del os.environ[_VARIABLE]
+            if outer is not None:
+                os.environ[_VARIABLE] = outer
+
+
+@contextmanager
+def repeated() -> Iterator[None]:
+    """Prints the block's warnings when it has ended without an error."""
+    with collected():
+        yield
+        sys.stdout.flush()
+        for text in so_far():
+            print(f"warning: {text}", file=sys.stderr)

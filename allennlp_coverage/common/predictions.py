@@ -1,0 +1,28 @@
+"""The form of a prediction. docs/commands.md describes its keys."""
+
+from typing import TypedDict, Union
+
+
+class CoveredWord(TypedDict):
+    word: str
+    # Before scaling, by name.
+    features: dict[str, float]
+    covered_by: str
+    covered_by_position: int
+
+
+class Prediction(TypedDict, total=False):
+    id: Union[str, int, float]
+    # By the name of each covered text.
+    coverage: dict[str, list[CoveredWord]]
+
+    # For a pair.
+    label: str
+    probabilities: dict[str, float]
+    gold_label: str
+
+    # For a question.
+    best_span_str: str
+    best_span_offsets: list[int]
+    best_span_probability: float
+    gold_answers: list[str]

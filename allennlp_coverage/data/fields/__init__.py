@@ -1,0 +1,1 @@
+"""From a text to AllenNLP's fields, and from its words to ids."""

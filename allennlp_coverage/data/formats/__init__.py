@@ -1,0 +1,1 @@
+"""From a file to records, which are named values with no meaning yet."""

@@ -1,0 +1,37 @@
+"""A row as named values, and how a JSON object becomes one."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from allennlp_coverage.data.formats.columns import Columns
+from allennlp_coverage.data.formats.json_files import Node
+
+
+class Record(NamedTuple):
+    # The file and line, for messages.
+    where: str
+    # By field. A field that the row has no column for is absent.
+    values: dict[str, Any]
+
+
+def json_record(given: object, columns: Columns, where: str) -> Record:
+    value = Node(given, where).expect(Mapping, "a JSON object")
+    if "annotations" in value and isinstance(value.get("data"), Mapping):
+        return _labelled_task(Node(value, where), columns)
+    cells = list(value.values())
+    places = columns.locate(tuple(map(str, value)), where)
+    return Record(where, {field: cells[index] for field, index in places.items()})
+
+
+def _labelled_task(task: Node, columns: Columns) -> Record:
+    """Label Studio's export. What is gold comes from the annotations, never from `data`."""
+    marked = [
+        result.member("value").expect(dict, "a JSON object")
+        for annotation in task.member("annotations").items()
+        for result in annotation.member("result").items()
+        if not annotation.value.get("was_cancelled")
+    ]
+    labels = {str(each["choices"]) for each in marked if "choices" in each}
+    gold = {"answers": [each for each in marked if "start" in each], "label": " ".join(labels)}
+    values = json_record(task.value["data"], columns, task.where).values
+    return Record(task.where, {"id": task.value.get("id")} | values | gold)

@@ -1,0 +1,65 @@
+"""A cell's or JSON value's meaning as text, a number, a truth value or a category."""
+
+import math
+import re
+import unicodedata
+from functools import lru_cache
+from typing import Optional
+
+import numpy
+
+from allennlp_coverage.data.formats.errors import InputError, excerpt
+from allennlp_coverage.data.text.spelling import spelling
+
+# pandas writes whole numbers as "1.0" when their column has a gap, and spreadsheets as "1.2E+02".
+_NUMBER = re.compile(r"-?[0-9]{1,9}(\.[0-9]*)?(e\+?0?[0-9])?")
+
+
+def whole_number(value: object) -> Optional[int]:
+    text = category(value)
+    return int(float(text)) if _NUMBER.fullmatch(text) and float(text).is_integer() else None
+
+
+def truth(value: object, field: str, where: str) -> bool:
+    """False if there is no value."""
+    text = category(value)
+    if text in ("true", "yes") or whole_number(text) == 1:
+        return True
+    if text in ("false", "no", "") or whole_number(text) == 0:
+        return False
+    raise InputError(f"{where}: expected true or false as {field}, but found {excerpt(value)}.")
+
+
+def category(value: object) -> str:
+    """A label, group or split, whatever its case and spacing; empty if there is none."""
+    return "" if (value := plain(value)) is None else _tidy(str(value))
+
+
+@lru_cache(maxsize=1024)
+def _tidy(text: str) -> str:
+    return " ".join(spelling(text).split())
+
+
+def sentence(value: object, field: str, where: str) -> str:
+    """The text with its accents composed and without the space around it."""
+    return unicodedata.normalize("NFC", exact_text(value, field, where)).strip()
+
+
+def exact_text(value: object, field: str, where: str) -> str:
+    """The text, empty if there is none. A number is text like any other."""
+    if isinstance(value, str):
+        return value
+    if (value := plain(value)) is None:
+        return ""
+    if isinstance(value, bool) or not isinstance(value, (int, float)):
+        raise InputError(
+            f"{where}: expected text as the {field}, but found {excerpt(value)}. JSON needs one "
+            "object for each row, as pandas writes with orient='records'."
+        )
+    return str(value)
+
+
+def plain(value: object) -> object:
+    """NumPy's values as Python's. A missing number is None."""
+    value = value.tolist() if isinstance(value, (numpy.ndarray, numpy.generic)) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,70 @@
+"""Word vectors in GloVe's text format, or word2vec's, which adds a line of counts."""
+
+import re
+from collections.abc import Iterator
+
+import numpy
+
+from allennlp_coverage.common.notices import warn
+from allennlp_coverage.data.formats.errors import InputError, excerpt, place
+from allennlp_coverage.data.formats.files import read_lines
+from allennlp_coverage.data.formats.row_account import RowAccount
+
+# With more than these and one row in a hundred, the file has another format or width.
+_ODD_ROWS = 100
+
+_COUNTS = re.compile(r"(\d+)\s+(\d+)")
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+
+
+def read_vectors(path: str) -> Iterator[tuple[str, numpy.ndarray]]:
+    """
+    Each word with its vector. The first line sets the width. Odd rows are skipped and counted.
+
+    A word whose vector is all zeros is left out: it would not cover even itself.
+    """
+    width = promised = first_error = None
+    account, count = RowAccount(path), 0
+    for number, text in read_lines(path, advice="Save vectors in GloVe's text format, as UTF-8."):
+        if text.isspace():
+            continue
+        if width is None and (counts := _COUNTS.fullmatch(text.strip())):
+            promised, width = map(int, counts.groups())
+            continue
+        # Not `split()`: a word may hold, or be, a no-break space.
+        fields = list(filter(None, text.rstrip("\r\n").replace("\t", " ").split(" ")))
+        width, count = width or max(len(fields) - 1, 1), count + 1
+        try:
+            word, vector = _parse_entry(fields, width, place(path, number))
+        except InputError as error:
+            account.add(f"that are not a word and {width} numbers", place(path, number))
+            first_error = first_error or error
+            if account.counts.total() > _ODD_ROWS + count // 100:
+                raise first_error from None
+            continue
+        if vector.any():
+            account.used += 1
+            yield word, vector
+
+    if not account.used or account.counts.total() > account.used:
+        raise first_error or InputError(f"{path}: holds no word vectors.")
+    account.close()
+    if promised not in (None, count):
+        warn(f"{path}: the first line promises {promised:,} vectors, but {count:,} follow.")
+
+
+def _parse_entry(fields: list[str], width: int, where: str) -> tuple[str, numpy.ndarray]:
+    # A few of GloVe's words have spaces in them, such as ". . .".
+    words, numbers = fields[:-width], fields[-width:]
+    if not words or (len(words) > 1 and _NUMBER.fullmatch(words[-1])):
+        raise InputError(
+            f"{where}: expected a word and {width} numbers with spaces between them, but found "
+            f"{len(fields)} fields: {excerpt(' '.join(fields), limit=60)}."
+        )
+    try:
+        vector = numpy.array(numbers, dtype=numpy.float32)
+    except ValueError as error:
+        raise InputError(f"{where}: expected a word and then numbers, but {error}.") from None
+    if not numpy.isfinite(vector).all():
+        raise InputError(f"{where}: the vector of {excerpt(words[0])} holds NaN or infinity.")
+    return " ".join(words), vector

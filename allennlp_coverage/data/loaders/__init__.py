@@ -1,0 +1,1 @@
+"""The data loaders and samplers, which turn instances into batches."""

@@ -1,0 +1,1 @@
+"""The dataset readers, which turn rows into instances."""

@@ -1,0 +1,98 @@
+"""The dataset reader for every NLI layout."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Optional, cast
+
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import DatasetReader, Field, Instance, TokenIndexer, Tokenizer
+from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
+from allennlp.data.fields import MetadataField
+from overrides import override
+
+from allennlp_coverage.data.fields.tokenization import Limit, TextFields, words_of
+from allennlp_coverage.data.formats.files import DEFAULT_ENCODING
+from allennlp_coverage.data.formats.records import Record
+from allennlp_coverage.data.readers.row_reader import RowReader
+from allennlp_coverage.data.rows.nli_labels import LABELS, NliLabelField
+from allennlp_coverage.data.rows.nli_pairs import GROUP_COLUMNS, NliPair, NliSchema
+from allennlp_coverage.data.rows.reordering import with_reordered
+
+
+@DatasetReader.register("coverage_nli")
+class NliReader(RowReader):
+    """
+    Reads NLI pairs from JSON records or a table, in one file or a list of files.
+
+    Instances have the fields of the stock `snli` reader, so stock models can read them too:
+    `premise`, `hypothesis`, `label` and `metadata`.
+
+    # Parameters
+
+    tokenizer : by default spaCy's English rules, which need no download.
+    token_indexers : by default `open_vocabulary`, under the key `tokens`.
+    columns : a name to try first for the `premise`, `hypothesis`, `label`, `id` or `split`.
+    group_columns : the columns that accuracy is broken down by, where a file has them.
+    numeric_labels : the labels that 0, 1, ... stand for.
+    split : read only the rows with this value in the split column.
+    encoding : the files' text encoding.
+    skip_empty : count and skip rows with an empty sentence, instead of refusing the file.
+    max_tokens : a longer sentence is refused, never cut.
+    order_pairs : for training alone. For each row, add up to this many generated pairs that
+        differ in word order; see `reordering`.
+    label_map : the meaning of further labels, as in `{'contradictory': 'contradiction'}`.
+    """
+
+    def __init__(
+        self,
+        tokenizer: Optional[Tokenizer] = None,
+        token_indexers: Optional[dict[str, TokenIndexer]] = None,
+        columns: Optional[dict[str, str]] = None,
+        group_columns: Sequence[str] = GROUP_COLUMNS,
+        numeric_labels: Sequence[str] = LABELS,
+        split: Optional[str] = None,
+        encoding: str = DEFAULT_ENCODING,
+        skip_empty: bool = False,
+        max_tokens: int = 2000,
+        max_instances: Optional[int] = None,
+        serialization_dir: Optional[str] = None,
+        order_pairs: float = 0.0,
+        label_map: Optional[dict[Any, Any]] = None,
+    ) -> None:
+        if not 0 <= order_pairs <= 1:
+            raise ConfigurationError(f"order_pairs must be from 0 to 1, not {order_pairs}.")
+        options = columns, group_columns, numeric_labels, label_map, encoding, split, skip_empty
+        text_fields = TextFields(tokenizer, token_indexers)
+        super().__init__(NliSchema(*options), text_fields, max_instances, serialization_dir)
+        self._limit = Limit(max_tokens)
+        self._order_pairs = order_pairs
+
+    @override(check_signature=False)
+    def read_rows(self, file_path: DatasetReaderInput) -> Iterator[NliPair]:
+        rows = cast(Iterator[NliPair], super().read_rows(file_path))
+        if self.schema.predicting or not self._order_pairs:
+            return rows
+        return with_reordered(rows, self._order_pairs)
+
+    @override(check_signature=False)
+    def text_to_instance(
+        self, premise: str, hypothesis: str, label: Optional[str] = None
+    ) -> Instance:
+        values = {"premise": premise, "hypothesis": hypothesis, "label": label}
+        return self.row_to_instance(self.schema.parse(Record("the input", values)))
+
+    @override(check_signature=False)
+    def row_to_instance(self, row: NliPair) -> Instance:
+        of_text, limit = self._text_fields.of_text, self._limit
+        premise = of_text(row.premise, limit, f"{row.where}: the premise")
+        hypothesis = of_text(row.hypothesis, limit, f"{row.where}: the hypothesis")
+        metadata = {
+            "id": row.id,
+            "gold_label": row.label,
+            "groups": row.groups,
+            "premise_tokens": words_of(premise),
+            "hypothesis_tokens": words_of(hypothesis),
+        }
+        fields: dict[str, Field] = {"premise": premise, "hypothesis": hypothesis}
+        if row.label is not None and not self.schema.predicting:
+            fields["label"] = NliLabelField(row.label)
+        return Instance({**fields, "metadata": MetadataField(metadata)})

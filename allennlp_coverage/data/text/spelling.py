@@ -1,0 +1,29 @@
+"""
+What makes two words the same word, for the vector table and the `same_word` feature alike.
+
+Saved models depend on both functions' exact results.
+"""
+
+import hashlib
+import unicodedata
+
+from allennlp_coverage.data.text.memo import Memo
+
+PADDING_ID = 0
+
+# Curly quotes, and the hyphens and en dash that word processors put for "-".
+_PLAIN_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013", "''\"\"--")
+
+
+def spelling(word: str) -> str:
+    """The word in lower case, with Unicode's variant forms and typographic marks made plain."""
+    return unicodedata.normalize("NFKC", word).lower().translate(_PLAIN_PUNCTUATION)
+
+
+def _hash(word: str) -> int:
+    digest = hashlib.blake2b(spelling(word).encode(), digest_size=8).digest()
+    return max(int.from_bytes(digest, "little") >> 1, 1)
+
+
+# A positive 63-bit hash of a word's spelling, the same in every process.
+spelling_id = Memo(_hash, 2**17).__getitem__

@@ -1,0 +1,94 @@
+"""
+Routes this package's configs and archives through its own guards.
+
+`allennlp` chooses its subcommand before any plugin loads, and `load_archive` has no hook, so
+neither can be extended by registering. Each function here hands every other config to the stock
+one, with its arguments as they came.
+"""
+
+import inspect
+from argparse import Namespace
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+from allennlp.commands import evaluate, predict, train
+from allennlp.common import Params
+from allennlp.data import DatasetReader
+from allennlp.models import archival
+from allennlp.predictors import Predictor
+
+from allennlp_coverage import archives
+from allennlp_coverage.commands.evaluate import evaluate_from_archive
+from allennlp_coverage.commands.predict import PredictManager, check_prediction
+from allennlp_coverage.common.configs import Config, is_ours
+from allennlp_coverage.predictors.row_predictor import RowPredictor
+from allennlp_coverage.training.start import train_model, train_model_from_file
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+_stock_predictor, _StockManager = predict._get_predictor, predict._PredictManager
+_stock_extract = archival.extracted_archive
+_stock_readers = archival._load_dataset_readers
+
+
+def route_entry_points() -> None:
+    train.train_model = _either(
+        train.train_model, train_model, lambda given: is_ours(given["params"].params)
+    )
+    train.train_model_from_file = _either(
+        train.train_model_from_file, train_model_from_file, _names_our_config
+    )
+    evaluate.evaluate_from_archive = _either(
+        evaluate.evaluate_from_archive,
+        evaluate_from_archive,
+        lambda given: is_ours(archives.read_config(str(given["archive_file"]))),
+    )
+    predict._get_predictor = _get_predictor
+    archival.extracted_archive = _extracted_archive  # type: ignore[assignment]
+    archival._load_dataset_readers = _load_dataset_readers
+
+
+def _either(
+    stock: Function, ours: Callable[..., object], test: Callable[[Config], bool]
+) -> Function:
+    """`test` gets the call's arguments by name."""
+
+    @wraps(stock)
+    def route(*args: object, **kwargs: object) -> object:
+        given = inspect.signature(stock).bind(*args, **kwargs).arguments
+        return (ours if test(given) else stock)(*args, **kwargs)
+
+    return cast(Function, route)
+
+
+def _names_our_config(given: Config) -> bool:
+    """Only `--force` can delete the config's own file."""
+    path, overrides = given["parameter_filename"], given.get("overrides", "")
+    return bool(given.get("force")) and is_ours(Params.from_file(path, overrides).params)
+
+
+def _get_predictor(args: Namespace) -> Predictor:
+    if is_ours(archives.read_config(args.archive_file)):
+        check_prediction(args)
+    predictor = _stock_predictor(args)
+    if isinstance(predictor, RowPredictor) and (args.output_file or not args.silent):
+        predict._PredictManager = _manage_once  # type: ignore[misc, assignment]
+    return predictor
+
+
+def _manage_once(*args: Any) -> PredictManager:
+    """Making its manager is the command's next step, after which the stock class is back."""
+    predict._PredictManager = _StockManager  # type: ignore[misc]
+    return PredictManager(*args)
+
+
+def _extracted_archive(archive: str, cleanup: bool = True) -> AbstractContextManager[str]:
+    if is_ours(archives.read_config(archive)):
+        archives.verify(archive)
+    return _stock_extract(archive, cleanup)
+
+
+def _load_dataset_readers(config: Params, folder: str) -> tuple[DatasetReader, DatasetReader]:
+    return (archives.load_readers if is_ours(config.params) else _stock_readers)(config, folder)

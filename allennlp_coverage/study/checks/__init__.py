@@ -1,0 +1,1 @@
+"""What refuses a study before any run starts."""

@@ -1,0 +1,1 @@
+"""Carries out the runs that are left, on this machine or through Slurm."""

@@ -1,0 +1,100 @@
+"""What one process does for one run: train it if need be, then answer some sets."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Optional
+
+import torch
+from allennlp.common import JsonDict
+from allennlp.common.checks import ConfigurationError
+from allennlp.models.archival import load_archive
+from filelock import FileLock
+
+from allennlp_coverage.common.fingerprints import fingerprint_files
+from allennlp_coverage.common.whole_files import write_whole
+from allennlp_coverage.study.execution.training import ARCHIVE, ensure_archive
+from allennlp_coverage.study.planning.example_sets import ExampleSet
+from allennlp_coverage.study.planning.folder import RunFiles
+from allennlp_coverage.study.planning.plan import Run
+from allennlp_coverage.study.planning.tasks import TASKS
+from allennlp_coverage.study.scoring.answering import Answerer
+from allennlp_coverage.study.scoring.predictions import write_predictions
+from allennlp_coverage.study.scoring.results import VERSIONS, library_versions
+
+
+@dataclass(frozen=True)
+class Job:
+    run: Run
+    files: RunFiles
+    # Each set to answer, with the predictor to answer it by.
+    sets: list[tuple[ExampleSet, Optional[str]]]
+
+    @property
+    def is_done(self) -> bool:
+        return all(self.files.predictions(*each).exists() for each in self.sets)
+
+    def save(self) -> Path:
+        """Writes the file that `work` takes."""
+        order = {
+            "config": self.run.config,
+            "files": self.run.cell.files,
+            "task": self.sets[0][0].task.name,
+            "sets": [
+                {"set": [each.name, each.paths, each.reader], "key": each.key, "by": predictor}
+                for each, predictor in self.sets
+            ],
+        }
+        self.files.of_job("error").unlink(missing_ok=True)
+        write_whole(self.files.of_job("json"), json.dumps(order, indent=1))
+        return self.files.of_job("json")
+
+
+def work(path: Path, packages: list[str]) -> None:
+    """Does a saved job. A failure's cause is left beside it."""
+    files = RunFiles(path.parent.parent, path.stem)
+    with FileLock(files.of_job("lock")):  # A process from an earlier start may still be at it.
+        try:
+            _work(json.loads(path.read_bytes()), files, packages)
+        except Exception as error:
+            write_whole(files.of_job("error"), f"{type(error).__name__}: {error}")
+            raise
+
+
+def _work(order: JsonDict, files: RunFiles, packages: list[str]) -> None:
+    config, task = order["config"], TASKS[order["task"]]
+    _check_unchanged(order["files"])
+    was_trained = files.seems_trained
+    ensure_archive(config, files.folder, packages)
+    try:
+        _check_unchanged(order["files"])
+    except ConfigurationError:
+        if not was_trained:  # Nobody knows which version it read.
+            files.folder.rename(_unused_name(files.folder))
+        raise
+    if not (files.folder / VERSIONS).exists():
+        write_whole(files.folder / VERSIONS, json.dumps(library_versions()))
+
+    on_gpu = torch.cuda.is_available() and config["trainer"].get("cuda_device") != -1
+    archive = load_archive(files.folder / ARCHIVE, cuda_device=0 if on_gpu else -1)
+    for entry in order["sets"]:
+        name, paths, reader = entry["set"]
+        example_set = ExampleSet(name, paths, reader, task)
+        if example_set.key != entry["key"]:
+            raise ConfigurationError(f"{name} has changed since the study started.")
+        path = files.predictions(example_set, entry["by"])
+        if not path.exists():
+            reader = archive.validation_dataset_reader
+            answer = Answerer(archive.model, reader, config, task, entry["by"])
+            write_predictions(path, example_set, answer(example_set.rows))
+
+
+def _check_unchanged(files: dict[str, str]) -> None:
+    for path, sha256 in files.items():
+        if sha256 not in fingerprint_files(path, "path").values():
+            raise ConfigurationError(f"{path} has changed since the study started.")
+
+
+def _unused_name(folder: Path) -> Path:
+    taken = len(list(folder.parent.glob(f"{folder.name}.set_aside*")))
+    return folder.with_name(f"{folder.name}.set_aside{taken + 1}")

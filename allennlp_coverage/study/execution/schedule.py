@@ -1,0 +1,99 @@
+"""Decides what work is left, and keeps a runner busy with it."""
+
+from collections.abc import Collection, Iterator
+from typing import Protocol
+
+from allennlp_coverage.study.execution.job import Job
+from allennlp_coverage.study.execution.progress import Progress
+from allennlp_coverage.study.planning.example_sets import ExampleSet
+from allennlp_coverage.study.planning.folder import StudyFolder
+from allennlp_coverage.study.planning.plan import Cell, Run, Study
+from allennlp_coverage.study.scoring.results_format import Failure
+from allennlp_coverage.study.scoring.selection import Selection
+
+
+class Runner(Protocol):
+    def check(self, cell: Cell) -> None:
+        """Raises an error if the cell cannot run here."""
+
+    def try_start(self, job: Job) -> bool:
+        """False if there is no room for it now."""
+
+    def active(self) -> set[str]:
+        """The keys of the runs whose jobs are waiting or running."""
+
+    def pause(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Schedule:
+    """Its only state is the folder's files, so it goes on from wherever it was killed."""
+
+    def __init__(self, study: Study, folder: StudyFolder) -> None:
+        self._study, self._folder = study, folder
+        self._selection = Selection(study, folder)
+        self._runs = {cell: study.runs(cell) for cell in study.cells}
+
+    def jobs_left(self, failed: Collection[str] = ()) -> dict[str, Job]:
+        """By the run's key. Equal runs of different variants share a job."""
+        jobs: dict[str, Job] = {}
+        for run, example_set in self._wanted(failed):
+            if run.key not in failed and not self._folder.predictions(run, example_set).exists():
+                job = jobs.setdefault(run.key, Job(run, self._folder.files(run), []))
+                if (example_set, run.cell.predictor) not in job.sets:
+                    job.sets.append((example_set, run.cell.predictor))
+        return jobs
+
+    def _wanted(self, failed: Collection[str]) -> Iterator[tuple[Run, ExampleSet]]:
+        """Seed by seed, so that a study that is cut short has every variant."""
+        tested = set()
+        for variant in self._study.variants:
+            runs = (run for cell in variant.cells for run in self._runs[cell])
+            if not variant.is_grid or all(
+                run.key in failed or self._selection.dev_score(run) is not None for run in runs
+            ):
+                tested.add(self._selection.winner(variant))
+        for index in range(len(self._study.seeds)):
+            for cell, own in self._runs.items():
+                sets = self._study.sets if cell in tested else [self._study.dev]
+                yield from ((own[index], each) for each in sets)
+
+    def carry_out(self, runner: Runner, progress: Progress) -> list[Failure]:
+        started: dict[str, Job] = {}
+        failed: dict[str, Job] = {}
+        left, was_active = self.jobs_left(), runner.active()
+        try:
+            while True:
+                active = runner.active()
+                if was_active - active:
+                    for key in started.keys() - active:
+                        job = started.pop(key)
+                        if not job.is_done:
+                            failed[key] = job
+                        progress.ended(job, None if job.is_done else _failure(job)["cause"])
+                    left = self.jobs_left(failed)
+                if not left and not started:
+                    break
+                for key, job in left.items():
+                    if key not in active:
+                        if not runner.try_start(job):
+                            break
+                        started[key] = job
+                was_active = active | started.keys()
+                progress.update(left, was_active)
+                runner.pause()
+        finally:
+            runner.close()
+            progress.close()
+        # A shared file system may show a job's files late.
+        return [_failure(job) for job in failed.values() if not job.is_done]
+
+
+def _failure(job: Job) -> Failure:
+    error = job.files.of_job("error")
+    lines = error.read_text(encoding="utf-8").strip().splitlines() if error.exists() else []
+    # The error of a distributed run holds a whole traceback, whose cause is its last line.
+    cause = lines[-1][:500] if lines else "Its process was killed, or ended without a result."
+    log = job.files.of_job("log").relative_to(job.files.root)
+    return Failure(run=job.run.label, cause=cause, log=str(log))

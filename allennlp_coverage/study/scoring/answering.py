@@ -1,0 +1,72 @@
+"""Any AllenNLP model's answers to a set's examples."""
+
+from collections.abc import Sequence
+from typing import Optional
+
+from allennlp.common import JsonDict
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import DatasetReader
+from allennlp.models import Model
+from allennlp.predictors import Predictor
+from more_itertools import chunked
+
+from allennlp_coverage.common.configs import Config
+from allennlp_coverage.data.formats.errors import excerpt
+from allennlp_coverage.data.loaders.samplers import MAX_BATCH_TOKENS
+from allennlp_coverage.data.readers.row_reader import Row, RowReader
+from allennlp_coverage.data.rows.nli_labels import LABELS, label_key, label_meanings
+from allennlp_coverage.study.planning.tasks import NLI, Task
+
+
+class Answerer:
+    """The task's predictor runs the model. With the name of another, that one gets JSON."""
+
+    def __init__(
+        self,
+        model: Model,
+        reader: DatasetReader,
+        config: Config,
+        task: Task,
+        predictor: Optional[str],
+    ) -> None:
+        self._task, self._ours = task, task.predictor(model, reader)
+        self._other = Predictor.by_name(predictor)(model, reader) if predictor else None
+        self._names_labels = isinstance(reader, RowReader)
+        loader = config.get("validation_data_loader") or config["data_loader"]
+        self._batch_size = (loader.get("batch_sampler") or loader).get("batch_size") or 32
+        self._max_batch_tokens = loader.get("max_batch_tokens", MAX_BATCH_TOKENS)
+
+    def __call__(self, rows: Sequence[Row]) -> list[str]:
+        lengths = [len(self._task.to_example(row).source) for row in rows]
+        answers = [""] * len(rows)
+        for indices in chunked(sorted(range(len(rows)), key=lengths.__getitem__), self._batch_size):
+            outputs = self._outputs([rows[index] for index in indices])
+            for index, output in zip(indices, outputs, strict=True):
+                answers[index] = self._answer(output)
+        return answers
+
+    def _outputs(self, rows: list[Row]) -> list[JsonDict]:
+        if self._other is not None:
+            return self._other.predict_batch_json([self._task.to_example(r).texts for r in rows])
+        instances = list(map(self._ours.row_to_instance, rows))
+        return self._ours.run_model(instances, self._max_batch_tokens)
+
+    def _answer(self, output: JsonDict) -> str:
+        key = self._ours.answer_key
+        answer = output.get(key)
+        if not isinstance(answer, str):
+            raise ConfigurationError(
+                f"The model's answer must be text under the key `{key}`, but its outputs are "
+                f"{excerpt(list(output))}. Give the variant a `predictor` that has this key."
+            )
+        return _label(answer) if self._task is NLI and not self._names_labels else answer
+
+
+def _label(answer: str) -> str:
+    """Another reader keeps the training file's spelling of a label. A number could mean any."""
+    if (label := label_meanings(numeric_labels=[]).get(label_key(answer))) is None:
+        raise ConfigurationError(
+            f"The model answers {excerpt(answer)}, which is none of {', '.join(LABELS)}. Train it "
+            "with the reader coverage_nli, or give the variant a `predictor` that names its labels."
+        )
+    return label

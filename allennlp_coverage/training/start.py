@@ -1,0 +1,76 @@
+"""`allennlp train` with its checks, its lock and its closing warnings."""
+
+import inspect
+import json
+import os
+from collections.abc import Iterable, Mapping
+from functools import wraps
+from pathlib import Path
+from typing import Any, Optional
+from unittest import mock
+
+from allennlp.commands import train
+from allennlp.common import Params
+from allennlp.common.checks import ConfigurationError
+from allennlp.models import Model
+from allennlp.training import util
+
+from allennlp_coverage.common import notices
+from allennlp_coverage.common.argument_checks import check_device
+from allennlp_coverage.common.configs import is_ours
+from allennlp_coverage.common.fingerprints import local_files
+from allennlp_coverage.common.whole_files import write_whole
+from allennlp_coverage.training.config_checks import check_config
+from allennlp_coverage.training.recovery import create_serialization_dir
+from allennlp_coverage.training.run_folder import WARNINGS, RunFolder
+
+_stock, _stock_from_file = train.train_model, train.train_model_from_file
+
+
+@wraps(_stock)
+def train_model(*args: Any, **kwargs: Any) -> Optional[Model]:
+    given = inspect.signature(_stock).bind(*args, **kwargs).arguments
+    params: Params = given["params"]
+    # Where the nodes of a run share its folder, the first looks after it.
+    if not is_ours(params.params) or given.get("node_rank"):
+        return _train(given)
+    folder, force = RunFolder(given["serialization_dir"]), given.get("force", False)
+    if force and given.get("recover"):
+        raise ConfigurationError("Give --force or --recover, not both.")
+    check_config(params.params)
+    device = params.params.get("trainer", {}).get("cuda_device")
+    check_device(-1 if device is None else device, "set trainer.cuda_device to -1")
+    if force or folder.is_unused:
+        _refuse_inputs_in(folder.path, local_files(params.params))
+
+    with notices.repeated(), folder.claimed(force):
+        model = _train(given)
+        if (warnings := notices.so_far()) and not given.get("dry_run"):
+            write_whole(folder.path / WARNINGS, json.dumps(warnings, indent=1))
+    return model
+
+
+@wraps(_stock_from_file)
+def train_model_from_file(*args: Any, **kwargs: Any) -> Optional[Model]:
+    given = inspect.signature(_stock_from_file).bind(*args, **kwargs).arguments
+    config, folder = Path(given["parameter_filename"]), Path(given["serialization_dir"])
+    # A run's own config.json is written anew.
+    is_own = RunFolder(folder).has_started and config.resolve() == folder.resolve() / "config.json"
+    if given.get("force") and not is_own:
+        _refuse_inputs_in(folder, [config])
+    return _stock_from_file(**given)
+
+
+def _train(arguments: Mapping[str, Any]) -> Optional[Model]:
+    """The stock function readies its folder by a global name, which is ours for this call alone."""
+    with mock.patch.object(util, "create_serialization_dir", create_serialization_dir):
+        return _stock(**arguments)
+
+
+def _refuse_inputs_in(folder: Path, inputs: Iterable[Path]) -> None:
+    for path in inputs:
+        places = (path.resolve(), Path(os.path.realpath(path.parent), path.name))
+        if any(place.is_relative_to(folder.resolve()) for place in places):
+            raise ConfigurationError(
+                f"A new run in {folder} would delete {path}, which it reads. Name another folder."
+            )

@@ -1,0 +1,91 @@
+"""Which questions are used, and what is said of the others."""
+
+import json
+
+import pytest
+
+from allennlp_coverage.data.formats.errors import InputError
+from allennlp_coverage.data.readers.qa_reader import QaReader
+from tests.data.formats.test_qa_layouts import QASRL, bank, json_lines, squad
+from tests.data.reading import read_questions
+
+
+def row(text="cat", start=4, **others):
+    answers = [{"text": text, "answer_start": start}]
+    return {"context": "The cat sat.", "question": "Who?", "answers": answers} | others
+
+
+def test_unanswerable_questions_are_counted_and_still_predicted(write, caplog):
+    rows = [row(), row(answers=[], plausible_answers=["cat"]), row(is_impossible=True)]
+    path = write(json_lines(rows))
+    assert len(read_questions(path)) == 1
+    assert "left out: 2 without an answer" in caplog.text
+    assert "the scores cover the answerable questions alone" in caplog.text
+    assert len(list(QaReader().for_prediction().read(path))) == 3
+
+
+@pytest.mark.parametrize("start", [5, -8, 400])
+def test_a_wrong_offset_is_scored_by_its_text_and_not_trained_on(write, caplog, start):
+    path = write(json_lines([row(), row(start=start, context="The cat, a cat.", id="q")]))
+    assert [each[2:] for each in read_questions(path)] == [(["cat"], (1, 1)), (["cat"], None)]
+    assert "1 questions whose answer is not at its offset" in caplog.text
+    assert len(read_questions(path, skip_unaligned=True)) == 1
+    assert "left out: 1 whose answer is not at its offset" in caplog.text
+    assert "(first: line 2, id 'q')" in caplog.text
+
+
+def test_part_of_a_token_is_trained_on_as_the_whole(write):
+    assert read_questions(write(json.dumps(row("at s", 5))))[0][3] == (1, 2)
+
+
+def test_an_empty_text_is_skipped_in_training_and_named_elsewhere(write, caplog):
+    path = write(json_lines([row(), row(question=" ")]))
+    assert len(read_questions(path, skip_empty=True)) == 1
+    assert "left out: 1 with an empty passage or question" in caplog.text
+    with pytest.raises(InputError, match="line 2: the question is empty"):
+        read_questions(path)
+
+
+BAD_FILES = {
+    "no answers": (json.dumps({"context": "a", "question": "b"}), "there are no answers"),
+    "no questions": ('{"data": []}', "there are no questions"),
+    "an NLI file": ('{"premise": "a", "hypothesis": "b"}', "line 1: expected the passage"),
+    "cut-off JSON": (json.dumps(squad())[:-9], "line 1: expected a whole JSON"),
+    "a missing key": (
+        json.dumps(squad()).replace('"question": "How old is she?",', ""),
+        r"at data\[0\].paragraphs\[1\].qas\[0\]: expected the passage .* and the question",
+    ),
+    "a word as offset": (json.dumps(row(start="four")), "expected a whole number as answer_start"),
+    "too few offsets": (
+        json.dumps(row(answers={"text": ["a", "b"], "answer_start": [1, 2, 3]})),
+        "2 answers, but 3 offsets",
+    ),
+    "NumPy's list": ("context,question,answers\na,b,['x y' 'z']\n", "Export the data as JSON"),
+    "cut-off QA-SRL": (QASRL.rsplit("what", 1)[0], "line 11: expected seven slots.* file ends"),
+    "a short QA-SRL row": (QASRL.replace("\t_\t?\tHe", "\t?\tHe"), "line 4: expected seven"),
+    "a span too far": (bank([{"isValid": True, "spans": [[2, 9]]}]), "sentence's 8 tokens"),
+    "a long passage": (json.dumps(row(context="a " * 50_001)), "too many tokens.*`max_tokens`"),
+    "a long question": (json.dumps(row(question="a " * 501)), "`max_question_tokens`"),
+}
+
+
+@pytest.mark.parametrize(("content", "message"), BAD_FILES.values(), ids=BAD_FILES)
+def test_bad_files_are_told_why(write, content, message):
+    with pytest.raises(InputError, match=rf"pairs\.txt.*{message}"):
+        read_questions(write(content))
+
+
+@pytest.mark.parametrize("start", ["10", "10.0", "1.0E+01", ""])
+@pytest.mark.parametrize(("gap", "answer_gap"), [(" ", "\u00a0"), ("\u00a0", " ")])
+def test_an_answer_is_found_however_its_spaces_and_offset_are_written(
+    write, start, gap, answer_gap
+):
+    row = f"She won a Nobel{gap}Prize.,What?,Nobel{answer_gap}Prize,{start}"
+    (question,) = read_questions(write(f"context,question,answer,answer_start\n{row}\n"))
+    assert question[3] == (3, 4)
+
+
+def test_separate_accents_do_not_change_where_a_passage_is_split(write):
+    passage = "Rene\u0301-Paul left"
+    (question,) = read_questions(write(f"context,question,answer\n{passage},Who?,Paul\n"))
+    assert (question[0], question[3]) == (passage, (2, 2))

@@ -1,0 +1,66 @@
+import json
+from pathlib import Path
+
+import pytest
+import torch
+from allennlp.commands import diff
+from allennlp.common import Params
+from allennlp.training.learning_rate_schedulers import LearningRateScheduler
+
+from allennlp_coverage.mends import libraries
+from tests.helpers import DEMO, allennlp, as_stock, esim_config, evaluate, train
+
+STORED = Path(__file__).parents[1] / "stored"
+
+
+def test_reduce_on_plateau_lowers_the_rate():
+    optimizer = torch.optim.SGD([torch.zeros(1, requires_grad=True)], lr=1.0)
+    options = Params({"type": "reduce_on_plateau", "patience": 0, "factor": 0.5})
+    scheduler = LearningRateScheduler.from_params(options, optimizer=optimizer)
+    for loss in (1.0, 2.0):
+        scheduler.step(loss)
+    assert optimizer.param_groups[0]["lr"] == 0.5
+
+
+@pytest.mark.parametrize("kind", ["pretrained_transformer", "pretrained_transformer_mismatched"])
+@pytest.mark.parametrize("stock", [True, False])
+def test_a_model_over_a_stock_transformer_trains(kind, stock, tiny_transformers, tmp_path):
+    part = {"type": kind, "model_name": tiny_transformers["bert"]}
+    reader = {"token_indexers": {"tokens": part | {"max_length": 16}}}
+    if kind == "pretrained_transformer":
+        reader["tokenizer"] = part | {"add_special_tokens": not stock}
+    config = esim_config(coverage="none" if stock else "recommended", vectors_dim=8, reader=reader)
+    config["model"]["text_field_embedder"]["token_embedders"]["tokens"] = part | {"max_length": 16}
+    if stock:
+        config["model"] = as_stock(config["model"])
+
+    scores = evaluate(train(config, tmp_path), DEMO / "nli_test.tsv", tmp_path)
+
+    assert 0 < scores["loss"] < 2
+
+
+def test_the_stock_diff_compares_our_archives(write, tmp_path, capsys, monkeypatch):
+    vectors = {"vectors": write("the 1 2\na 3 4\n"), "vectors_dim": 2, "pack_vectors": True}
+    configs = {seed: esim_config(coverage="paper", seed=seed, **vectors) for seed in (1, 2)}
+    archives = [train(config, tmp_path / str(seed)) for seed, config in configs.items()]
+    # `allennlp diff` loads no plugin.
+    monkeypatch.setattr(diff, "read_state_dict", libraries._stock_state_dict)
+    capsys.readouterr()
+
+    allennlp("diff", *archives, include=False)
+
+    printed = capsys.readouterr().out
+    assert "!_output_logit._linear_layers.0.weight" in printed
+    assert " _text_field_embedder.token_embedder_tokens.ids" in printed
+
+
+def test_our_diff_compares_archives_that_hold_integers(capsys):
+    allennlp("diff", *(STORED / f"release_{n}" / "bidaf.tar.gz" for n in (1, 2)), include=False)
+    assert " _text_field_embedder.token_embedder_tokens.ids" in capsys.readouterr().out
+
+
+def test_a_run_of_ours_records_what_it_was_given(tmp_path):
+    train(esim_config(vectors_dim=8), tmp_path)
+    config = json.loads((tmp_path / "run" / "config.json").read_text())
+    assert config["type"] == "coverage"
+    assert config["trainer"]["learning_rate_scheduler"]["type"] == "slanted_triangular"
