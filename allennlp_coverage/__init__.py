@@ -2,12 +2,15 @@
 
 import os
 import sys
+from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Optional, Union
 
 from allennlp_coverage.installation import missing_allennlp
 from allennlp_coverage.moved import MovedModules
 
 if TYPE_CHECKING:
+    from allennlp_coverage.data.formats.given_rows import Data
     from allennlp_coverage.trained_model import TrainedModel
 
 __version__ = "0.2.0"
@@ -21,13 +24,51 @@ def load(
     cuda_device: int = -1,
 ) -> "TrainedModel":
     """The model in a run's `model.tar.gz`. `overrides` change its config, as `-o` does."""
-    if advice := missing_allennlp():
-        raise ImportError(advice)
+    _import_plugin()
     from allennlp.models.archival import load_archive
 
-    import allennlp_coverage.plugin  # noqa: F401
     from allennlp_coverage.common.argument_checks import check_device
     from allennlp_coverage.trained_model import TrainedModel
 
     check_device(cuda_device, "name no device, or -1")
     return TrainedModel(load_archive(os.fspath(archive), cuda_device, overrides or ""), archive)
+
+
+def train(
+    train: "Data",
+    dev: Optional["Data"] = None,
+    *,
+    folder: Union[str, "os.PathLike[str]", None] = None,
+    model: str = "esim",
+    overrides: Optional[Mapping[str, object]] = None,
+    force: bool = False,
+    recover: bool = False,
+    **arguments: object,
+) -> "TrainedModel":
+    """
+    Trains with a config function, as `allennlp train` would, and returns the model.
+
+    # Parameters
+
+    train, dev : a path, a list of paths, a DataFrame, a `datasets.Dataset` or a list of dicts.
+        Without `dev`, the last epoch is kept.
+    folder : the run's folder; by default a new one in `runs/`.
+    model : the config function: `esim`, `bidaf` or `mqan`. It gets the other `arguments`.
+    overrides : changes to its config, such as `{"trainer.num_epochs": 4}`.
+    force, recover : as for `allennlp train`.
+    """
+    _import_plugin()
+    from allennlp_coverage.common.quiet import quiet
+    from allennlp_coverage.training.from_python import train_in_folder, unused_folder
+
+    place = unused_folder(model) if folder is None else Path(folder).expanduser()
+    data = {"train": train, "dev": dev}
+    train_in_folder(data, place, model, arguments, dict(overrides or {}), force, recover)
+    with quiet():
+        return load(place / "model.tar.gz")
+
+
+def _import_plugin() -> None:
+    if advice := missing_allennlp():
+        raise ImportError(advice)
+    import allennlp_coverage.plugin  # noqa: F401

@@ -6,7 +6,7 @@ import os
 import tarfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, Optional, Union
@@ -18,7 +18,14 @@ from allennlp.common.params import parse_overrides, with_overrides
 from allennlp.data import DatasetReader
 from allennlp.models import archival
 
-from allennlp_coverage.common.configs import READER_KEYS, Config, as_block, data_paths, registered
+from allennlp_coverage.common.configs import (
+    READER_KEYS,
+    Config,
+    as_block,
+    data_paths,
+    embedders_of,
+    registered,
+)
 from allennlp_coverage.common.fingerprints import local_files
 from allennlp_coverage.common.notices import warn
 from allennlp_coverage.data.formats.files import DEFAULT_ENCODING
@@ -76,6 +83,19 @@ def read_config(archive: str, overrides: Union[str, Config] = "") -> Config:
     )
 
 
+def standing_alone(config: Config) -> Config:
+    """An archive's config, in which a model `from_archive` is replaced by that archive's model."""
+    if (model := config["model"]).get("type") != "from_archive":
+        return config
+    return config | {"model": standing_alone(read_config(model["archive_file"]))["model"]}
+
+
+def unpacked(archive: str) -> AbstractContextManager[str]:
+    """A folder with the archive's files."""
+    path = cached_path(archive)
+    return nullcontext(path) if os.path.isdir(path) else archival.extracted_archive(path)
+
+
 def input_files(
     data: object, archive: str, overrides: str, weights: Optional[str]
 ) -> Iterator[Path]:
@@ -106,6 +126,8 @@ def announce_options(own: list[str], options: Config, change: str, path: Optiona
     if path is not None and os.path.realpath(path) in map(os.path.realpath, own):
         return
     for name, usual in FILE_OPTIONS.items():
+        if name == "numeric_labels" and options.get("labels"):
+            continue  # They belong to the task.
         if options.get(name) not in (None, usual) and (path or name not in ("encoding", "split")):
             advice = change.format(name=name, value=json.dumps(usual))
             warn(
@@ -116,10 +138,9 @@ def announce_options(own: list[str], options: Config, change: str, path: Optiona
 
 def load_readers(config: Params, folder: str) -> tuple[DatasetReader, DatasetReader]:
     """The first step in loading an unpacked archive, whose `config` has the overrides."""
-    embedder = as_block(as_block(config.params.get("model")).get("text_field_embedder"))
-    for name, options in as_block(embedder.get("token_embedders")).items():
-        if as_block(options).get("type") == "elmo_token_embedder":
-            check_elmo_files(as_block(options), name)
+    for name, options in embedders_of(as_block(config.params.get("model"))).items():
+        if options.get("type") == "elmo_token_embedder":
+            check_elmo_files(options, name)
     stored = Params.from_file(Path(folder, "config.json")).params
     trained = stored["dataset_reader"]
     set_split_marks(config.params, isinstance(trained, dict) and trained.get("split_marks", False))

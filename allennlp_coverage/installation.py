@@ -1,7 +1,18 @@
-"""The one step of installing that pip cannot take by itself."""
+"""What an installation holds, and the one step of it that pip cannot take by itself."""
 
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Optional
+
+
+def config_folder() -> Path:
+    """In a checkout it is a link to the top-level folder, which a wheel holds as a copy."""
+    if not (folder := Path(__file__).resolve().with_name("training_config")).is_dir():
+        raise OSError(
+            "This installation has no configs, because git checked out a symbolic link as a file. "
+            "Run `git config --global core.symlinks true` and install again, or install a wheel."
+        )
+    return folder
 
 
 def missing_allennlp() -> Optional[str]:

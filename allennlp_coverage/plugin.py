@@ -3,6 +3,7 @@
 from allennlp_coverage.commands.download import DownloadCommand
 from allennlp_coverage.commands.explain import ExplainCommand
 from allennlp_coverage.commands.init import InitCommand
+from allennlp_coverage.commands.pack import PackCommand
 from allennlp_coverage.commands.predict import PredictManager
 from allennlp_coverage.commands.study import StudyCommand
 from allennlp_coverage.data.fields.character_ngrams_indexer import CharacterNgramsIndexer
@@ -32,6 +33,7 @@ from allennlp_coverage.predictors.nli import NliPredictor
 from allennlp_coverage.predictors.qa import QaPredictor
 from allennlp_coverage.training.bfloat16 import Bfloat16
 from allennlp_coverage.training.checkpointer import ResumableCheckpointer
+from allennlp_coverage.training.continuation import InitVocabulary, InitWeights
 from allennlp_coverage.training.evaluator import PerExampleEvaluator
 from allennlp_coverage.training.recovery import create_serialization_dir
 from allennlp_coverage.training.schedulers import ReduceOnPlateau, SharedSlantedTriangular
@@ -54,6 +56,8 @@ __all__ = [
     "FastDataLoader",
     "FastLstm",
     "InitCommand",
+    "InitVocabulary",
+    "InitWeights",
     "MqanNli",
     "MqanNliReader",
     "MqanQa",
@@ -62,6 +66,7 @@ __all__ = [
     "NliReader",
     "OpenVocabularyEmbedder",
     "OpenVocabularyIndexer",
+    "PackCommand",
     "PerExampleEvaluator",
     "PredictManager",
     "QaPredictor",

@@ -4,14 +4,12 @@ from argparse import ArgumentParser, Namespace, _SubParsersAction
 from pathlib import Path
 
 from allennlp.commands import Subcommand
-from allennlp.common.checks import ConfigurationError
 from overrides import override
 
 from allennlp_coverage.common.whole_files import whole_file
+from allennlp_coverage.installation import config_folder
 
-# In a checkout this is a link to the top-level folder, which a wheel holds as a copy.
-_CONFIGS = Path(__file__).resolve().parents[1] / "training_config"
-_SUFFIXES = (".jsonnet", ".libsonnet", ".tsv", ".jsonl")
+_SUFFIXES = (".jsonnet", ".libsonnet", ".tsv", ".jsonl", ".ipynb")
 _PLUGINS_FILE, _PLUGIN = ".allennlp_plugins", "allennlp_coverage.plugin"
 
 
@@ -47,11 +45,7 @@ def _init(arguments: Namespace) -> None:
 
 
 def _starting_files() -> dict[str, bytes]:
-    if not _CONFIGS.is_dir():
-        raise ConfigurationError(
-            "This installation has no configs, because git checked out a symbolic link as a file. "
-            "Run `git config --global core.symlinks true` and install again, or install a wheel."
-        )
-    paths = sorted(path for path in _CONFIGS.rglob("*") if path.suffix in _SUFFIXES)
-    files = {str(path.relative_to(_CONFIGS.parent)): path.read_bytes() for path in paths}
+    configs = config_folder()
+    paths = sorted(path for path in configs.rglob("*") if path.suffix in _SUFFIXES)
+    files = {str(path.relative_to(configs.parent)): path.read_bytes() for path in paths}
     return files | {_PLUGINS_FILE: f"{_PLUGIN}\n".encode()}

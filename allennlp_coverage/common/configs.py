@@ -37,6 +37,12 @@ def validation_reader(config: Config) -> Config:
     return as_block(config.get("validation_dataset_reader") or config.get("dataset_reader"))
 
 
+def embedders_of(model: Config) -> dict[str, Config]:
+    """The blocks of a model's token embedders, by name."""
+    blocks = as_block(as_block(model.get("text_field_embedder")).get("token_embedders"))
+    return {name: as_block(block) for name, block in blocks.items()}
+
+
 def data_paths(config: Config) -> list[str]:
     parts = (config.get(f"{part}_data_path") for part in ("train", "validation"))
     return [str(path) for paths in parts for path in always_iterable(paths)]

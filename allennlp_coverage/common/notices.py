@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from allennlp_coverage.common.display import visible
@@ -15,9 +16,12 @@ logger = logging.getLogger(__name__)
 
 # Names the file that collects them, so that a loader's workers and a trainer's processes reach it.
 _VARIABLE = "ALLENNLP_COVERAGE_NOTICES"
+_muted = ContextVar("muted", default=False)
 
 
 def warn(text: str) -> None:
+    if _muted.get():
+        return
     logger.warning("%s", visible(text))
     # On another machine, or on a full disk, the log has it still.
     with suppress(KeyError, OSError), open(os.environ[_VARIABLE], "a") as file:
@@ -30,6 +34,16 @@ def so_far() -> list[str]:
         lines = Path(os.environ[_VARIABLE]).read_text().split("\n")[:-1]
         return list(dict.fromkeys(map(json.loads, lines)))
     return []
+
+
+@contextmanager
+def muted() -> Iterator[None]:
+    """For a first look at a file that will be read again."""
+    token = _muted.set(True)
+    try:
+        yield
+    finally:
+        _muted.reset(token)
 
 
 @contextmanager

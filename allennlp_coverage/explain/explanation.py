@@ -83,7 +83,8 @@ def _compared(models: Models, rows: Iterable[Row]) -> Iterator[tuple[Row, bool]]
     for batch in chunked(rows, 64):
         predictions = (predictor.predict_rows(batch) for _, predictor in models)
         for row, *answers in zip(batch, *predictions, strict=True):
-            yield row, len({normalize_answer(answer_of(each)) for each in answers}) > 1
+            texts = {each.get("label") or normalize_answer(answer_of(each)) for each in answers}
+            yield row, len(texts) > 1
 
 
 def _gold(row: Row) -> str:

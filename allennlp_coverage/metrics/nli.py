@@ -10,9 +10,12 @@ from allennlp_coverage.common.notices import warn
 from allennlp_coverage.data.rows.nli_labels import ENTAILMENT, LABELS, NON_ENTAILMENT
 from allennlp_coverage.metrics.counting import sum_over_processes
 
+_NOT_ENTAILED = {NON_ENTAILMENT, *LABELS} - {ENTAILMENT}
+
 
 def is_right(answer: str, gold: str) -> bool:
-    return answer == gold or (gold == NON_ENTAILMENT and answer in LABELS and answer != ENTAILMENT)
+    """Non-entailment agrees with neutral and with contradiction, whichever side has it."""
+    return answer == gold or (NON_ENTAILMENT in (answer, gold) and {answer, gold} < _NOT_ENTAILED)
 
 
 def breakdowns(gold: str, groups: Mapping[str, str]) -> list[str]:
@@ -24,7 +27,7 @@ def majority_accuracy(golds: Counter[str]) -> float:
     """The best accuracy of one constant answer, given how many rows have each gold label."""
     constant_scores = (
         sum(rows for gold, rows in golds.items() if is_right(answer, gold))
-        for answer in {*LABELS, *golds}
+        for answer in {*LABELS, *golds} - {NON_ENTAILMENT}
     )
     return max(constant_scores) / golds.total()
 

@@ -10,6 +10,7 @@ from allennlp_coverage.common.notices import warn
 from allennlp_coverage.data.rows.nli_labels import (
     ENTAILMENT,
     KINDS_NAMESPACE,
+    LABELS,
     NON_ENTAILMENT,
     TWO_WAY,
 )
@@ -25,7 +26,9 @@ class AnswerRule:
     """
 
     def __init__(self, vocab: Vocabulary, labels: Sequence[str], two_way: Optional[bool]) -> None:
-        if two_way is None and KINDS_NAMESPACE in vocab.get_namespaces():
+        if set(labels) != set(LABELS):
+            two_way = False
+        elif two_way is None and KINDS_NAMESPACE in vocab.get_namespaces():
             two_way = vocab.get_token_from_index(0, KINDS_NAMESPACE) == TWO_WAY
         self._labels, self.two_way = list(labels), two_way
 

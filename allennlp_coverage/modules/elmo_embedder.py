@@ -1,17 +1,21 @@
 """A message for an ELMo model that has left its files behind."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Optional
 
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.file_utils import cached_path
 from allennlp.modules import TokenEmbedder
 from allennlp.modules.token_embedders import ElmoTokenEmbedder
 
+from allennlp_coverage.common.packed_files import within_archive
+
+ELMO_FILES = ("options_file", "weight_file")
+
 
 def check_elmo_files(options: Mapping[str, str], name: str = "elmo") -> None:
     """`options` are those of the embedder that a config has under `name`."""
-    for key in sorted(options.keys() & {"options_file", "weight_file"}):
+    for key in sorted(options.keys() & set(ELMO_FILES)):
         try:
             cached_path(options[key])
         except FileNotFoundError:
@@ -23,8 +27,10 @@ def check_elmo_files(options: Mapping[str, str], name: str = "elmo") -> None:
 
 @TokenEmbedder.register("checked_elmo")
 class CheckedElmoEmbedder(ElmoTokenEmbedder):
-    """The stock embedder with that message, for a model of your own."""
+    """The stock embedder with that message, which also finds the files in a packed archive."""
 
-    def __init__(self, **kwargs: Any) -> None:
+    def __init__(self, serialization_dir: Optional[str] = None, **kwargs: Any) -> None:
+        for key in kwargs.keys() & set(ELMO_FILES):
+            kwargs[key] = within_archive(kwargs[key], serialization_dir)
         check_elmo_files(kwargs)
         super().__init__(**kwargs)

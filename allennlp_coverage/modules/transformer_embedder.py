@@ -6,8 +6,9 @@ import torch
 from allennlp.common.checks import ConfigurationError
 from allennlp.modules import TokenEmbedder
 from overrides import override
-from transformers import AutoModel
+from transformers import AutoConfig, AutoModel
 
+from allennlp_coverage.common.packed_files import within_archive
 from allennlp_coverage.data.fields.code_points_indexer import word_of
 from allennlp_coverage.modules.windows import windows
 from allennlp_coverage.modules.word_pieces import Pieces, WordPieces
@@ -43,10 +44,16 @@ class TransformerWordsEmbedder(TokenEmbedder):
         embedding_dim: Optional[int] = None,
         tune: bool = False,
         window: Optional[int] = None,
+        serialization_dir: Optional[str] = None,
     ) -> None:
         super().__init__()
+        place = within_archive(model_name, serialization_dir)
         try:
-            self._pieces, model = WordPieces(model_name), AutoModel.from_pretrained(model_name)
+            self._pieces = WordPieces(place)
+            if place == model_name:
+                model = AutoModel.from_pretrained(place)
+            else:  # A packed archive has these weights among the model's.
+                model = AutoModel.from_config(AutoConfig.from_pretrained(place))
         except (OSError, ValueError) as error:
             raise ConfigurationError(
                 f"The transformer {model_name} cannot be loaded: {str(error).splitlines()[0]} "

@@ -20,9 +20,11 @@ from allennlp_coverage.common.configs import (
 )
 from allennlp_coverage.data.formats.files import locate
 from allennlp_coverage.data.readers.row_reader import RowReader
+from allennlp_coverage.training.preparation import LENGTH_KEYS
 
 _TRAINER_KEYS = {
     *inspect.signature(GradientDescentTrainer.from_partial_objects).parameters.keys() - {"kwargs"},
+    *LENGTH_KEYS,
     "run_sanity_checks",
     "type",
 }
@@ -33,7 +35,13 @@ _DISTRIBUTED_KEYS = {
     "primary_port",
     "ddp_accelerator",
 }
-_COUNTS = ("num_epochs", "batch_size", "num_gradient_accumulation_steps", "max_instances")
+_COUNTS = (
+    "num_epochs",
+    "min_epochs",
+    "batch_size",
+    "num_gradient_accumulation_steps",
+    "max_instances",
+)
 
 
 def check_config(config: Config) -> None:

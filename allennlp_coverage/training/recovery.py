@@ -10,11 +10,12 @@ from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.training import util
 
-from allennlp_coverage.archives import set_split_marks
-from allennlp_coverage.common.configs import Config, as_block, is_ours
+from allennlp_coverage.common.configs import Config, is_ours
 from allennlp_coverage.common.fingerprints import fingerprint_files
 from allennlp_coverage.common.notices import warn
 from allennlp_coverage.common.whole_files import write_whole
+from allennlp_coverage.training.continuation import copy_packed_files
+from allennlp_coverage.training.preparation import prepare
 from allennlp_coverage.training.run_folder import INPUTS, RunFolder, read_json
 
 logger = logging.getLogger(__name__)
@@ -38,7 +39,7 @@ def create_serialization_dir(
         folder.clear()
         folder.path.mkdir(parents=True, exist_ok=True)
         write_whole(folder.path / INPUTS, json.dumps(inputs, indent=1))
-        _complete(config, split_marks=True)
+        prepare(config)
     elif recover:
         _check_same_run(config, inputs, folder)
     else:
@@ -46,6 +47,7 @@ def create_serialization_dir(
             f"{folder.path} already exists and is not empty. --recover goes on with the run in it, "
             "and --force replaces all that it holds."
         )
+    copy_packed_files(config, folder.path)
     if recover and "distributed" in config:  # A single process makes its vocabulary by itself.
         shutil.rmtree(folder.path / "vocabulary", ignore_errors=True)
         util.make_vocab_from_params(params.duplicate(), folder.path)
@@ -58,10 +60,10 @@ def _check_same_run(config: Config, inputs: dict[str, str], folder: RunFolder) -
     if read_json(folder.path / "metrics.json") and not folder.has_checkpoint:
         raise ConfigurationError(f"The run in {folder.path} is finished, and has no checkpoint.")
     before = read_json(folder.path / INPUTS)
-    _complete(config, before is not None)  # That file and the option came together.
+    prepare(config, is_first_format=before is None)
     # Every start rewrites the config in place, so a kill may have cut it short.
     if (saved := read_json(folder.path / "config.json")) is not None:
-        _complete(saved, split_marks=False)
+        prepare(saved, is_first_format=True)  # A later one is complete as it is.
         now, then = Params(config).as_flat_dict(), Params(saved).as_flat_dict()
         if keys := sorted(key for key in now | then if now.get(key, ...) != then.get(key, ...)):
             raise ConfigurationError(
@@ -72,14 +74,3 @@ def _check_same_run(config: Config, inputs: dict[str, str], folder: RunFolder) -
     for path in inputs if before is not None else ():
         if before.get(path) != inputs[path]:
             warn(f"{path} has changed since this run began, so the model has seen two versions.")
-
-
-def _complete(config: Config, split_marks: bool) -> None:
-    """Writes into a config of ours what it gets without asking, so that its run records that."""
-    set_split_marks(config, split_marks)
-    if config.get("type", "default") == "default":
-        config["type"] = "coverage"
-    trainer, key = as_block(config.get("trainer")), "learning_rate_scheduler"
-    scheduler = as_block(trainer.get(key))
-    if config.get("distributed") and scheduler.get("type") == "slanted_triangular":
-        trainer[key] = scheduler | {"type": "shared_slanted_triangular"}

@@ -11,12 +11,25 @@ from typing import Any, Union
 from allennlp.common.checks import ConfigurationError
 from filelock import FileLock, Timeout
 
+from allennlp_coverage.common.packed_files import PACKED
+
 # The SHA-256 of each data file, and the warnings of the last start.
 INPUTS, WARNINGS = "inputs.json", "warnings.json"
+# The rows that a program has given in memory.
+GIVEN_DATA = "given_data"
 
 _LOCK, _EARLIER = ".training.lock", "replaced_by_force"
 # What a start writes before it has trained anything.
-_OF_A_START = (INPUTS, "config.json", "meta.json", "out*.log", "log", "vocabulary", ".*.part")
+_OF_A_START = (
+    INPUTS,
+    "config.json",
+    "meta.json",
+    "out*.log",
+    "log",
+    "vocabulary",
+    PACKED,
+    ".*.part",
+)
 
 
 def read_json(path: Path) -> Any:
@@ -83,7 +96,9 @@ class RunFolder:
             held.lock.release()
 
     def _entries(self) -> list[Path]:
-        return [each for each in self.path.glob("*") if each.name not in (_LOCK, _EARLIER)]
+        return [
+            each for each in self.path.glob("*") if each.name not in (_LOCK, _EARLIER, GIVEN_DATA)
+        ]
 
     def _set_aside(self) -> None:
         if self._earlier.exists() and not (self.path / "model.tar.gz").exists():

@@ -22,7 +22,7 @@ from allennlp_coverage.common.fingerprints import local_files
 from allennlp_coverage.common.whole_files import write_whole
 from allennlp_coverage.training.config_checks import check_config
 from allennlp_coverage.training.recovery import create_serialization_dir
-from allennlp_coverage.training.run_folder import WARNINGS, RunFolder
+from allennlp_coverage.training.run_folder import GIVEN_DATA, WARNINGS, RunFolder
 
 _stock, _stock_from_file = train.train_model, train.train_model_from_file
 
@@ -69,6 +69,8 @@ def _train(arguments: Mapping[str, Any]) -> Optional[Model]:
 
 def _refuse_inputs_in(folder: Path, inputs: Iterable[Path]) -> None:
     for path in inputs:
+        if path.resolve().parent == folder.resolve() / GIVEN_DATA:
+            continue
         places = (path.resolve(), Path(os.path.realpath(path.parent), path.name))
         if any(place.is_relative_to(folder.resolve()) for place in places):
             raise ConfigurationError(

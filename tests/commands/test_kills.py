@@ -50,7 +50,7 @@ def train(write):
     data = write("".join((DEMO / "nli_dev.tsv").read_text().splitlines(True)[:10]))
     config = esim_config(train=data, dev=data, vectors_dim=8)
     config["data_loader"]["batch_sampler"]["batch_size"] = 3
-    config["trainer"] |= {"validation_metric": "-loss"}
+    config["trainer"] |= {"num_epochs": 2, "validation_metric": "-loss"}
     config["trainer"]["checkpointer"] |= {"save_every_num_batches": 2}
     path = write(json.dumps(config), "config.json")
     return lambda folder, *options: ["train", path, "-s", folder, *options]

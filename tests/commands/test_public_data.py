@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from allennlp.data.tokenizers import SpacyTokenizer
 
+import allennlp_coverage
 from allennlp_coverage.data.formats.errors import InputError
 from allennlp_coverage.data.readers.qa_reader import QaReader
 from allennlp_coverage.data.text.word_splitting import split_words
@@ -76,3 +77,31 @@ def test_one_archive_reads_every_published_layout(archive, tmp_path):
                 evaluate(archive, path, tmp_path)
         else:
             assert evaluate(archive, path, tmp_path)["count"] == labelled > 0.9 * rows, path
+
+
+MRPC = {
+    "labels": ["different", "same"],
+    "reader": {"columns": {"label": 0, "premise": 3, "hypothesis": 4}},
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "count", "classes"),
+    [
+        ("fever_symmetric_dev_v0.2.jsonl", {}, 708, ["REFUTES", "SUPPORTS"]),
+        ("rte_train.tsv", {}, 2490, ["entailment", "non-entailment"]),
+        ("qnli_dev.tsv", {}, 5463, ["entailment", "non-entailment"]),
+        ("paws_wiki_dev.tsv", {"labels": ["different", "same"]}, 8000, ["different", "same"]),
+        ("msr_paraphrase_train.txt", MRPC, 4076, ["different", "same"]),
+    ],
+)
+def test_other_tasks_train_as_published(name, arguments, count, classes, tmp_path):
+    path = DATA / "pairs" / name
+    brief = {"dataset_reader.max_instances": 64, "trainer.num_epochs": 1}
+    model = allennlp_coverage.train(
+        path, folder=tmp_path, overrides=brief, vectors_dim=8, **arguments
+    )
+    rows = list(model.predictor.read_rows(path))
+    assert (len(rows), sorted({row.label for row in rows})) == (count, classes)
+    assert list(next(model.predict_many(path))["probabilities"]) == classes
+    assert f"gold: {rows[0].label}" in repr(model.explain_many(path, limit=1))

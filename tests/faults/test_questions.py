@@ -144,7 +144,7 @@ def test_a_script_without_spaces_is_told_its_tokenizer(write, caplog):
     assert not caplog.text
     targets("no-spaces.jsonl")
     list(NliReader().read(write("premise,hypothesis,label\n小猫在睡觉。,猫睡了。,e\n")))
-    assert caplog.text.count("set the reader's `tokenizer` to 'character'") == 2
+    assert caplog.text.count("or its `tokenizer` to 'character'") == 2
 
 
 def test_the_limit_without_a_space_guards_spacy_alone(bidaf, tmp_path):

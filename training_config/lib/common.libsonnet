@@ -39,6 +39,27 @@
     },
   },
 
+  // The size `small` trains for these epochs, or longer where the rows are few. A config's own
+  // `num_epochs` outranks both.
+  at_least(epochs):: { min_epochs: epochs, min_steps: 200 },
+
+  // The arguments that are options of both readers.
+  reader_options(labels, language):: {
+    [if labels != null then 'labels']: labels,
+    [if language != null then 'language']: language,
+  },
+
+  // With `init` the model is the archive's, so a config keeps only what was asked for.
+  //   coverage   a list that holds the options, if they were given
+  //   embedders  those that were given
+  from_archive(init, coverage, embedders):: if init == null then {} else {
+    init: { archive: init, [if coverage != [] then 'coverage']: coverage[0] },
+    local type = super.model.type,
+    model: { type: type, text_field_embedder: { token_embedders: embedders } },
+    dataset_reader+: { token_indexers:: null },
+    validation_dataset_reader+: { token_indexers:: null },
+  },
+
   bilstm(input_dim, hidden_dim):: {
     type: 'fast_lstm',
     input_size: input_dim,

@@ -50,6 +50,12 @@ function(vectors, vectors_dim, pack_vectors, elmo, characters=false, ngrams=null
         min_padding_length: 5,
       },
     },
+    // For a run that starts from an archive.
+    given: {
+      [if vectors != null then 'tokens']: { vectors: vectors, [if pack_vectors then 'pack_vectors']: true },
+      [if use_elmo then 'elmo']: $.embedders.elmo,
+      [if use_transformer then 'transformer']: $.embedders.transformer,
+    },
     embedders: {
       [if use_vectors then 'tokens']: {
         type: 'open_vocabulary',

@@ -25,8 +25,7 @@ local sizes = {
     dropout: 0.1,
     batch_size: 64,
     model: {},
-    trainer: {
-      num_epochs: 2,
+    trainer: common.at_least(2) {
       grad_norm: 5,
       optimizer: { type: 'adam', lr: 3e-3 },
       learning_rate_scheduler: { type: 'slanted_triangular', cut_frac: 0.3 },
@@ -58,7 +57,7 @@ local sizes = {
 
 function(
   size='small',
-  coverage='recommended',
+  coverage=if init == null then 'recommended',
   seed=1,
   vectors=null,
   train=common.multinli.train,
@@ -70,15 +69,18 @@ function(
   order_pairs=if preset_name(coverage) == 'robust' then 0.15 else 0,
   debias=preset_name(coverage) == 'debiased',
   transformer=null,
+  labels=null,
+  language=null,
+  init=null,
 )
   local settings = common.choose('size', size, sizes);
   local embeddings = make_embeddings(vectors, vectors_dim, pack_vectors, elmo, transformer=transformer);
-  local placed = place_coverage(coverage, presets, layers);
+  local placed = place_coverage(if coverage == null && init != null then 'none' else coverage, presets, layers);
   local hidden_dim = settings.hidden_dim;
   local encoder(key, input_dim) =
     placed.wrap(key, common.bilstm(input_dim + placed.width(key, 'input'), hidden_dim));
   local output_dim(key) = 2 * hidden_dim + placed.width(key, 'output');
-  local nli_reader = { type: 'coverage_nli', token_indexers: embeddings.indexers } + reader;
+  local nli_reader = { type: 'coverage_nli', token_indexers: embeddings.indexers } + common.reader_options(labels, language) + reader;
 
   common.experiment(seed, train, dev) {
     dataset_reader: { skip_empty: true, [if order_pairs != 0 then 'order_pairs']: order_pairs } + nli_reader,
@@ -96,7 +98,7 @@ function(
       // The mean and the maximum of each text.
       output_feedforward:
         common.dense(4 * output_dim('inference_encoder'), hidden_dim, 'relu', settings.dropout),
-      output_logit: common.dense(hidden_dim, 3, 'linear'),
+      output_logit: common.dense(hidden_dim, if labels == null then 3 else std.length(labels), 'linear'),
       [if debias then 'debias']: true,
     } + settings.model,
 
@@ -111,4 +113,4 @@ function(
     // No sampler, which `allennlp evaluate --batch-size` cannot override.
     validation_data_loader: { type: 'fast', batch_size: settings.batch_size },
     trainer+: { validation_metric: '+accuracy' } + settings.trainer + embeddings.tuning,
-  }
+  } + common.from_archive(init, if coverage == null then [] else [placed.options], embeddings.given)

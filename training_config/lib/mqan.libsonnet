@@ -3,8 +3,7 @@ local common = import 'common.libsonnet';
 local place_coverage = import 'coverage.libsonnet';
 local make_embeddings = import 'embeddings.libsonnet';
 
-local small_trainer(epochs, rate) = {
-  num_epochs: epochs,
+local small_trainer(epochs, rate) = common.at_least(epochs) {
   optimizer: { type: 'adam', lr: rate, betas: [0.9, 0.98], eps: 1e-9 },
   learning_rate_scheduler: { type: 'slanted_triangular', cut_frac: 0.3 },
 };
@@ -51,7 +50,7 @@ local sizes(task) = {
 function(
   task='nli',
   size='small',
-  coverage='recommended',
+  coverage=if init == null then 'recommended',
   seed=1,
   vectors=null,
   train=common.choose('task', task, tasks).train,
@@ -63,6 +62,9 @@ function(
   ngram_vectors=null,
   free_decoding=false,
   transformer=null,
+  labels=null,
+  language=null,
+  init=null,
 )
   local chosen = common.choose('task', task, tasks);
   local settings = common.choose('size', size, sizes(chosen));
@@ -73,8 +75,9 @@ function(
     recommended: common.recommended_coverage { layer: 'embeddings' },
   };
   local layers = { embeddings: {}, encoder: {} };
+  local placed = place_coverage(if coverage == null && init != null then 'none' else coverage, presets, layers, 'encoder');
   local type = 'coverage_mqan_' + task;
-  local mqan_reader = { type: type, token_indexers: embeddings.indexers } + reader;
+  local mqan_reader = { type: type, token_indexers: embeddings.indexers } + common.reader_options(labels, language) + reader;
   local loader = { type: 'bounded', batch_size: settings.batch_size, max_batch_tokens: 9000 };
 
   common.experiment(seed, train, dev) {
@@ -88,11 +91,11 @@ function(
       text_field_embedder: { token_embedders: embeddings.embedders },
       token_indexers: $.dataset_reader.token_indexers,
       shape: settings.shape,
-      coverage: place_coverage(coverage, presets, layers, default_layer='encoder').options,
+      coverage: placed.options,
       [if task == 'nli' then 'free_decoding']: free_decoding,
     },
 
     data_loader: loader { shuffle: true },
     validation_data_loader: loader,
     trainer+: { validation_metric: chosen.metric, grad_norm: 1 } + settings.trainer + embeddings.tuning,
-  }
+  } + common.from_archive(init, if coverage == null then [] else [placed.options], embeddings.given)

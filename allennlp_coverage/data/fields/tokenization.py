@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple, Optional
 
+from allennlp.common.checks import ConfigurationError
 from allennlp.data import Token, TokenIndexer, Tokenizer
 from allennlp.data.fields import TextField
 from allennlp.data.tokenizers import SpacyTokenizer
@@ -12,7 +13,7 @@ from allennlp_coverage.data.fields.code_points_indexer import CodePointsIndexer,
 from allennlp_coverage.data.fields.open_vocabulary_indexer import OpenVocabularyIndexer
 from allennlp_coverage.data.fields.words_field import WordsField, indexes_word_by_word
 from allennlp_coverage.data.formats.errors import InputError, excerpt
-from allennlp_coverage.data.text.word_splitting import UNSPACED, split_words
+from allennlp_coverage.data.text.word_splitting import UNSPACED, spacy_tokenizer, split_words
 
 # These two are checked first, so that a refusal never waits for the tokenizer. spaCy's time grows
 # with the square of a run of punctuation.
@@ -20,7 +21,10 @@ MAX_CHARACTERS_PER_TOKEN = 20
 MAX_WORD_CHARACTERS = 1000
 
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]{{4,}}")
-_UNSPACED_ADVICE = "For a script without spaces, set the reader's `tokenizer` to 'character'."
+_UNSPACED_ADVICE = (
+    "For a script without spaces, set the reader's `language`, such as 'zh', or its `tokenizer` to "
+    "'character'."
+)
 
 
 class Limit(NamedTuple):
@@ -41,7 +45,15 @@ class TextFields:
         tokenizer: Optional[Tokenizer],
         indexers: Optional[dict[str, TokenIndexer]],
         split_marks: bool = False,
+        language: Optional[str] = None,
     ) -> None:
+        if tokenizer is not None and language is not None:
+            raise ConfigurationError("Give a reader `language` or `tokenizer`, not both.")
+        self._language = (language or "en").lower()
+        # Only spaCy's rules for spaced scripts are slow on a long word.
+        self._has_rules = isinstance(tokenizer, SpacyTokenizer) or (
+            tokenizer is None and (language is None or _has_rules(self._language))
+        )
         self.indexers = indexers = indexers or {"tokens": OpenVocabularyIndexer()}
         self._tokenizer, self._split_marks, self._warned = tokenizer, split_marks, False
         self._word_by_word = indexes_word_by_word(indexers)
@@ -53,11 +65,11 @@ class TextFields:
     def of_text(self, text: str, limit: Limit, what: str) -> TextField:
         """A field of one token or more. `what` names the text and its place."""
         _check_characters(text, limit, what)
-        if self._tokenizer is None or isinstance(self._tokenizer, SpacyTokenizer):
+        if self._has_rules:
             _check_word_lengths(text, what)
         if self._tokenizer is None:
-            words = split_words(text, limit.tokens + 1, self._split_marks)
-            if not (self._warned or text.isascii()) and _is_unspaced(text):
+            words = split_words(text, limit.tokens + 1, self._split_marks, self._language)
+            if self._has_rules and not (self._warned or text.isascii()) and _is_unspaced(text):
                 self._warned = True
                 warn(f"{what} has whole clauses as words, which nothing covers. {_UNSPACED_ADVICE}")
             field = self.of_words(mark_joined(words, text) if self._marks_joined else words)
@@ -71,6 +83,16 @@ class TextFields:
         if len(field) > limit.tokens:
             raise InputError(f"{what} has too many tokens. {limit}")
         return field
+
+
+def _has_rules(language: str) -> bool:
+    try:
+        return hasattr(spacy_tokenizer(language), "rules")
+    except (ImportError, AttributeError) as error:
+        raise ConfigurationError(
+            f"language {language!r} cannot be used. It takes a code such as 'de' or 'zh', and "
+            f"spaCy says: {str(error).strip()}"
+        ) from None
 
 
 def _check_characters(text: str, limit: Limit, what: str) -> None:

@@ -1,11 +1,13 @@
-"""Tells a file's layout by its content, and gives a flat record for each of its rows."""
+"""Tells a file's layout, and gives a flat record for each of its rows."""
 
 import itertools
+import os
 import re
 from collections.abc import Iterator
 
 from more_itertools import peekable
 
+from allennlp_coverage.data.formats.arrow import read_dataset_folder, read_parquet
 from allennlp_coverage.data.formats.columns import Columns
 from allennlp_coverage.data.formats.errors import InputError, place
 from allennlp_coverage.data.formats.files import Line, read_lines
@@ -13,13 +15,24 @@ from allennlp_coverage.data.formats.json_files import Node, read_json, starts_js
 from allennlp_coverage.data.formats.qasrl import is_qasrl_text, read_bank_sentence, read_qasrl_text
 from allennlp_coverage.data.formats.records import Record, json_record
 from allennlp_coverage.data.formats.tables import read_table
+from allennlp_coverage.data.formats.workbooks import read_workbook
 
 # Blank lines, comments and Markdown's code fences, as copied along with a file's text.
 _ABOVE = re.compile(r"\s*(//.*|```\w*)?\s*")
 
 
 def read_records(path: str, columns: Columns, encoding: str) -> Iterator[Record]:
-    """A name cannot tell the layout, since publishers call tables and JSON alike `.txt`."""
+    if re.search(r"\.xls[xm](!.+)?$", path, re.IGNORECASE):
+        return read_workbook(path, columns)
+    if re.search(r"\.(parquet|pq)$", path, re.IGNORECASE):
+        return read_parquet(path, columns)
+    if os.path.isdir(os.path.expanduser(path)):
+        return read_dataset_folder(path, columns)
+    return _read_text(path, columns, encoding)
+
+
+def _read_text(path: str, columns: Columns, encoding: str) -> Iterator[Record]:
+    """A name cannot tell its layout, since publishers call tables and JSON alike `.txt`."""
     lines, has_questions = content_lines(path, encoding), "question" in columns.names
     if starts_json(lines.peek()):
         for number, value in read_json(path, lines):
@@ -30,7 +43,7 @@ def read_records(path: str, columns: Columns, encoding: str) -> Iterator[Record]
     elif has_questions and is_qasrl_text(lines):
         yield from read_qasrl_text(path, lines)
     else:
-        yield from itertools.starmap(Record, read_table(path, lines, columns))
+        yield from read_table(path, lines, columns)
 
 
 def content_lines(path: str, encoding: str) -> "peekable[Line]":

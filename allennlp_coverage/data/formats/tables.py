@@ -1,18 +1,21 @@
-"""Tables with a header, separated by tabs, commas or semicolons. No cell's text is altered."""
+"""Tables whose cells are separated by tabs, commas or semicolons. No cell's text is altered."""
 
 import csv
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Optional
 
-from more_itertools import peekable, rstrip
+from more_itertools import consume, peekable, rstrip
 
 from allennlp_coverage.common.notices import warn
 from allennlp_coverage.data.formats.columns import Columns
 from allennlp_coverage.data.formats.errors import InputError, excerpt, place
 from allennlp_coverage.data.formats.files import MAX_LINE_CHARACTERS, Line
+from allennlp_coverage.data.formats.records import Record
 
 MAX_LINES_ABOVE = 100
 
@@ -21,21 +24,30 @@ _MARK = "\ufeff"  # Files that were joined have their byte-order marks at the st
 _KEPT_SPACE = "\udc20"  # Decoded text never holds it.
 
 
-def read_table(
-    path: str, lines: "peekable[Line]", columns: Columns
-) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each row's place, and its cells by field."""
+def read_table(path: str, lines: "peekable[Line]", columns: Columns) -> Iterator[Record]:
     first, separator, header = _find_header(path, lines, columns)
+    rows = _tab_rows(lines, header) if separator == "\t" else _csv_rows(path, lines, separator)
+    return named_cells(path, first, header, rows, columns, separator)
+
+
+def named_cells(
+    path: str,
+    first: int,
+    header: list[str],
+    rows: Iterator[tuple[int, list[str]]],
+    columns: Columns,
+    separator: str = "",
+) -> Iterator[Record]:
+    """`first` is the header's line, and each row comes with its own. A sheet has no `separator`."""
     places = columns.locate(header, place(path, first))
     named, has_notes = len(list(rstrip(header, lambda name: not name))), False
-    tabs = separator == "\t"
-    for number, cells in _tab_rows(lines, header) if tabs else _csv_rows(path, lines, separator):
+    for number, cells in rows:
         where, is_noted = place(path, number), any(map(str.strip, cells[named:]))
         if not any(map(str.strip, cells[:named])):
             continue
         # A cell that starts with a space is the rest of a sentence, cut at its comma.
         is_cut = is_noted and (len(cells) > len(header) or any(c[:1] == " " for c in cells))
-        if len(cells) < named or is_cut:
+        if len(cells) < named or (is_cut and separator):
             raise InputError(
                 f"{where}: expected {named} cells, as in the header, but found {len(cells)}. A "
                 f"cell that holds {separator!r} must be in double quotes."
@@ -45,26 +57,64 @@ def read_table(
             warn(f"{where}: text in a column without a name is ignored, here and further on.")
         if not columns.repeats_header(cells, places, where):
             values = {field: cells[index] for field, index in places.items()}
-            yield where, values | {"id": values["id"].strip()} if "id" in values else values
+            yield Record(where, values | {"id": values["id"].strip()} if "id" in values else values)
 
 
 def _find_header(
     path: str, lines: "peekable[Line]", columns: Columns
 ) -> tuple[int, str, list[str]]:
-    """Consumes the lines up to the first one that names the required columns."""
-    first = lines.peek()
-    for number, text in itertools.islice(lines, MAX_LINES_ABOVE + 1):
+    """Consumes the lines up to the first one that names the required columns, if there is one."""
+    first, most = lines.peek(), MAX_LINES_ABOVE + 1
+    top = lines[:most] if columns.positions else itertools.islice(lines, most)
+    for count, (number, text) in enumerate(top, start=1):
         for separator in "\t,;":
             with suppress(csv.Error):
                 names = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
                 if columns.is_header(names):
+                    consume(lines, count if columns.positions else 0)
                     return number, separator, [name.strip() for name in names]
-    raise InputError(
-        f"{place(path, first.number)}: expected JSON records, or a header that names "
-        f"{columns.expected()} with tabs, commas or semicolons between the names and at most "
-        f"{MAX_LINES_ABOVE} lines above it, but found {excerpt(first.text.rstrip())}. The reader's "
-        "`columns` option sets other names."
+    if not columns.positions:
+        raise no_header(place(path, first.number), columns, first.text.rstrip())
+    separator, width = _find_separator(place(path, first.number), lines[:most], columns)
+    return first.number, separator, columns.numbered(width)
+
+
+def no_header(where: str, columns: Columns, found: object) -> InputError:
+    return InputError(
+        f"{where}: expected JSON records, or a header that names {columns.expected()} with tabs, "
+        f"commas or semicolons between the names and at most {MAX_LINES_ABOVE} lines above it, but "
+        f"found {excerpt(found)}. The reader's `columns` option sets other names, or positions "
+        "from 0 for a table without a header."
     )
+
+
+def _find_separator(where: str, top: list[Line], columns: Columns) -> tuple[str, int]:
+    """The one that gives most rows the same number of cells, and that number."""
+    least = 1 + max(
+        at for field, at in columns.positions.items() if field in list(columns.names)[:2]
+    )
+    found = []
+    for separator in "\t,;":
+        reader = csv.reader((text for _, text in top), delimiter=separator, skipinitialspace=True)
+        rows = (text.split("\t") for _, text in top) if separator == "\t" else reader
+        with suppress(csv.Error):
+            widths = Counter(
+                len(row) for row in iter(partial(_next_row, rows), None) if "".join(row).strip()
+            )
+            for width, count in widths.most_common(1):
+                if width >= least:
+                    found.append((separator == "\t", count / widths.total(), separator, width))
+    if not found:
+        raise InputError(
+            f"{where}: the `columns` option needs {least} cells in a row, with tabs, commas or "
+            f"semicolons between them, but found {excerpt(top[0].text.rstrip())}."
+        )
+    best, *others = sorted(found, reverse=True)
+    if any(other[:2] == best[:2] for other in others):
+        raise InputError(
+            f"{where}: both commas and semicolons could separate the cells. Add a header."
+        )
+    return best[2:]
 
 
 def _csv_rows(

@@ -1,9 +1,10 @@
 """The NLI and QA readers, with their rows worded for MQAN."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Optional
 
 from allennlp.common import JsonDict
+from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader, Instance
 from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
 from allennlp.data.fields import TextField
@@ -68,7 +69,16 @@ class MqanNliReader(NliReader, MqanReader):
 
     def __init__(self, skip_context_over: Optional[int] = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        self.check_labels(self._classes)
         self._most = {"context": skip_context_over}
+
+    @staticmethod
+    def check_labels(classes: Sequence[str]) -> None:
+        if set(classes) != set(LABELS):
+            raise ConfigurationError(
+                f"MQAN's question names the three labels of inference, so it cannot have "
+                f"{list(classes)}. Use ESIM, or give them a meaning with the reader's `label_map`."
+            )
 
     @override(check_signature=False)
     def row_to_instance(self, row: NliPair) -> Instance:

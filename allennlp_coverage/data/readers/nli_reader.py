@@ -1,7 +1,7 @@
 """The dataset reader for every NLI layout."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Optional, cast
+from typing import Any, Optional, Union, cast
 
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader, Field, Instance, TokenIndexer, Tokenizer
@@ -13,7 +13,7 @@ from allennlp_coverage.data.fields.tokenization import Limit, TextFields, words_
 from allennlp_coverage.data.formats.files import DEFAULT_ENCODING
 from allennlp_coverage.data.formats.records import Record
 from allennlp_coverage.data.readers.row_reader import RowReader
-from allennlp_coverage.data.rows.nli_labels import LABELS, NliLabelField
+from allennlp_coverage.data.rows.nli_labels import NliLabelField, is_inference
 from allennlp_coverage.data.rows.nli_pairs import GROUP_COLUMNS, NliPair, NliSchema
 from allennlp_coverage.data.rows.reordering import with_reordered
 
@@ -30,7 +30,8 @@ class NliReader(RowReader):
 
     tokenizer : by default spaCy's English rules, which need no download.
     token_indexers : by default `open_vocabulary`, under the key `tokens`.
-    columns : a name to try first for the `premise`, `hypothesis`, `label`, `id` or `split`.
+    columns : a name to try first for the `premise`, `hypothesis`, `label`, `id` or `split`;
+        or their positions from 0, for a table without a header.
     group_columns : the columns that accuracy is broken down by, where a file has them.
     numeric_labels : the labels that 0, 1, ... stand for.
     split : read only the rows with this value in the split column.
@@ -40,15 +41,18 @@ class NliReader(RowReader):
     order_pairs : for training alone. For each row, add up to this many generated pairs that
         differ in word order; see `reordering`.
     label_map : the meaning of further labels, as in `{'contradictory': 'contradiction'}`.
+    labels : the classes, which 0, 1, ... stand for too. Training fills it in from the file, unless
+        that has the three labels of inference.
+    language : the code of a language whose rules spaCy has, in place of English.
     """
 
     def __init__(
         self,
         tokenizer: Optional[Tokenizer] = None,
         token_indexers: Optional[dict[str, TokenIndexer]] = None,
-        columns: Optional[dict[str, str]] = None,
+        columns: Optional[dict[str, Union[int, str]]] = None,
         group_columns: Sequence[str] = GROUP_COLUMNS,
-        numeric_labels: Sequence[str] = LABELS,
+        numeric_labels: Optional[Sequence[str]] = None,
         split: Optional[str] = None,
         encoding: str = DEFAULT_ENCODING,
         skip_empty: bool = False,
@@ -57,12 +61,20 @@ class NliReader(RowReader):
         serialization_dir: Optional[str] = None,
         order_pairs: float = 0.0,
         label_map: Optional[dict[Any, Any]] = None,
+        labels: Optional[Sequence[Any]] = None,
+        language: Optional[str] = None,
     ) -> None:
         if not 0 <= order_pairs <= 1:
             raise ConfigurationError(f"order_pairs must be from 0 to 1, not {order_pairs}.")
         options = columns, group_columns, numeric_labels, label_map, encoding, split, skip_empty
-        text_fields = TextFields(tokenizer, token_indexers)
-        super().__init__(NliSchema(*options), text_fields, max_instances, serialization_dir)
+        schema = NliSchema(*options, labels)
+        if order_pairs and not is_inference(schema.classes):
+            raise ConfigurationError(
+                f"order_pairs makes pairs for inference, not for the labels {list(schema.classes)}."
+            )
+        text_fields = TextFields(tokenizer, token_indexers, language=language)
+        super().__init__(schema, text_fields, max_instances, serialization_dir)
+        self._classes = schema.classes
         self._limit = Limit(max_tokens)
         self._order_pairs = order_pairs
 
@@ -94,5 +106,5 @@ class NliReader(RowReader):
         }
         fields: dict[str, Field] = {"premise": premise, "hypothesis": hypothesis}
         if row.label is not None and not self.schema.predicting:
-            fields["label"] = NliLabelField(row.label)
+            fields["label"] = NliLabelField(row.label, self._classes)
         return Instance({**fields, "metadata": MetadataField(metadata)})

@@ -3,7 +3,7 @@
 import copy
 from bisect import bisect_left, bisect_right
 from operator import itemgetter
-from typing import NamedTuple, Optional
+from typing import NamedTuple, Optional, Union
 
 from allennlp.data import DatasetReader, Field, Instance, TokenIndexer, Tokenizer
 from allennlp.data.fields import IndexField, MetadataField, TextField
@@ -39,7 +39,7 @@ class QaReader(RowReader):
     tokenizer : by default spaCy's English rules. Its tokens must be slices of the text.
     token_indexers : by default `open_vocabulary`, under the key `tokens`.
     columns : a name to try first for the `passage`, `question`, `answers`, `answer_start`,
-        `is_impossible` or `id`.
+        `is_impossible` or `id`; or their positions from 0, for a table without a header.
     encoding : the files' text encoding.
     skip_empty : count and skip rows with an empty text, instead of refusing the file.
     skip_unaligned : count and skip questions none of whose answers is a span of the passage.
@@ -47,13 +47,14 @@ class QaReader(RowReader):
     max_question_tokens : the same for a question.
     split_marks : the default tokenizer also splits at brackets, quotes, long dashes and dollar
         signs within a word, so that an answer can end before a footnote's mark.
+    language : the code of a language whose rules spaCy has, in place of English.
     """
 
     def __init__(
         self,
         tokenizer: Optional[Tokenizer] = None,
         token_indexers: Optional[dict[str, TokenIndexer]] = None,
-        columns: Optional[dict[str, str]] = None,
+        columns: Optional[dict[str, Union[int, str]]] = None,
         encoding: str = DEFAULT_ENCODING,
         skip_empty: bool = False,
         skip_unaligned: bool = False,
@@ -62,9 +63,10 @@ class QaReader(RowReader):
         max_instances: Optional[int] = None,
         serialization_dir: Optional[str] = None,
         split_marks: bool = True,
+        language: Optional[str] = None,
     ) -> None:
         schema = QaSchema(columns, encoding, skip_empty, skip_unaligned)
-        text_fields = TextFields(tokenizer, token_indexers, split_marks)
+        text_fields = TextFields(tokenizer, token_indexers, split_marks, language)
         super().__init__(schema, text_fields, max_instances, serialization_dir)
         self._passage_limit = Limit(max_tokens)
         self._question_limit = Limit(max_question_tokens, "max_question_tokens")

@@ -1,5 +1,6 @@
-"""NLI labels: their names, the ways that files spell them, and their field."""
+"""The labels of pairs: their names, the ways that files spell them, and their field."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Optional
 
@@ -14,9 +15,12 @@ from allennlp_coverage.data.formats.values import category, whole_number
 ENTAILMENT = "entailment"
 LABELS = (ENTAILMENT, "neutral", "contradiction")
 
-# The gold label of two-way sets. It is no class of the model: any answer but entailment is right.
+# The gold label of two-way sets. From a model of three labels, any answer but entailment is right.
 NON_ENTAILMENT = "non-entailment"
 NON_ENTAILMENT_ID = -2
+TWO_LABELS = (ENTAILMENT, NON_ENTAILMENT)
+
+MAX_LABELS = 200
 
 # The vocabulary's namespace whose first entry is the commoner kind of training label.
 KINDS_NAMESPACE, TWO_WAY = "kinds_of_labels", "two-way"
@@ -26,28 +30,62 @@ _SPELLINGS: dict[str, Optional[str]] = {
     **dict.fromkeys(("nonentailment", "notentailment"), NON_ENTAILMENT),
     "": None,
 }
+_BETWEEN_LETTERS = re.compile(r"(?<=[^\W\d])[\s_-]+(?=[^\W\d])")
 
 
 def label_key(value: object) -> str:
     """One text for all ways to write a label, such as `1`, `"1.0"` and `[1]`."""
     text = category(value).strip("[]'\" ")
-    return name_key(text.removesuffix(".")) if (n := whole_number(text)) is None else str(n)
+    if (number := whole_number(text)) is not None:
+        return str(number)
+    key = name_key(text := text.removesuffix("."))
+    # Elsewhere than between letters, a hyphen may be all that tells "C-" from "C".
+    return key if len(key) != 1 and key in _SPELLINGS else _BETWEEN_LETTERS.sub("", text)
+
+
+def classes_of(labels: Optional[Sequence[object]]) -> tuple[str, ...]:
+    """A model's classes for the option `labels`. Those of inference get their usual spelling."""
+    if labels is None:
+        return LABELS
+    # AllenNLP reads the text "None" as null, which `str` undoes.
+    names = (
+        [" ".join(str(each).split()) for each in labels]
+        if isinstance(labels, (list, tuple))
+        else []
+    )
+    keys = set(map(label_key, names))
+    if "" in keys or not 2 <= len(keys) == len(names) <= MAX_LABELS:
+        raise ConfigurationError(
+            f"labels must be a list of 2 to {MAX_LABELS} different names, not {labels!r}."
+        )
+    usual = tuple(_SPELLINGS.get(label_key(name)) or name for name in names)
+    return usual if is_inference(usual) else tuple(names)
+
+
+def is_inference(classes: Sequence[str]) -> bool:
+    return sorted(classes) in (sorted(LABELS), sorted(TWO_LABELS))
 
 
 def label_meanings(
-    numeric_labels: Sequence[str] = LABELS, label_map: Optional[Mapping[Any, Any]] = None
+    numeric_labels: Sequence[str] = LABELS,
+    label_map: Optional[Mapping[Any, Any]] = None,
+    classes: Sequence[str] = LABELS,
 ) -> dict[str, Optional[str]]:
     """By `label_key`, each allowed label's meaning, or None for the marks of having no label."""
-    meanings = _SPELLINGS | {"-1": None}
+    names = _SPELLINGS if is_inference(classes) else {"": None} | {label_key(c): c for c in classes}
+    meanings = {"-1": None} | names
     for option, given in (("numeric_labels", numeric_labels), ("label_map", label_map or {})):
         kind, form = (Mapping, "an object") if option == "label_map" else ((list, tuple), "a list")
         pairs = list(given.items() if isinstance(given, Mapping) else enumerate(given))
-        if not isinstance(given, kind) or any(label_key(to) not in _SPELLINGS for _, to in pairs):
+        if "none" in names:  # AllenNLP has read that name as null.
+            pairs = [(written, str(to)) for written, to in pairs]
+        if not isinstance(given, kind) or any(label_key(to) not in names for _, to in pairs):
+            known = ", ".join(dict.fromkeys(filter(None, names.values())))
             raise ConfigurationError(
-                f"{option} must be {form} drawn from {', '.join(LABELS)}, {NON_ENTAILMENT} and "
-                f"'-' for no label, not {given!r}."
+                f"{option} must be {form} drawn from {known} and '-' for no label, not {given!r}. "
+                "The option `labels` names other classes."
             )
-        meanings |= {label_key(written): _SPELLINGS[label_key(to)] for written, to in pairs}
+        meanings |= {label_key(written): names[label_key(to)] for written, to in pairs}
     return meanings
 
 
@@ -57,20 +95,25 @@ def count_kind(label: Optional[str], counter: dict[str, dict[str, int]]) -> None
 
 
 class NliLabelField(LabelField):
-    """A label that puts all of `LABELS` in the vocabulary, in their order, whatever the data."""
+    """A label that puts all `classes` in the vocabulary, in their order, whatever the data."""
 
-    __slots__: list[str] = []
+    __slots__ = ["_classes"]
+
+    def __init__(self, label: str, classes: Sequence[str] = LABELS) -> None:
+        super().__init__(label)
+        self._classes = classes
 
     @override
     def count_vocab_items(self, counter: dict[str, dict[str, int]]) -> None:
         # The vocabulary sorts by count, and keeps the given order among equal counts.
-        for label in LABELS:
+        for label in self._classes:
             counter[self._label_namespace][label] += 1
-        count_kind(str(self.label), counter)
+        if ENTAILMENT in self._classes:
+            count_kind(str(self.label), counter)
 
     @override
     def index(self, vocab: Vocabulary) -> None:
-        if self.label == NON_ENTAILMENT:
+        if self.label == NON_ENTAILMENT and NON_ENTAILMENT not in self._classes:
             self._label_id = NON_ENTAILMENT_ID
         else:
             super().index(vocab)

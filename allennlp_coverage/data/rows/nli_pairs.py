@@ -1,8 +1,9 @@
 """What a record means as an NLI pair, and which rows of a file are used."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Optional
+from typing import Any, NamedTuple, Optional, Union
 
 from allennlp.common.checks import ConfigurationError
 
@@ -13,23 +14,51 @@ from allennlp_coverage.data.formats.files import DEFAULT_ENCODING
 from allennlp_coverage.data.formats.layouts import read_records
 from allennlp_coverage.data.formats.records import Record
 from allennlp_coverage.data.formats.row_account import RowAccount
-from allennlp_coverage.data.formats.values import category, plain, sentence
-from allennlp_coverage.data.rows.nli_labels import LABELS, NON_ENTAILMENT, label_key, label_meanings
+from allennlp_coverage.data.formats.values import category, plain, sentence, whole_number
+from allennlp_coverage.data.rows.nli_labels import (
+    LABELS,
+    NON_ENTAILMENT,
+    TWO_LABELS,
+    classes_of,
+    label_key,
+    label_meanings,
+)
 
 COLUMN_NAMES = {
-    "premise": ("premise", "sentence1", "sentence_A", "context"),
-    "hypothesis": ("hypothesis", "sentence2", "sentence_B"),
-    "label": ("gold_label", "label", "entailment_judgment", "entailment_label"),
+    "premise": (
+        "premise",
+        "sentence1",
+        "sentence_A",
+        "context",
+        "evidence",
+        "sentence",
+        "question1",
+        "#1 String",
+    ),
+    "hypothesis": (
+        "hypothesis",
+        "sentence2",
+        "sentence_B",
+        "claim",
+        "question",
+        "question2",
+        "#2 String",
+    ),
+    "label": (
+        "gold_label",
+        "label",
+        "entailment_judgment",
+        "entailment_label",
+        "is_duplicate",
+        "Quality",
+    ),
     "id": ("pairID", "uid", "id", "idx", "index"),
     "split": ("SemEval_set", "split"),
 }
+_PAIRED = {"evidence": "claim", "sentence": "question", "question1": "question2"}
+_COMPANIONS = _PAIRED | {"question": "sentence", "isduplicate": "question1", "quality": "#1string"}
 GROUP_COLUMNS = ("genre", "category", "heuristic", "subcase")
-_LABEL_ADVICE = (
-    f"Known are {', '.join(LABELS)} (or e, n, c, or 0, 1, 2), {NON_ENTAILMENT}, and -, -1 or "
-    "nothing for no label. The reader's `label_map` option gives others a meaning, as in "
-    """-o '{"validation_dataset_reader.label_map": {"yes": "entailment", "NA": "-"}}'. """
-    "For training, give the config function reader={label_map: {...}}."
-)
+_INFERENCE = f"Known are {', '.join(LABELS)} (or e, n, c, or 0, 1, 2), {NON_ENTAILMENT}"
 
 
 class NliPair(NamedTuple):
@@ -46,13 +75,14 @@ class NliPair(NamedTuple):
 class NliSchema:
     """The options of `NliReader` that give a file its meaning. Prediction needs no label."""
 
-    own_names: Optional[Mapping[str, str]] = None
+    own_names: Optional[Mapping[str, Union[int, str]]] = None
     group_columns: Sequence[str] = GROUP_COLUMNS
-    numeric_labels: Sequence[str] = LABELS
+    numeric_labels: Optional[Sequence[str]] = None
     label_map: Optional[Mapping[Any, Any]] = None
     encoding: str = DEFAULT_ENCODING
     split: Optional[str] = None
     skip_empty: bool = False
+    labels: Optional[Sequence[object]] = None
     predicting: bool = False
 
     def __post_init__(self) -> None:
@@ -60,14 +90,34 @@ class NliSchema:
             raise ConfigurationError(f"group_columns must be a list, such as [{names!r}].")
         self._groups = {f"group {name}": category(name) for name in names}
         usual = {**COLUMN_NAMES, **{field: [name] for field, name in self._groups.items()}}
-        self.columns = Columns(usual, self.own_names or {}, self.predicting)
-        self._meanings = label_meanings(self.numeric_labels, self.label_map)
+        self.columns = Columns(usual, self.own_names or {}, self.predicting, _COMPANIONS)
+        self.classes = classes_of(self.labels)
+        self.classes_are_two_way = set(self.classes) == set(TWO_LABELS)
+        # Classes that are numbers themselves stand for no others.
+        is_named = all(whole_number(name) is None for name in self.classes)
+        numbered = self.classes if is_named else ()
+        self._numbered = numbered if self.numeric_labels is None else self.numeric_labels
+        self.meanings = label_meanings(self._numbered, self.label_map, self.classes)
+
+    @property
+    def _advice(self) -> str:
+        own = f"The model's labels are {excerpt(list(self.classes), 600)}"
+        example = json.dumps({"yes": self.classes[0], "NA": "-"})
+        return (
+            f"{_INFERENCE if self.labels is None else own}, and -, -1 or nothing for no label. The "
+            "reader's `label_map` option gives others a meaning, as in -o "
+            f"""'{{"validation_dataset_reader.label_map": {example}}}'. For training, give the """
+            "config function reader={label_map: {...}}, or `labels` to name your own classes."
+        )
+
+    def is_in_split(self, record: Record) -> bool:
+        return category(self.split) in ("", category(record.values.get("split")))
 
     def parse(self, record: Record, found: str = "") -> NliPair:
         where, values = record
-        if (key := label_key(values.get("label"))) not in self._meanings and not self.predicting:
+        if (key := label_key(values.get("label"))) not in self.meanings and not self.predicting:
             label = excerpt(values["label"])
-            raise InputError(f"{where}: unknown label {label}. {found}{_LABEL_ADVICE}")
+            raise InputError(f"{where}: unknown label {label}. {found}{self._advice}")
         groups = {
             name: value
             for field, name in self._groups.items()
@@ -75,8 +125,10 @@ class NliSchema:
         }
         premise = sentence(values["premise"], "premise", where)
         hypothesis = sentence(values["hypothesis"], "hypothesis", where)
-        id = plain(values.get("id"))
-        return NliPair(premise, hypothesis, self._meanings.get(key), id, groups, where)
+        meant = self.meanings.get(key)
+        if self.classes_are_two_way and meant in LABELS[1:]:
+            meant = NON_ENTAILMENT
+        return NliPair(premise, hypothesis, meant, plain(values.get("id")), groups, where)
 
     def read(self, path: str) -> Iterator[NliPair]:
         account, labels, fields = RowAccount(path), {}, set[str]()
@@ -84,7 +136,7 @@ class NliSchema:
         for record in records:
             fields.update(record.values)
             labels[key := label_key(record.values.get("label"))] = record.values.get("label")
-            if key not in self._meanings and not self.predicting:
+            if key not in self.meanings and not self.predicting:
                 # The error lists the file's other labels too, so that one map mends them all.
                 while len(labels) < 30 and (other := next(records, None)):
                     labels[label_key(other.values.get("label"))] = other.values.get("label")
@@ -113,8 +165,8 @@ class NliSchema:
                     f"{record.where}: the `split` option is {self.split!r}, but there is no column "
                     f"for {self.columns.expected('split')}."
                 )
-            splits.add(split := category(record.values.get("split")))
-            if wanted in ("", split):
+            splits.add(category(record.values.get("split")))
+            if self.is_in_split(record):
                 yield record
             else:
                 account.add("of another split", record.where)
@@ -125,17 +177,20 @@ class NliSchema:
             warn(f"{account.path} holds {found}, and all are read. The reader's `split` picks one.")
 
     def _check_labels(self, path: str, labels: dict[str, object]) -> None:
-        meanings, found = self._meanings, excerpt(list(labels.values()))
+        meanings, found = self.meanings, excerpt(list(labels.values()))
         mapped = set(map(label_key, self.label_map or {}))
         numbers = {key for key in labels.keys() - mapped if key.isdecimal()}
-        lacks_one = 0 < len(numbers) < len(self.numeric_labels)
+        lacks_one = 0 < len(numbers) < len(self._numbered)
         if lacks_one and "-1" in labels.keys() - mapped and not self.predicting:
-            raise InputError(f"{path}: -1 may be a class, among {found}. {_LABEL_ADVICE}")
+            raise InputError(f"{path}: -1 may be a class, among {found}. {self._advice}")
         if labels.keys() - meanings.keys():
             warn(f"{path}: rows with unknown labels, among {found}, get no gold label.")
-        elif lacks_one:
+        elif lacks_one and (self.labels is None or tuple(self._numbered) != self.classes):
             warn(
-                f"{path} has only the labels {found}, where 0, 1, ... mean "
-                f"{list(self.numeric_labels)}. If it is a two-way set, set the reader's "
-                "`numeric_labels` option, for example to ['entailment', 'non-entailment']."
+                f"{path} has only the labels {found}, where 0, 1, ... mean {list(self._numbered)}. "
+                "If it is a two-way set, set the reader's `numeric_labels` option, for example to "
+                "['entailment', 'non-entailment']. For another task, train with `labels`, such as "
+                "['different', 'same']."
             )
+        if self.classes_are_two_way and {meanings.get(key) for key in labels} & set(LABELS[1:]):
+            warn(f"{path}: the model has two classes, so neutral and contradiction count as one.")

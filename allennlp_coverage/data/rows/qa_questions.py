@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Optional
+from typing import Any, NamedTuple, Optional, Union
 
 from allennlp_coverage.common.notices import warn
 from allennlp_coverage.data.formats.columns import Columns
@@ -48,7 +48,7 @@ class QaQuestion(NamedTuple):
 class QaSchema:
     """The options of `QaReader` that give a file its meaning. Prediction needs no answers."""
 
-    own_names: Optional[Mapping[str, str]] = None
+    own_names: Optional[Mapping[str, Union[int, str]]] = None
     encoding: str = DEFAULT_ENCODING
     skip_empty: bool = False
     skip_unaligned: bool = False

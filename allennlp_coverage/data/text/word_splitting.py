@@ -2,7 +2,7 @@
 
 import re
 import sys
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice
 from typing import Any, Optional
 from unicodedata import normalize
@@ -20,21 +20,23 @@ _INNER_MARK = re.compile(r'([\[\](){}"\u201c\u201d\u2013\u2014$]|(?<=\D):(?=\d))
 UNSPACED = r"\u0e00-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff"
 
 
-def split_words(text: str, at_most: Optional[int] = None, split_marks: bool = False) -> list[str]:
+def split_words(
+    text: str, at_most: Optional[int] = None, split_marks: bool = False, language: str = "en"
+) -> list[str]:
     """
-    spaCy's English rules, which need no download. Equal words are one string in memory.
+    spaCy's rules for a language, which need no download. Equal words are one string in memory.
 
     The rules work on what stands between spaces, so a common chunk is split only once.
     """
-    split = (_FINER_CHUNKS if split_marks else _CHUNKS).__getitem__
+    split = _chunks(language, split_marks).__getitem__
     words = islice(chain.from_iterable(map(split, text.split())), at_most)
     # The copy has no room to grow, which a data set would pay for in every row.
     return list(words).copy()
 
 
-def _split_chunk(chunk: str) -> tuple[str, ...]:
-    tokenizer = _spacy_tokenizer()
-    simple = _SIMPLE.fullmatch(chunk)
+def _split_chunk(language: str, chunk: str) -> tuple[str, ...]:
+    tokenizer = spacy_tokenizer(language)
+    simple = _SIMPLE.fullmatch(chunk) if language == "en" else None
     # Its `rules` are the exceptions, such as "cannot" and "Mr.".
     if simple and chunk not in tokenizer.rules and simple[1] not in tokenizer.rules:
         return (sys.intern(simple[1]), simple[2]) if simple[2] else (sys.intern(chunk),)
@@ -46,19 +48,23 @@ def _split_chunk(chunk: str) -> tuple[str, ...]:
     return tuple(map(sys.intern, words))
 
 
-def _split_finer(chunk: str) -> tuple[str, ...]:
+def _split_finer(chunks: Memo[tuple[str, ...]], chunk: str) -> tuple[str, ...]:
     words: list[str] = []
-    for word in _CHUNKS[chunk]:
+    for word in chunks[chunk]:
         parts = _INNER_MARK.split(word) if re.search(r"\w", word) else ()
-        words += [each for part in parts if part for each in _CHUNKS[part]] if parts[1:] else [word]
+        words += [each for part in parts if part for each in chunks[part]] if parts[1:] else [word]
     return tuple(words)
 
 
-_CHUNKS, _FINER_CHUNKS = Memo(_split_chunk, 2**17), Memo(_split_finer, 2**17)
+@cache
+def _chunks(language: str, split_marks: bool) -> Memo[tuple[str, ...]]:
+    if split_marks:
+        return Memo(partial(_split_finer, _chunks(language, False)), 2**17)
+    return Memo(partial(_split_chunk, language), 2**17)
 
 
 @cache
-def _spacy_tokenizer() -> Tokenizer:
-    language: Any = spacy.blank("en")
-    language.vocab.lex_attr_getters = {}  # Shapes, suffixes and the like, for every new word.
-    return language.tokenizer
+def spacy_tokenizer(language: str) -> Tokenizer:
+    blank: Any = spacy.blank(language)
+    blank.vocab.lex_attr_getters = {}  # Shapes, suffixes and the like, for every new word.
+    return blank.tokenizer

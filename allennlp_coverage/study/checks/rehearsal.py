@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import redirect_stderr
 from itertools import chain
+from pathlib import Path
 from typing import Optional
 
 from allennlp.commands.train import TrainModel
@@ -20,6 +21,8 @@ from allennlp_coverage.study.planning.loading import concerning
 from allennlp_coverage.study.planning.plan import Cell, Study
 from allennlp_coverage.study.scoring.answering import Answerer
 from allennlp_coverage.training.config_checks import check_config
+from allennlp_coverage.training.continuation import copy_packed_files
+from allennlp_coverage.training.preparation import prepared
 
 _SAMPLE_SIZE = 4
 # `allennlp train` takes these out before it builds anything.
@@ -56,7 +59,7 @@ class Rehearsal:
                     self._check_sets(cell)
 
     def _check_sets(self, cell: Cell) -> None:
-        options = validation_reader(cell.config)
+        options = validation_reader(prepared(cell.config))
         if cell.predictor is None and key_of(options) not in self._checked_readers:
             self._checked_readers.add(key_of(options))
             reader, task = _reader(options), self._study.task
@@ -73,6 +76,8 @@ class Rehearsal:
         if (config.get("distributed") or {}).get("num_nodes", 1) > 1:
             raise ConfigurationError("A study's run must fit on one node.")
         check_config(config)
+        config, folder = prepared(config), tempfile.mkdtemp(dir=scratch)
+        copy_packed_files(config, Path(folder))
         vocabulary, instances = self._read_data(config, scratch)
         params = Params(config).duplicate()
         for key in (*_OUTER_KEYS, "dataset_reader", "validation_dataset_reader"):
@@ -83,12 +88,12 @@ class Rehearsal:
         sample = _Sample(instances)
         model = TrainModel.from_params(
             params.duplicate(),
-            serialization_dir=tempfile.mkdtemp(dir=scratch),
+            serialization_dir=folder,
             local_rank=0,
             dataset_reader=sample,
         ).model
         reader, study = _reader(validation_reader(config)), self._study
-        Answerer(model, reader, config, study.task, cell.predictor)(study.dev.rows[:_SAMPLE_SIZE])
+        Answerer(model, reader, config, study.dev, cell.predictor)(study.dev.rows[:_SAMPLE_SIZE])
 
     def _read_data(self, config: Config, scratch: str) -> tuple[str, list[Instance]]:
         """Reads all of the config's data. Returns its vocabulary's folder and a few instances."""

@@ -85,7 +85,7 @@ def _work(order: JsonDict, files: RunFiles, packages: list[str]) -> None:
         path = files.predictions(example_set, entry["by"])
         if not path.exists():
             reader = archive.validation_dataset_reader
-            answer = Answerer(archive.model, reader, config, task, entry["by"])
+            answer = Answerer(archive.model, reader, config, example_set, entry["by"])
             write_predictions(path, example_set, answer(example_set.rows))
 
 

@@ -13,13 +13,15 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader
 
 from allennlp_coverage.archives import announce_options
-from allennlp_coverage.common.configs import Config, data_paths, validation_reader
+from allennlp_coverage.common.configs import Config, as_block, data_paths, validation_reader
 from allennlp_coverage.common.fingerprints import fingerprint_files
 from allennlp_coverage.data.readers.row_reader import RowReader
+from allennlp_coverage.data.rows.nli_labels import TWO_LABELS
 from allennlp_coverage.study.planning.example_sets import ExampleSet
 from allennlp_coverage.study.planning.plan import SEED_KEYS, Cell, Study, Variant
 from allennlp_coverage.study.planning.schema import check_form
 from allennlp_coverage.study.planning.tasks import TASKS, Task
+from allennlp_coverage.training.preparation import LENGTH_KEYS, prepared
 
 MAX_RUNS = 10_000
 
@@ -108,7 +110,7 @@ def _cells(variant: Config, folder: Path) -> list[Cell]:
             extra |= found
         cells = []
         for point in grid:
-            config = _config(point["config"], folder)
+            config = _with_length(_config(point["config"], folder))
             files = fingerprint_files(config) | extra
             predictor = variant.get("predictor")
             cells.append(Cell(variant["name"], point["name"], config, files, predictor))
@@ -124,12 +126,25 @@ def _config(given: Union[str, Config], folder: Path) -> Config:
     return {key: value for key, value in config.items() if key not in SEED_KEYS}
 
 
+def _with_length(config: Config) -> Config:
+    """With its number of epochs, so that a run's key does not depend on how that was asked for."""
+    if not as_block(config["trainer"]).keys() & set(LENGTH_KEYS):
+        return config
+    ready = prepared(config)
+    trainer = {key: value for key, value in config["trainer"].items() if key not in LENGTH_KEYS}
+    trainer["num_epochs"] = ready["trainer"]["num_epochs"]
+    return config | {"trainer": trainer, "data_loader": ready["data_loader"]}
+
+
 def _our_readers(cells: list[Cell], task: Task) -> list[Config]:
     """The options of the validation readers that are this package's."""
     readers = []
     for cell in cells:
         with concerning(cell.label):
-            options = validation_reader(cell.config)
+            options = validation_reader(prepared(cell.config))
+            # A set keeps its three labels for a model of two classes, and for the others beside it.
+            if options.get("labels") == list(TWO_LABELS):
+                options = validation_reader(cell.config)
             kind, _ = DatasetReader.resolve_class_name(options.get("type", ""))
             if issubclass(kind, task.reader):
                 readers.append(options)

@@ -57,6 +57,7 @@ NLI = Task(
         "group_columns",
         "numeric_labels",
         "label_map",
+        "labels",
         "split",
         "encoding",
         "skip_empty",

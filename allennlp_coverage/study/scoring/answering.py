@@ -13,9 +13,11 @@ from more_itertools import chunked
 from allennlp_coverage.common.configs import Config
 from allennlp_coverage.data.formats.errors import excerpt
 from allennlp_coverage.data.loaders.samplers import MAX_BATCH_TOKENS
-from allennlp_coverage.data.readers.row_reader import Row, RowReader
-from allennlp_coverage.data.rows.nli_labels import LABELS, label_key, label_meanings
-from allennlp_coverage.study.planning.tasks import NLI, Task
+from allennlp_coverage.data.readers.mqan_readers import MqanReader
+from allennlp_coverage.data.readers.row_reader import Row
+from allennlp_coverage.data.rows.nli_labels import classes_of, label_key, label_meanings
+from allennlp_coverage.study.planning.example_sets import ExampleSet
+from allennlp_coverage.study.planning.tasks import NLI
 
 
 class Answerer:
@@ -26,12 +28,14 @@ class Answerer:
         model: Model,
         reader: DatasetReader,
         config: Config,
-        task: Task,
+        example_set: ExampleSet,
         predictor: Optional[str],
     ) -> None:
-        self._task, self._ours = task, task.predictor(model, reader)
+        self._task, self._ours = example_set.task, example_set.task.predictor(model, reader)
+        self._classes = classes_of(example_set.reader.get("labels"))
         self._other = Predictor.by_name(predictor)(model, reader) if predictor else None
-        self._names_labels = isinstance(reader, RowReader)
+        self._writes_freely = isinstance(reader, MqanReader)
+        self._meanings = label_meanings([], classes=self._classes)
         loader = config.get("validation_data_loader") or config["data_loader"]
         self._batch_size = (loader.get("batch_sampler") or loader).get("batch_size") or 32
         self._max_batch_tokens = loader.get("max_batch_tokens", MAX_BATCH_TOKENS)
@@ -59,14 +63,14 @@ class Answerer:
                 f"The model's answer must be text under the key `{key}`, but its outputs are "
                 f"{excerpt(list(output))}. Give the variant a `predictor` that has this key."
             )
-        return _label(answer) if self._task is NLI and not self._names_labels else answer
+        return self._label(answer) if self._task is NLI and not self._writes_freely else answer
 
-
-def _label(answer: str) -> str:
-    """Another reader keeps the training file's spelling of a label. A number could mean any."""
-    if (label := label_meanings(numeric_labels=[]).get(label_key(answer))) is None:
-        raise ConfigurationError(
-            f"The model answers {excerpt(answer)}, which is none of {', '.join(LABELS)}. Train it "
-            "with the reader coverage_nli, or give the variant a `predictor` that names its labels."
-        )
-    return label
+    def _label(self, answer: str) -> str:
+        """A model may keep its training file's spelling of a label. A number could mean any."""
+        if (label := self._meanings.get(label_key(answer))) is None:
+            raise ConfigurationError(
+                f"The model answers {excerpt(answer)}, which is none of "
+                f"{', '.join(self._classes)}. Train it with the reader coverage_nli on these "
+                "labels, or give the variant a `predictor` that names its labels."
+            )
+        return label

@@ -10,6 +10,7 @@ import numpy
 
 from allennlp_coverage import __version__
 from allennlp_coverage.common import notices
+from allennlp_coverage.data.rows.nli_labels import LABELS, NON_ENTAILMENT
 from allennlp_coverage.metrics.nli import majority_accuracy
 from allennlp_coverage.study.planning.example_sets import ExampleSet
 from allennlp_coverage.study.planning.folder import StudyFolder
@@ -87,6 +88,9 @@ class Results:
             answers = set(read_answers(self.folder.predictions(run, dev), dev))
             if dev.task is NLI and len(answers) == 1 < len({each.gold for each in dev.examples}):
                 own.append(f"The model gives one answer to every row of {dev.name}.")
+            for each in self.study.sets if dev.task is NLI and NON_ENTAILMENT in answers else ():
+                if {example.gold for example in each.examples} & set(LABELS[1:]):
+                    own.append(f"In {each.name}, neutral and contradiction count as one class.")
             for text in own:
                 labels[text].append(run.label)
         general = {*notices.so_far(), *(text for text in labels if len(labels[text]) == len(runs))}

@@ -1,0 +1,67 @@
+"""An archive that needs no other file."""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.common.file_utils import cached_path
+from allennlp.models import archival
+from transformers import AutoConfig, AutoTokenizer
+
+from allennlp_coverage.archives import read_config, standing_alone, unpacked
+from allennlp_coverage.common.configs import Config, embedders_of
+from allennlp_coverage.common.packed_files import PACKED, within_archive
+from allennlp_coverage.common.whole_files import whole_file
+from allennlp_coverage.modules.elmo_embedder import ELMO_FILES, check_elmo_files
+
+_WITH_VECTORS = ("open_vocabulary", "character_ngrams")
+
+
+def pack(archive: str, output: Path, overrides: str = "") -> None:
+    """`overrides` say where files have moved to, and the new archive keeps them."""
+    config = standing_alone(read_config(archive, overrides))
+    with unpacked(archive) as source, tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        shutil.copytree(Path(source, "vocabulary"), folder / "vocabulary")
+        for meta in Path(source).glob("meta.json"):
+            shutil.copy(meta, folder)
+        for name, options in embedders_of(config["model"]).items():
+            _pack_embedder(name, options, source, folder)
+        (folder / "config.json").write_text(json.dumps(config, indent=4))
+
+        weights = archival.get_weights_path(source)
+        model = archival.load_archive(folder, weights_file=weights).model
+        torch.save(model.state_dict(), folder / "best.th")
+        archival.archive_model(folder, include_in_archive=[PACKED])
+        with (folder / "model.tar.gz").open("rb") as draft, whole_file(output) as file:
+            shutil.copyfileobj(draft, file)
+
+
+def _pack_embedder(name: str, options: Config, source: str, folder: Path) -> None:
+    """Changes `options`. Word vectors and a transformer's weights go into the model's weights."""
+    kind, place = options.get("type"), f"{PACKED}/{name}"
+    if kind in _WITH_VECTORS:
+        options["pack_vectors"] = True
+    elif kind == "transformer_words":
+        model_name = within_archive(options["model_name"], source)
+        try:
+            for part in (AutoConfig, AutoTokenizer):
+                part.from_pretrained(model_name).save_pretrained(folder / place)
+        except (OSError, ValueError):
+            raise ConfigurationError(
+                f"The transformer {model_name} cannot be loaded. Name its place with -o "
+                f"""'{{"model.text_field_embedder.token_embedders.{name}.model_name": "PATH"}}'"""
+            ) from None
+        options["model_name"] = place
+    elif kind in ("elmo_token_embedder", "checked_elmo") and options.keys() >= set(ELMO_FILES):
+        files = {key: within_archive(options[key], source) for key in ELMO_FILES}
+        check_elmo_files(files, name)
+        (folder / place).mkdir(parents=True)
+        for key, path in files.items():
+            shutil.copyfile(cached_path(path), folder / place / key)
+            options |= {"type": "checked_elmo", key: f"{place}/{key}"}
+    elif kind not in (None, "embedding", "character_encoding"):
+        raise ConfigurationError(f"The files of an embedder of the type {kind} cannot be packed.")

@@ -1,0 +1,147 @@
+"""
+A run that starts from an archive, which a config names under `init`.
+
+The archive's model is written into the run's own config, so the new archive does not need the old.
+"""
+
+import copy
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Optional
+
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import DatasetReader, Instance, Vocabulary
+from allennlp.models import Model, archival
+from allennlp.nn.util import read_state_dict
+from allennlp.training import GradientDescentTrainer, TrainerCallback
+from overrides import override
+
+from allennlp_coverage.archives import read_config, set_split_marks, standing_alone, unpacked
+from allennlp_coverage.common.configs import READER_KEYS, Config, as_block, embedders_of, registered
+from allennlp_coverage.common.packed_files import PACKED, is_packed
+from allennlp_coverage.data.readers.row_reader import RowReader
+from allennlp_coverage.data.rows.nli_labels import KINDS_NAMESPACE
+from allennlp_coverage.models.esim import CoverageESIM
+
+# The readers' options that decide a model's input.
+_OF_THE_MODEL = ("token_indexers", "tokenizer", "language", "split_marks")
+_NAME = "coverage_init"
+_COVERAGE_DEFAULTS = {"similarity": "dot", "both_texts": False, "scaling": "standard"}
+
+
+def take_over_model(config: Config) -> Optional[Config]:
+    """Replaces `init` with the archive's model, words and weights. Returns its config."""
+    if (init := config.pop("init", None)) is None:
+        return None
+    init = init if isinstance(init, dict) else {"archive": init}
+    path, own = init["archive"], as_block(config.get("model"))
+    parent = standing_alone(read_config(path))
+    model, reader = parent["model"], registered(DatasetReader, parent["dataset_reader"])
+    if own.get("type", model["type"]) != model["type"] or not issubclass(reader, RowReader):
+        raise ConfigurationError(
+            f"init: {path} holds a model of the type {model['type']}, with a "
+            f"{reader.__name__}. This config is for {own.get('type')}."
+        )
+    if "coverage" in init and _described(init["coverage"]) != _described(_coverage_of(model)):
+        raise ConfigurationError(
+            f"init: the coverage of {path} is {_described(_coverage_of(model))}, and its weights "
+            f"fit no other, such as {_described(init['coverage'])}. Leave `coverage` out."
+        )
+    if unknown := sorted(embedders_of(own).keys() - embedders_of(model).keys()):
+        raise ConfigurationError(f"init: {path} has no embedder {unknown[0]!r}. Leave that out.")
+
+    model.pop("two_way", None)
+    if issubclass(registered(Model, model), CoverageESIM):
+        widths = model["output_logit"]["hidden_dims"]  # Other labels change it again.
+        model["output_logit"]["hidden_dims"] = [*widths[:-1], 3] if isinstance(widths, list) else 3
+    config["model"], config["vocabulary"] = _merged(model, own), {"type": _NAME, "archive": path}
+    trainer = config["trainer"]
+    trainer["callbacks"] = [*(trainer.get("callbacks") or []), dict(config["vocabulary"])]
+    set_split_marks(parent, False)
+    inherited = {k: v for k, v in as_block(parent["dataset_reader"]).items() if k in _OF_THE_MODEL}
+    for key in config.keys() & READER_KEYS:
+        config[key] = copy.deepcopy(inherited) | as_block(config[key])  # Building uses it up.
+    if is_packed(model):
+        config["include_in_archive"] = [*config.get("include_in_archive", []), PACKED]
+    return parent
+
+
+def copy_packed_files(config: Config, folder: Path) -> None:
+    """A packed archive's files go into the run's folder, and from there into its archive."""
+    if as_block(config.get("vocabulary")).get("type") == _NAME and is_packed(config["model"]):
+        with unpacked(config["vocabulary"]["archive"]) as source:
+            shutil.copytree(Path(source, PACKED), folder / PACKED, dirs_exist_ok=True)
+
+
+@TrainerCallback.register(_NAME)
+class InitWeights(TrainerCallback):
+    """Loads an archive's weights, unless the run goes on from a checkpoint of its own."""
+
+    def __init__(self, serialization_dir: str, archive: str) -> None:
+        super().__init__(serialization_dir)
+        self._archive = archive
+
+    @override(check_signature=False)
+    def on_start(self, trainer: GradientDescentTrainer, **kwargs: object) -> None:
+        if not trainer._total_batches_completed:
+            _load_weights(trainer.model, self._archive)
+
+
+def _load_weights(model: Model, archive: str) -> None:
+    """All of the archive's. ESIM's last layer stays new if the labels are others."""
+    with unpacked(archive) as folder:
+        weights = read_state_dict(archival.get_weights_path(folder))
+        before = Vocabulary.from_files(Path(folder, "vocabulary"))
+    if isinstance(model, CoverageESIM):
+        old, new = (
+            list(each.get_token_to_index_vocabulary("labels")) for each in (before, model.vocab)
+        )
+        last = f"_output_logit._linear_layers.{len(model._output_logit._linear_layers) - 1}."
+        for name, fresh in (*model.named_parameters(), *model.named_buffers()):
+            if name.startswith(last) and set(old) == set(new):
+                weights[name] = weights[name][[old.index(label) for label in new]]
+            elif name.startswith(last) or (
+                name.startswith("_expert.") and (old != new or name not in weights)
+            ):
+                weights[name] = fresh
+    try:
+        model.load_state_dict(weights)
+    except RuntimeError as error:
+        raise ConfigurationError(f"init: the weights of {archive} do not fit. {error}") from None
+
+
+@Vocabulary.register(_NAME, constructor="from_archive")
+class InitVocabulary(Vocabulary):
+    """The words of an archive, whose weights depend on them, with the labels of the new data."""
+
+    @classmethod
+    def from_archive(cls, archive: str, instances: Iterable[Instance]) -> Vocabulary:
+        with unpacked(archive) as folder:
+            vocabulary = Vocabulary.from_files(Path(folder, "vocabulary"))
+        fresh = Vocabulary.from_instances(instances)
+        for table in ("_token_to_index", "_index_to_token"):
+            for namespace in ("labels", KINDS_NAMESPACE):
+                getattr(vocabulary, table).pop(namespace, None)
+                if namespace in fresh.get_namespaces():
+                    getattr(vocabulary, table)[namespace] = getattr(fresh, table)[namespace]
+        return vocabulary
+
+
+def _merged(base: Config, changes: Config) -> Config:
+    both = {
+        key for key in changes if all(isinstance(each.get(key), dict) for each in (base, changes))
+    }
+    return base | changes | {key: _merged(base[key], changes[key]) for key in both}
+
+
+def _coverage_of(model: Config) -> Optional[Config]:
+    wrapped = (each for each in model.values() if as_block(each).get("type") == "coverage")
+    return model.get("coverage") or next(wrapped, None)
+
+
+def _described(coverage: Optional[Config]) -> object:
+    defaults = {"features": ["value"], **_COVERAGE_DEFAULTS}
+    return (
+        {key: coverage.get(key, value) for key, value in defaults.items()} if coverage else "none"
+    )

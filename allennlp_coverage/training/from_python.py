@@ -1,0 +1,105 @@
+"""Training from a program: the same config functions and trainer, on files or rows in memory."""
+
+import hashlib
+import itertools
+import json
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Optional
+
+import _jsonnet
+import numpy
+from allennlp.common import Params
+from allennlp.common.checks import ConfigurationError
+from allennlp.common.params import with_overrides
+
+from allennlp_coverage.common.configs import Config
+from allennlp_coverage.common.quiet import quiet
+from allennlp_coverage.common.whole_files import whole_file
+from allennlp_coverage.data.formats.given_rows import Data, paths_of, write_rows
+from allennlp_coverage.installation import config_folder
+from allennlp_coverage.training.progress_bar import progress_bar
+from allennlp_coverage.training.run_folder import GIVEN_DATA, WARNINGS, read_json
+from allennlp_coverage.training.start import train_model
+
+FUNCTIONS = ("esim", "bidaf", "mqan")
+
+_PLUGIN = "allennlp_coverage.plugin"
+
+
+def train_in_folder(
+    data: Mapping[str, Optional[Data]],
+    folder: Path,
+    function: str,
+    arguments: Config,
+    overrides: Config,
+    force: bool,
+    recover: bool,
+) -> None:
+    """`data` has `train` and `dev`. Rows in memory are kept in the folder, for its recovery."""
+    kept = folder.absolute() / GIVEN_DATA
+    before = set(kept.glob("*"))
+    call_function(function, arguments)  # Its mistakes show before any row is written.
+    try:
+        paths = {
+            name: None if rows is None else _paths(name, rows, kept) for name, rows in data.items()
+        }
+        params = Params(with_overrides(call_function(function, arguments | paths), overrides))
+        with progress_bar(), quiet():
+            train_model(params, folder, recover=recover, force=force, include_package=[_PLUGIN])
+    except BaseException:
+        used = json.dumps(read_json(folder / "config.json"))
+        _remove({file for file in kept.glob("*") if file.name not in used} - before)
+        raise
+    _remove({file for file in before if file.name not in json.dumps(paths)})
+    for text in read_json(folder / WARNINGS) or []:
+        print(f"warning: {text}", file=sys.stderr)
+
+
+def call_function(function: str, arguments: Config) -> Config:
+    if (name := function.lower()) not in FUNCTIONS:
+        raise ConfigurationError(f"model must be one of {', '.join(FUNCTIONS)}, not {function!r}.")
+    codes = {key: json.dumps(value, default=_as_json) for key, value in arguments.items()}
+    try:
+        source = config_folder() / "lib" / f"{name}.libsonnet"
+        return json.loads(_jsonnet.evaluate_file(str(source), tla_codes=codes))
+    except RuntimeError as error:
+        cause = str(error).splitlines()[0].removeprefix("RUNTIME ERROR: ")
+        raise ConfigurationError(f"{name}: {cause}") from None
+
+
+def unused_folder(function: str) -> Path:
+    folders = (Path("runs", f"{function}-{number}") for number in itertools.count(1))
+    return next(folder for folder in folders if not folder.exists())
+
+
+def _paths(name: str, data: Data, kept: Path) -> object:
+    """A file of rows is named by its content, so it never replaces one that another run needs."""
+    if (paths := paths_of(data)) is not None:
+        return paths[0] if len(paths) == 1 else paths
+    with tempfile.TemporaryFile() as draft:
+        write_rows(data, draft)
+        draft.seek(0)
+        digest = hashlib.sha256()
+        for line in draft:
+            digest.update(line)
+        draft.seek(0)
+        kept.mkdir(parents=True, exist_ok=True)
+        with whole_file(path := kept / f"{name}-{digest.hexdigest()[:12]}.jsonl") as file:
+            shutil.copyfileobj(draft, file)
+    return str(path)
+
+
+def _remove(files: set[Path]) -> None:
+    for file in files:
+        file.unlink()
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, (numpy.ndarray, numpy.generic)):
+        return value.tolist()
+    return os.fspath(value)  # type: ignore[call-overload]

@@ -1,0 +1,154 @@
+"""
+Writes into a config what its data decides, before anything is built. A run's `config.json`, and so
+its archive, then states all of it.
+"""
+
+import copy
+import math
+from collections.abc import Iterator
+from itertools import islice
+from typing import Optional
+
+from allennlp.common import Params
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import DatasetReader
+from allennlp.models import Model
+from more_itertools import always_iterable, ilen
+
+from allennlp_coverage.archives import set_split_marks
+from allennlp_coverage.common import notices
+from allennlp_coverage.common.configs import READER_KEYS, Config, as_block, registered
+from allennlp_coverage.common.fingerprints import fingerprint_files, key_of
+from allennlp_coverage.data.formats.layouts import read_records
+from allennlp_coverage.data.formats.records import Record
+from allennlp_coverage.data.readers.mqan_readers import MqanNliReader
+from allennlp_coverage.data.readers.nli_reader import NliReader
+from allennlp_coverage.data.readers.row_reader import RowReader
+from allennlp_coverage.data.rows.label_choice import FoundLabels
+from allennlp_coverage.data.rows.nli_labels import LABELS, TWO_LABELS, classes_of, is_inference
+from allennlp_coverage.data.rows.nli_pairs import NliSchema
+from allennlp_coverage.models.esim import CoverageESIM
+from allennlp_coverage.training.continuation import take_over_model
+
+LENGTH_KEYS = ("min_epochs", "min_steps")
+# Each epoch ends with a validation and a checkpoint, so few rows get longer epochs, not more.
+_MOST_EPOCHS = 10
+
+_found: dict[str, FoundLabels] = {}
+
+
+def prepare(config: Config, is_first_format: bool = False) -> None:
+    """A run that was begun in the first format keeps the tokens and the classes that it had."""
+    parent = take_over_model(config)
+    set_split_marks(config, not is_first_format)
+    if not is_first_format:
+        settle_labels(config, parent)
+    settle_length(config)
+    if config.get("type", "default") == "default":
+        config["type"] = "coverage"
+    trainer, key = as_block(config.get("trainer")), "learning_rate_scheduler"
+    scheduler = as_block(trainer.get(key))
+    if config.get("distributed") and scheduler.get("type") == "slanted_triangular":
+        trainer[key] = scheduler | {"type": "shared_slanted_triangular"}
+
+
+def prepared(config: Config) -> Config:
+    prepare(config := copy.deepcopy(config))
+    return config
+
+
+def settle_labels(config: Config, parent: Optional[Config] = None) -> None:
+    """Gives both readers the classes, and ESIM an output for each."""
+    reader = _training_reader(config)
+    if not isinstance(reader, NliReader) or not isinstance(reader.schema, NliSchema):
+        return
+    is_esim = issubclass(registered(Model, config.get("model")), CoverageESIM)
+    given = as_block(config["dataset_reader"])
+    options = _label_options(given) or _choose_labels(config, reader.schema, parent)
+    # MQAN writes its answer, and another model's outputs are its author's affair.
+    keeps_three = not is_esim or "two_way" in config["model"] or _has_fixed_vocabulary(config)
+    if not options or (
+        options["labels"] == list(TWO_LABELS) and keeps_three and "labels" not in given
+    ):
+        return
+    if isinstance(reader, MqanNliReader):
+        reader.check_labels(options["labels"])
+    for key in READER_KEYS:
+        if issubclass(registered(DatasetReader, config.get(key)), NliReader):
+            config[key] = options | as_block(config[key])
+    if is_esim and isinstance(head := config["model"].get("output_logit"), dict):
+        size, widths = len(classes_of(options["labels"])), head.get("hidden_dims")
+        head["hidden_dims"] = [*widths[:-1], size] if isinstance(widths, list) else size
+
+
+def settle_length(config: Config) -> None:
+    """Turns `min_epochs` and `min_steps` into `num_epochs`, which outranks them if it is given."""
+    trainer, loader = as_block(config.get("trainer")), as_block(config.get("data_loader"))
+    epochs, steps = (trainer.pop(key, None) for key in LENGTH_KEYS)
+    if "num_epochs" in trainer or (epochs, steps) == (None, None):
+        return
+    trainer["num_epochs"] = epochs = epochs or 1
+    size = as_block(loader.get("batch_sampler") or loader).get("batch_size")
+    if (
+        not (steps and size)
+        or loader.get("batches_per_epoch")
+        or not (reader := _training_reader(config))
+    ):
+        return
+    accumulated = trainer.get("num_gradient_accumulation_steps", 1)
+    size *= accumulated * len(as_block(config.get("distributed")).get("cuda_devices") or [None])
+    with notices.muted():
+        rows = reader.read_rows(config["train_data_path"])
+        each = math.ceil(ilen(islice(rows, reader.max_instances or steps * size)) / size)
+    trainer["num_epochs"] = epochs = max(epochs, min(math.ceil(steps / each), _MOST_EPOCHS))
+    if epochs * each < steps:
+        loader["batches_per_epoch"] = accumulated * math.ceil(steps / epochs)
+
+
+def _training_reader(config: Config) -> Optional[RowReader]:
+    options = as_block(config.get("dataset_reader"))
+    if not issubclass(registered(DatasetReader, options), RowReader):
+        return None
+    reader = DatasetReader.from_params(Params(copy.deepcopy(options)))
+    return reader if isinstance(reader, RowReader) else None
+
+
+def _label_options(reader: Config) -> Config:
+    keys = ("labels", "numeric_labels") if reader.get("labels") is not None else ()
+    return {key: reader[key] for key in keys if key in reader}
+
+
+def _choose_labels(config: Config, schema: NliSchema, parent: Optional[Config]) -> Config:
+    found = _find_labels(config, schema)
+    inherited = _label_options(as_block((parent or {}).get("dataset_reader")))
+    has_own = inherited and not is_inference(classes_of(inherited["labels"]))
+    if has_own and found.counts.keys() <= NliSchema(**inherited).meanings.keys():
+        return inherited
+    if (labels := found.choose()) is None:
+        return {}
+    # Found labels have no order that a file of numbers could follow.
+    numbers = list(LABELS) if labels == list(TWO_LABELS) else []
+    return {"labels": labels, "numeric_labels": numbers}
+
+
+def _find_labels(config: Config, schema: NliSchema) -> FoundLabels:
+    """The cells of a study share their file, which is read once."""
+    paths = config.get("train_data_path")
+    if (key := key_of([paths, fingerprint_files(paths, "path"), repr(schema)])) not in _found:
+        found = FoundLabels(schema.meanings)
+        with notices.muted():  # The reader will say the same.
+            found.count(_training_records(config, schema))
+        _found[key] = found
+    return _found[key]
+
+
+def _training_records(config: Config, schema: NliSchema) -> Iterator[Record]:
+    if isinstance(paths := config.get("train_data_path"), dict):
+        raise ConfigurationError(f"Expected a file or a list of files, but found {paths!r}.")
+    for path in map(str, always_iterable(paths)):
+        records = read_records(path, schema.columns, schema.encoding)
+        yield from filter(schema.is_in_split, records)
+
+
+def _has_fixed_vocabulary(config: Config) -> bool:
+    return as_block(config.get("vocabulary")).get("type") in ("from_files", "extend")
