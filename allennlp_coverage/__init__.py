@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Optional, Union
@@ -71,4 +72,7 @@ def train(
 def _import_plugin() -> None:
     if advice := missing_allennlp():
         raise ImportError(advice)
-    import allennlp_coverage.plugin  # noqa: F401
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "IProgress not found")  # A notebook's bar is then text.
+        warnings.filterwarnings("ignore", "pkg_resources is deprecated")
+        import allennlp_coverage.plugin  # noqa: F401

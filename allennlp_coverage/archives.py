@@ -126,9 +126,9 @@ def announce_options(own: list[str], options: Config, change: str, path: Optiona
     if path is not None and os.path.realpath(path) in map(os.path.realpath, own):
         return
     for name, usual in FILE_OPTIONS.items():
-        if name == "numeric_labels" and options.get("labels"):
-            continue  # They belong to the task.
-        if options.get(name) not in (None, usual) and (path or name not in ("encoding", "split")):
+        if options.get(name) not in (None, usual, []) and (
+            path or name not in ("encoding", "split")
+        ):
             advice = change.format(name=name, value=json.dumps(usual))
             warn(
                 f"{path or 'The input'} is read with the training data's {name}, "

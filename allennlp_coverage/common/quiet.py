@@ -5,6 +5,9 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from unittest import mock
+
+import tqdm
 
 
 @contextmanager
@@ -19,6 +22,8 @@ def quiet() -> Iterator[None]:
             open(os.devnull, "w", encoding="utf-8") as nowhere,
             redirect_stdout(nowhere),
             redirect_stderr(nowhere),
+            # In a notebook AllenNLP's bars would be widgets, which no redirection hides.
+            mock.patch("allennlp.common.tqdm._tqdm", tqdm.tqdm),
         ):
             yield
     finally:

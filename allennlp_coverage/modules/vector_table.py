@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy
-from allennlp.common import Tqdm, file_utils
+from allennlp.common import file_utils
 from filelock import FileLock
+from tqdm import tqdm
 
 from allennlp_coverage.data.formats.files import locate
 from allennlp_coverage.data.formats.vector_file import read_vectors
@@ -67,9 +68,7 @@ def _convert(path: str, folder: Path) -> None:
     # Of the entries for one spelling, the one that differs least from it wins, then the first.
     best: dict[int, tuple[int, int]] = {}
     with open(folder / "vectors.f32", "wb") as file:
-        for row, (word, vector) in enumerate(
-            Tqdm.tqdm(read_vectors(path), desc="converting vectors")
-        ):
+        for row, (word, vector) in enumerate(tqdm(read_vectors(path), desc="converting vectors")):
             key = spelling_id(word)
             rank = (sum(a != b for a, b in zip_longest(word, spelling(word))), row)
             best[key] = min(best.get(key, rank), rank)

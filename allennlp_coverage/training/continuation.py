@@ -58,6 +58,9 @@ def take_over_model(config: Config) -> Optional[Config]:
     config["model"], config["vocabulary"] = _merged(model, own), {"type": _NAME, "archive": path}
     trainer = config["trainer"]
     trainer["callbacks"] = [*(trainer.get("callbacks") or []), dict(config["vocabulary"])]
+    # A transformer that the archive tunes goes on at its own low rate.
+    if groups := as_block(parent["trainer"].get("optimizer")).get("parameter_groups"):
+        trainer["optimizer"] = {"parameter_groups": groups} | as_block(trainer.get("optimizer"))
     set_split_marks(parent, False)
     inherited = {k: v for k, v in as_block(parent["dataset_reader"]).items() if k in _OF_THE_MODEL}
     for key in config.keys() & READER_KEYS:

@@ -5,6 +5,7 @@ its archive, then states all of it.
 
 import copy
 import math
+import os
 from collections.abc import Iterator
 from itertools import islice
 from typing import Optional
@@ -19,6 +20,7 @@ from allennlp_coverage.archives import set_split_marks
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.configs import READER_KEYS, Config, as_block, registered
 from allennlp_coverage.common.fingerprints import fingerprint_files, key_of
+from allennlp_coverage.common.whole_files import is_stream
 from allennlp_coverage.data.formats.layouts import read_records
 from allennlp_coverage.data.formats.records import Record
 from allennlp_coverage.data.readers.mqan_readers import MqanNliReader
@@ -106,8 +108,12 @@ def settle_length(config: Config) -> None:
 
 
 def _training_reader(config: Config) -> Optional[RowReader]:
-    options = as_block(config.get("dataset_reader"))
-    if not issubclass(registered(DatasetReader, options), RowReader):
+    """None if it is not ours, or if the data is a pipe, which can be read only once."""
+    options, paths = as_block(config.get("dataset_reader")), config.get("train_data_path")
+    is_pipe = any(
+        is_stream(str(path)) and not os.path.isdir(path) for path in always_iterable(paths)
+    )
+    if is_pipe or not issubclass(registered(DatasetReader, options), RowReader):
         return None
     reader = DatasetReader.from_params(Params(copy.deepcopy(options)))
     return reader if isinstance(reader, RowReader) else None

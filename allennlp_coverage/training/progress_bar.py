@@ -1,14 +1,13 @@
 """One bar for a whole training, for a program or a notebook."""
 
 import sys
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 from overrides import override
-from tqdm import TqdmWarning
+from tqdm.auto import tqdm
 
 # It is no part of the config, which `allennlp train --recover` may be given later.
 shown_callbacks: ContextVar[tuple[TrainerCallback, ...]] = ContextVar("shown", default=())
@@ -28,9 +27,6 @@ def progress_bar() -> Iterator[None]:
 class _Bar(TrainerCallback):
     def __init__(self) -> None:
         super().__init__("")
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", TqdmWarning)  # A notebook without widgets gets text.
-            from tqdm.auto import tqdm
         self._bar = tqdm(desc="Reading", unit="step", file=sys.stderr, mininterval=0.5)
         self._steps = 0
 

@@ -9,6 +9,7 @@ from allennlp.training.learning_rate_schedulers import LearningRateScheduler
 
 from allennlp_coverage.mends import libraries
 from tests.helpers import DEMO, allennlp, as_stock, esim_config, evaluate, train
+from tests.study.bench import Bench
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -37,6 +38,36 @@ def test_a_model_over_a_stock_transformer_trains(kind, stock, tiny_transformers,
     scores = evaluate(train(config, tmp_path), DEMO / "nli_test.tsv", tmp_path)
 
     assert 0 < scores["loss"] < 2
+
+
+def test_a_stock_cross_encoder_is_a_studys_baseline(tiny_transformers, tmp_path):
+    bench, part = (
+        Bench(tmp_path),
+        {"type": "pretrained_transformer", "model_name": tiny_transformers["bert"]},
+    )
+    pairs = (
+        line.split("\t") for line in Path(bench.path("train.tsv")).read_text().splitlines()[1:]
+    )
+    rows = ({"sentence1": p, "sentence2": h, "gold_label": label} for p, h, label, _ in pairs)
+    (tmp_path / "train.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    bench.study["variants"][0]["config"] = {
+        "dataset_reader": {
+            "type": "snli",
+            "tokenizer": part | {"add_special_tokens": False, "max_length": 6},
+            "token_indexers": {"tokens": part},
+        },
+        "train_data_path": bench.path("train.jsonl"),
+        "model": {
+            "type": "basic_classifier",
+            "namespace": "tags",
+            "text_field_embedder": {"token_embedders": {"tokens": part}},
+            "seq2vec_encoder": {"type": "bert_pooler", "pretrained_model": part["model_name"]},
+        },
+        "data_loader": {"batch_size": 32},
+        "trainer": {"optimizer": "huggingface_adamw", "num_epochs": 1},
+    }
+    assert bench.run() == 0
+    assert bench.variant("plain")["scores"]["Test"]["accuracy"]["mean"] > 0
 
 
 def test_the_stock_diff_compares_our_archives(write, tmp_path, capsys, monkeypatch):

@@ -16,10 +16,16 @@ from allennlp.common.util import pushd
 
 from tests.helpers import DEMO, ROOT, allennlp, predict
 
+YES_OR_NO = {"entailment": "yes", "neutral": "no", "contradiction": "no"}
 MODELS = {
     "esim": ("esim", "nli", {"coverage": "recommended"}),
     "esim_paper": ("esim", "nli", {"coverage": "paper", "vectors": "vectors.txt"}),
     "esim_robust": ("esim", "nli", {"coverage": "robust", "debias": True}),
+    "esim_labels": (
+        "esim",
+        "nli",
+        {"labels": ["no", "yes"], "language": "de", "reader": {"label_map": YES_OR_NO}},
+    ),
     "bidaf": ("bidaf", "qa", {"vectors": "vectors.txt", "pack_vectors": True}),
     "mqan_nli": ("mqan", "nli", {"task": "nli", "coverage": "paper"}),
     "mqan_qa": ("mqan", "qa", {"task": "qa"}),
@@ -33,7 +39,9 @@ def tiny_config(function, task, arguments):
     source = re.sub(r"(hidden_dim|feedforward_dim|ngram_filters): \d+", r"\1: 4", path.read_text())
     arguments = {"train": FILES[task], "dev": FILES[task], "vectors_dim": 4} | arguments
     codes = {name: json.dumps(value) for name, value in arguments.items()}
-    return json.loads(_jsonnet.evaluate_snippet(str(path), source, tla_codes=codes))
+    config = json.loads(_jsonnet.evaluate_snippet(str(path), source, tla_codes=codes))
+    config["trainer"]["num_epochs"] = 2
+    return config
 
 
 def make(scratch):

@@ -9,6 +9,7 @@ import torch
 from allennlp.common.checks import ConfigurationError
 
 from allennlp_coverage import load
+from allennlp_coverage.training.preparation import prepared
 from tests import helpers
 from tests.commands.tiny_elmo import write_elmo
 from tests.helpers import DEMO, allennlp, esim_config, train, weights_of
@@ -113,6 +114,12 @@ def test_a_packed_archive_needs_no_other_file(tiny_transformers, tmp_path, monke
 
     for each in ("packed.tar.gz", child):
         assert load(each).predict(**PAIR)["probabilities"] == pytest.approx(expected)
+
+
+def test_a_tuned_transformer_keeps_its_low_rate(tiny_transformers, tmp_path):
+    tuned = {"name": tiny_transformers["bert"], "dim": 8, "tune": True, "lr": 1e-6}
+    config = prepared(esim_config(init=str(train(esim_config(transformer=tuned), tmp_path))))
+    assert config["trainer"]["optimizer"]["parameter_groups"][0][1] == {"lr": 1e-6}
 
 
 def test_packing_frees_an_archive_of_its_parent(base, tmp_path):

@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 
 import datasets
+import nbclient
+import nbformat
 import numpy
 import pandas
 import pytest
@@ -117,11 +119,16 @@ def test_mistakes_are_named(arguments, message):
 
 def test_the_example_notebook():
     allennlp("init", ".", include=False)
-    cells = json.loads(Path("training_config/demo/example.ipynb").read_bytes())["cells"]
-    names = {}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir("training_config/demo")
-        for cell in cells:
-            exec("".join(cell["source"]) * (cell["cell_type"] == "code"), names)
-    assert names["scores"]["accuracy"] > names["scores"]["majority_accuracy"] + 0.15
-    assert set(names["answers"]["label"]) == {"supported", "unsupported"}
+    book = nbformat.read("training_config/demo/example.ipynb", 4)
+    book.cells.append(nbformat.v4.new_code_cell('scores["accuracy"] - scores["majority_accuracy"]'))
+    place = {"metadata": {"path": "training_config/demo"}}
+
+    nbclient.NotebookClient(book, resources=place).execute()
+
+    training, explanation, gain = (book.cells[index].outputs for index in (3, -2, -1))
+    printed = "".join(each.get("text", "") for each in training)
+    assert "200/200" in printed
+    assert printed.count("\n") == 1
+    assert "recall_unsupported" in training[-1].data["text/plain"]
+    assert "Similarity matrix" in explanation[0].data["text/html"]
+    assert float(gain[0].data["text/plain"]) > 0.15

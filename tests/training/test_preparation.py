@@ -1,5 +1,7 @@
 """The classes and the length of a training follow from its data."""
 
+import os
+
 import pytest
 from allennlp.common.checks import ConfigurationError
 
@@ -54,11 +56,12 @@ def test_the_classes_are_those_of_the_file(labels, classes, rows):
         ["0", "1", "2"] * 50 + ["3"],
         ["Class"] + ["0", "1"] * 5,
         ["yes"],
+        ["yes", "no", "NA"] * 5,
         [f"x{number}" for number in range(300)],
     ],
 )
 def test_a_stray_label_is_an_error(labels, rows):
-    with pytest.raises(InputError, match=r"line \d+: (unknown label|the labels)"):
+    with pytest.raises(InputError, match=r"line \d+: (unknown label|the label)"):
         prepared(esim_config(train=rows(labels)))
 
 
@@ -147,3 +150,15 @@ def test_a_configs_own_epochs_are_kept():
     config["trainer"]["num_epochs"] = 2
     assert prepared(config)["trainer"]["num_epochs"] == 2
     assert prepared(config)["data_loader"] == config["data_loader"]
+
+
+def test_a_pipe_is_left_for_the_training(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    assert prepared(esim_config(train=str(tmp_path / "pipe")))["trainer"]["num_epochs"] == 2
+
+
+def test_the_meaning_of_a_two_class_models_numbers_is_announced(rows, tmp_path, capsys):
+    path, reader = rows("01"), {"numeric_labels": ["non-entailment", "entailment"]}
+    model = load(train(esim_config(train=path, dev=path, vectors_dim=8, reader=reader), tmp_path))
+    model.evaluate(rows("10", "other.csv"))
+    assert "other.csv is read with the training data's numeric_labels" in capsys.readouterr().err

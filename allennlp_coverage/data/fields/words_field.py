@@ -122,7 +122,7 @@ class WordsField(TextField):
         return len(self.words)
 
     def __len__(self) -> int:
-        return len(self.words)
+        return len(self._words if self._tokens is None else self._tokens)
 
     def __iter__(self) -> Iterator[Token]:
         return iter(self._tokens) if self._tokens is not None else map(Token, self._words)

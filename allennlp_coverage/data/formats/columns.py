@@ -58,6 +58,8 @@ class Columns:
         self._configured, self._lenient = configured, lenient
         self._companions = {k: v for k, v in (companions or {}).items() if k not in taken}
         self._known = {name_key(name) for names in self.names.values() for name in names}
+        # With room for spaces around it.
+        self._longest = 8 + max(len(name) for names in self.names.values() for name in names)
         self._located: dict[tuple[str, ...], dict[str, int]] = {}
 
     def _check_positions(self, configured: Mapping[str, object]) -> None:
@@ -79,12 +81,15 @@ class Columns:
     def repeats_header(self, cells: Sequence[str], places: dict[str, int], where: str) -> bool:
         """Whether a row is the header of a file that was joined on. Its order must be the same."""
         names = (cells[index] for index in places.values())
-        if self.positions and self.gold in places:
-            label = name_key(cells[places[self.gold]][:100])
-            if label in map(name_key, self.names[self.gold][1:]):
-                return True
-        if not all(len(name) < 100 and name_key(name) in self._known for name in names):
-            return False
+        if (
+            self.positions
+            and self.gold in places
+            and name_key(cells[places[self.gold]][:100]) == self.gold
+        ):
+            return True
+        for name in names:
+            if len(name) > self._longest or name_key(name) not in self._known:
+                return False
         if self.is_header(cells) and self.locate(cells, where) != places:
             raise InputError(f"{where}: a second header, whose columns stand in another order.")
         return self.is_header(cells)

@@ -41,6 +41,11 @@ def named_cells(
     """`first` is the header's line, and each row comes with its own. A sheet has no `separator`."""
     places = columns.locate(header, place(path, first))
     named, has_notes = len(list(rstrip(header, lambda name: not name))), False
+    if columns.positions:  # Without a header, a title is a first row that lacks both texts.
+        texts = list(places.values())[:2]
+        rows = itertools.dropwhile(
+            lambda row: not any("".join(row[1][at : at + 1]).strip() for at in texts), rows
+        )
     for number, cells in rows:
         where, is_noted = place(path, number), any(map(str.strip, cells[named:]))
         if not any(map(str.strip, cells[:named])):
@@ -121,12 +126,10 @@ def _csv_rows(
     path: str, lines: "peekable[Line]", separator: str
 ) -> Iterator[tuple[int, list[str]]]:
     """The spaces that a cell starts with are its own, unless an opening quote follows them."""
-    own_space = re.compile(f' (?<![^{separator}] )(?! *")')
+    own_space = re.compile(f'{separator} (?! *")')
     number = 0  # The line that the row starts on.
-    texts = (
-        own_space.sub(_KEPT_SPACE, text.removeprefix(_MARK) if line == number else text)
-        for line, text in lines
-    )
+    texts = (text.removeprefix(_MARK) if line == number else text for line, text in lines)
+    texts = (own_space.sub(separator + _KEPT_SPACE, separator + text)[1:] for text in texts)
     reader = csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=True)
     while lines:
         number = lines.peek().number

@@ -32,7 +32,9 @@ def truth(value: object, field: str, where: str) -> bool:
 
 def category(value: object) -> str:
     """A label, group or split, whatever its case and spacing; empty if there is none."""
-    return "" if (value := plain(value)) is None else _tidy(str(value))
+    if type(value) is str:
+        return _tidy(value)
+    return "" if value is None or (value := plain(value)) is None else _tidy(str(value))
 
 
 @lru_cache(maxsize=1024)

@@ -80,13 +80,16 @@ class FastBucketSampler(BucketBatchSampler):
 def _lasting_objects() -> Iterator[None]:
     """
     For a block that makes many objects and no garbage. The collector would search them again and
-    again as they age, so it rests until the block ends.
+    again as they age, so it rests, and they go straight to its oldest generation.
     """
     enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
+        if not gc.get_freeze_count():  # What the program has frozen must stay so.
+            gc.freeze()
+            gc.unfreeze()
         if enabled:
             gc.enable()
 

@@ -1,5 +1,6 @@
 """Batches in which one long text does not pad many short ones to its length."""
 
+import math
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ MAX_BATCH_TOKENS = 32_000
 _PAIRS_PER_TOKEN = 125
 # A config that asks for many rows gets them, as long as they are of an ordinary length.
 _TOKENS_PER_ROW = 500
+# Two texts of this length stay within that.
+_NEVER_CUT = math.isqrt(_TOKENS_PER_ROW * _PAIRS_PER_TOKEN)
 
 _LENGTH_NOISE = 0.1
 
@@ -59,6 +62,8 @@ class CuttingSampler(BatchSampler):
     batch_size: int
     shuffle: bool
     drop_last: bool
+    # The last instances that were given, and the indices of those that could cause a cut.
+    _long: tuple[Sequence[Instance], frozenset[int]] = ((), frozenset())
 
     @override
     def get_batch_indices(self, instances: Sequence[Instance]) -> Iterable[list[int]]:
@@ -68,8 +73,15 @@ class CuttingSampler(BatchSampler):
             order = list(range(len(instances)))
             random.shuffle(order if self.shuffle else [])
             batches = chunked(order, self.batch_size)
+        if self._long[0] is not instances:
+            long = (n for n, row in enumerate(instances) if _sizes(row)[0] > _NEVER_CUT)
+            self._long = instances, frozenset(long)
         for batch in batches:
-            if not self.drop_last or len(batch) == self.batch_size:
+            if self.drop_last and len(batch) < self.batch_size:
+                continue
+            if self._long[1].isdisjoint(batch):
+                yield batch
+            else:
                 tokens = max(MAX_BATCH_TOKENS, _TOKENS_PER_ROW * len(batch))
                 yield from cut(instances, batch, len(batch), tokens)
 

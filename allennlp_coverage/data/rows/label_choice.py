@@ -18,6 +18,8 @@ from allennlp_coverage.data.rows.nli_labels import (
 
 # A class with a smaller share of the rows may be a slip.
 _RARE = 0.01
+# What R, pandas, databases and spreadsheets write for a missing value.
+_GAPS = {"na", "nan", "n/a", "#n/a", "<na>", "null"}
 
 
 class FoundLabels:
@@ -58,6 +60,12 @@ class FoundLabels:
         if self._is_inference(keys, others):
             return None
 
+        for key in sorted(others & _GAPS):
+            name, where = self._firsts[key]
+            raise InputError(
+                f"{where}: the label {name!r} may be a class, or mark a row without one. List the "
+                f"classes in the option `labels`, or give reader={{label_map: {{{name!r}: '-'}}}}."
+            )
         numbers = {key for key in keys if whole_number(key) is not None}
         rare = {key for key in keys if self.counts[key] < max(2, _RARE * self.counts.total())}
         names = self._names(sorted(keys, key=lambda key: (whole_number(key) or 0, key)))

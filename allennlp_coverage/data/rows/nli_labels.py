@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, Optional
 
 from allennlp.common.checks import ConfigurationError
@@ -35,7 +36,12 @@ _BETWEEN_LETTERS = re.compile(r"(?<=[^\W\d])[\s_-]+(?=[^\W\d])")
 
 def label_key(value: object) -> str:
     """One text for all ways to write a label, such as `1`, `"1.0"` and `[1]`."""
-    text = category(value).strip("[]'\" ")
+    return _key(category(value))
+
+
+@lru_cache(maxsize=1024)
+def _key(text: str) -> str:
+    text = text.strip("[]'\" ")
     if (number := whole_number(text)) is not None:
         return str(number)
     key = name_key(text := text.removesuffix("."))

@@ -166,7 +166,7 @@ class NliSchema:
                     f"for {self.columns.expected('split')}."
                 )
             splits.add(category(record.values.get("split")))
-            if self.is_in_split(record):
+            if not wanted or self.is_in_split(record):
                 yield record
             else:
                 account.add("of another split", record.where)

@@ -46,6 +46,15 @@ def test_columns_by_position(separator, header, write):
     assert read(path, columns=POSITIONS) == ROWS
 
 
+def test_a_title_and_a_class_with_a_columns_name(write):
+    path = write("My pairs\n\nquality,a,b\nprice,c,d\n")
+    options = {
+        "columns": {"label": 0, "premise": 1, "hypothesis": 2},
+        "labels": ["price", "quality"],
+    }
+    assert read(path, **options) == [("a", "b", "quality"), ("c", "d", "price")]
+
+
 def test_a_row_of_numbers_is_no_header(write):
     path = write("2\tA b\tC\t1\n3\tD\tE\t0\n")
     assert read(path, columns={"premise": 1, "hypothesis": 2, "label": 3})[0][:2] == ("A b", "C")
