@@ -34,10 +34,12 @@ _QA_FILES = {"train": str(DEMO / "qa_dev.jsonl"), "dev": str(DEMO / "qa_test.jso
 
 
 def _config(function, arguments):
-    """The result of a config function for these arguments."""
+    """The result of a config function for these arguments, with no more epochs for few rows."""
     codes = {name: json.dumps(value) for name, value in arguments.items()}
     library = ROOT / "training_config" / "lib" / f"{function}.libsonnet"
-    return json.loads(_jsonnet.evaluate_file(str(library), tla_codes=codes))
+    config = json.loads(_jsonnet.evaluate_file(str(library), tla_codes=codes))
+    config["trainer"].setdefault("num_epochs", config["trainer"].get("min_epochs"))
+    return config
 
 
 def esim_config(**arguments):

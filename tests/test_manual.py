@@ -32,11 +32,10 @@ def test_the_readmes_commands_and_the_python_examples_run(tmp_path, monkeypatch)
                 allennlp(*arguments, include=False)
     assert "Similarity matrix" in Path("page.html").read_text("utf-8")
 
-    allennlp("train", "training_config/demo/esim.jsonnet", "-s", "runs/demo", include=False)
     monkeypatch.setattr(kinds, "KINDS", dict(kinds.KINDS))
     names = {"__name__": "manual"}
     for block in blocks("README.md", "python") + blocks("docs/python.md", "python"):
-        exec(block, names)
+        exec(block.replace("folder=", 'overrides={"trainer.num_epochs": 1}, folder='), names)
     assert names["answer"]["coverage"]["hypothesis"][3]["covered_by"] == "the"
     assert len(names["answers"]) == 90
     assert "sings" in Path("page.html").read_text("utf-8")
@@ -51,7 +50,9 @@ def test_the_tutorial_ends_in_a_table_with_intervals(tmp_path, monkeypatch, caps
     for program, *arguments in map(shlex.split, "".join(blocks(page, "sh")).splitlines()):
         if program == "cd":
             monkeypatch.chdir(*arguments)
-            Path("study.jsonnet").write_text(*blocks(page, "jsonnet"))
+            (study,) = blocks(page, "jsonnet")
+            one_epoch = "dev='dev.csv') + { trainer+: { num_epochs: 1 } }"
+            Path("study.jsonnet").write_text(study.replace("dev='dev.csv')", one_epoch))
             for name in ("train", "dev", "test"):
                 rows = Path(bench.path(f"{name}.tsv")).read_text().splitlines()[1:20]
                 cells = ("\n" + ",".join(row.split("\t")[:3]) for row in rows)
@@ -68,7 +69,7 @@ def test_the_tutorial_ends_in_a_table_with_intervals(tmp_path, monkeypatch, caps
 def write_own_files():
     """What the README asks its reader to save, and to download."""
     (config,) = blocks("README.md", "jsonnet")
-    Path("config.jsonnet").write_text(config)
+    Path("config.jsonnet").write_text(config + "+ { trainer+: { num_epochs: 1 } }")
     for name in ("train", "dev", "test"):
         Path(f"{name}.csv").write_text((DEMO / "nli_dev.tsv").read_text().replace("\t", ","))
     Path("data").mkdir()

@@ -1,16 +1,16 @@
 local esim = import '../../training_config/lib/esim.libsonnet';
 local small = import 'small.libsonnet';
 
-// The transformer is slow on a CPU, so this trains on a third of the subset, once.
+// This encoder learned passage ranking on MS MARCO, and saw no inference data. It is slow
+// on a CPU, so this trains on a third of the subset, once.
 local model(coverage) = esim(
   coverage=coverage,
-  transformer='sentence-transformers/all-MiniLM-L6-v2',
+  transformer='cross-encoder/ms-marco-MiniLM-L6-v2',
   train='data/nli/multinli_train_subset.jsonl.gz',
 ) {
   validation_data_path:: null,
   dataset_reader+: { max_instances: 30000 },
-  trainer+: { num_epochs: 1 },
-};
+} + small.epochs(1);
 
 small.nli {
   title: 'Small ESIM over frozen MiniLM',

@@ -10,15 +10,18 @@ local full_size = {
 
 // Every run ends with its last epoch's weights, so training never reads the development set.
 local unvalidated = { validation_data_path:: null };
+// The rows are many, so this is what the size `small` comes to.
+local epochs(count) = { trainer+: { num_epochs: count, min_epochs:: null, min_steps:: null } };
 local vectors = 'data/vectors.txt';
 local multinli = 'data/nli/multinli_train_subset.jsonl.gz';
 local squad = 'data/qa/squad-train-v1.1-subset.json.gz';
 
 {
-  esim(coverage):: esim(coverage=coverage, vectors=vectors, train=multinli) + unvalidated,
-  bidaf(coverage):: bidaf(coverage=coverage, vectors=vectors, train=squad) + unvalidated,
-  mqan_nli(coverage):: mqan('nli', coverage=coverage, vectors=vectors, train=multinli) + unvalidated,
-  mqan_qa(coverage):: mqan('qa', coverage=coverage, vectors=vectors, train=squad) + unvalidated,
+  epochs:: epochs,
+  esim(coverage):: esim(coverage=coverage, vectors=vectors, train=multinli) + unvalidated + epochs(2),
+  bidaf(coverage):: bidaf(coverage=coverage, vectors=vectors, train=squad) + unvalidated + epochs(3),
+  mqan_nli(coverage):: mqan('nli', coverage=coverage, vectors=vectors, train=multinli) + unvalidated + epochs(3),
+  mqan_qa(coverage):: mqan('qa', coverage=coverage, vectors=vectors, train=squad) + unvalidated + epochs(4),
 
   one_epoch(model):: function(coverage) model(coverage) { trainer+: { num_epochs: 1 } },
   presets(model, names):: [{ name: name, config: model(name) } for name in names],
@@ -82,6 +85,20 @@ local squad = 'data/qa/squad-train-v1.1-subset.json.gz';
     dev: { name: 'MultiNLI', path: 'data/dev_by_overlap.jsonl' },
     tests: [{ name: 'Reordered', path: 'data/dev_reordered.jsonl' }],
   },
+
+  // benchmarks/held_out.py splits the training file. Its tenth chooses the best of six epochs.
+  pairs(name, test, labels=null, reader={})::
+    local part = 'data/held_out/%s_%%s.tsv' % std.asciiLower(name);
+    local model(coverage) =
+      esim(coverage=coverage, vectors=vectors, train=part % 'train', dev=part % 'dev', labels=labels, reader=reader) + epochs(6);
+    {
+      title: 'Small ESIM on ' + name,
+      baseline: 'none',
+      seeds: [1, 2, 3],
+      dev: { name: 'Held out', path: part % 'dev' },
+      tests: [{ name: name, path: test }],
+      variants: $.presets(model, ['none', 'recommended']),
+    },
 
   qa:: {
     task: 'qa',

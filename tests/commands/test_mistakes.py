@@ -67,7 +67,7 @@ def test_the_launcher_shows_no_traceback(archive, write):
     assert done.returncode == 1
     assert "Traceback" not in done.stdout + done.stderr
     assert done.stderr.splitlines()[-1].startswith("error: ")
-    assert done.stderr.endswith("The reader's `columns` option sets other names.\n")
+    assert done.stderr.endswith("for a table without a header.\n")
 
 
 def test_bad_input_leaves_earlier_predictions(archive, write, tmp_path):

@@ -106,7 +106,7 @@ def test_a_suffix_counts_in_any_case(write):
     ids=range(3),
 )
 def test_another_kind_of_file_is_told_which_are_read(name, content, write):
-    with pytest.raises(InputError, match=r"plain, or from a name .* \.gz, \.bz2, \.xz or \.zip"):
+    with pytest.raises(InputError, match=r"plain, or in a file .* \.gz, \.bz2, \.xz or \.zip"):
         read(write(content, name))
 
 

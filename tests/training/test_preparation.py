@@ -9,6 +9,7 @@ from allennlp_coverage import load
 from allennlp_coverage.common import notices
 from allennlp_coverage.data.formats.errors import InputError
 from allennlp_coverage.data.readers.nli_reader import NliReader
+from allennlp_coverage.training.from_python import call_function
 from allennlp_coverage.training.preparation import prepared
 from tests.helpers import DEMO, esim_config, evaluate, mqan_nli_config, predict, train
 from tests.study.bench import Bench
@@ -139,14 +140,14 @@ def test_a_study_of_other_labels(labels, rows, tmp_path):
     ("count", "epochs", "batches"), [(5, 10, 20), (300, 10, 20), (2000, 7, None), (7000, 2, None)]
 )
 def test_few_rows_get_enough_steps(count, epochs, batches, rows):
-    config = prepared(esim_config(train=rows(["e", "n", "c", "e", "c"] * (count // 5))))
+    config = prepared(call_function("esim", {"train": rows("encec" * (count // 5))}))
     assert config["trainer"]["num_epochs"] == epochs
     assert config["data_loader"].get("batches_per_epoch") == batches
     assert prepared(config) == config
 
 
 def test_a_configs_own_epochs_are_kept():
-    config = esim_config()
+    config = call_function("esim", {"train": DEMO / "nli_dev.tsv"})
     config["trainer"]["num_epochs"] = 2
     assert prepared(config)["trainer"]["num_epochs"] == 2
     assert prepared(config)["data_loader"] == config["data_loader"]
@@ -154,7 +155,9 @@ def test_a_configs_own_epochs_are_kept():
 
 def test_a_pipe_is_left_for_the_training(tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    assert prepared(esim_config(train=str(tmp_path / "pipe")))["trainer"]["num_epochs"] == 2
+    assert (
+        prepared(call_function("esim", {"train": tmp_path / "pipe"}))["trainer"]["num_epochs"] == 2
+    )
 
 
 def test_the_meaning_of_a_two_class_models_numbers_is_announced(rows, tmp_path, capsys):

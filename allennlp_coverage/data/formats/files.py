@@ -27,10 +27,7 @@ MAX_LINE_CHARACTERS = 20_000_000
 MAX_BLANK_LINES = 2_100_000
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_KINDS = (
-    "Text is read plain, or from a name that ends in .gz, .bz2, .xz or .zip. A table may also be "
-    "a .parquet or an .xlsx file."
-)
+_KINDS = "Only text is read: plain, or in a file whose name ends in .gz, .bz2, .xz or .zip."
 _DAMAGED = (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _JSON_START = re.compile(r"\s*[\[{]")
 _ZIP_PATH = re.compile(r"(.*\.(?:zip|xls[xm]))(?:!(.+))?", re.IGNORECASE)

@@ -17,6 +17,10 @@ from allennlp_coverage.data.formats.records import Record, json_record
 from allennlp_coverage.data.formats.tables import read_table
 from allennlp_coverage.data.formats.workbooks import read_workbook
 
+_ADVICE = (
+    "The exceptions are tables whose names end in .parquet or .xlsx. For text in another encoding, "
+    "set the reader's `encoding`."
+)
 # Blank lines, comments and Markdown's code fences, as copied along with a file's text.
 _ABOVE = re.compile(r"\s*(//.*|```\w*)?\s*")
 
@@ -48,7 +52,7 @@ def _read_text(path: str, columns: Columns, encoding: str) -> Iterator[Record]:
 
 def content_lines(path: str, encoding: str) -> "peekable[Line]":
     """The lines from the first that holds anything to the last. There is at least one."""
-    read = read_lines(path, encoding, "For text in another encoding, set the reader's `encoding`.")
+    read = read_lines(path, encoding, _ADVICE)
     content = itertools.dropwhile(lambda line: _ABOVE.fullmatch(line.text), read)
     if not (lines := peekable(_without_closing_fence(content))):
         raise InputError(f"{path}: the file is empty.")

@@ -1,0 +1,3 @@
+local small = import 'small.libsonnet';
+
+small.pairs('RTE', 'data/pairs/rte_dev.tsv')

@@ -1,0 +1,57 @@
+"""
+Reads a million pairs from CSV and from Parquet: table_formats.py MULTINLI_FILE RESULTS_FILE
+
+Each reading has a process of its own. Memory is the most that the process gains while it reads.
+"""
+
+import json
+import statistics
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import pandas
+
+from allennlp_coverage.data.rows.nli_pairs import NliSchema
+
+ROWS, ROUNDS = 1_000_000, 3
+
+
+def megabytes() -> float:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 1e6
+
+
+def read(path: str) -> tuple[float, float]:
+    start, sizes = time.process_time(), [megabytes()]
+    for number, _ in enumerate(NliSchema().read(path), start=1):
+        if number % 10_000 == 0:
+            sizes.append(megabytes())
+    return time.process_time() - start, max(sizes) - sizes[0]
+
+
+def main(source: str, output: str) -> None:
+    pairs = [row[:3] for row in NliSchema().read(source)]
+    frame = pandas.DataFrame(pairs, columns=["premise", "hypothesis", "label"])
+    frame = frame.sample(ROWS, replace=True, random_state=1, ignore_index=True)
+    frame["hypothesis"] += " " + frame.index.astype(str)  # Parquet would store repeats once.
+    figures: dict[str, list[float]] = {}
+    with tempfile.TemporaryDirectory() as folder:
+        frame.to_csv(f"{folder}/rows.csv", index=False)
+        frame.to_parquet(f"{folder}/rows.parquet", index=False, row_group_size=ROWS)
+        for kind in ("csv", "parquet") * ROUNDS:
+            with ProcessPoolExecutor(1, get_context("spawn")) as process:
+                seconds, growth = process.submit(read, f"{folder}/rows.{kind}").result()
+            figures.setdefault(f"{kind}_cpu_seconds", []).append(seconds)
+            figures.setdefault(f"{kind}_megabytes_gained", []).append(growth)
+    times = zip(figures["csv_cpu_seconds"], figures["parquet_cpu_seconds"], strict=True)
+    figures["parquet_speedup"] = [csv / parquet for csv, parquet in times]
+    spread = {k: {"min": min(v), "max": max(v), "rounds": len(v)} for k, v in figures.items()}
+    medians = {key: statistics.median(values) for key, values in figures.items()}
+    Path(output).write_text(json.dumps(medians | {"spread": spread}, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
