@@ -63,7 +63,7 @@ def test_the_classes_are_those_of_the_file(labels, classes, rows):
 )
 def test_a_stray_label_is_an_error(labels, rows):
     with pytest.raises(InputError, match=r"line \d+: (unknown label|the label)"):
-        prepared(esim_config(train=rows(labels)))
+        prepared(call_function("esim", {"train": rows(labels)}))
 
 
 def test_a_class_of_one_row_is_announced(rows):
@@ -115,7 +115,7 @@ def test_what_needs_inference_says_so(rows):
     with pytest.raises(ConfigurationError, match="Use ESIM"):
         prepared(mqan_nli_config(train=path))
     with pytest.raises(ConfigurationError, match="order_pairs makes pairs for inference"):
-        prepared(esim_config(train=path, coverage="robust"))
+        prepared(call_function("esim", {"train": path, "coverage": "robust"}))
 
 
 @pytest.mark.parametrize("labels", [("yes", "no"), ("entailment", "not_entailment")])
