@@ -1,3 +1,4 @@
+import logging
 import os
 import tempfile
 
@@ -30,6 +31,17 @@ def plugin():
     torch.set_num_threads(1)
     yield
     _cache.cleanup()
+
+
+@pytest.fixture(autouse=True)
+def no_log_file_outlives_its_test():
+    """AllenNLP's own test case leaves one behind, in a folder that it has deleted."""
+    root = logging.getLogger()
+    before = list(root.handlers)
+    yield
+    for handler in set(root.handlers) - set(before):
+        if isinstance(handler, logging.FileHandler):
+            root.removeHandler(handler)
 
 
 @pytest.fixture(scope="session")

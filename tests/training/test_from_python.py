@@ -128,7 +128,8 @@ def test_the_example_notebook():
     training, explanation, gain = (book.cells[index].outputs for index in (3, -2, -1))
     printed = "".join(each.get("text", "") for each in training)
     assert "200/200" in printed
-    assert printed.count("\n") == 1
+    assert printed.partition("Reading")[2].count("\n") == 1
+    assert "INFO" not in printed
     assert "recall_unsupported" in training[-1].data["text/plain"]
     assert "Similarity matrix" in explanation[0].data["text/html"]
     assert float(gain[0].data["text/plain"]) > 0.15
