@@ -55,8 +55,15 @@ COLUMN_NAMES = {
     "id": ("pairID", "uid", "id", "idx", "index"),
     "split": ("SemEval_set", "split"),
 }
-_PAIRED = {"evidence": "claim", "sentence": "question", "question1": "question2"}
-_COMPANIONS = _PAIRED | {"question": "sentence", "isduplicate": "question1", "quality": "#1string"}
+# These are never mentioned as passed over, and count only where the file also has the second name.
+_COMPANIONS = {
+    "claim": "claim",
+    "evidence": "claim",
+    "question": "sentence",
+    "sentence": "question",
+    "isduplicate": "question1",
+    "quality": "#1string",
+}
 GROUP_COLUMNS = ("genre", "category", "heuristic", "subcase")
 _INFERENCE = f"Known are {', '.join(LABELS)} (or e, n, c, or 0, 1, 2), {NON_ENTAILMENT}"
 

@@ -79,6 +79,12 @@ def test_the_names_of_other_tasks(header, write):
     assert read(write(f"{header},label\nH,P,e\n")) == [("P", "H", "entailment")]
 
 
+def test_a_file_with_both_sets_of_names_gets_no_warning(write, caplog):
+    path = write("claim,evidence,sentence1,sentence2,label\nH,P,P,H,e\n")
+    assert read(path) == [("P", "H", "entailment")]
+    assert "WARNING" not in caplog.text
+
+
 def test_a_question_about_a_context_is_no_pair(write):
     with pytest.raises(InputError, match="expected JSON records, or a header"):
         read(write("context,question,label\na,b,e\n"))

@@ -53,7 +53,8 @@ def test_rows_with_other_fields_are_refused():
 
 
 def test_the_collector_is_back_after_an_error(write):
+    frozen = gc.get_freeze_count()  # Python 3.12 starts with some.
     with pytest.raises(InputError):
         FastDataLoader(NliReader(), write("no header"), batch_size=1)
     assert gc.isenabled()
-    assert gc.get_freeze_count() == 0
+    assert gc.get_freeze_count() == frozen
