@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 
 import pytest
 
@@ -59,6 +60,7 @@ def test_a_job_out_of_time_is_queued_again(bench):
         (job,) = queue()
         subprocess.run(["scancel", "--signal=USR2", job], check=True)  # Slurm's warning.
         wait_for(lambda: queue("%T") == ["PENDING"])
+        time.sleep(3)  # A node may refuse a job that starts again in the second of its end.
         subprocess.run(["scontrol", "update", f"JobId={job}", "StartTime=now"], check=True)
     assert study.returncode == 0
     assert "Recovering from prior training" in next(bench.out.glob("jobs/*.log")).read_text()
