@@ -1,5 +1,6 @@
 """Checkpoints from which `--recover` goes on as if training had never stopped."""
 
+import io
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Optional, cast
@@ -77,9 +78,7 @@ class ResumableCheckpointer(Checkpointer):
 
 
 def _save(value: object, path: str) -> None:
+    """If a write of its own fails, torch hides the cause, and torch 1 aborts the process."""
+    torch.save(value, content := io.BytesIO())
     with whole_file(path) as file:
-        try:
-            torch.save(value, file)
-        except RuntimeError as error:
-            # After a failed write, torch fails again as it closes the file, and hides the cause.
-            raise (error.__context__ if isinstance(error.__context__, OSError) else error) from None
+        file.write(content.getbuffer())
