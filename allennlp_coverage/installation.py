@@ -4,6 +4,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Optional
 
+# The module whose import registers every part.
+PLUGIN = "allennlp_coverage.plugin"
+
 
 def config_folder() -> Path:
     """In a checkout it is a link to the top-level folder, which a wheel holds as a copy."""

@@ -7,10 +7,10 @@ from allennlp.commands import Subcommand
 from overrides import override
 
 from allennlp_coverage.common.whole_files import whole_file
-from allennlp_coverage.installation import config_folder
+from allennlp_coverage.installation import PLUGIN, config_folder
 
 _SUFFIXES = (".jsonnet", ".libsonnet", ".tsv", ".jsonl", ".ipynb")
-_PLUGINS_FILE, _PLUGIN = ".allennlp_plugins", "allennlp_coverage.plugin"
+_PLUGINS_FILE = ".allennlp_plugins"
 
 
 @Subcommand.register("init")
@@ -36,8 +36,8 @@ def _init(arguments: Namespace) -> None:
                 file.write(content)
             written += 1
         elif name == _PLUGINS_FILE:
-            if not path.is_file() or _PLUGIN.encode() not in path.read_bytes().split():
-                print(f"Kept your {path}. Add this line to it: {_PLUGIN}")
+            if not path.is_file() or PLUGIN.encode() not in path.read_bytes().split():
+                print(f"Kept your {path}. Add this line to it: {PLUGIN}")
         elif not path.is_file() or path.read_bytes() != content:
             print(f"Kept your {path}, which differs from this release's.")
     print(f"Files written in {folder}: {written}. From there, try:")
@@ -48,4 +48,4 @@ def _starting_files() -> dict[str, bytes]:
     configs = config_folder()
     paths = sorted(path for path in configs.rglob("*") if path.suffix in _SUFFIXES)
     files = {str(path.relative_to(configs.parent)): path.read_bytes() for path in paths}
-    return files | {_PLUGINS_FILE: f"{_PLUGIN}\n".encode()}
+    return files | {_PLUGINS_FILE: f"{PLUGIN}\n".encode()}

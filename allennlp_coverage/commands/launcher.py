@@ -10,9 +10,7 @@ from argparse import ArgumentParser, Namespace
 
 from allennlp_coverage.commands.deferred_import import deferred_import, hidden
 from allennlp_coverage.commands.failures import describe
-from allennlp_coverage.installation import missing_allennlp
-
-_PLUGIN = "allennlp_coverage.plugin"
+from allennlp_coverage.installation import PLUGIN, missing_allennlp
 
 
 def main() -> None:
@@ -57,14 +55,14 @@ def _import_and_parse() -> tuple[ArgumentParser, Namespace]:
 
     install_sigterm_handler()
     # Otherwise every model of allennlp-models is imported. The plugin imports its own two tasks.
-    plugins.DEFAULT_PLUGINS = (_PLUGIN,)  # type: ignore[assignment]
+    plugins.DEFAULT_PLUGINS = (PLUGIN,)  # type: ignore[assignment]
     logging.disable(logging.INFO)  # A line for each plugin, and each stock part that we mend.
-    importlib.import_module(_PLUGIN)  # `diff` asks for no plugins, and needs one of its mends.
+    importlib.import_module(PLUGIN)  # `diff` asks for no plugins, and needs one of its mends.
     parser, arguments = parse_args(prog="allennlp-coverage")
     logging.disable(logging.NOTSET)
     if hasattr(arguments, "include_package"):
         # The processes of `distributed` start afresh, and import what this list names.
-        arguments.include_package = [_PLUGIN, *arguments.include_package]
+        arguments.include_package = [PLUGIN, *arguments.include_package]
         for package in arguments.include_package:
             import_module_and_submodules(package)
     return parser, arguments

@@ -43,6 +43,17 @@ def embedders_of(model: Config) -> dict[str, Config]:
     return {name: as_block(block) for name, block in blocks.items()}
 
 
+def set_num_outputs(feedforward: Config, count: int) -> None:
+    """`hidden_dims` is one width, or a list with one for each layer."""
+    widths = feedforward.get("hidden_dims")
+    feedforward["hidden_dims"] = [*widths[:-1], count] if isinstance(widths, list) else count
+
+
+def differing_keys(one: Config, other: Config) -> list[str]:
+    """Of two flat configs. A key that is missing differs from one that is null."""
+    return sorted(key for key in one | other if one.get(key, ...) != other.get(key, ...))
+
+
 def data_paths(config: Config) -> list[str]:
     parts = (config.get(f"{part}_data_path") for part in ("train", "validation"))
     return [str(path) for paths in parts for path in always_iterable(paths)]

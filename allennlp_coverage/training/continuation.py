@@ -18,10 +18,17 @@ from allennlp.training import GradientDescentTrainer, TrainerCallback
 from overrides import override
 
 from allennlp_coverage.archives import read_config, set_split_marks, standing_alone, unpacked
-from allennlp_coverage.common.configs import READER_KEYS, Config, as_block, embedders_of, registered
+from allennlp_coverage.common.configs import (
+    READER_KEYS,
+    Config,
+    as_block,
+    embedders_of,
+    registered,
+    set_num_outputs,
+)
 from allennlp_coverage.common.packed_files import PACKED, is_packed
 from allennlp_coverage.data.readers.row_reader import RowReader
-from allennlp_coverage.data.rows.nli_labels import KINDS_NAMESPACE
+from allennlp_coverage.data.rows.nli_labels import KINDS_NAMESPACE, LABELS
 from allennlp_coverage.models.esim import CoverageESIM
 
 # The readers' options that decide a model's input.
@@ -53,8 +60,7 @@ def take_over_model(config: Config) -> Optional[Config]:
 
     model.pop("two_way", None)
     if issubclass(registered(Model, model), CoverageESIM):
-        widths = model["output_logit"]["hidden_dims"]  # Other labels change it again.
-        model["output_logit"]["hidden_dims"] = [*widths[:-1], 3] if isinstance(widths, list) else 3
+        set_num_outputs(model["output_logit"], len(LABELS))  # Other labels change it again.
     config["model"], config["vocabulary"] = _merged(model, own), {"type": _NAME, "archive": path}
     trainer = config["trainer"]
     trainer["callbacks"] = [*(trainer.get("callbacks") or []), dict(config["vocabulary"])]

@@ -1,6 +1,5 @@
 """Training from a program: the same config functions and trainer, on files or rows in memory."""
 
-import hashlib
 import itertools
 import json
 import os
@@ -18,17 +17,16 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.common.params import with_overrides
 
 from allennlp_coverage.common.configs import Config
+from allennlp_coverage.common.fingerprints import fingerprint_files
 from allennlp_coverage.common.quiet import quiet
 from allennlp_coverage.common.whole_files import whole_file
 from allennlp_coverage.data.formats.given_rows import Data, paths_of, write_rows
-from allennlp_coverage.installation import config_folder
+from allennlp_coverage.installation import PLUGIN, config_folder
 from allennlp_coverage.training.progress_bar import progress_bar
 from allennlp_coverage.training.run_folder import GIVEN_DATA, WARNINGS, read_json
 from allennlp_coverage.training.start import train_model
 
 FUNCTIONS = ("esim", "bidaf", "mqan")
-
-_PLUGIN = "allennlp_coverage.plugin"
 
 
 def train_in_folder(
@@ -50,7 +48,7 @@ def train_in_folder(
         }
         params = Params(with_overrides(call_function(function, arguments | paths), overrides))
         with progress_bar(), quiet():
-            train_model(params, folder, recover=recover, force=force, include_package=[_PLUGIN])
+            train_model(params, folder, recover=recover, force=force, include_package=[PLUGIN])
     except BaseException:
         used = json.dumps(read_json(folder / "config.json"))
         _remove({file for file in kept.glob("*") if file.name not in used} - before)
@@ -81,15 +79,12 @@ def _paths(name: str, data: Data, kept: Path) -> object:
     """A file of rows is named by its content, so it never replaces one that another run needs."""
     if (paths := paths_of(data)) is not None:
         return paths[0] if len(paths) == 1 else paths
-    with tempfile.TemporaryFile() as draft:
+    with tempfile.NamedTemporaryFile() as draft:
         write_rows(data, draft)
-        draft.seek(0)
-        digest = hashlib.sha256()
-        for line in draft:
-            digest.update(line)
-        draft.seek(0)
+        draft.seek(0)  # This also flushes it.
+        digest = fingerprint_files(draft.name, "path")[draft.name]
         kept.mkdir(parents=True, exist_ok=True)
-        with whole_file(path := kept / f"{name}-{digest.hexdigest()[:12]}.jsonl") as file:
+        with whole_file(path := kept / f"{name}-{digest[:12]}.jsonl") as file:
             shutil.copyfileobj(draft, file)
     return str(path)
 

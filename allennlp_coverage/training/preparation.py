@@ -18,7 +18,13 @@ from more_itertools import always_iterable, ilen
 
 from allennlp_coverage.archives import set_split_marks
 from allennlp_coverage.common import notices
-from allennlp_coverage.common.configs import READER_KEYS, Config, as_block, registered
+from allennlp_coverage.common.configs import (
+    READER_KEYS,
+    Config,
+    as_block,
+    registered,
+    set_num_outputs,
+)
 from allennlp_coverage.common.fingerprints import fingerprint_files, key_of
 from allennlp_coverage.common.whole_files import is_stream
 from allennlp_coverage.data.formats.layouts import read_records
@@ -79,8 +85,7 @@ def settle_labels(config: Config, parent: Optional[Config] = None) -> None:
         if issubclass(registered(DatasetReader, config.get(key)), NliReader):
             config[key] = options | as_block(config[key])
     if is_esim and isinstance(head := config["model"].get("output_logit"), dict):
-        size, widths = len(classes_of(options["labels"])), head.get("hidden_dims")
-        head["hidden_dims"] = [*widths[:-1], size] if isinstance(widths, list) else size
+        set_num_outputs(head, len(classes_of(options["labels"])))
 
 
 def settle_length(config: Config) -> None:

@@ -10,7 +10,7 @@ from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.training import util
 
-from allennlp_coverage.common.configs import Config, is_ours
+from allennlp_coverage.common.configs import Config, differing_keys, is_ours
 from allennlp_coverage.common.fingerprints import fingerprint_files
 from allennlp_coverage.common.notices import warn
 from allennlp_coverage.common.whole_files import write_whole
@@ -65,7 +65,7 @@ def _check_same_run(config: Config, inputs: dict[str, str], folder: RunFolder) -
     if (saved := read_json(folder.path / "config.json")) is not None:
         prepare(saved, is_first_format=True)  # A later one is complete as it is.
         now, then = Params(config).as_flat_dict(), Params(saved).as_flat_dict()
-        if keys := sorted(key for key in now | then if now.get(key, ...) != then.get(key, ...)):
+        if keys := differing_keys(now, then):
             raise ConfigurationError(
                 f"The config differs from that of the run in {folder.path}, in {', '.join(keys)}. "
                 "To recover it, give its own config.json. For a new run, name another folder."

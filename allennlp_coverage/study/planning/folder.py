@@ -11,6 +11,7 @@ from allennlp.common import JsonDict, Params
 from allennlp.common.checks import ConfigurationError
 from filelock import FileLock, Timeout
 
+from allennlp_coverage.common.configs import differing_keys
 from allennlp_coverage.common.fingerprints import key_of
 from allennlp_coverage.common.whole_files import write_whole
 from allennlp_coverage.study.planning.example_sets import ExampleSet
@@ -89,12 +90,7 @@ class StudyFolder:
         now = _inputs(study)
         for label, inputs in now["cells"].items():
             before = self._earlier.get("cells", {}).get(label, inputs)
-            keys = sorted(
-                key
-                for key in inputs.keys() | before.keys()
-                if inputs.get(key, ...) != before.get(key, ...)
-            )
-            if keys:
+            if keys := differing_keys(inputs, before):
                 listed = ", ".join(keys[:5] + ["..."] * (len(keys) > 5))
                 yield f"{label} has changed ({listed}). Its earlier runs are kept but not used."
         for name, key in now["sets"].items():
