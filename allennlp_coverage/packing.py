@@ -1,4 +1,4 @@
-"""An archive that needs no other file."""
+"""Writing archives: one that needs no other file, and one of a model in memory."""
 
 import json
 import shutil
@@ -8,12 +8,13 @@ from pathlib import Path
 import torch
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.file_utils import cached_path
-from allennlp.models import archival
+from allennlp.common.meta import META_NAME, Meta
+from allennlp.models import Model, archival
 from transformers import AutoConfig, AutoTokenizer
 
 from allennlp_coverage.archives import read_config, standing_alone, unpacked
 from allennlp_coverage.common.configs import Config, embedders_of
-from allennlp_coverage.common.packed_files import PACKED, within_archive
+from allennlp_coverage.common.packed_files import PACKED, is_packed, within_archive
 from allennlp_coverage.common.whole_files import whole_file
 from allennlp_coverage.modules.elmo_embedder import ELMO_FILES, check_elmo_files
 
@@ -34,10 +35,33 @@ def pack(archive: str, output: Path, overrides: str = "") -> None:
 
         weights = archival.get_weights_path(source)
         model = archival.load_archive(folder, weights_file=weights).model
-        torch.save(model.state_dict(), folder / "best.th")
-        archival.archive_model(folder, include_in_archive=[PACKED])
-        with (folder / "model.tar.gz").open("rb") as draft, whole_file(output) as file:
-            shutil.copyfileobj(draft, file)
+        _archive(model, folder, [PACKED], output)
+
+
+def save(archive: archival.Archive, source: str, output: Path) -> None:
+    """Files beyond the config, the words and the weights come from the archive at `source`."""
+    config = standing_alone(archive.config.as_dict(quiet=True))
+    extra = [*(config.get("include_in_archive") or []), *[PACKED] * is_packed(config["model"])]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        if extra := list(dict.fromkeys(extra)):
+            with unpacked(source) as files:
+                for path in (path for pattern in extra for path in Path(files).glob(pattern)):
+                    copy = folder / path.relative_to(files)
+                    copy.parent.mkdir(parents=True, exist_ok=True)
+                    if not copy.exists():
+                        (shutil.copytree if path.is_dir() else shutil.copy)(path, copy)
+        archive.model.vocab.save_to_files(str(folder / "vocabulary"))
+        Meta.new().to_file(folder / META_NAME)
+        (folder / "config.json").write_text(json.dumps(config, indent=4))
+        _archive(archive.model, folder, extra, output)
+
+
+def _archive(model: Model, folder: Path, extra: list[str], output: Path) -> None:
+    torch.save(model.state_dict(), folder / "best.th")
+    archival.archive_model(folder, include_in_archive=extra)
+    with (folder / "model.tar.gz").open("rb") as draft, whole_file(output) as file:
+        shutil.copyfileobj(draft, file)
 
 
 def _pack_embedder(name: str, options: Config, source: str, folder: Path) -> None:

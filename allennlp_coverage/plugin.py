@@ -1,5 +1,6 @@
 """Registers every part with AllenNLP. Name this module in `.allennlp_plugins`."""
 
+from allennlp_coverage.commands.calibrate import CalibrateCommand
 from allennlp_coverage.commands.download import DownloadCommand
 from allennlp_coverage.commands.explain import ExplainCommand
 from allennlp_coverage.commands.init import InitCommand
@@ -23,6 +24,7 @@ from allennlp_coverage.models.bidaf import CoverageBiDAF
 from allennlp_coverage.models.esim import CoverageESIM
 from allennlp_coverage.models.mqan_nli import MqanNli
 from allennlp_coverage.models.mqan_qa import MqanQa
+from allennlp_coverage.models.overlap import OverlapRegression
 from allennlp_coverage.modules.character_ngrams_embedder import CharacterNgramsEmbedder
 from allennlp_coverage.modules.coverage_encoder import CoverageEncoder
 from allennlp_coverage.modules.elmo_embedder import CheckedElmoEmbedder
@@ -36,6 +38,7 @@ from allennlp_coverage.training.checkpointer import ResumableCheckpointer
 from allennlp_coverage.training.continuation import InitVocabulary, InitWeights
 from allennlp_coverage.training.evaluator import PerExampleEvaluator
 from allennlp_coverage.training.recovery import create_serialization_dir
+from allennlp_coverage.training.regression import RegressionTrainer
 from allennlp_coverage.training.schedulers import ReduceOnPlateau, SharedSlantedTriangular
 from allennlp_coverage.training.trim_memory import TrimMemory
 from allennlp_coverage.training.watch import WatchedTrainModel
@@ -43,6 +46,7 @@ from allennlp_coverage.training.watch import WatchedTrainModel
 __all__ = [
     "Bfloat16",
     "BoundedDataLoader",
+    "CalibrateCommand",
     "CharacterNgramsEmbedder",
     "CharacterNgramsIndexer",
     "CheckedElmoEmbedder",
@@ -66,12 +70,14 @@ __all__ = [
     "NliReader",
     "OpenVocabularyEmbedder",
     "OpenVocabularyIndexer",
+    "OverlapRegression",
     "PackCommand",
     "PerExampleEvaluator",
     "PredictManager",
     "QaPredictor",
     "QaReader",
     "ReduceOnPlateau",
+    "RegressionTrainer",
     "ResumableCheckpointer",
     "SharedSlantedTriangular",
     "StudyCommand",

@@ -1,26 +1,45 @@
 """What `allennlp_coverage.load` returns."""
 
 import os
+import pathlib
+import sys
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import Optional, Union, cast
 
+import numpy
+from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DataLoader
 from allennlp.evaluation import Evaluator
 from allennlp.models.archival import Archive
 from allennlp.predictors import Predictor
-from more_itertools import chunked
+from more_itertools import always_iterable, chunked
 
+from allennlp_coverage.archives import standing_alone
+from allennlp_coverage.calibration.adjustment import Calibration, asks_two_way
+from allennlp_coverage.calibration.fitting import fit_calibration
+from allennlp_coverage.calibration.worth import Expectation, expectation
 from allennlp_coverage.common import notices
+from allennlp_coverage.common.argument_checks import check_outputs
+from allennlp_coverage.common.display import encodable
+from allennlp_coverage.common.fingerprints import local_files
 from allennlp_coverage.common.predictions import Prediction
 from allennlp_coverage.common.quiet import quiet
 from allennlp_coverage.data.formats.errors import InputError
 from allennlp_coverage.data.formats.given_rows import Data, Path, mappings_of, paths_of, write_rows
 from allennlp_coverage.data.readers.row_reader import Row
+from allennlp_coverage.data.rows.nli_pairs import NliPair
 from allennlp_coverage.explain.explanation import Explanation, explain_rows
+from allennlp_coverage.metrics.answers import Answers
+from allennlp_coverage.models.pair_classifier import PairClassifier
+from allennlp_coverage.packing import save
 from allennlp_coverage.predictors.row_predictor import RowPredictor
+
+_FEWEST_ROWS = 10
 
 
 class TrainedModel:
@@ -37,6 +56,9 @@ class TrainedModel:
                 "allennlp-coverage. Use `allennlp predict` or AllenNLP's own `Predictor`."
             )
         self.name = os.fspath(name)
+        self._source = os.path.abspath(name) if os.path.exists(name) else self.name
+        # Of a model that `calibrate` has returned.
+        self.expectation: Optional[Expectation] = None
         self.model, self._archive = archive.model, archive
         self.predictor = cast(RowPredictor, Predictor.from_archive(archive, kind))
 
@@ -63,6 +85,47 @@ class TrainedModel:
             self.model.get_metrics(reset=True)  # Predictions count too, where they have answers.
             return evaluator(self.model, loader)
 
+    def calibrate(self, rows: Data) -> "TrainedModel":
+        """
+        A model with a temperature and class biases that are fitted to labelled `rows`. It prints
+        what to expect of it. This model stays as it is, and `save` writes the new one.
+        """
+        if not isinstance(self.model, PairClassifier):
+            raise ConfigurationError(f"{self.name} gives no label, so it cannot be calibrated.")
+        scorer = self.model.scorer
+        with notices.repeated(), quiet(), _as_files(rows) as path:
+            answers, golds = self._answer_labelled(path, scorer.labels)
+        fitted = fit_calibration(answers, golds)
+        two_way = asks_two_way(scorer.labels, golds) if fitted.biases else scorer.rule.two_way
+        if two_way and not fitted.biases:  # Under that rule a temperature would change answers.
+            fitted = Calibration()
+        whole = (scorer.calibration or Calibration()).then(fitted)
+
+        config = standing_alone(self._archive.config.as_dict(quiet=True))
+        config["model"]["calibration"] = asdict(whole)
+        if two_way != scorer.rule.two_way:
+            config["model"]["two_way"] = two_way
+        model = self.model.with_calibration(whole, two_way)
+        twin = TrainedModel(
+            self._archive._replace(model=model, config=Params(config)), self._source
+        )
+        twin.name, twin.expectation = (
+            f"{self.name}, calibrated",
+            expectation(fitted, answers, golds),
+        )
+        print(encodable(str(twin.expectation), sys.stdout))
+        return twin
+
+    def save(self, path: Path) -> None:
+        """Writes an ordinary archive."""
+        output = pathlib.Path(path).expanduser()
+        check_outputs(
+            [output],
+            local_files({"path": self._source, "model": self._archive.config.params["model"]}),
+        )
+        with quiet():
+            save(self._archive, self._source, output)
+
     def explain(self, compare: Optional["TrainedModel"] = None, **texts: str) -> Explanation:
         """The answer with its coverage. It shows itself in a notebook, and under `print`."""
         return self.explain_many([texts], compare)
@@ -76,6 +139,26 @@ class TrainedModel:
         """The first `limit` rows. With a model to `compare`, those where they differ come first."""
         models = [(each.name, each.predictor) for each in (self, compare) if each is not None]
         return explain_rows(models, self._rows(rows), limit)
+
+    def _answer_labelled(
+        self, path: Union[str, list[str]], labels: list[str]
+    ) -> tuple[Answers, list[str]]:
+        rows = cast(
+            Iterator[NliPair], self.predictor.read_rows([*always_iterable(path)], labelled=True)
+        )
+        given, golds, probabilities = [], [], []
+        for batch in chunked(rows, 64):
+            for row, found in zip(batch, self.predictor.predict_rows(batch), strict=True):
+                given.append(found["label"])
+                golds.append(str(row.label))
+                probabilities.append([found["probabilities"][label] for label in labels])
+        if len(golds) < _FEWEST_ROWS or len(set(golds)) < 2:
+            raise InputError(
+                f"{path}: calibration needs at least {_FEWEST_ROWS} labelled rows with two labels "
+                f"or more among them, but found {dict(Counter(golds))}. About 100 rows, drawn at "
+                "random from your data, serve well."
+            )
+        return Answers(given, labels, numpy.array(probabilities)), golds
 
     def _rows(self, rows: Data) -> Iterator[Row]:
         if (paths := paths_of(rows)) is not None:

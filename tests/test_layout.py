@@ -15,7 +15,8 @@ PACKAGE = Path(allennlp_coverage.__file__).parent
 LAYERS = """
     installation moved common features
     data.text data.formats data.rows data.fields data.readers data.loaders
-    metrics modules models predictors archives packing training explain download trained_model
+    metrics calibration modules models predictors archives packing training
+    explain download trained_model
     study.launch study.planning study.scoring study.checks study.execution study.report
     study.running commands mends plugin __main__
 """.split()

@@ -1,26 +1,28 @@
-"""Accuracy and its breakdowns for NLI."""
+"""The metrics of a model for pairs."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Optional
 
+import numpy
+import torch
 from allennlp.training.metrics import Metric
+from more_itertools import flatten
 from overrides import override
 
 from allennlp_coverage.common.notices import warn
-from allennlp_coverage.data.rows.nli_labels import ENTAILMENT, LABELS, NON_ENTAILMENT
-from allennlp_coverage.metrics.counting import sum_over_processes
-
-_NOT_ENTAILED = {NON_ENTAILMENT, *LABELS} - {ENTAILMENT}
-
-
-def is_right(answer: str, gold: str) -> bool:
-    """Non-entailment agrees with neutral and with contradiction, whichever side has it."""
-    return answer == gold or (NON_ENTAILMENT in (answer, gold) and {answer, gold} < _NOT_ENTAILED)
+from allennlp_coverage.data.rows.nli_labels import LABELS, NON_ENTAILMENT
+from allennlp_coverage.metrics.answers import Answers, as_two_way, is_right
+from allennlp_coverage.metrics.class_scores import ClassScores
+from allennlp_coverage.metrics.counting import from_each_process, sum_over_processes
 
 
 def breakdowns(gold: str, groups: Mapping[str, str]) -> list[str]:
-    """The metrics, besides `accuracy`, that a row enters."""
-    return [f"recall_{gold}", *(f"accuracy_{column}_{value}" for column, value in groups.items())]
+    """The accuracies, besides the whole one, that a row enters."""
+    names = [f"recall_{gold}", *(f"accuracy_{column}_{value}" for column, value in groups.items())]
+    if "heuristic" in groups:  # HANS's six figures.
+        names.append(f"accuracy_heuristic_{groups['heuristic']}_{as_two_way(gold)}")
+    return names
 
 
 def majority_accuracy(golds: Counter[str]) -> float:
@@ -45,18 +47,20 @@ def warn_of_one_answer(metrics: Mapping[str, float], whose: str, prefix: str = "
 
 class NliMetrics(Metric):
     """
-    `accuracy` and `count`, and on reset `majority_accuracy`, `recall_<label>` and
-    `accuracy_<column>_<value>`. Before a reset they would flood the progress bar.
+    `accuracy` and `count`, and on reset the others, which would flood the progress bar. Those of
+    `ClassScores` need the probabilities of the `labels`, which are kept until then.
     """
 
-    def __init__(self) -> None:
-        # All three count rows: the first two by the metric that the rows enter.
-        self._seen: Counter[str] = Counter()
-        self._right: Counter[str] = Counter()
-        self._golds: Counter[str] = Counter()
+    def __init__(self, labels: Sequence[str] = ()) -> None:
+        self._labels = labels
+        self.reset()
 
     def __call__(  # type: ignore[override]
-        self, answers: Iterable[str], golds: Iterable[str], groups: Iterable[Mapping[str, str]]
+        self,
+        answers: Sequence[str],
+        golds: Sequence[str],
+        groups: Iterable[Mapping[str, str]],
+        probabilities: Optional[torch.Tensor] = None,
     ) -> None:
         for answer, gold, row_groups in zip(answers, golds, groups, strict=True):
             names = ["accuracy", *breakdowns(gold, row_groups)]
@@ -64,12 +68,15 @@ class NliMetrics(Metric):
             self._seen.update(names)
             if is_right(answer, gold):
                 self._right.update(names)
+        if probabilities is not None:
+            self._batches.append((answers, golds, probabilities.detach().float().cpu().numpy()))
 
     @override
     def get_metric(self, reset: bool = False) -> dict[str, float]:
-        seen, right, golds = self._seen, self._right, self._golds
+        seen, right, golds, batches = self._seen, self._right, self._golds, self._batches
         if reset:
             seen, right, golds = map(sum_over_processes, (seen, right, golds))
+            batches = list(flatten(from_each_process(batches)))
             self.reset()
         count = seen["accuracy"]
         if not count:
@@ -78,9 +85,17 @@ class NliMetrics(Metric):
         metrics = {"accuracy": right["accuracy"] / count, "count": count}
         if reset:
             metrics["majority_accuracy"] = majority_accuracy(golds)
+            if batches:
+                given, labelled, parts = zip(*batches, strict=True)
+                answers = Answers(list(flatten(given)), self._labels, numpy.concatenate(parts))
+                metrics |= ClassScores(answers, list(flatten(labelled))).values
             metrics |= {name: right[name] / seen[name] for name in sorted(seen)}
         return metrics
 
     @override
     def reset(self) -> None:
-        self._seen, self._right, self._golds = Counter(), Counter(), Counter()
+        # All three count rows: the first two by the metric that the rows enter.
+        self._seen: Counter[str] = Counter()
+        self._right: Counter[str] = Counter()
+        self._golds: Counter[str] = Counter()
+        self._batches: list[tuple[Sequence[str], Sequence[str], numpy.ndarray]] = []

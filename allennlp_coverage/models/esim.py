@@ -13,14 +13,15 @@ from allennlp.nn.util import masked_max, masked_mean, masked_softmax
 from allennlp_models.pair_classification.models.esim import ESIM
 from overrides import override
 
+from allennlp_coverage.calibration.adjustment import Calibration
 from allennlp_coverage.features import Text
 from allennlp_coverage.models.nli_scorer import NliScorer
+from allennlp_coverage.models.pair_classifier import PairClassifier
 from allennlp_coverage.models.widths import check_chain, check_width, num_output_features
 from allennlp_coverage.models.words import (
     Metadata,
     embed,
     forget_earlier_batches,
-    with_described_coverage,
 )
 from allennlp_coverage.modules.coverage_encoder import (
     CoverageEncoder,
@@ -31,7 +32,7 @@ from allennlp_coverage.modules.overlap_expert import OverlapExpert
 
 
 @Model.register("coverage_esim")
-class CoverageESIM(ESIM):
+class CoverageESIM(PairClassifier, ESIM):
     """
     The stock ESIM, whose `encoder` or `inference_encoder` may be a `coverage` encoder.
 
@@ -44,9 +45,8 @@ class CoverageESIM(ESIM):
         learning what the expert knows. The expert has no part in an answer.
     two_way : answer entailment only if it is likelier than the other labels together. By default,
         if the model was trained on two-way labels.
+    calibration : a `temperature` and `biases` by label, as `allennlp-coverage calibrate` fits them.
     """
-
-    default_predictor = "coverage_nli"
 
     def __init__(
         self,
@@ -60,6 +60,7 @@ class CoverageESIM(ESIM):
         output_logit: FeedForward,
         debias: bool = False,
         two_way: Optional[bool] = None,
+        calibration: Optional[Calibration] = None,
         **kwargs: Any,
     ) -> None:
         if isinstance(encoder, CoverageEncoder) and isinstance(inference_encoder, CoverageEncoder):
@@ -76,14 +77,14 @@ class CoverageESIM(ESIM):
         }
         # Comparing and pooling each join four vectors.
         check_chain(layers, factors={"projection_feedforward": 4, "output_feedforward": 4})
-        super().__init__(vocab, matrix_attention=matrix_attention, **layers, **kwargs)
+        ESIM.__init__(self, vocab, matrix_attention=matrix_attention, **layers, **kwargs)
         check_width(
             "The last of output_logit.hidden_dims",
             output_logit.get_output_dim(),
             self._num_labels,
             "one for each label in the vocabulary",
         )
-        self._scorer = NliScorer(vocab, two_way)
+        self._scorer = NliScorer(vocab, two_way, calibration)
         self._expert = OverlapExpert(self._num_labels) if debias else None
 
     @override(check_signature=False)
@@ -114,16 +115,9 @@ class CoverageESIM(ESIM):
         # Shape: (batch_size, num_labels)
         logits = self._output_logit(self._output_feedforward(pooled))
 
-        output = {
-            "label_logits": logits,
-            "label_probs": logits.softmax(dim=-1),
-            "coverage": encoded.coverage or composed.coverage,
-            "metadata": metadata,
-        }
-        if label is not None:
-            expert_logits = self._expert(*embedded) if self._expert and self.training else None
-            output |= self._scorer(logits, label, metadata, expert_logits)
-        return output
+        expert = self._expert if self.training and label is not None else None
+        output = self._outputs(logits, label, metadata, expert(*embedded) if expert else None)
+        return output | {"coverage": encoded.coverage or composed.coverage}
 
     def _compare(self, premise: Text, hypothesis: Text) -> tuple[Text, Text]:
         # Shape: (batch_size, premise_length, hypothesis_length)
@@ -158,17 +152,3 @@ class CoverageESIM(ESIM):
         pooled = torch.stack(parts, dim=1)
         kept = num_output_features(self._inference_encoder)
         return drop_all_but_last(kept, pooled, self.dropout).flatten(start_dim=1)
-
-    @override
-    def get_metrics(self, reset: bool = False) -> dict[str, float]:
-        return self._scorer.metrics.get_metric(reset)
-
-    @override(check_signature=False)
-    def make_output_human_readable(self, output_dict: JsonDict) -> JsonDict:
-        """Adds `label` and `probabilities`, and puts `coverage` into words."""
-        output: JsonDict = output_dict | {"label": self._scorer.rule(output_dict["label_probs"])}
-        output["probabilities"] = [
-            dict(zip(self._scorer.labels, row, strict=True))
-            for row in output["label_probs"].tolist()
-        ]
-        return with_described_coverage(output, "premise", "hypothesis")

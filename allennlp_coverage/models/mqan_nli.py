@@ -9,17 +9,18 @@ from allennlp.models import Model
 from overrides import override
 from torch.nn.functional import normalize
 
+from allennlp_coverage.calibration.adjustment import Calibration
 from allennlp_coverage.data.fields.word_ids_field import Tensors
 from allennlp_coverage.data.readers.mqan_wording import START
 from allennlp_coverage.data.rows.nli_labels import LABELS, NON_ENTAILMENT
-from allennlp_coverage.metrics.nli import NliMetrics
 from allennlp_coverage.models.mqan import Mqan, answer_loss, target_probabilities
-from allennlp_coverage.models.nli_rule import AnswerRule
-from allennlp_coverage.models.words import Metadata, with_described_coverage
+from allennlp_coverage.models.nli_scorer import NliScorer
+from allennlp_coverage.models.pair_classifier import PairClassifier
+from allennlp_coverage.models.words import Metadata
 
 
 @Model.register("coverage_mqan_nli")
-class MqanNli(Mqan):
+class MqanNli(PairClassifier, Mqan):
     """
     Answers with the label that is likeliest as the answer's first word. It takes the parameters
     of `Mqan`, and has the metrics and outputs of `coverage_esim`.
@@ -28,18 +29,19 @@ class MqanNli(Mqan):
 
     free_decoding : outside training, answer with whatever greedy decoding writes, as the paper
         does. An answer that is no label is wrong.
-    two_way : as in `coverage_esim`.
+    two_way, calibration : as in `coverage_esim`. The loss is that of the uncalibrated words.
     """
 
-    default_predictor = "coverage_nli"
-
     def __init__(
-        self, free_decoding: bool = False, two_way: Optional[bool] = None, **kwargs: Any
+        self,
+        free_decoding: bool = False,
+        two_way: Optional[bool] = None,
+        calibration: Optional[Calibration] = None,
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self._free_decoding = free_decoding
-        self._rule = AnswerRule(self.vocab, LABELS, two_way)
-        self._metrics = NliMetrics()
+        self._scorer = NliScorer(self.vocab, two_way, calibration, LABELS)
 
     @override(check_signature=False)
     def forward(
@@ -57,13 +59,17 @@ class MqanNli(Mqan):
         # Shape: (batch_size, num_labels)
         of_labels = distributions[:, 0].gather(-1, word_ids["choices"])
         probabilities = normalize(of_labels + torch.finfo(of_labels.dtype).tiny, p=1, eps=0)
+        scorer = self._scorer
+        if scorer.calibration is not None:
+            probabilities = scorer.calibrated(probabilities.log()).softmax(dim=-1)
 
         golds = [row["gold_label"] for row in metadata] if labelled else []
-        answers = self._rule(probabilities.detach(), golds)
+        answers = scorer.rule(probabilities.detach(), golds)
         if self._free_decoding and not self.training:
             written = (" ".join(each.words) for each in self.decode_greedily(state, metadata))
+            rule_decides = scorer.rule.two_way or (scorer.calibration and scorer.calibration.biases)
             answers = [
-                by_rule if self._rule.two_way and text.split(" ")[0] in LABELS else text
+                by_rule if rule_decides and text.split(" ")[0] in LABELS else text
                 for text, by_rule in zip(written, answers, strict=True)
             ]
         output = {
@@ -73,21 +79,10 @@ class MqanNli(Mqan):
             "metadata": metadata,
         }
         if labelled:
-            self._metrics(answers, golds, [row["groups"] for row in metadata])
+            groups = [row["groups"] for row in metadata]
+            scorer.metrics(answers, golds, groups, None if self.training else probabilities)
             output |= _loss(distributions, of_labels, word_ids["answer"], golds)
         return output
-
-    @override
-    def get_metrics(self, reset: bool = False) -> dict[str, float]:
-        return self._metrics.get_metric(reset)
-
-    @override(check_signature=False)
-    def make_output_human_readable(self, output_dict: JsonDict) -> JsonDict:
-        """Adds `probabilities`, which sum to 1 over the labels, and puts `coverage` into words."""
-        rows = output_dict["label_probs"].tolist()
-        probabilities = [dict(zip(LABELS, row, strict=True)) for row in rows]
-        output = output_dict | {"probabilities": probabilities}
-        return with_described_coverage(output, "premise", "hypothesis")
 
 
 def _loss(

@@ -8,12 +8,12 @@ from allennlp.data import Vocabulary
 
 from allennlp_coverage.common.notices import warn
 from allennlp_coverage.data.rows.nli_labels import (
-    ENTAILMENT,
     KINDS_NAMESPACE,
     LABELS,
     NON_ENTAILMENT,
     TWO_WAY,
 )
+from allennlp_coverage.metrics.answers import likeliest
 from allennlp_coverage.models.numbers import refuse_nan
 
 
@@ -41,7 +41,5 @@ class AnswerRule:
                 "This archive does not record the kind of its training labels. If they were "
                 """two-way, its scores are right only with -o '{"model.two_way": true}'"""
             )
-        if self.two_way:
-            is_entailment = probabilities.new_tensor([each == ENTAILMENT for each in self._labels])
-            probabilities = probabilities * (1 - is_entailment * (probabilities <= 0.5))
-        return [self._labels[index] for index in probabilities.argmax(dim=-1).tolist()]
+        chosen = likeliest(probabilities.float().cpu().numpy(), self._labels, bool(self.two_way))
+        return [self._labels[index] for index in chosen]

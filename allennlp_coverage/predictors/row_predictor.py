@@ -38,7 +38,7 @@ class RowPredictor(GradientPredictor):
     def __init__(self, model: Model, dataset_reader: DatasetReader, frozen: bool = True) -> None:
         is_ours = isinstance(dataset_reader, RowReader)
         rows = cast(RowReader, dataset_reader if is_ours else self.default_reader())
-        self._rows = rows.for_prediction()
+        self._labelled_rows, self._rows = rows, rows.for_prediction()
         super().__init__(model, self._rows if is_ours else dataset_reader, frozen)
         self._lines_read = 0
         self._announced = False
@@ -79,9 +79,9 @@ class RowPredictor(GradientPredictor):
             else json_record(values, schema.columns, where)
         )
 
-    def read_rows(self, path: DatasetReaderInput) -> Iterator[Row]:
-        """Every row of a file in any layout."""
-        return self._rows.read_rows(path)
+    def read_rows(self, path: DatasetReaderInput, labelled: bool = False) -> Iterator[Row]:
+        """Every row of a file in any layout, or the `labelled` ones that `evaluate` would score."""
+        return (self._labelled_rows if labelled else self._rows).read_rows(path)
 
     def predict_rows(self, rows: Sequence[Row]) -> list[Prediction]:
         return cast(

@@ -58,7 +58,8 @@ def take_over_model(config: Config) -> Optional[Config]:
     if unknown := sorted(embedders_of(own).keys() - embedders_of(model).keys()):
         raise ConfigurationError(f"init: {path} has no embedder {unknown[0]!r}. Leave that out.")
 
-    model.pop("two_way", None)
+    for key in ("two_way", "calibration"):  # Both describe the earlier data.
+        model.pop(key, None)
     if issubclass(registered(Model, model), CoverageESIM):
         set_num_outputs(model["output_logit"], len(LABELS))  # Other labels change it again.
     config["model"], config["vocabulary"] = _merged(model, own), {"type": _NAME, "archive": path}

@@ -24,6 +24,7 @@ from allennlp_coverage.common.configs import (
     as_block,
     registered,
     set_num_outputs,
+    validation_reader,
 )
 from allennlp_coverage.common.fingerprints import fingerprint_files, key_of
 from allennlp_coverage.common.whole_files import is_stream
@@ -39,6 +40,7 @@ from allennlp_coverage.models.esim import CoverageESIM
 from allennlp_coverage.training.continuation import take_over_model
 
 LENGTH_KEYS = ("min_epochs", "min_steps")
+SAMPLE_KEYS = ("sample", "sample_seed")
 # Each epoch ends with a validation and a checkpoint, so few rows get longer epochs, not more.
 _MOST_EPOCHS = 10
 
@@ -51,6 +53,7 @@ def prepare(config: Config, is_first_format: bool = False) -> None:
     set_split_marks(config, not is_first_format)
     if not is_first_format:
         settle_labels(config, parent)
+    settle_sample(config)
     settle_length(config)
     if config.get("type", "default") == "default":
         config["type"] = "coverage"
@@ -86,6 +89,19 @@ def settle_labels(config: Config, parent: Optional[Config] = None) -> None:
             config[key] = options | as_block(config[key])
     if is_esim and isinstance(head := config["model"].get("output_logit"), dict):
         set_num_outputs(head, len(classes_of(options["labels"])))
+
+
+def settle_sample(config: Config) -> None:
+    """The run's seed draws the sample, and the development set stays whole."""
+    reader = as_block(config.get("dataset_reader"))
+    if reader.get("sample") is not None and issubclass(
+        registered(DatasetReader, reader), RowReader
+    ):
+        others = copy.deepcopy(validation_reader(config))
+        config["validation_dataset_reader"] = {
+            k: v for k, v in others.items() if k not in SAMPLE_KEYS
+        }
+        reader.setdefault("sample_seed", config.get("random_seed") or 0)
 
 
 def settle_length(config: Config) -> None:

@@ -19,6 +19,7 @@ from allennlp_coverage.data.readers.row_reader import RowReader, metadata_of
 from allennlp_coverage.metrics.nli import warn_of_one_answer
 from allennlp_coverage.training.progress_bar import shown_callbacks
 from allennlp_coverage.training.run_folder import read_json
+from allennlp_coverage.training.whole_validation import validate_every_row
 
 # Published sets share a few short pairs by chance.
 _MOST_SHARED = 0.05
@@ -38,6 +39,7 @@ class WatchedTrainModel(TrainModel):
         _check_rows(trainer.data_loader, trainer._validation_data_loader)
         if trainer._validation_data_loader is None:
             trainer._callbacks.append(_TryLastWeights(self.serialization_dir))
+        validate_every_row(trainer)
         trainer._callbacks.extend(shown_callbacks.get())
         console_logger.logger.addFilter(_as_text)
         try:

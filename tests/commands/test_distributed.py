@@ -11,6 +11,7 @@ from allennlp.common.util import find_open_port
 from allennlp.training import TrainerCallback
 from allennlp.training.util import make_vocab_from_params
 
+import allennlp_coverage
 from allennlp_coverage.training.recovery import create_serialization_dir
 from tests.helpers import DEMO, bidaf_config, esim_config, mqan_nli_config, mqan_qa_config
 
@@ -87,5 +88,14 @@ def test_uneven_shards_are_disjoint_and_complete_and_training_ends(name, trained
     assert (first["batches"], second["batches"]) == (3, 2)
     assert first["weights"] == second["weights"]
     metrics = json.loads((trained / name / "metrics.json").read_text())
-    # The trainer drops the surplus batch, which is why a study scores in one process.
-    assert (metrics["epoch"], metrics["validation_count"]) == (1, ROWS - 1)
+    assert (metrics["epoch"], metrics["validation_count"]) == (1, ROWS)
+
+
+@pytest.mark.parametrize("name", ["esim", "mqan_nli"])
+def test_the_development_scores_are_those_of_one_process(name, trained):
+    metrics = json.loads((trained / name / "metrics.json").read_text())
+    expected = allennlp_coverage.load(trained / name).evaluate(trained / "nli")
+    del expected["loss"]
+    assert {"auc", "auc_neutral", "macro_f1", "ece"} < set(expected)
+    found = {key: metrics[f"best_validation_{key}"] for key in expected}
+    assert found == pytest.approx(expected, abs=1e-4)

@@ -31,3 +31,14 @@ def test_two_way_scores_by_hand():
         "recall_entailment": 0,
         "recall_non-entailment": 2 / 3,
     }
+
+
+def test_the_six_figures_of_hans():
+    metrics, expected = NliMetrics(), {}
+    for wrong, heuristic in enumerate(("lexical_overlap", "subsequence", "constituent")):
+        groups = [{"heuristic": heuristic}] * 4
+        metrics([N] * wrong + [E] * (4 - wrong), [E] * 4, groups)
+        metrics([E] * (wrong + 2) + [C] * (2 - wrong), [NOT_E] * 4, groups)
+        expected[f"accuracy_heuristic_{heuristic}_{E}"] = 1 - wrong / 4
+        expected[f"accuracy_heuristic_{heuristic}_{NOT_E}"] = (2 - wrong) / 4
+    assert expected.items() < metrics.get_metric(reset=True).items()

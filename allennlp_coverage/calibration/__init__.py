@@ -1,0 +1,1 @@
+"""A temperature and class biases for a model of pairs: what they do, their fit and their worth."""

@@ -1,0 +1,84 @@
+"""Fits a calibration, shrunk towards no change as far as cross-validation advises."""
+
+import math
+from collections.abc import Sequence
+from typing import cast
+
+import numpy
+from more_itertools import chunked
+from scipy.optimize import minimize
+
+from allennlp_coverage.calibration.adjustment import LEAST_PROBABILITY, Calibration
+from allennlp_coverage.metrics.answers import Answers, right_labels
+
+FOLDS = 5
+# The standard deviations that the biases' normal prior may have. The first leaves them at zero.
+_SPREADS = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0)
+# Biases must lower the held-out loss by this many standard errors.
+_EVIDENCE = 1.0
+# About what one row adds to the loss's curvature. It scales the search, not its result.
+_CURVATURE = 0.2
+_NUMBERS_AT_ONCE = 2**20
+
+
+def fit_calibration(answers: Answers, golds: Sequence[str]) -> Calibration:
+    """The same rows always give the same result. Rows of one label give no change."""
+    if len(set(golds)) < 2:
+        return Calibration()
+    logs = numpy.log(cast(numpy.ndarray, answers.probabilities).clip(min=LEAST_PROBABILITY)).T
+    right, folds = right_labels(answers.labels, golds).T, deal_folds(len(golds))
+
+    held_out = numpy.zeros((len(_SPREADS), len(golds)))
+    trials = [(index, fold) for index in range(len(_SPREADS)) for fold in range(FOLDS)]
+    for group in chunked(trials, max(1, _NUMBERS_AT_ONCE // logs.size)):
+        indices, left_out = numpy.array(group).T
+        used = folds != left_out[:, None]
+        _, losses = _fit(logs, right, used, numpy.array(_SPREADS)[indices])
+        numpy.add.at(held_out, indices, losses * ~used)
+
+    best = int(held_out.mean(axis=1).argmin())
+    gains = held_out[0] - held_out[best]
+    is_clear = gains.mean() > _EVIDENCE * gains.std(ddof=1) / math.sqrt(len(gains))
+    spread = numpy.array([_SPREADS[best] * is_clear])
+    (found,), _ = _fit(logs, right, numpy.ones((1, len(golds)), bool), spread)
+    biases = dict(zip(answers.labels, found[1:].tolist(), strict=True)) if is_clear else {}
+    return Calibration(math.exp(-found[0]), biases)
+
+
+def deal_folds(count: int) -> numpy.ndarray:
+    """Each row's fold. A file may be sorted by its labels."""
+    return numpy.random.RandomState(0).permutation(count) % FOLDS
+
+
+def _fit(
+    logs: numpy.ndarray, right: numpy.ndarray, used: numpy.ndarray, spreads: numpy.ndarray
+) -> tuple[numpy.ndarray, numpy.ndarray]:
+    """
+    Solves several fits at once, each with its `used` rows and its prior's spread. The log of the
+    temperature has a standard normal prior. `logs` and `right` have a column for each row.
+
+    Returns for each fit minus that log followed by the biases, and the loss of every row.
+    """
+    priors = numpy.column_stack([numpy.ones(len(spreads)), *[spreads] * len(logs)])
+    damping = 1 / (1 + _CURVATURE * used.sum(axis=1, keepdims=True) * priors**2)
+    steps = priors * numpy.sqrt(damping)
+
+    def evaluate(found: numpy.ndarray) -> tuple[numpy.ndarray, numpy.ndarray]:
+        # Shape: (num_fits, num_labels, num_rows)
+        scaled = numpy.exp(found[:, :1, None].clip(max=20)) * logs
+        logits = scaled + found[:, 1:, None]
+        chances = numpy.exp((logits - logits.max(axis=1, keepdims=True)).clip(min=-600))
+        total, of_right = (each.sum(axis=1, keepdims=True) for each in (chances, chances * right))
+        pull = chances * (1 / total - right / of_right) * used[:, None]
+        slopes = numpy.column_stack([(pull * scaled).sum(axis=(1, 2)), pull.sum(axis=2)])
+        return numpy.log(total / of_right)[:, 0], slopes
+
+    def objective(flat: numpy.ndarray) -> tuple[float, numpy.ndarray]:
+        point = flat.reshape(steps.shape)
+        losses, slopes = evaluate(point * steps)
+        total = (losses * used).sum() + (damping * point**2).sum() / 2
+        return total, (slopes * steps + damping * point).ravel()
+
+    best = minimize(objective, numpy.zeros(steps.size), jac=True, method="L-BFGS-B")
+    found = best.x.reshape(steps.shape) * steps
+    return found, evaluate(found)[0]

@@ -1,0 +1,56 @@
+"""A control: how far word overlap alone gets."""
+
+from itertools import pairwise
+from typing import Any, Optional
+
+import torch
+from allennlp.common import JsonDict
+from allennlp.data import Vocabulary
+from allennlp.models import Model
+from overrides import override
+
+from allennlp_coverage.calibration.adjustment import Calibration
+from allennlp_coverage.data.text.overlap import plain_words, share_within
+from allennlp_coverage.models.nli_scorer import NliScorer
+from allennlp_coverage.models.pair_classifier import PairClassifier
+from allennlp_coverage.models.words import Metadata
+
+_NUM_FEATURES = 5
+
+
+@Model.register("coverage_overlap")
+class OverlapRegression(PairClassifier, Model):
+    """A logistic regression on `overlap_features`. Its options are those of `coverage_esim`."""
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        two_way: Optional[bool] = None,
+        calibration: Optional[Calibration] = None,
+        **kwargs: Any,
+    ) -> None:
+        Model.__init__(self, vocab, **kwargs)
+        self._scorer = NliScorer(vocab, two_way, calibration)
+        self.linear = torch.nn.Linear(_NUM_FEATURES, len(self._scorer.labels))
+
+    @override(check_signature=False)
+    def forward(
+        self, metadata: Metadata, label: Optional[torch.Tensor] = None, **texts: object
+    ) -> JsonDict:
+        features = self.linear.weight.new_tensor(list(map(features_of, metadata)))
+        return self._outputs(self.linear(features), label, metadata)
+
+
+def features_of(row: JsonDict) -> list[float]:
+    return overlap_features(" ".join(row["premise_tokens"]), " ".join(row["hypothesis_tokens"]))
+
+
+def overlap_features(premise: str, hypothesis: str) -> list[float]:
+    """
+    The share of the hypothesis's words that the premise has, the reverse, and the share of the
+    hypothesis's bigrams; and whether the premise has all its words, and all its bigrams.
+    """
+    known, asked = plain_words(premise), plain_words(hypothesis)
+    words = share_within(asked, known)
+    bigrams = share_within(list(pairwise(asked)), pairwise(known)) if asked[1:] else words
+    return [words, share_within(known, asked), bigrams, float(words == 1), float(bigrams == 1)]

@@ -1,0 +1,55 @@
+"""The trainer of `coverage_overlap`. Gradient descent would stop short of the optimum."""
+
+from pathlib import Path
+
+import numpy
+import torch
+from allennlp.common import JsonDict
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import DataLoader
+from allennlp.models import Model
+from allennlp.training import Trainer
+from overrides import override
+from sklearn.linear_model import LogisticRegression
+
+from allennlp_coverage.data.readers.row_reader import metadata_of
+from allennlp_coverage.metrics.answers import right_labels
+from allennlp_coverage.models.overlap import OverlapRegression, features_of
+
+# The logit of a label that no training row has.
+_NEVER = -20.0
+
+
+@Trainer.register("coverage_regression")
+class RegressionTrainer(Trainer):
+    """scikit-learn's logistic regression, with its default penalty."""
+
+    def __init__(self, model: Model, data_loader: DataLoader, serialization_dir: str) -> None:
+        if not isinstance(model, OverlapRegression):
+            raise ConfigurationError("The trainer coverage_regression is for coverage_overlap.")
+        super().__init__(serialization_dir, cuda_device=-1)
+        self._model, self._loader = model, data_loader
+        self._weights = Path(serialization_dir, "best.th")
+
+    @override
+    def train(self) -> JsonDict:
+        rows = map(metadata_of, self._loader.iter_instances())
+        features, golds = zip(*((features_of(row), row["gold_label"]) for row in rows), strict=True)
+        # A non-entailment row counts as half a neutral one and half a contradiction.
+        right = right_labels(self._model.scorer.labels, golds)
+        places, labels = right.nonzero()
+        weight, bias = self._model.linear.weight.data, self._model.linear.bias.data
+        weight[:], bias[:] = 0, _NEVER
+        bias[seen := numpy.unique(labels)] = 0
+        if len(seen) > 1:
+            fitted = LogisticRegression(max_iter=1000).fit(
+                numpy.array(features)[places], labels, 1 / right.sum(axis=1)[places]
+            )
+            own = seen[-len(fitted.coef_) :]  # Of two classes, the first has the logit 0.
+            weight[own], bias[own] = map(weight.new_tensor, (fitted.coef_, fitted.intercept_))
+        torch.save(self._model.state_dict(), self._weights)
+        return {"training_count": len(golds)}
+
+    @override
+    def get_best_weights_path(self) -> str:
+        return str(self._weights)
