@@ -60,9 +60,8 @@ def test_the_tutorial_ends_in_a_table_with_intervals(tmp_path, monkeypatch, caps
         else:
             with bench.jobs_in_this_process():
                 allennlp(*arguments, include=False)
-    assert re.search(
-        r"ESIM \+ coverage +ESIM( +[-+][\d.]+ \[\S+, \S+\]){2}\n", capsys.readouterr().out
-    )
+    gain = r" +[\d.]+ ± [\d.]+ +[-+][\d.]+ \[\S+, \S+\]"
+    assert len(re.findall(rf"ESIM \+ coverage(?:{gain}){{2}}\n", capsys.readouterr().out)) == 2
     assert "Recall by label" in Path("out/report.html").read_text("utf-8")
 
 
@@ -105,7 +104,9 @@ def test_the_results_are_those_of_todays_configs(path):
     results = json.loads((ROOT / "benchmarks" / "results" / f"{path.stem}.json").read_bytes())
     assert results["failures"] == []
     assert results["seeds"] == study["seeds"]
-    for asked, run in zip(study["variants"], results["variants"], strict=True):
+    own = [each for each in results["variants"] if each.get("source") != "control"]
+    assert len(results["variants"]) == len(own) + len(study.get("controls", []))
+    for asked, run in zip(study["variants"], own, strict=True):
         assert run["name"] == asked["name"]
         assert [cell["config"] for cell in run["cells"]] == [
             {key: value for key, value in cell["config"].items() if key not in SEED_KEYS}

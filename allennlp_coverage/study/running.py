@@ -8,8 +8,8 @@ from allennlp_coverage.study.checks.leaks import refuse_leaks
 from allennlp_coverage.study.checks.rehearsal import Rehearsal
 from allennlp_coverage.study.execution.progress import Progress
 from allennlp_coverage.study.execution.schedule import Runner, Schedule
+from allennlp_coverage.study.planning.errors import concerning
 from allennlp_coverage.study.planning.folder import StudyFolder
-from allennlp_coverage.study.planning.loading import concerning
 from allennlp_coverage.study.planning.plan import Study
 from allennlp_coverage.study.report.writing import REPORTS, write_reports
 from allennlp_coverage.study.scoring.results import Results
@@ -21,7 +21,8 @@ from allennlp_coverage.study.scoring.results_format import (
 def check_study(study: Study, folder: StudyFolder, runner: Runner) -> None:
     """Checks all that has work left, and writes nothing to the folder."""
     refuse_leaks(study)
-    read = [*(each.files for each in study.sets), *(cell.files for cell in study.cells)]
+    read = [*(each.files for each in study.sets), *(each.files for each in study.cells)]
+    read += [variant.files for variant in study.variants]
     reports = [folder.root / name for name in REPORTS if (folder.root / name).exists()]
     check_outputs(reports, (Path(name) for files in read for name in files))
     left = Schedule(study, folder).jobs_left()
@@ -30,7 +31,7 @@ def check_study(study: Study, folder: StudyFolder, runner: Runner) -> None:
         if jobs := [left[run.key] for run in study.runs(cell) if run.key in left]:
             with concerning(cell.label):
                 runner.check(cell)
-            cells.append((cell, not all(job.files.seems_trained for job in jobs)))
+            cells.append((cell, any(job.trains for job in jobs)))
     Rehearsal(study).check(cells)
 
 
@@ -41,8 +42,11 @@ def list_runs(study: Study, folder: StudyFolder) -> Iterator[tuple[str, str, str
         for run in study.runs(cell):
             files = folder.files(run)
             if run.key not in left:
+                # A grid's learning curve waits for its choice.
+                if not folder.predictions(run, study.dev).exists():
+                    continue
                 state = "done"
-            elif files.seems_trained:
+            elif not left[run.key].trains:
                 state = "score"
             else:
                 state = "resume" if files.folder.exists() else "train"

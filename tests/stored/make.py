@@ -44,6 +44,11 @@ def tiny_config(function, task, arguments):
     return config
 
 
+def store_answers(archive, rows, scratch):
+    predict(archive, rows, scratch, "--use-dataset-reader")
+    shutil.copy(scratch / "predictions.jsonl", archive.replace("tar.gz", "predictions.jsonl"))
+
+
 def make(scratch):
     lines = (DEMO / "nli_test.tsv").read_text().splitlines(keepends=True)
     Path("nli.tsv").write_text("".join(lines[:7]))
@@ -54,8 +59,9 @@ def make(scratch):
         (scratch / "config.json").write_text(json.dumps(tiny_config(function, task, arguments)))
         allennlp("train", scratch / "config.json", "-s", scratch / name)
         archive = shutil.copy(scratch / name / "model.tar.gz", f"{name}.tar.gz")
-        predict(archive, FILES[task], scratch, "--use-dataset-reader")
-        shutil.copy(scratch / "predictions.jsonl", f"{name}.predictions.jsonl")
+        store_answers(archive, FILES[task], scratch)
+    allennlp("calibrate", "esim.tar.gz", DEMO / "nli_dev.tsv", "--output-file", "calibrated.tar.gz")
+    store_answers("calibrated.tar.gz", FILES["nli"], scratch)
 
     names = ("none", "recommended")
     study = {
@@ -63,6 +69,8 @@ def make(scratch):
             {"name": name, "config": tiny_config("esim", "nli", {"coverage": name})}
             for name in names
         ],
+        "controls": ["hypothesis_only", "overlap"],
+        "train_sizes": [4],
         "baseline": "none",
         "seeds": [1],
         "dev": {"name": "Dev", "path": "nli.tsv"},

@@ -1,12 +1,14 @@
 """What earlier releases wrote still opens, and gives the same answers."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 
 import allennlp_coverage
+from allennlp_coverage.study.planning.folder import FORMAT_VERSION
 from tests.helpers import assert_same_coverage
 from tests.study.bench import Bench
 
@@ -35,18 +37,53 @@ def test_an_archive_gives_its_stored_answers(archive, monkeypatch):
             assert now[key] == (pytest.approx(value, rel=1e-3) if numeric else value), key
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-def test_a_study_keeps_its_runs_and_takes_a_new_set(release, tmp_path, monkeypatch):
+def opened(release, tmp_path, monkeypatch):
     bench = Bench(tmp_path)
     monkeypatch.chdir(shutil.copytree(release, tmp_path / "copy"))
     bench.out, bench.study = Path("study"), json.loads(Path("study.json").read_text())
+    return bench
+
+
+def assert_keeps_scores(bench, before):
+    for then in before["variants"]:
+        now = bench.variant(then["name"])
+        for name, scores in then["scores"].items():
+            for metric, score in scores.items():
+                assert now["scores"][name][metric]["by_seed"] == pytest.approx(score["by_seed"])
+
+
+def test_each_format_of_a_study_is_stored():
+    manifests = (json.loads((each / "study" / "study.json").read_text()) for each in RELEASES)
+    assert {each["format_version"] for each in manifests} == set(range(1, FORMAT_VERSION + 1))
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_a_study_keeps_its_runs_and_takes_a_new_set(release, tmp_path, monkeypatch):
+    bench = opened(release, tmp_path, monkeypatch)
     before, stamps = bench.results, bench.stamps()
     bench.study["tests"].append({"name": "New", "path": bench.path("dev.tsv")})
 
     assert bench.run() == 0
 
-    assert [sets for _, sets in bench.jobs] == [["New"]] * 2
+    without_probabilities = ["Dev", "Test"] * (before["format_version"] == 1)
+    assert {tuple(sets) for _, sets in bench.jobs} == {(*without_probabilities, "New")}
     assert bench.stamps() == stamps != {}
-    for then in before["variants"]:
-        now = bench.variant(then["name"])
-        assert {name: now["scores"][name] for name in then["scores"]} == then["scores"]
+    assert_keeps_scores(bench, before)
+    archive = bench.run_folder("none") / "model.tar.gz"
+    expected = allennlp_coverage.load(archive).evaluate("test.tsv")["auc"]
+    assert bench.variant("none")["scores"]["Test"]["auc"]["mean"] == pytest.approx(expected)
+    assert (bench.run(), bench.jobs) == (0, [])
+
+
+@pytest.mark.parametrize("spoil", [Path.unlink, lambda path: os.truncate(path, 100)])
+def test_without_its_archive_a_first_format_run_shows_its_old_scores(spoil, tmp_path, monkeypatch):
+    bench = opened(RELEASES[0], tmp_path, monkeypatch)
+    before = bench.results
+    spoil(bench.run_folder("recommended") / "model.tar.gz")
+
+    assert (bench.run(), bench.jobs) == (0, [("none, seed 1", ["Dev", "Test"])])
+
+    assert_keeps_scores(bench, before)
+    assert "auc" in bench.variant("none")["scores"]["Test"]
+    assert set(bench.variant("recommended")["differences"]["Test"]) == {"accuracy"}
+    assert "the archive of recommended, seed 1 is gone" in (bench.out / "report.md").read_text()

@@ -3,7 +3,8 @@
 import itertools
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Optional
 
 from more_itertools import peekable
 
@@ -26,13 +27,20 @@ _ABOVE = re.compile(r"\s*(//.*|```\w*)?\s*")
 
 
 def read_records(path: str, columns: Columns, encoding: str) -> Iterator[Record]:
+    read = _other_than_text(path)
+    return read(path, columns) if read else _read_text(path, columns, encoding)
+
+
+def is_text(path: str) -> bool:
+    return _other_than_text(path) is None
+
+
+def _other_than_text(path: str) -> Optional[Callable[[str, Columns], Iterator[Record]]]:
     if re.search(r"\.xls[xm](!.+)?$", path, re.IGNORECASE):
-        return read_workbook(path, columns)
+        return read_workbook
     if re.search(r"\.(parquet|pq)$", path, re.IGNORECASE):
-        return read_parquet(path, columns)
-    if os.path.isdir(os.path.expanduser(path)):
-        return read_dataset_folder(path, columns)
-    return _read_text(path, columns, encoding)
+        return read_parquet
+    return read_dataset_folder if os.path.isdir(os.path.expanduser(path)) else None
 
 
 def _read_text(path: str, columns: Columns, encoding: str) -> Iterator[Record]:

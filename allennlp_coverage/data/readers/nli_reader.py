@@ -44,6 +44,9 @@ class NliReader(RowReader):
     labels : the classes, which 0, 1, ... stand for too. Training fills it in from the file, unless
         that has the three labels of inference.
     language : the code of a language whose rules spaCy has, in place of English.
+    sample, sample_seed : for training alone. Read this many rows, drawn at random. Training fills
+        in its `random_seed` as the seed.
+    hypothesis_only : give the model a full stop in place of every premise.
     """
 
     def __init__(
@@ -63,6 +66,9 @@ class NliReader(RowReader):
         label_map: Optional[dict[Any, Any]] = None,
         labels: Optional[Sequence[Any]] = None,
         language: Optional[str] = None,
+        sample: Optional[int] = None,
+        sample_seed: int = 0,
+        hypothesis_only: bool = False,
     ) -> None:
         if not 0 <= order_pairs <= 1:
             raise ConfigurationError(f"order_pairs must be from 0 to 1, not {order_pairs}.")
@@ -73,10 +79,11 @@ class NliReader(RowReader):
                 f"order_pairs makes pairs for inference, not for the labels {list(schema.classes)}."
             )
         text_fields = TextFields(tokenizer, token_indexers, language=language)
-        super().__init__(schema, text_fields, max_instances, serialization_dir)
+        super().__init__(schema, text_fields, max_instances, serialization_dir, sample, sample_seed)
         self._classes = schema.classes
         self._limit = Limit(max_tokens)
         self._order_pairs = order_pairs
+        self._hypothesis_only = hypothesis_only
 
     @override(check_signature=False)
     def read_rows(self, file_path: DatasetReaderInput) -> Iterator[NliPair]:
@@ -95,7 +102,9 @@ class NliReader(RowReader):
     @override(check_signature=False)
     def row_to_instance(self, row: NliPair) -> Instance:
         of_text, limit = self._text_fields.of_text, self._limit
-        premise = of_text(row.premise, limit, f"{row.where}: the premise")
+        premise = of_text(
+            "." if self._hypothesis_only else row.premise, limit, f"{row.where}: the premise"
+        )
         hypothesis = of_text(row.hypothesis, limit, f"{row.where}: the hypothesis")
         metadata = {
             "id": row.id,

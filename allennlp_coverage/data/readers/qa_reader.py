@@ -48,6 +48,7 @@ class QaReader(RowReader):
     split_marks : the default tokenizer also splits at brackets, quotes, long dashes and dollar
         signs within a word, so that an answer can end before a footnote's mark.
     language : the code of a language whose rules spaCy has, in place of English.
+    sample, sample_seed : as in `coverage_nli`.
     """
 
     def __init__(
@@ -64,10 +65,12 @@ class QaReader(RowReader):
         serialization_dir: Optional[str] = None,
         split_marks: bool = True,
         language: Optional[str] = None,
+        sample: Optional[int] = None,
+        sample_seed: int = 0,
     ) -> None:
         schema = QaSchema(columns, encoding, skip_empty, skip_unaligned)
         text_fields = TextFields(tokenizer, token_indexers, split_marks, language)
-        super().__init__(schema, text_fields, max_instances, serialization_dir)
+        super().__init__(schema, text_fields, max_instances, serialization_dir, sample, sample_seed)
         self._passage_limit = Limit(max_tokens)
         self._question_limit = Limit(max_question_tokens, "max_question_tokens")
         self._last_passage: Optional[_Passage] = None

@@ -1,12 +1,16 @@
 """What the dataset readers share."""
 
 import copy
+import heapq
 import os
+import random
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Optional, Union, cast
 
 from allennlp.common import JsonDict
+from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader, Instance
 from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
 from allennlp.data.fields import MetadataField, TextField
@@ -36,6 +40,8 @@ class RowReader(DatasetReader):
         text_fields: TextFields,
         max_instances: Optional[int],
         serialization_dir: Optional[str],
+        sample: Optional[int] = None,
+        sample_seed: int = 0,
     ) -> None:
         super().__init__(
             max_instances=max_instances,
@@ -43,7 +49,10 @@ class RowReader(DatasetReader):
             manual_multiprocess_sharding=True,
             serialization_dir=serialization_dir,
         )
+        if sample is not None and sample < 1:
+            raise ConfigurationError(f"sample must be at least 1, not {sample}.")
         self.schema, self._text_fields = schema, text_fields
+        self._sample, self._sample_seed = sample, sample_seed
 
     def row_to_instance(self, row: Row) -> Instance:
         """`row` is what `schema.parse` returns."""
@@ -56,7 +65,22 @@ class RowReader(DatasetReader):
         return reader
 
     def read_rows(self, file_path: DatasetReaderInput) -> Iterator[Row]:
-        """Every usable row, not yet tokenised or sharded."""
+        """Every usable row, or the sample of them, not yet tokenised or sharded."""
+        rows = self._all_rows(file_path)
+        if self._sample is None or self.schema.predicting:
+            return rows
+        # Each row draws a number, so one seed's smaller samples are part of its larger ones.
+        draw = random.Random(self._sample_seed).random
+        numbered = enumerate(islice(rows, self.max_instances))
+        chosen = heapq.nsmallest(self._sample, numbered, key=lambda _: draw())
+        if len(chosen) < self._sample:
+            raise InputError(
+                f"{file_path}: a sample of {self._sample:,} rows is asked for, but there are only "
+                f"{len(chosen):,}."
+            )
+        return (row for _, row in sorted(chosen))
+
+    def _all_rows(self, file_path: DatasetReaderInput) -> Iterator[Row]:
         paths = [file_path] if isinstance(file_path, (str, os.PathLike)) else list(file_path)
         if not paths or isinstance(file_path, dict):
             raise InputError(f"Expected a file or a list of files, but found {file_path!r}.")

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 from allennlp.common.checks import ConfigurationError
+from more_itertools import always_iterable
 
 from allennlp_coverage.common.configs import validation_reader
 from allennlp_coverage.common.fingerprints import fingerprint_files
+from allennlp_coverage.common.notices import warn
 from allennlp_coverage.data.formats.values import category
 from allennlp_coverage.study.planning.example_sets import ExampleSet
-from allennlp_coverage.study.planning.plan import Study
+from allennlp_coverage.study.planning.plan import Cell, Study
 
 # Less is only reported. AddOneSent, for one, is 56% questions of SQuAD's development set.
 _MOST_SHARED = 0.9
@@ -23,15 +25,22 @@ def refuse_leaks(study: Study) -> None:
                 f"development set {study.dev.name}, so it cannot test what that set chose."
             )
     for cell in study.cells:
+        config = cell.config
         for key in ("train_data_path", "validation_data_path", "test_data_path"):
-            config = cell.config
             reader = config["dataset_reader"] if "train" in key else validation_reader(config)
             for test in study.tests:
-                if _reads(reader, config.get(key), test):
-                    raise ConfigurationError(
-                        f"{cell.label}: its {key} holds the test set {test.name}, which no run "
-                        "may see before it is chosen."
-                    )
+                if _reads(reader, _reachable(cell, config.get(key)), test):
+                    found = f"{cell.label}: its {key} holds the test set {test.name}"
+                    if not cell.archive:
+                        raise ConfigurationError(
+                            f"{found}, which no run may see before it is chosen."
+                        )
+                    warn(f"{found}, so that is no unseen set for it.")
+
+
+def _reachable(cell: Cell, paths: object) -> object:
+    """An archive's training data is not fetched merely to be compared."""
+    return [p for p in always_iterable(paths) if "://" not in str(p)] if cell.archive else paths
 
 
 def _reads(reader: object, paths: object, test: ExampleSet) -> bool:

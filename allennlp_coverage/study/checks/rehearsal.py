@@ -13,16 +13,17 @@ from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader, Instance, Vocabulary
 from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
+from allennlp.models import Model
+from allennlp.models.archival import load_archive
 
 from allennlp_coverage.common.configs import Config, as_block, has_stock_trainer, validation_reader
 from allennlp_coverage.common.fingerprints import key_of
 from allennlp_coverage.data.readers.row_reader import RowReader
-from allennlp_coverage.study.planning.loading import concerning
+from allennlp_coverage.study.planning.errors import concerning
 from allennlp_coverage.study.planning.plan import Cell, Study
 from allennlp_coverage.study.scoring.answering import Answerer
 from allennlp_coverage.training.config_checks import check_config
 from allennlp_coverage.training.continuation import copy_packed_files
-from allennlp_coverage.training.preparation import prepared
 
 _SAMPLE_SIZE = 4
 # `allennlp train` takes these out before it builds anything.
@@ -54,12 +55,15 @@ class Rehearsal:
         with tempfile.TemporaryDirectory() as scratch, redirect_stderr(io.StringIO()):
             for cell, untrained in cells:
                 with concerning(cell.label):
-                    if untrained:
+                    if cell.archive:
+                        archive = load_archive(cell.archive)
+                        self._try(cell, archive.model, archive.validation_dataset_reader)
+                    elif untrained:
                         self._check_training(cell, scratch)
                     self._check_sets(cell)
 
     def _check_sets(self, cell: Cell) -> None:
-        options = validation_reader(prepared(cell.config))
+        options = validation_reader(cell.prepared)
         if cell.predictor is None and key_of(options) not in self._checked_readers:
             self._checked_readers.add(key_of(options))
             reader, task = _reader(options), self._study.task
@@ -76,7 +80,7 @@ class Rehearsal:
         if (config.get("distributed") or {}).get("num_nodes", 1) > 1:
             raise ConfigurationError("A study's run must fit on one node.")
         check_config(config)
-        config, folder = prepared(config), tempfile.mkdtemp(dir=scratch)
+        config, folder = cell.prepared, tempfile.mkdtemp(dir=scratch)
         copy_packed_files(config, Path(folder))
         vocabulary, instances = self._read_data(config, scratch)
         params = Params(config).duplicate()
@@ -92,8 +96,11 @@ class Rehearsal:
             local_rank=0,
             dataset_reader=sample,
         ).model
-        reader, study = _reader(validation_reader(config)), self._study
-        Answerer(model, reader, config, study.dev, cell.predictor)(study.dev.rows[:_SAMPLE_SIZE])
+        self._try(cell, model, _reader(validation_reader(config)))
+
+    def _try(self, cell: Cell, model: Model, reader: DatasetReader) -> None:
+        dev = self._study.dev
+        Answerer(model, reader, cell.prepared, dev, cell.predictor)(dev.rows[:_SAMPLE_SIZE])
 
     def _read_data(self, config: Config, scratch: str) -> tuple[str, list[Instance]]:
         """Reads all of the config's data. Returns its vocabulary's folder and a few instances."""

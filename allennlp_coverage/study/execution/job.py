@@ -19,7 +19,11 @@ from allennlp_coverage.study.planning.folder import RunFiles
 from allennlp_coverage.study.planning.plan import Run
 from allennlp_coverage.study.planning.tasks import TASKS
 from allennlp_coverage.study.scoring.answering import Answerer
-from allennlp_coverage.study.scoring.predictions import write_predictions
+from allennlp_coverage.study.scoring.predictions import (
+    is_first_format,
+    read_answers,
+    write_predictions,
+)
 from allennlp_coverage.study.scoring.results import VERSIONS, library_versions
 
 
@@ -32,13 +36,18 @@ class Job:
 
     @property
     def is_done(self) -> bool:
-        return all(self.files.predictions(*each).exists() for each in self.sets)
+        return all(_is_answered(self.files, *each) for each in self.sets)
+
+    @property
+    def trains(self) -> bool:
+        return not (self.run.cell.archive or self.files.seems_trained)
 
     def save(self) -> Path:
         """Writes the file that `work` takes."""
         order = {
             "config": self.run.config,
             "files": self.run.cell.files,
+            "archive": self.run.cell.archive,
             "task": self.sets[0][0].task.name,
             "sets": [
                 {"set": [each.name, each.paths, each.reader], "key": each.key, "by": predictor}
@@ -48,6 +57,11 @@ class Job:
         self.files.of_job("error").unlink(missing_ok=True)
         write_whole(self.files.of_job("json"), json.dumps(order, indent=1))
         return self.files.of_job("json")
+
+
+def _is_answered(files: RunFiles, example_set: ExampleSet, predictor: Optional[str]) -> bool:
+    path = files.predictions(example_set, predictor)
+    return path.exists() and not is_first_format(path, example_set)
 
 
 def work(path: Path, packages: list[str]) -> None:
@@ -64,8 +78,32 @@ def work(path: Path, packages: list[str]) -> None:
 def _work(order: JsonDict, files: RunFiles, packages: list[str]) -> None:
     config, task = order["config"], TASKS[order["task"]]
     _check_unchanged(order["files"])
+    if not order.get("archive"):
+        _train(order, files, packages)
+
+    on_gpu = torch.cuda.is_available() and config["trainer"].get("cuda_device") != -1
+    archive = load_archive(
+        order.get("archive") or files.folder / ARCHIVE, cuda_device=0 if on_gpu else -1
+    )
+    for entry in order["sets"]:
+        name, paths, reader = entry["set"]
+        example_set = ExampleSet(name, paths, reader, task)
+        if example_set.key != entry["key"]:
+            raise ConfigurationError(f"{name} has changed since the study started.")
+        if not _is_answered(files, example_set, entry["by"]):
+            reader = archive.validation_dataset_reader
+            answers = Answerer(archive.model, reader, config, example_set, entry["by"])(
+                example_set.rows
+            )
+            if (path := files.predictions(example_set, entry["by"])).exists():
+                # Its scores may be in print, and another processor could round an answer otherwise.
+                answers = answers._replace(given=read_answers(path, example_set).given)
+            write_predictions(path, example_set, answers)
+
+
+def _train(order: JsonDict, files: RunFiles, packages: list[str]) -> None:
     was_trained = files.seems_trained
-    ensure_archive(config, files.folder, packages)
+    ensure_archive(order["config"], files.folder, packages)
     try:
         _check_unchanged(order["files"])
     except ConfigurationError:
@@ -74,19 +112,6 @@ def _work(order: JsonDict, files: RunFiles, packages: list[str]) -> None:
         raise
     if not (files.folder / VERSIONS).exists():
         write_whole(files.folder / VERSIONS, json.dumps(library_versions()))
-
-    on_gpu = torch.cuda.is_available() and config["trainer"].get("cuda_device") != -1
-    archive = load_archive(files.folder / ARCHIVE, cuda_device=0 if on_gpu else -1)
-    for entry in order["sets"]:
-        name, paths, reader = entry["set"]
-        example_set = ExampleSet(name, paths, reader, task)
-        if example_set.key != entry["key"]:
-            raise ConfigurationError(f"{name} has changed since the study started.")
-        path = files.predictions(example_set, entry["by"])
-        if not path.exists():
-            reader = archive.validation_dataset_reader
-            answer = Answerer(archive.model, reader, config, example_set, entry["by"])
-            write_predictions(path, example_set, answer(example_set.rows))
 
 
 def _check_unchanged(files: dict[str, str]) -> None:

@@ -55,7 +55,7 @@ class Progress:
 
 
 def _work_left(job: Job) -> float:
-    if job.files.seems_trained:
+    if not job.trains:
         return _ANSWERING
     epochs = job.run.config["trainer"].get("num_epochs", 20)  # AllenNLP's default.
     finished = len(list(job.files.folder.glob("metrics_epoch_*.json")))

@@ -1,13 +1,16 @@
 """Decides what work is left, and keeps a runner busy with it."""
 
 from collections.abc import Collection, Iterator
+from functools import cache
 from typing import Protocol
 
 from allennlp_coverage.study.execution.job import Job
 from allennlp_coverage.study.execution.progress import Progress
+from allennlp_coverage.study.execution.training import has_whole_archive
 from allennlp_coverage.study.planning.example_sets import ExampleSet
 from allennlp_coverage.study.planning.folder import StudyFolder
 from allennlp_coverage.study.planning.plan import Cell, Run, Study
+from allennlp_coverage.study.scoring.predictions import is_first_format
 from allennlp_coverage.study.scoring.results_format import Failure
 from allennlp_coverage.study.scoring.selection import Selection
 
@@ -34,30 +37,39 @@ class Schedule:
         self._study, self._folder = study, folder
         self._selection = Selection(study, folder)
         self._runs = {cell: study.runs(cell) for cell in study.cells}
+        self._has_archive = cache(has_whole_archive)
 
     def jobs_left(self, failed: Collection[str] = ()) -> dict[str, Job]:
         """By the run's key. Equal runs of different variants share a job."""
         jobs: dict[str, Job] = {}
         for run, example_set in self._wanted(failed):
-            if run.key not in failed and not self._folder.predictions(run, example_set).exists():
+            if run.key not in failed and self._is_due(run, example_set):
                 job = jobs.setdefault(run.key, Job(run, self._folder.files(run), []))
                 if (example_set, run.cell.predictor) not in job.sets:
                     job.sets.append((example_set, run.cell.predictor))
         return jobs
 
+    def _is_due(self, run: Run, example_set: ExampleSet) -> bool:
+        """Answers without probabilities get them from the run's archive, but never by training."""
+        path, folder = self._folder.predictions(run, example_set), self._folder.files(run).folder
+        return not path.exists() or (
+            is_first_format(path, example_set) and self._has_archive(folder)
+        )
+
     def _wanted(self, failed: Collection[str]) -> Iterator[tuple[Run, ExampleSet]]:
         """Seed by seed, so that a study that is cut short has every variant."""
-        tested = set()
+        tested, dev = set(), self._study.dev
         for variant in self._study.variants:
             runs = (run for cell in variant.cells for run in self._runs[cell])
-            if not variant.is_grid or all(
-                run.key in failed or self._selection.dev_score(run) is not None for run in runs
-            ):
-                tested.add(self._selection.winner(variant))
-        for index in range(len(self._study.seeds)):
+            is_open = variant.is_grid and any(
+                run.key not in failed and self._is_due(run, dev) for run in runs
+            )
+            if not is_open and (winner := self._selection.winner(variant)):
+                tested |= {winner, *winner.smaller.values()}
+        for index in range(max(len(self._study.seeds), 1)):
             for cell, own in self._runs.items():
-                sets = self._study.sets if cell in tested else [self._study.dev]
-                yield from ((own[index], each) for each in sets)
+                sets = self._study.sets if cell in tested else [dev] * (cell.size is None)
+                yield from ((run, each) for run in own[index : index + 1] for each in sets)
 
     def carry_out(self, runner: Runner, progress: Progress) -> list[Failure]:
         started: dict[str, Job] = {}

@@ -15,7 +15,7 @@ from allennlp_coverage.common.configs import Config
 from allennlp_coverage.common.fingerprints import key_of
 from allennlp_coverage.study.execution.job import Job
 from allennlp_coverage.study.launch import Launch, thread_limits
-from allennlp_coverage.study.planning.loading import concerning
+from allennlp_coverage.study.planning.errors import concerning
 from allennlp_coverage.study.planning.plan import Cell, num_processes
 
 logger = logging.getLogger(__name__)

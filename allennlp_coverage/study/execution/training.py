@@ -16,13 +16,11 @@ ARCHIVE = "model.tar.gz"
 
 
 def ensure_archive(config: Config, folder: Path, packages: list[str]) -> None:
-    # AllenNLP writes metrics.json when training ends, and the archive after it.
-    if read_json(folder / "metrics.json") is not None:
-        if _is_whole(folder / ARCHIVE):
-            return
-        if (folder / "best.th").exists():
-            archive_model(folder, include_in_archive=config.get("include_in_archive"))
-            return
+    if has_whole_archive(folder):
+        return
+    if read_json(folder / "metrics.json") is not None and (folder / "best.th").exists():
+        archive_model(folder, include_in_archive=config.get("include_in_archive"))
+        return
 
     # An interrupted trainer archives its best epoch so far, which must not pass for the result.
     for name in ("metrics.json", ARCHIVE):
@@ -62,9 +60,10 @@ def _can_recover(params: Params, folder: Path) -> bool:
     return is_resumable(params.params) and not averages and RunFolder(folder).has_checkpoint
 
 
-def _is_whole(archive: Path) -> bool:
+def has_whole_archive(folder: Path) -> bool:
+    """AllenNLP writes metrics.json when training ends, and the archive after it."""
     try:
-        verify(archive)
+        verify(folder / ARCHIVE)
     except (OSError, ConfigurationError):
         return False
-    return True
+    return read_json(folder / "metrics.json") is not None

@@ -17,7 +17,8 @@ from allennlp_coverage.common.whole_files import write_whole
 from allennlp_coverage.study.planning.example_sets import ExampleSet
 from allennlp_coverage.study.planning.plan import Run, Study
 
-FORMAT_VERSION = 1
+# Format 1 kept no probabilities. Its files have the same names, and gain them where they can.
+FORMAT_VERSION = 2
 
 _MANIFEST, _LOCK = "study.json", ".lock"
 
@@ -56,7 +57,8 @@ class StudyFolder:
     def files(self, run: Run) -> RunFiles:
         if run.key not in self._names:
             slug = re.sub(r"[^a-z0-9]+", "-", run.cell.label.lower())[:60].strip("-") or "run"
-            self._names[run.key] = f"{slug}-seed{run.seed}-{run.key}"
+            kind = "archive" if run.seed is None else f"seed{run.seed}"
+            self._names[run.key] = f"{slug}-{kind}-{run.key}"
         return RunFiles(self.root, self._names[run.key])
 
     def predictions(self, run: Run, example_set: ExampleSet) -> Path:
@@ -110,10 +112,10 @@ class StudyFolder:
             version = manifest["format_version"]
         except (ValueError, KeyError, TypeError):
             raise ConfigurationError(f"{path} was not written by a study.") from None
-        if version != FORMAT_VERSION:
+        if version not in range(1, FORMAT_VERSION + 1):
             raise ConfigurationError(
-                f"{self.root} has format {version}, and this release reads {FORMAT_VERSION}. "
-                "Upgrade allennlp-coverage."
+                f"{self.root} has format {version}, and this release reads 1 to "
+                f"{FORMAT_VERSION}. Upgrade allennlp-coverage."
             )
         return manifest
 

@@ -1,13 +1,15 @@
 """A study's variants and runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Optional
 
 from allennlp_coverage.common.configs import Config
 from allennlp_coverage.common.fingerprints import key_of
+from allennlp_coverage.metrics.answers import Answers
 from allennlp_coverage.study.planning.example_sets import ExampleSet
 from allennlp_coverage.study.planning.tasks import Task
+from allennlp_coverage.training.preparation import prepared
 
 SEED_KEYS = ("random_seed", "numpy_seed", "pytorch_seed")
 
@@ -23,20 +25,32 @@ class Cell:
     # The SHA-256 of each file that training depends on, by path.
     files: dict[str, str]
     predictor: Optional[str]
+    # The path of a model from elsewhere. Nothing is trained, and `config` is part of its own.
+    archive: Optional[str] = None
+    # For the learning curve: the same cell on a sample of each size.
+    smaller: dict[int, "Cell"] = field(default_factory=dict)
+    size: Optional[int] = None
 
     @property
     def label(self) -> str:
-        return self.variant if self.name is None else f"{self.variant} / {self.name}"
+        label = self.variant if self.name is None else f"{self.variant} / {self.name}"
+        return label if self.size is None else f"{label}, {self.size} rows"
+
+    @cached_property
+    def prepared(self) -> Config:
+        """The config as its archive has it."""
+        return self.config if self.archive else prepared(self.config)
 
 
 @dataclass(frozen=True)
 class Run:
     cell: Cell
-    seed: int
+    # None for a model from elsewhere.
+    seed: Optional[int]
 
     @property
     def label(self) -> str:
-        return f"{self.cell.label}, seed {self.seed}"
+        return self.cell.label + ("" if self.seed is None else f", seed {self.seed}")
 
     @property
     def config(self) -> Config:
@@ -54,10 +68,16 @@ class Variant:
     cells: list[Cell]
     # The name of the variant that this one is compared with.
     baseline: Optional[str]
+    # "config", "control", "archive" or "predictions".
+    source: str = "config"
+    # By set, another system's answers. Such a variant has no cells.
+    given: dict[str, Answers] = field(default_factory=dict)
+    # The SHA-256 of their files, by path.
+    files: dict[str, str] = field(default_factory=dict)
 
     @property
     def is_grid(self) -> bool:
-        return self.cells[0].name is not None
+        return any(cell.name is not None for cell in self.cells)
 
 
 @dataclass(frozen=True)
@@ -73,6 +93,7 @@ class Study:
     select_by: str
     references: list[Config]
     slurm: Config
+    train_sizes: list[int] = field(default_factory=list)
 
     @property
     def sets(self) -> list[ExampleSet]:
@@ -80,10 +101,12 @@ class Study:
 
     @property
     def cells(self) -> list[Cell]:
-        return [cell for variant in self.variants for cell in variant.cells]
+        """Those of the learning curve come last."""
+        whole = [cell for variant in self.variants for cell in variant.cells]
+        return [*whole, *(each for cell in whole for each in cell.smaller.values())]
 
     def runs(self, cell: Cell) -> list[Run]:
-        return [Run(cell, seed) for seed in self.seeds]
+        return [Run(cell, None)] if cell.archive else [Run(cell, seed) for seed in self.seeds]
 
 
 def num_processes(config: Config) -> int:

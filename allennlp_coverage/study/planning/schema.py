@@ -8,6 +8,7 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
 from allennlp_coverage.data.formats.errors import excerpt
+from allennlp_coverage.study.planning.controls import CONTROLS
 from allennlp_coverage.study.planning.tasks import TASKS
 
 
@@ -37,6 +38,15 @@ _VARIANT = _object(
     name=_NAME,
     config=_CONFIG,
     grid=_list(_object(["name", "config"], name=_NAME, config=_CONFIG)),
+    archive=_TEXT,
+    predictions={"type": "object", "additionalProperties": _TEXT, "minProperties": 1},
+    reader=_object(
+        [],
+        columns={"type": "object"},
+        numeric_labels=_list({}),
+        label_map={"type": "object"},
+        encoding=_TEXT,
+    ),
     baseline={"type": ["string", "null"]},
     predictor=_TEXT,
     files=_list(_TEXT, minItems=0),
@@ -48,7 +58,7 @@ _REFERENCE = _object(
 )
 _SEED = {"type": "integer", "minimum": 0, "maximum": 2**32 - 1}
 _STUDY = _object(
-    ["variants", "baseline", "seeds", "dev", "tests"],
+    ["variants", "baseline", "dev", "tests"],
     title=_NAME,
     description=_TEXT,
     task={"enum": list(TASKS)},
@@ -57,6 +67,8 @@ _STUDY = _object(
     seeds=_list(_SEED, uniqueItems=True),
     dev=_SET,
     tests=_list(_SET, minItems=0),
+    controls=_list({"enum": list(CONTROLS)}, minItems=0, uniqueItems=True),
+    train_sizes=_list({"type": "integer", "minimum": 1}, minItems=0, uniqueItems=True),
     metrics=_list(_TEXT, uniqueItems=True),
     select_by=_TEXT,
     references=_list(_REFERENCE, minItems=0),

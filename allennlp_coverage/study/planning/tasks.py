@@ -8,11 +8,14 @@ from allennlp_coverage.data.readers.qa_reader import QaReader
 from allennlp_coverage.data.readers.row_reader import RowReader
 from allennlp_coverage.data.rows.nli_pairs import NliPair
 from allennlp_coverage.data.rows.qa_questions import QaQuestion
-from allennlp_coverage.metrics.nli import breakdowns, is_right
+from allennlp_coverage.metrics.answers import is_right
+from allennlp_coverage.metrics.nli import breakdowns
 from allennlp_coverage.metrics.qa import score_answer
 from allennlp_coverage.predictors.nli import NliPredictor
 from allennlp_coverage.predictors.qa import QaPredictor
 from allennlp_coverage.predictors.row_predictor import RowPredictor
+
+CALIBRATED = "calibrated_accuracy"
 
 
 class Example(NamedTuple):
@@ -33,10 +36,11 @@ class Task(NamedTuple):
     file_options: tuple[str, ...]
     to_example: Callable[[Any], Example]
     predictor: type[RowPredictor]
-    # Every metric of an answer, given the gold.
+    # The metrics that are means over rows, for one answer and its gold.
     score: Callable[[str, Any], dict[str, float]]
     metrics: tuple[str, ...]
     default_metrics: tuple[str, ...]
+    select_by: str
 
 
 def _nli_example(row: NliPair) -> Example:
@@ -65,8 +69,9 @@ NLI = Task(
     to_example=_nli_example,
     predictor=NliPredictor,
     score=lambda answer, gold: {"accuracy": float(is_right(answer, gold))},
-    metrics=("accuracy",),
-    default_metrics=("accuracy",),
+    metrics=("accuracy", "auc", "macro_f1", "ece", CALIBRATED),
+    default_metrics=("accuracy", "auc"),
+    select_by="accuracy",
 )
 QA = Task(
     name="qa",
@@ -77,5 +82,6 @@ QA = Task(
     score=score_answer,
     metrics=("em", "f1", "raw_em"),
     default_metrics=("em", "f1"),
+    select_by="f1",
 )
 TASKS = {task.name: task for task in (NLI, QA)}

@@ -1,6 +1,11 @@
 """A report's parts, in plain text. Each format escapes all of it."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple, Union
+
+if TYPE_CHECKING:
+    from allennlp_coverage.study.report.chart import Chart
+    from allennlp_coverage.study.report.plot import Plot
 
 
 class Table(NamedTuple):
@@ -14,8 +19,10 @@ class Section(NamedTuple):
     title: str
     paragraphs: list[str]
     tables: list[Table]
-    # Whether the page draws the differences here.
-    has_plot: bool = False
+    # What the page draws above the tables.
+    figure: Union["Plot", "Chart", None] = None
+    # Paragraphs below the tables.
+    notes: Sequence[str] = ()
 
 
 class Document(NamedTuple):

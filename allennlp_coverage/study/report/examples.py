@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy
 
 from allennlp_coverage.study.planning.example_sets import ExampleSet
+from allennlp_coverage.study.planning.tasks import NLI
 from allennlp_coverage.study.report.document import Table
-from allennlp_coverage.study.scoring.predictions import read_answers
 from allennlp_coverage.study.scoring.results import Results
 
 _LONGEST = 300
@@ -16,7 +16,7 @@ _LONGEST = 300
 def gains_and_losses(results: Results) -> Iterator[Table]:
     """For each variant and test set, the example that it gains most on, and loses most on."""
     for variant in results.study.variants:
-        if variant.baseline is not None and {variant.name, variant.baseline} <= set(results.scores):
+        if variant.baseline is not None:
             names = [variant.baseline, variant.name]
             rows = [row for each in results.study.tests for row in _rows(results, names, each)]
             texts = map(str.capitalize, results.study.dev.examples[0].texts)
@@ -25,17 +25,12 @@ def gains_and_losses(results: Results) -> Iterator[Table]:
 
 
 def _rows(results: Results, names: list[str], example_set: ExampleSet) -> Iterator[list[str]]:
-    before, after = (
-        results.scores[name][example_set.name][results.study.select_by].mean(axis=0)
-        for name in names
-    )
-    answers = [
-        [
-            read_answers(results.folder.predictions(run, example_set), example_set)
-            for run in results.runs[name]
-        ]
-        for name in names
-    ]
+    scores = [results.scores[name].get(example_set.name) for name in names]
+    if scores[0] is None or scores[1] is None:
+        return
+    metric = "accuracy" if example_set.task is NLI else results.study.select_by
+    before, after = (each.by_row[metric].mean(axis=0) for each in (scores[0], scores[1]))
+    answers = [scores[0].answers, scores[1].answers]
     for kind, change in (("gain", after - before), ("loss", before - after)):
         index = int(numpy.argmax(change))
         if change[index] > 1e-9:

@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 
 from pylatexenc.latexencode import unicode_to_latex
 
 from allennlp_coverage.common.display import visible
-from allennlp_coverage.study.report import contents, tables
+from allennlp_coverage.study.report import contents, overview, tables
 from allennlp_coverage.study.scoring.results_format import (
     StudyResults,
 )
@@ -45,17 +46,12 @@ def _character(each: str) -> str:
 
 
 def render(results: StudyResults) -> str:
-    scores, differences = tables.scores(results), tables.differences(results)
-    caption = [f"{results['title']}.", contents.SCORES]
-    lines = [_row(scores.header), r"\midrule", *map(_row, scores.rows)]
-    if differences.rows:
-        caption += ["Below are the differences.", *contents.explain_intervals(results)]
-        lines.append(r"\midrule")
-        for name, baseline, *cells in differences.rows:
-            # The interval goes under its difference, which keeps the columns narrow.
-            halves = [cell.partition(" ") for cell in cells]
-            lines.append(_row([name, "", *(half[0] for half in halves)]))
-            lines.append(_row([f"against {baseline}", "", *(half[2] for half in halves)], True))
+    blocks = [line for part in tables.by_metric(results) for line in (r"\midrule", *_block(part))]
+    lines, caption = blocks[1:], [f"{results['title']}.", contents.SCORES]
+    if any(variant["differences"] for variant in results["variants"]):
+        caption += ["Below them are the differences.", contents.INTERVALS]
+    caption += [*overview.moved_thresholds(results), *contents.footnotes(results)]
+    width = 1 + len(tables.columns(tables.by_metric(results)[0]))
     if results["failures"]:
         caption.append("Incomplete: some runs failed.")
     return "\n".join(
@@ -65,7 +61,7 @@ def render(results: StudyResults) -> str:
             r"\begin{table*}",
             r"\centering",
             r"\sbox0{%",
-            rf"\begin{{tabular}}{{l{'r' * (len(scores.header) - 1)}}}",
+            rf"\begin{{tabular}}{{l{'r' * width}}}",
             r"\toprule",
             *lines,
             r"\bottomrule",
@@ -76,6 +72,17 @@ def render(results: StudyResults) -> str:
             "",
         ]
     )
+
+
+def _block(results: StudyResults) -> Iterator[str]:
+    scores, differences = tables.scores(results), tables.differences(results)
+    yield from (_row(scores.header), r"\midrule", *map(_row, scores.rows))
+    yield from [r"\midrule"] * bool(differences.rows)
+    for name, baseline, *cells in differences.rows:
+        # The interval goes under its difference, which keeps the columns narrow.
+        halves = [cell.partition(" ") for cell in cells]
+        yield _row([name, "", *(half[0] for half in halves)])
+        yield _row([f"against {baseline}", "", *(half[2] for half in halves)], True)
 
 
 def _row(cells: list[str], small: bool = False) -> str:

@@ -30,6 +30,7 @@ def render(document: Document) -> str:
     for section in document.sections:
         blocks.append(f"## {escape(section.title)}")
         blocks += [*map(_paragraph, section.paragraphs), *map(table, section.tables)]
+        blocks += map(_paragraph, section.notes)
     return "\n\n".join(blocks) + "\n"
 
 

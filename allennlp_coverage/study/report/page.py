@@ -2,9 +2,8 @@
 
 from allennlp_coverage.common.display import templates
 from allennlp_coverage.study.report.document import Document
-from allennlp_coverage.study.report.plot import Plot
 
 
-def render(document: Document, plot: Plot) -> str:
+def render(document: Document) -> str:
     environment = templates("allennlp_coverage.study.report")
-    return environment.get_template("report.html").render(document=document, plot=plot)
+    return environment.get_template("report.html").render(document=document)

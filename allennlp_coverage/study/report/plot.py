@@ -1,9 +1,15 @@
 """Where the plot of the differences puts its marks, in per cent of its width."""
 
 import math
-from typing import NamedTuple, Optional
+from typing import NamedTuple, Optional, cast
 
-from allennlp_coverage.study.report.tables import columns, describe_difference
+from allennlp_coverage.study.report.overview import headline_metrics
+from allennlp_coverage.study.report.tables import (
+    Column,
+    columns,
+    describe_difference,
+    difference_of,
+)
 from allennlp_coverage.study.scoring.results_format import (
     DifferenceResult,
     StudyResults,
@@ -34,10 +40,10 @@ class Plot(NamedTuple):
 
 def make_plot(results: StudyResults) -> Plot:
     """One axis serves all sets, so that their gains can be compared by eye."""
-    compared = [variant for variant in results["variants"] if variant["differences"]]
     found = {
-        column: [(v["name"], v["differences"][column.set][column.metric]) for v in compared]
-        for column in columns(results)
+        column: rows
+        for column in columns(cast(StudyResults, {**results, "metrics": headline_metrics(results)}))
+        if (rows := _differences(results, column))
     }
     shown = [each for rows in found.values() for _, each in rows]
     values = [value or 0 for d in shown for value in (d["low"], d["difference"], d["high"])]
@@ -55,13 +61,18 @@ def make_plot(results: StudyResults) -> Plot:
         text, x = describe_difference(each), place(each["difference"])
         return Mark(name, text, x, left, right, excludes_zero, each["counts_seeds"])
 
-    step = _round_step((most - least) / 6)
+    step = round_step((most - least) / 6)
     numbers = range(math.ceil(least / step), math.floor(most / step) + 1)
     ticks = [(place(n * step), f"{100 * n * step:+g}" if n else "0") for n in numbers]
     panels = [Panel(column.title, [mark(*row) for row in rows]) for column, rows in found.items()]
     return Plot(panels, ticks, place(0))
 
 
-def _round_step(least: float) -> float:
+def _differences(results: StudyResults, column: Column) -> list[tuple[str, DifferenceResult]]:
+    found = ((v["name"], difference_of(v, column.set, column.metric)) for v in results["variants"])
+    return [(name, each) for name, each in found if each is not None]
+
+
+def round_step(least: float) -> float:
     power = 10.0 ** math.floor(math.log10(least))
     return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)

@@ -1,17 +1,31 @@
 """The tables that the content of results.json gives, with scores in per cent."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, Optional
+from typing import NamedTuple, Optional, cast
 
+from allennlp_coverage.study.planning.tasks import CALIBRATED
 from allennlp_coverage.study.report.document import Table
 from allennlp_coverage.study.scoring.results_format import (
     DifferenceResult,
+    Scored,
+    SetResult,
     StudyResults,
+    Summary,
     VariantResult,
 )
 
-_MISSING = "n/a"
-_METRIC_TITLES = {"em": "EM", "f1": "F1", "raw_em": "raw EM"}
+MISSING = "n/a"
+_METRIC_TITLES = {
+    "em": "EM",
+    "f1": "F1",
+    "raw_em": "raw EM",
+    "auc": "AUC",
+    "ece": "ECE",
+    "macro_f1": "macro F1",
+    CALIBRATED: "calibrated accuracy ‡",
+}
+# A confusion matrix with more labels than this is in results.json alone.
+MOST_LABELS = 20
 
 
 class Column(NamedTuple):
@@ -20,26 +34,59 @@ class Column(NamedTuple):
     metric: str
 
 
-def metric_title(metric: str) -> str:
-    return _METRIC_TITLES.get(metric, metric)
+def metric_title(metric: str, capital: bool = False) -> str:
+    title = _METRIC_TITLES.get(metric) or metric.replace("auc_", "AUC of ", 1)
+    return title[0].upper() + title[1:] if capital else title
+
+
+def set_title(described: SetResult) -> str:
+    return described["name"] + (" (dev)" if described["role"] == "dev" else "")
+
+
+def by_metric(results: StudyResults) -> list[StudyResults]:
+    """The results once for each table. Pairs have many sets, so each metric gets its own."""
+    groups = (
+        [[each] for each in results["metrics"]]
+        if results["task"] == "nli"
+        else [results["metrics"]]
+    )
+    return [cast(StudyResults, {**results, "metrics": metrics}) for metrics in groups]
 
 
 def columns(results: StudyResults) -> list[Column]:
-    metrics = results["metrics"]
-    found = []
-    for each in results["sets"]:
-        name = each["name"] + (" (dev)" if each["role"] == "dev" else "")
-        for metric in metrics:
-            title = name if metric == "accuracy" else f"{name} {metric_title(metric)}"
-            found.append(Column(title, each["name"], metric))
-    return found
+    return [
+        Column(
+            set_title(each) + (metric != "accuracy") * f" {metric_title(metric)}",
+            each["name"],
+            metric,
+        )
+        for each in results["sets"]
+        for metric in results["metrics"]
+    ]
+
+
+def score_of(scored: Scored, set_name: str, metric: str) -> Optional[Summary]:
+    return scored["scores"].get(set_name, {}).get(metric)
+
+
+def difference_of(scored: Scored, set_name: str, metric: str) -> Optional[DifferenceResult]:
+    return scored["differences"].get(set_name, {}).get(metric)
 
 
 def percent(value: Optional[float], sign: str = "") -> str:
-    return _MISSING if value is None else f"{round(100 * value, 1) + 0.0:{sign}.1f}"
+    return MISSING if value is None else f"{round(100 * value, 1) + 0.0:{sign}.1f}"
 
 
-def describe_difference(found: DifferenceResult) -> str:
+def describe_score(found: Optional[Summary]) -> str:
+    if found is None:
+        return MISSING
+    spread = "" if found["deviation"] is None else f" ± {percent(found['deviation'])}"
+    return percent(found["mean"]) + spread
+
+
+def describe_difference(found: Optional[DifferenceResult]) -> str:
+    if found is None:
+        return MISSING
     text = percent(found["difference"], "+")
     if found["low"] is None:
         return text
@@ -50,15 +97,18 @@ def describe_difference(found: DifferenceResult) -> str:
 def scores(results: StudyResults) -> Table:
     shown = columns(results)
     rows = []
-    if results["task"] == "nli":
-        majority = (percent(each["majority_accuracy"]) for each in results["sets"])
-        rows.append(["Commonest label", "", *majority])
+    if "accuracy" in results["metrics"]:
+        majority = {each["name"]: each["majority_accuracy"] for each in results["sets"]}
+        constant = (percent(majority[c.set]) * (c.metric == "accuracy") for c in shown)
+        rows.append(["Commonest label", "", *constant])
     for variant in results["variants"]:
         cells = (_mean(variant, column.set, column.metric) for column in shown)
-        rows.append([variant["name"], str(len(variant["seeds"])), *cells])
+        seeds = "given" if is_from_elsewhere(variant) else str(len(variant["seeds"]))
+        rows.append([variant["name"], seeds, *cells])
     for reference in results["references"]:
-        given = (reference["scores"].get(column.set, {}).get(column.metric) for column in shown)
-        rows.append([f"{reference['name']} (reference)", "", *map(percent, given)])
+        given = [reference["scores"].get(column.set, {}).get(column.metric) for column in shown]
+        if any(each is not None for each in given):
+            rows.append([f"{reference['name']} (reference)", "", *map(percent, given)])
     return Table(["Variant", "Seeds", *(column.title for column in shown)], rows)
 
 
@@ -66,7 +116,7 @@ def differences(results: StudyResults) -> Table:
     shown = columns(results)
     rows = [
         [variant["name"], str(variant["baseline"])]
-        + [describe_difference(variant["differences"][each.set][each.metric]) for each in shown]
+        + [describe_difference(difference_of(variant, each.set, each.metric)) for each in shown]
         for variant in results["variants"]
         if variant["differences"]
     ]
@@ -77,7 +127,10 @@ def every_seed(results: StudyResults) -> Table:
     shown = columns(results)
     rows = [
         [variant["name"], str(seed)]
-        + [percent(variant["scores"][each.set][each.metric]["by_seed"][index]) for each in shown]
+        + [
+            percent(found["by_seed"][index] if (found := score_of(variant, *each[1:])) else None)
+            for each in shown
+        ]
         for variant in results["variants"]
         for index, seed in enumerate(variant["seeds"])
     ]
@@ -86,7 +139,7 @@ def every_seed(results: StudyResults) -> Table:
 
 def grids(results: StudyResults) -> Iterator[Table]:
     for variant in results["variants"]:
-        if variant["cells"][0]["name"] is not None:
+        if any(cell["name"] is not None for cell in variant["cells"]):
             rows = [
                 [str(cell["name"]), "chosen" if cell["name"] == variant["chosen"] else ""]
                 + [percent(each["dev_score"]) for each in (cell, *cell["runs"])]
@@ -110,6 +163,49 @@ def subsets(results: StudyResults, kind: str) -> Iterator[Table]:
             yield Table([each["name"], "Examples", *(v["name"] for v in variants)], rows)
 
 
+def further_scores(results: StudyResults) -> Iterator[Table]:
+    """For each set, the metrics that have no table of their own."""
+    variants = results["variants"]
+    for each in results["sets"]:
+        had = (metric for v in variants for metric in v["scores"].get(each["name"], ()))
+        rows = [
+            [metric_title(metric, True), *(_mean(v, each["name"], metric) for v in variants)]
+            for metric in dict.fromkeys(had)
+            if metric not in each["subset_counts"] and metric not in results["metrics"]
+        ]
+        if rows and results["task"] == "nli":
+            yield Table([each["name"], *(v["name"] for v in variants)], rows)
+
+
+def confusions(results: StudyResults) -> Iterator[Table]:
+    for name in (each["name"] for each in results["sets"]):
+        matrices = {v["name"]: v["confusion"].get(name, {}) for v in results["variants"]}
+        rows = [(variant, *row) for variant, matrix in matrices.items() for row in matrix.items()]
+        labels = sorted({label for _, gold, counts in rows for label in (gold, *counts)})
+        if rows and len(labels) <= MOST_LABELS:
+            cells = [
+                [variant, gold, *(f"{counts.get(label, 0):,.0f}" for label in labels)]
+                for variant, gold, counts in rows
+            ]
+            yield Table([name, "Gold", *labels], cells, 2)
+
+
+def by_overlap(results: StudyResults) -> Iterator[Table]:
+    variants = results["variants"]
+    for each in results["sets"]:
+        found = [v["accuracy_by_overlap"].get(each["name"], {}) for v in variants]
+        rows = [
+            [share, f"{count:,}", *(describe_score(own.get(share)) for own in found)]
+            for share, count in each.get("overlap_counts", {}).items()
+        ]
+        if rows:
+            yield Table([each["name"], "Examples", *(v["name"] for v in variants)], rows)
+
+
+def is_from_elsewhere(variant: VariantResult) -> bool:
+    return variant.get("source") in ("archive", "predictions")
+
+
 def data(results: StudyResults) -> Table:
     sources = "Premises" if results["task"] == "nli" else "Passages"
     rows = [
@@ -125,8 +221,4 @@ def data(results: StudyResults) -> Table:
 
 
 def _mean(variant: VariantResult, set_name: str, metric: str) -> str:
-    if not variant["scores"]:
-        return _MISSING
-    found = variant["scores"][set_name][metric]
-    spread = "" if found["deviation"] is None else f" ± {percent(found['deviation'])}"
-    return percent(found["mean"]) + spread
+    return describe_score(score_of(variant, set_name, metric))

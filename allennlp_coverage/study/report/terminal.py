@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from allennlp_coverage.common.display import visible, visible_lines
-from allennlp_coverage.study.report import contents, tables
+from allennlp_coverage.study.report import contents
 from allennlp_coverage.study.report.document import Table
 from allennlp_coverage.study.scoring.results_format import (
     StudyResults,
@@ -11,9 +11,8 @@ from allennlp_coverage.study.scoring.results_format import (
 
 
 def summary(results: StudyResults, root: Path) -> str:
-    blocks = [contents.SCORES, _aligned(tables.scores(results))]
-    if (differences := tables.differences(results)).rows:
-        blocks += [*contents.explain_intervals(results), _aligned(differences)]
+    section = contents.answer(results)
+    blocks = [*map(_aligned, section.tables), *section.notes]
     blocks += contents.warnings(results, root)
     blocks.append(f"Reports: {root / 'report.html'}, report.md, table.tex and results.json")
     return visible_lines("\n\n".join(blocks))
@@ -26,6 +25,6 @@ def _aligned(table: Table) -> str:
         "  ".join(
             cell.ljust(width) if index < table.text_columns else cell.rjust(width)
             for index, (cell, width) in enumerate(zip(row, widths, strict=True))
-        )
+        ).rstrip()
         for row in rows
     )

@@ -6,7 +6,6 @@ from allennlp_coverage.common.whole_files import write_whole
 from allennlp_coverage.study.report import latex, markdown, page
 from allennlp_coverage.study.report.contents import contents
 from allennlp_coverage.study.report.examples import gains_and_losses
-from allennlp_coverage.study.report.plot import make_plot
 from allennlp_coverage.study.scoring.results import Results
 from allennlp_coverage.study.scoring.results_format import (
     Failure,
@@ -24,7 +23,7 @@ def write_reports(results: Results, failures: list[Failure]) -> StudyResults:
         json.dumps(content, indent=1) + "\n",
         markdown.render(document),
         latex.render(content),
-        page.render(document, make_plot(content)),
+        page.render(document),
     )
     for name, text in zip(REPORTS, texts, strict=True):
         write_whole(results.folder.root / name, text)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Optional
 
+import numpy
 from allennlp.common import JsonDict
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader
@@ -12,12 +13,16 @@ from more_itertools import chunked
 
 from allennlp_coverage.common.configs import Config
 from allennlp_coverage.data.formats.errors import excerpt
+from allennlp_coverage.data.formats.values import plain
 from allennlp_coverage.data.loaders.samplers import MAX_BATCH_TOKENS
 from allennlp_coverage.data.readers.mqan_readers import MqanReader
 from allennlp_coverage.data.readers.row_reader import Row
 from allennlp_coverage.data.rows.nli_labels import classes_of, label_key, label_meanings
+from allennlp_coverage.metrics.answers import Answers
 from allennlp_coverage.study.planning.example_sets import ExampleSet
 from allennlp_coverage.study.planning.tasks import NLI
+
+_LISTS = ("label_probs", "probs", "probabilities")
 
 
 class Answerer:
@@ -36,18 +41,42 @@ class Answerer:
         self._other = Predictor.by_name(predictor)(model, reader) if predictor else None
         self._writes_freely = isinstance(reader, MqanReader)
         self._meanings = label_meanings([], classes=self._classes)
+        has_labels = "labels" in model.vocab.get_namespaces()
+        self._columns = [*model.vocab.get_token_to_index_vocabulary("labels")] if has_labels else []
         loader = config.get("validation_data_loader") or config["data_loader"]
         self._batch_size = (loader.get("batch_sampler") or loader).get("batch_size") or 32
         self._max_batch_tokens = loader.get("max_batch_tokens", MAX_BATCH_TOKENS)
 
-    def __call__(self, rows: Sequence[Row]) -> list[str]:
+    def __call__(self, rows: Sequence[Row]) -> Answers:
         lengths = [len(self._task.to_example(row).source) for row in rows]
-        answers = [""] * len(rows)
+        answers, chances = [""] * len(rows), [dict[str, float]()] * len(rows)
         for indices in chunked(sorted(range(len(rows)), key=lengths.__getitem__), self._batch_size):
             outputs = self._outputs([rows[index] for index in indices])
             for index, output in zip(indices, outputs, strict=True):
                 answers[index] = self._answer(output)
-        return answers
+                if self._task is NLI:
+                    chances[index] = self._probabilities(output)
+        if not all(chances):
+            return Answers(answers)
+        labels = list(dict.fromkeys(label for row in chances for label in row))
+        return Answers(
+            answers, labels, numpy.array([[row.get(n, 0) for n in labels] for row in chances])
+        )
+
+    def _probabilities(self, output: JsonDict) -> dict[str, float]:
+        """Stock models list theirs in the vocabulary's order. Empty unless all can be named."""
+        named = output.get("probabilities")
+        if not isinstance(named, dict):
+            listed = next((plain(output[key]) for key in _LISTS if key in output), None)
+            if not isinstance(listed, list) or len(listed) != len(self._columns):
+                return {}
+            named = dict(zip(self._columns, listed, strict=True))
+        found: dict[str, float] = {}
+        for written, chance in named.items():
+            if (label := self._meanings.get(label_key(written))) is None:
+                return {}
+            found[label] = found.get(label, 0) + float(chance)
+        return found if abs(sum(found.values()) - 1) < 0.02 else {}
 
     def _outputs(self, rows: list[Row]) -> list[JsonDict]:
         if self._other is not None:

@@ -1,37 +1,57 @@
 """A run's predictions for one set: a JSON line for each example, in the set's order."""
 
 import json
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy
+from allennlp.common import JsonDict
 from allennlp.common.checks import ConfigurationError
 
-from allennlp_coverage.common.whole_files import write_whole
+from allennlp_coverage.common.whole_files import whole_file
+from allennlp_coverage.metrics.answers import Answers
 from allennlp_coverage.study.planning.example_sets import ExampleSet
+from allennlp_coverage.study.planning.tasks import NLI
 
 
-def write_predictions(path: Path, example_set: ExampleSet, answers: list[str]) -> None:
-    rows = (
-        {"id": example.id, "prediction": answer, "gold": example.gold}
-        for example, answer in zip(example_set.examples, answers, strict=True)
-    )
-    path.parent.mkdir(exist_ok=True)
-    write_whole(path, "".join(json.dumps(row) + "\n" for row in rows))
+def write_predictions(path: Path, example_set: ExampleSet, answers: Answers) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with whole_file(path) as file:
+        file.writelines(json.dumps(row).encode() + b"\n" for row in _rows(example_set, answers))
 
 
-def read_answers(path: Path, example_set: ExampleSet) -> list[str]:
+def _rows(example_set: ExampleSet, answers: Answers) -> Iterator[JsonDict]:
+    for index, (example, answer) in enumerate(
+        zip(example_set.examples, answers.given, strict=True)
+    ):
+        row = {"id": example.id, "prediction": answer, "gold": example.gold}
+        if answers.probabilities is not None:
+            chances = answers.probabilities[index].tolist()
+            row["probabilities"] = dict(zip(answers.labels, chances, strict=True))
+        elif example_set.task is NLI:
+            row["probabilities"] = None
+        yield row
+
+
+def is_first_format(path: Path, example_set: ExampleSet) -> bool:
+    """Then the key `probabilities` is absent. It is null where a model gives none."""
+    with path.open("rb") as file:
+        return example_set.task is NLI and b', "probabilities": ' not in file.readline()
+
+
+def read_answers(path: Path, example_set: ExampleSet) -> Answers:
+    count, given, labels, probabilities = len(example_set.examples), [], [], None
     try:
-        answers = [json.loads(line)["prediction"] for line in path.read_bytes().splitlines()]
-    except (ValueError, KeyError, TypeError):
-        answers = []
-    if len(answers) != len(example_set.examples):
+        with path.open("rb") as file:
+            for index, row in enumerate(map(json.loads, file)):
+                given.append(sys.intern(row["prediction"]))
+                if not index and (labels := list(row.get("probabilities") or ())):
+                    probabilities = numpy.empty((count, len(labels)))
+                if probabilities is not None:
+                    probabilities[index] = [row["probabilities"][label] for label in labels]
+    except (ValueError, LookupError, TypeError):
+        given = []
+    if len(given) != count:
         raise ConfigurationError(f"{path} is damaged. Delete it, and the study makes it again.")
-    return answers
-
-
-def read_scores(path: Path, example_set: ExampleSet) -> dict[str, numpy.ndarray]:
-    """Each metric's value for each example."""
-    task, answers = example_set.task, read_answers(path, example_set)
-    golds = (example.gold for example in example_set.examples)
-    scores = list(map(task.score, answers, golds))
-    return {metric: numpy.array([row[metric] for row in scores]) for metric in task.metrics}
+    return Answers(given, labels, probabilities)

@@ -1,44 +1,42 @@
 """The content of results.json. It holds no example's text, so it can be published."""
 
 import platform
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
 from importlib.metadata import version
 from typing import Optional, cast
 
-import numpy
-
 from allennlp_coverage import __version__
-from allennlp_coverage.common import notices
-from allennlp_coverage.data.rows.nli_labels import LABELS, NON_ENTAILMENT
 from allennlp_coverage.metrics.nli import majority_accuracy
 from allennlp_coverage.study.planning.example_sets import ExampleSet
 from allennlp_coverage.study.planning.folder import StudyFolder
 from allennlp_coverage.study.planning.plan import Cell, Run, Study, Variant
 from allennlp_coverage.study.planning.tasks import NLI
+from allennlp_coverage.study.scoring.caveats import study_warnings
 from allennlp_coverage.study.scoring.intervals import LEVEL, compare
-from allennlp_coverage.study.scoring.predictions import read_answers, read_scores
+from allennlp_coverage.study.scoring.predictions import read_answers
 from allennlp_coverage.study.scoring.results_format import (
     FORMAT_VERSION,
     CellResult,
+    CurvePoint,
     DifferenceResult,
     Failure,
     RunResult,
+    Scored,
     SetResult,
     StudyResults,
-    Summary,
     VariantResult,
 )
 from allennlp_coverage.study.scoring.selection import Selection
-from allennlp_coverage.training.run_folder import WARNINGS, read_json
+from allennlp_coverage.study.scoring.set_scores import SetScores
+from allennlp_coverage.training.run_folder import read_json
 
 # In a run's folder: the libraries that trained it.
 VERSIONS = "versions.json"
 
 _TRAINING_KEYS = ("best_epoch", "training_duration", "peak_worker_0_memory_MB")
 
-# By metric. Shape of each: (num_seeds, num_examples)
-Scores = dict[str, numpy.ndarray]
+# By set.
+Scores = dict[str, SetScores]
 
 
 def library_versions() -> dict[str, str]:
@@ -52,16 +50,14 @@ class Results:
         self.study, self.folder = study, folder
         self._selection = Selection(study, folder)
         self._winners = {each.name: self._selection.winner(each) for each in study.variants}
+        # The metrics that get intervals.
+        self._compared = list(dict.fromkeys([*study.task.default_metrics, *study.metrics]))
         # By variant, the runs that have answered every set, so all columns share their seeds.
         self.runs = {name: self._finished(cell) for name, cell in self._winners.items()}
-        self.scores = {
-            name: {each.name: self._stack(runs, each) for each in study.sets}
-            for name, runs in self.runs.items()
-            if runs
-        }
+        self.scores = {each.name: self._scores(each) for each in study.variants}
 
     def as_json(self, failures: list[Failure]) -> StudyResults:
-        study = self.study
+        study, curves = self.study, self._curves()
         return {
             "format_version": FORMAT_VERSION,
             "title": study.title,
@@ -73,29 +69,11 @@ class Results:
             "interval_level": LEVEL,
             "versions": library_versions(),
             "failures": failures,
-            "warnings": self._warnings(),
+            "warnings": study_warnings(study, self.folder, self.runs, self.scores),
             "sets": [self._set(each) for each in study.sets],
-            "variants": [self._variant(each) for each in study.variants],
+            "variants": [self._variant(each, curves[each.name]) for each in study.variants],
             "references": study.references,
         }
-
-    def _warnings(self) -> list[str]:
-        """Those of this command and of the scored runs. One that only some runs gave names them."""
-        runs, dev = [run for own in self.runs.values() for run in own], self.study.dev
-        labels: dict[str, list[str]] = defaultdict(list)
-        for run in runs:
-            own = read_json(self.folder.files(run).folder / WARNINGS) or []
-            answers = set(read_answers(self.folder.predictions(run, dev), dev))
-            if dev.task is NLI and len(answers) == 1 < len({each.gold for each in dev.examples}):
-                own.append(f"The model gives one answer to every row of {dev.name}.")
-            for each in self.study.sets if dev.task is NLI and NON_ENTAILMENT in answers else ():
-                if {example.gold for example in each.examples} & set(LABELS[1:]):
-                    own.append(f"In {each.name}, neutral and contradiction count as one class.")
-            for text in own:
-                labels[text].append(run.label)
-        general = {*notices.so_far(), *(text for text in labels if len(labels[text]) == len(runs))}
-        named = (f"{'; '.join(labels[text])}: {text}" for text in labels if text not in general)
-        return [*sorted(general), *named]
 
     def _finished(self, cell: Optional[Cell]) -> list[Run]:
         return [
@@ -104,9 +82,57 @@ class Results:
             if all(self.folder.predictions(run, each).exists() for each in self.study.sets)
         ]
 
-    def _stack(self, runs: list[Run], example_set: ExampleSet) -> Scores:
-        rows = [read_scores(self.folder.predictions(run, example_set), example_set) for run in runs]
-        return {metric: numpy.stack([row[metric] for row in rows]) for metric in rows[0]}
+    def _scores(self, variant: Variant) -> Scores:
+        given = (each for each in self.study.sets if each.name in variant.given)
+        return self._read(self.runs[variant.name]) | {
+            each.name: SetScores([variant.given[each.name]], each, self._compared) for each in given
+        }
+
+    def _read(self, runs: list[Run]) -> Scores:
+        return {
+            each.name: SetScores(
+                (read_answers(self.folder.predictions(run, each), each) for run in runs),
+                each,
+                self._compared,
+            )
+            for each in (self.study.sets if runs else ())
+        }
+
+    def _scored(self, runs: list[Run], own: Scores, other: Scores) -> Scored:
+        differences = {
+            each.name: {
+                metric: cast(
+                    DifferenceResult, compare(rows, theirs[metric], each.clusters)._asdict()
+                )
+                for metric, rows in own[each.name].by_row.items()
+                if metric in self._compared and metric in (theirs := other[each.name].by_row)
+            }
+            for each in self.study.sets
+            if each.name in own and each.name in other
+        }
+        return {
+            "seeds": [run.seed for run in runs if run.seed is not None],
+            "scores": {name: dict(scores.summaries()) for name, scores in own.items()},
+            "differences": differences,
+        }
+
+    def _curves(self) -> dict[str, list[CurvePoint]]:
+        """By variant. Each point is compared with the baseline's of the same size."""
+        curves: dict[str, list[CurvePoint]] = {name: [] for name in self._winners}
+        for size in self.study.train_sizes:
+            cells = {
+                n: cell.smaller[size] for n, cell in self._winners.items() if cell and cell.smaller
+            }
+            runs = {name: self._finished(cell) for name, cell in cells.items()}
+            scores = {name: self._read(own) for name, own in runs.items()}
+            for variant in self.study.variants:
+                if (name := variant.name) in cells:
+                    scored = self._scored(
+                        runs[name], scores[name], scores.get(variant.baseline or "", {})
+                    )
+                    described = list(map(self._run, self.study.runs(cells[name])))
+                    curves[name].append({"train_size": size, **scored, "runs": described})
+        return curves
 
     def _set(self, each: ExampleSet) -> SetResult:
         dev = self.study.dev
@@ -122,42 +148,34 @@ class Results:
             "subset_counts": {name: len(rows) for name, rows in each.subsets.items()},
         }
         if each.task is NLI:
-            golds = Counter(example.gold for example in each.examples)
-            described["majority_accuracy"] = majority_accuracy(golds)
+            described["majority_accuracy"] = majority_accuracy(Counter(each.golds))
+            described["overlap_counts"] = {
+                name: len(rows) for name, rows in each.by_overlap.items()
+            }
         return described
 
-    def _variant(self, variant: Variant) -> VariantResult:
-        winner = self._winners[variant.name]
-        own, other = self.scores.get(variant.name), self.scores.get(variant.baseline or "")
-        scores, differences = {}, {}
-        for each in self.study.sets:
-            if own:
-                scores[each.name] = dict(self._summaries(own[each.name], each))
-            if own and other:
-                differences[each.name] = {
-                    metric: cast(
-                        DifferenceResult,
-                        compare(
-                            own[each.name][metric], other[each.name][metric], each.clusters
-                        )._asdict(),
-                    )
-                    for metric in self.study.metrics
-                }
+    def _variant(self, variant: Variant, curve: list[CurvePoint]) -> VariantResult:
+        name, winner = variant.name, self._winners[variant.name]
+        own, other = self.scores[name], self.scores.get(variant.baseline or "", {})
+        pairs = {
+            each: own[each.name]
+            for each in self.study.sets
+            if each.name in own and each.task is NLI
+        }
         return {
-            "name": variant.name,
+            "name": name,
+            "source": variant.source,
             "baseline": variant.baseline,
             "chosen": winner.name if winner else None,
-            "seeds": [run.seed for run in self.runs[variant.name]],
-            "scores": scores,
-            "differences": differences,
+            **self._scored(self.runs[name], own, other),
+            "confusion": {each.name: scores.confusion() for each, scores in pairs.items()},
+            "accuracy_by_overlap": {
+                each.name: scores.accuracies(each.by_overlap) for each, scores in pairs.items()
+            },
+            "learning_curve": curve,
             "cells": [self._cell(cell) for cell in variant.cells],
+            "files": variant.files,
         }
-
-    def _summaries(self, scores: Scores, example_set: ExampleSet) -> Iterator[tuple[str, Summary]]:
-        for metric in self.study.metrics:
-            yield metric, _summary(scores[metric])
-        for name, rows in example_set.subsets.items():
-            yield name, _summary(scores["accuracy"][:, rows])
 
     def _cell(self, cell: Cell) -> CellResult:
         return {
@@ -183,12 +201,3 @@ class Results:
                 name: str(path.relative_to(folder)) for name, path in paths.items() if path.exists()
             },
         }
-
-
-def _summary(scores: numpy.ndarray) -> Summary:
-    by_seed = scores.mean(axis=1)
-    return {
-        "mean": float(by_seed.mean()),
-        "deviation": float(by_seed.std(ddof=1)) if len(by_seed) > 1 else None,
-        "by_seed": by_seed.tolist(),
-    }

@@ -4,7 +4,7 @@ from typing import Optional, TypedDict
 
 from allennlp_coverage.common.configs import Config
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Summary(TypedDict):
@@ -24,7 +24,8 @@ class DifferenceResult(TypedDict):
 
 
 class RunResult(TypedDict):
-    seed: int
+    # None for an archive from elsewhere.
+    seed: Optional[int]
     # Relative to the study's folder.
     folder: str
     dev_score: Optional[float]
@@ -43,20 +44,38 @@ class CellResult(TypedDict):
     config: Config
 
 
-class VariantResult(TypedDict):
+class Scored(TypedDict):
+    seeds: list[int]
+    # Both by set, and then by metric. What cannot be had is left out.
+    scores: dict[str, dict[str, Summary]]
+    differences: dict[str, dict[str, DifferenceResult]]
+
+
+class CurvePoint(Scored):
+    train_size: int
+    runs: list[RunResult]
+
+
+class VariantResult(Scored):
     name: str
+    # "config", "control", "archive" or "predictions".
+    source: str
     baseline: Optional[str]
     # The cell that won its grid.
     chosen: Optional[str]
-    seeds: list[int]
-    # Both by set, and then by metric.
-    scores: dict[str, dict[str, Summary]]
-    differences: dict[str, dict[str, DifferenceResult]]
     cells: list[CellResult]
+    # The SHA-256 of each file of `predictions`, by its path.
+    files: dict[str, str]
+    # By set, gold label and answer: the number of examples, as a mean over seeds.
+    confusion: dict[str, dict[str, dict[str, float]]]
+    # By set, and then by the share of the hypothesis's words that the premise has.
+    accuracy_by_overlap: dict[str, dict[str, Summary]]
+    learning_curve: list[CurvePoint]
 
 
 class _ForPairs(TypedDict, total=False):
     majority_accuracy: float
+    overlap_counts: dict[str, int]
 
 
 class SetResult(_ForPairs):

@@ -5,7 +5,8 @@ from typing import Optional
 
 from allennlp_coverage.study.planning.folder import StudyFolder
 from allennlp_coverage.study.planning.plan import Cell, Run, Study, Variant
-from allennlp_coverage.study.scoring.predictions import read_scores
+from allennlp_coverage.study.scoring.predictions import read_answers
+from allennlp_coverage.study.scoring.set_scores import SetScores
 
 
 class Selection:
@@ -14,13 +15,16 @@ class Selection:
         self._scores: dict[Run, float] = {}
 
     def dev_score(self, run: Run) -> Optional[float]:
-        """None until the run has answered the development set."""
+        """None until the run has answered the development set, or if it lacks the metric."""
         if run not in self._scores:
             path = self._folder.predictions(run, self._study.dev)
             if not path.exists():
                 return None
-            scores = read_scores(path, self._study.dev)[self._study.select_by]
-            self._scores[run] = fmean(scores)
+            dev, metric = self._study.dev, self._study.select_by
+            scores = SetScores([read_answers(path, dev)], dev, ()).by_seed
+            if metric not in scores:
+                return None
+            self._scores[run] = float(scores[metric][0])
         return self._scores[run]
 
     def mean_dev_score(self, cell: Cell) -> Optional[float]:
@@ -32,7 +36,7 @@ class Selection:
     def winner(self, variant: Variant) -> Optional[Cell]:
         """The cell with the best mean score. Of equals, the first wins."""
         if not variant.is_grid:
-            return variant.cells[0]
+            return next(iter(variant.cells), None)
         means = {cell: self.mean_dev_score(cell) for cell in variant.cells}
         known = {cell: mean for cell, mean in means.items() if mean is not None}
         return max(known, key=known.__getitem__, default=None)

@@ -36,7 +36,7 @@ def refusal(bench, capsys):
         ({"variants.1.files": ["absent.py"]}, "absent.py, which does not exist"),
         ({"variants.1.predictor": "absent"}, "covered: 'absent' is not a registered name"),
         ({"variants.1.config": bidaf_config()}, "the study's `task` is 'nli'"),
-        ({"metrics": ["f1"]}, "a metric must be one of ['accuracy']"),
+        ({"metrics": ["f1"]}, "a metric must be one of ['accuracy', 'auc'"),
         ({"references": [{"name": "x", "scores": {"Test": {"accuracy": 80}}}]}, "are fractions"),
         ({"references": [{"name": "x", "scores": {"SNLI": {}}}]}, "not 'SNLI'"),
         ({"tests.0.path": "absent.tsv"}, "Test: FileNotFoundError"),
@@ -107,8 +107,8 @@ def test_another_folder_is_left_alone(bench, capsys):
     bench.out.mkdir()
     (bench.out / "report.md").write_text("mine")
     assert "is no study's folder" in refusal(bench, capsys)
-    (bench.out / "study.json").write_text(json.dumps({"format_version": 2}))
-    assert "has format 2" in refusal(bench, capsys)
+    (bench.out / "study.json").write_text(json.dumps({"format_version": 3}))
+    assert "has format 3" in refusal(bench, capsys)
     assert (bench.out / "report.md").read_text() == "mine"
 
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from allennlp_coverage.study.report import latex, markdown
+from allennlp_coverage.study.report.chart import overlap_chart
 from allennlp_coverage.study.report.document import Document, Section, Table
 from allennlp_coverage.study.report.plot import make_plot
 from tests.study.bench import Bench
@@ -46,7 +47,7 @@ def done(tmp_path_factory):
     (bench.folder / "test.tsv").write_text("\n".join([rows[0], *odd]))
     bench.study["variants"][1] = {"name": NAME, "grid": [{"name": NAME, "config": bench.model(6)}]}
     bench.study["tests"][0]["name"] = NAME
-    bench.study |= {"title": NAME, "description": NAME, "seeds": [1, 2]}
+    bench.study |= {"title": NAME, "description": NAME, "seeds": [1, 2], "train_sizes": [20]}
     bench.study["references"] = [{"name": NAME, "scores": {NAME: {"accuracy": 0.1234}}}]
     assert bench.run() == 0
     return bench
@@ -80,7 +81,7 @@ def test_control_characters_are_shown_as_escapes(bench, capsys):
     (bench.folder / "test.tsv").write_text("\n".join([rows[0], *odd]), encoding="utf-8")
     bench.study["tests"][0]["name"] = "Te\u202est"
     assert bench.run() == 0
-    printed = capsys.readouterr().out.rpartition("Per cent")[2]
+    printed = capsys.readouterr().out.rpartition("Gain in accuracy")[2]
     pages = [
         (bench.out / name).read_text("utf-8") for name in ("report.html", "report.md", "table.tex")
     ]
@@ -126,6 +127,22 @@ def test_the_latex_table_compiles(done, tmp_path):
     text = subprocess.check_output(["pdftotext", "-layout", "a.pdf", "-"], cwd=tmp_path, text=True)
     assert r"\input{z} 5%" in text
     assert "12.3" in text
+
+
+def test_a_line_plot_puts_points_where_its_axes_say(done):
+    results = done.results
+    results["sets"][0]["overlap_counts"] = {"20 to 39%": 10, "80 to 99%": 9, "100%": 50}
+    for variant, means in zip(results["variants"], ((0.5, 0, 0.9), (0.6, 0, 0.7)), strict=True):
+        scores = ({"mean": mean, "deviation": 0.1 * (mean < 0.7)} for mean in means)
+        bins = results["sets"][0]["overlap_counts"]
+        variant["accuracy_by_overlap"]["Dev"] = dict(zip(bins, scores, strict=True))
+    panel = overlap_chart(results).panels[0]
+    x, y = ({label: at for at, label in ticks} for ticks in (panel.x_ticks, panel.y_ticks))
+    assert [[point[:4] for point in line.points] for line in panel.lines] == [
+        [(x["20-39"], y["50"], y["60"], y["40"]), (x["100"], y["90"], y["90"], y["90"])],
+        [(x["20-39"], y["60"], y["70"], y["50"]), (x["100"], y["70"], y["70"], y["70"])],
+    ]
+    assert y["90"] < y["40"]
 
 
 def test_the_plot_puts_marks_where_its_axis_says(done):

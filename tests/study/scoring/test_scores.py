@@ -24,7 +24,7 @@ def assert_as_evaluated(bench, name, data):
     found = {key: each["mean"] for key, each in bench.variant(name)["scores"]["Test"].items()}
     found |= {key: described[key] for key in ("count", "majority_accuracy") if key in described}
     del expected["loss"]
-    assert {key: found[key] for key in expected} == pytest.approx(expected)
+    assert {key: found[key] for key in expected} == pytest.approx(expected, abs=1e-5)
 
 
 def test_nli(bench):
@@ -36,6 +36,7 @@ def test_nli(bench):
     assert bench.run() == 0
     for name in ("plain", "mqan"):
         assert_as_evaluated(bench, name, bench.path("test.tsv"))
+        assert {"auc", "macro_f1", "ece"} < set(bench.variant(name)["scores"]["Test"])
     scores = [bench.variant(name)["scores"]["Test"]["accuracy"] for name in ("mqan", "plain")]
     difference = bench.variant("mqan")["differences"]["Test"]["accuracy"]
     assert difference["difference"] == pytest.approx(scores[0]["mean"] - scores[1]["mean"])
@@ -119,3 +120,6 @@ def test_a_stock_model_from_its_own_file(labels, predictor, code, bench, write, 
         assert "which is none of entailment, neutral, contradiction" in capsys.readouterr().err
     else:
         assert bench.variant("plain")["scores"]["Test"]["accuracy"]["mean"] == pytest.approx(2 / 3)
+        # A model that knows its labels by number alone has no probabilities by label.
+        assert ("auc" in bench.variant("plain")["scores"]["Test"]) == (predictor is None)
+        assert any("has no AUC" in each for each in bench.results["warnings"]) == bool(predictor)

@@ -6,6 +6,7 @@ from unittest import mock
 
 import pytest
 
+from allennlp_coverage.metrics.answers import Answers
 from allennlp_coverage.study.planning.folder import StudyFolder
 from allennlp_coverage.study.planning.loading import load_study
 from allennlp_coverage.study.scoring.predictions import write_predictions
@@ -64,7 +65,7 @@ def test_the_choice_opens_development_predictions_alone(right_of_40, expected, b
                 if count is not None:
                     golds = [example.gold for example in each.examples]
                     answers = golds[:count] + ["wrong"] * (len(golds) - count)
-                    write_predictions(folder.predictions(run, each), each, answers)
+                    write_predictions(folder.predictions(run, each), each, Answers(answers))
             allowed.add(folder.predictions(run, study.dev))
 
     with mock.patch.object(Path, "open", autospec=True, side_effect=Path.open) as opened:

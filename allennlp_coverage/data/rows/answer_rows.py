@@ -1,0 +1,158 @@
+"""What a file with another system's answers means, row by row."""
+
+import ast
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple, Optional, Union
+
+from allennlp_coverage.common.notices import warn
+from allennlp_coverage.data.formats.errors import InputError, excerpt, place
+from allennlp_coverage.data.formats.files import DEFAULT_ENCODING
+from allennlp_coverage.data.formats.layouts import content_lines, is_text, read_records
+from allennlp_coverage.data.formats.records import Record
+from allennlp_coverage.data.formats.values import exact_text, plain
+from allennlp_coverage.data.rows.answer_columns import AnswerColumns
+from allennlp_coverage.data.rows.nli_labels import (
+    ENTAILMENT,
+    NON_ENTAILMENT,
+    is_inference,
+    label_key,
+    label_meanings,
+)
+
+# Probabilities may have been rounded to two places.
+_SLACK = 0.02
+
+
+class AnswerRow(NamedTuple):
+    where: str
+    id: object
+    # None if the file gives probabilities alone.
+    answer: Optional[str]
+    probabilities: Optional[dict[str, float]]
+    # Whether the answer's column has a name that the gold might have.
+    is_vague: bool
+    # What else the row says of its example, if anything.
+    gold: Optional[str]
+    hypothesis: object
+
+
+class AnswerSchema:
+    """Without `classes` an answer is any text. The options are those of `coverage_nli`."""
+
+    def __init__(
+        self,
+        classes: Sequence[str],
+        columns: Optional[Mapping[str, Union[int, str]]] = None,
+        numeric_labels: Sequence[str] = (),
+        label_map: Optional[Mapping[Any, Any]] = None,
+        encoding: str = DEFAULT_ENCODING,
+    ) -> None:
+        meanings = label_meanings(numeric_labels, label_map, classes) if classes else {}
+        self._meanings = {key: label for key, label in meanings.items() if label is not None}
+        self._classes, self._encoding, self._is_numbered = classes, encoding, bool(numeric_labels)
+        self._columns = AnswerColumns(list(self._meanings), columns or {})
+        self._has_warned = False
+
+    def read(self, path: str) -> Iterator[AnswerRow]:
+        """A text file may also be a bare list, with a label on each line."""
+        records: Iterator[Record] = read_records(path, self._columns, self._encoding)
+        if self._classes and is_text(path):
+            lines = content_lines(path, self._encoding)
+            if (
+                first := label_key(lines.peek().text[:1000])
+            ) in self._meanings or first.isdecimal():
+                records = (
+                    Record(place(path, number), {"prediction": text})
+                    for number, text in lines
+                    if text.strip()
+                )
+        return map(self._parse, records)
+
+    def _parse(self, record: Record) -> AnswerRow:
+        where, values = record
+        is_vague = "prediction" not in values
+        written = values.get("label" if is_vague else "prediction")
+        if not self._classes:
+            answer = exact_text(written, "answer", where)
+            return AnswerRow(where, plain(values.get("id")), answer, None, False, None, None)
+        has_answer = not is_vague or "label" in values
+        return AnswerRow(
+            where,
+            plain(values.get("id")),
+            self._label(written, where) if has_answer else None,
+            self._probabilities(values, where, has_answer),
+            is_vague and has_answer,
+            self._meanings.get(
+                label_key(values.get("gold", None if is_vague else values.get("label")))
+            ),
+            values.get("hypothesis"),
+        )
+
+    def _label(self, written: object, where: str) -> str:
+        if (label := self._meanings.get(label_key(written))) is None:
+            raise InputError(
+                f"{where}: the label {excerpt(written)} is none of {excerpt(list(self._classes))}. "
+                "Systems number their labels differently, so give the variant reader: "
+                "{numeric_labels: [...]} with the labels for 0, 1, ..., or {label_map: {...}}."
+            )
+        return label
+
+    def _probabilities(
+        self, values: dict[str, Any], where: str, has_answer: bool
+    ) -> Optional[dict[str, float]]:
+        fields = self._columns.of_labels
+        pairs = [(fields[field], value) for field, value in values.items() if field in fields]
+        pairs = self._pairs(values.get("probabilities"), where, has_answer) or pairs
+        if not pairs and has_answer:
+            return None
+        found: dict[str, float] = {}
+        for written, value in pairs:
+            label = self._label(written, where)
+            found[label] = found.get(label, 0) + _probability(value, where)
+        if len(found) == 1:
+            ((label, chance),) = found.items()
+            if len(self._classes) == 2 and label in self._classes:
+                found[self._classes[self._classes[0] == label]] = 1 - chance
+            elif is_inference(self._classes) and label in (ENTAILMENT, NON_ENTAILMENT):
+                found[NON_ENTAILMENT if label == ENTAILMENT else ENTAILMENT] = 1 - chance
+        if abs((total := sum(found.values())) - 1) > _SLACK:
+            raise InputError(
+                f"{where}: the probabilities of {excerpt(list(found))} sum to {total:.3g}, not 1."
+            )
+        return {label: chance / total for label, chance in found.items()}
+
+    def _pairs(self, given: object, where: str, has_answer: bool) -> list[tuple[Any, Any]]:
+        """Each label as it is written, with its probability."""
+        if isinstance(given := plain(given), str) and given.strip():  # A table's cell.
+            with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+                given = ast.literal_eval(given.strip())
+        if isinstance(given, Mapping):
+            return list(given.items())
+        if isinstance(given, (list, tuple)):
+            if self._is_numbered or "0" in self._meanings or not has_answer:
+                return list(enumerate(given))
+            if not self._has_warned:
+                self._has_warned = True
+                warn(
+                    f"{where}: the probabilities are a list, and are not used. To use them, give "
+                    "the variant reader: {numeric_labels: [...]} with their labels in order."
+                )
+        elif given not in (None, ""):
+            raise InputError(
+                f"{where}: expected the probabilities by label, but found {excerpt(given)}."
+            )
+        return []
+
+
+def _probability(value: object, where: str) -> float:
+    text, number = str(value).strip().replace(",", "."), math.nan
+    with suppress(ValueError):
+        number = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    if not 0 <= number <= 1 + 1e-6:
+        raise InputError(
+            f"{where}: expected a probability from 0 to 1, but found {excerpt(value)}. Logits need "
+            "a softmax first."
+        )
+    return min(number, 1.0)
