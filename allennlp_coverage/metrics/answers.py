@@ -14,7 +14,7 @@ class Answers(NamedTuple):
     given: Sequence[str]
     # The columns of `probabilities`.
     labels: Sequence[str] = ()
-    # Each row sums to 1. Shape: (num_rows, num_labels)
+    # Each row sums to 1, but for rounding. Shape: (num_rows, num_labels)
     probabilities: Optional[numpy.ndarray] = None
 
     def take(self, rows: Sequence[int]) -> "Answers":

@@ -2,6 +2,7 @@
 
 import ast
 import math
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, Optional, Union
@@ -91,13 +92,20 @@ class AnswerSchema:
         )
 
     def _label(self, written: object, where: str) -> str:
-        if (label := self._meanings.get(label_key(written))) is None:
-            raise InputError(
-                f"{where}: the label {excerpt(written)} is none of {excerpt(list(self._classes))}. "
+        if not (key := label_key(written)):
+            raise InputError(f"{where}: the row has no answer.")
+        if key not in self._meanings:
+            advice = (
                 "Systems number their labels differently, so give the variant reader: "
-                "{numeric_labels: [...]} with the labels for 0, 1, ..., or {label_map: {...}}."
+                "{numeric_labels: [...]} with the labels for 0, 1, ..."
+                if key.isdecimal()
+                else "The variant's reader: {label_map: {...}} gives others a meaning."
             )
-        return label
+            classes = excerpt(list(self._classes))
+            raise InputError(
+                f"{where}: the label {excerpt(written)} is none of {classes}. {advice}"
+            )
+        return self._meanings[key]
 
     def _probabilities(
         self, values: dict[str, Any], where: str, has_answer: bool
@@ -121,7 +129,7 @@ class AnswerSchema:
             raise InputError(
                 f"{where}: the probabilities of {excerpt(list(found))} sum to {total:.3g}, not 1."
             )
-        return {label: chance / total for label, chance in found.items()}
+        return found  # As given, so that ties stay ties.
 
     def _pairs(self, given: object, where: str, has_answer: bool) -> list[tuple[Any, Any]]:
         """Each label as it is written, with its probability."""
@@ -147,12 +155,12 @@ class AnswerSchema:
 
 
 def _probability(value: object, where: str) -> float:
-    text, number = str(value).strip().replace(",", "."), math.nan
+    text, number = unicodedata.normalize("NFKC", str(value)).strip().replace(",", "."), math.nan
     with suppress(ValueError):
         number = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     if not 0 <= number <= 1 + 1e-6:
+        advice = " Logits need a softmax first." * math.isfinite(number)
         raise InputError(
-            f"{where}: expected a probability from 0 to 1, but found {excerpt(value)}. Logits need "
-            "a softmax first."
+            f"{where}: expected a probability from 0 to 1, not {excerpt(value)}.{advice}"
         )
     return min(number, 1.0)

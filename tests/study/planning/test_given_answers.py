@@ -108,7 +108,7 @@ def test_ids_that_the_set_repeats_need_its_order(read):
         ("0\n1\n2\n", WITH_IDS, "number their labels differently"),
         (lines(*({"probs": row} for row in CHANCES)), WITH_IDS, "number their labels differently"),
         ("label\ne\nyes\ne\n", WITH_IDS, "line 3: the label 'yes'"),
-        ("id,label\n1,e\n2,\n3,e\n", WITH_IDS, "line 3: the label ''"),
+        ("id,label\n1,e\n2,\n3,e\n", WITH_IDS, "line 3: the row has no answer"),
         ("p_e,p_n,p_c\n2.5,-1,0\n", WITH_IDS, "Logits need"),
         ("p_e,p_n,p_c\nnan,1,0\n", WITH_IDS, "from 0 to 1"),
         ("p_e,p_n\n.5,.2\n", WITH_IDS, "sum to 0.7"),
