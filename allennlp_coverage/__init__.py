@@ -3,7 +3,7 @@
 import os
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Optional, Union
 
@@ -23,16 +23,18 @@ def load(
     archive: Union[str, "os.PathLike[str]"],
     overrides: Optional[Union[str, dict[str, Any]]] = None,
     cuda_device: int = -1,
+    labels: Optional[Sequence[str]] = None,
 ) -> "TrainedModel":
-    """The model in a run's `model.tar.gz`. `overrides` change its config, as `-o` does."""
+    """
+    The model in a run's `model.tar.gz`, or a classifier of pairs on the Hugging Face Hub or in a
+    folder. `overrides` change its config, as `-o` does. `labels` name such a classifier's outputs,
+    in their order, where its own config does not.
+    """
     _import_plugin()
-    from allennlp.models.archival import load_archive
-
-    from allennlp_coverage.common.argument_checks import check_device
+    from allennlp_coverage.pretrained import load_model
     from allennlp_coverage.trained_model import TrainedModel
 
-    check_device(cuda_device, "name no device, or -1")
-    return TrainedModel(load_archive(os.fspath(archive), cuda_device, overrides or ""), archive)
+    return TrainedModel(load_model(os.fspath(archive), overrides, cuda_device, labels), archive)
 
 
 def train(
@@ -54,7 +56,8 @@ def train(
     train, dev : a path, a list of paths, a DataFrame, a `datasets.Dataset` or a list of dicts.
         Without `dev`, the last epoch is kept.
     folder : the run's folder; by default a new one in `runs/`.
-    model : the config function: `esim`, `bidaf` or `mqan`. It gets the other `arguments`.
+    model : the config function: `esim`, `bidaf`, `mqan` or `cross_encoder`. It gets the other
+        `arguments`.
     overrides : changes to its config, such as `{"trainer.num_epochs": 4}`.
     force, recover : as for `allennlp train`.
     """

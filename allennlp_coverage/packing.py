@@ -14,8 +14,14 @@ from transformers import AutoConfig, AutoTokenizer
 
 from allennlp_coverage.archives import read_config, standing_alone, unpacked
 from allennlp_coverage.common.configs import Config, embedders_of
-from allennlp_coverage.common.packed_files import PACKED, is_packed, within_archive
+from allennlp_coverage.common.packed_files import (
+    PACKED,
+    PACKED_CHECKPOINT,
+    is_packed,
+    within_archive,
+)
 from allennlp_coverage.common.whole_files import whole_file
+from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.modules.elmo_embedder import ELMO_FILES, check_elmo_files
 
 _WITH_VECTORS = ("open_vocabulary", "character_ngrams")
@@ -29,6 +35,8 @@ def pack(archive: str, output: Path, overrides: str = "") -> None:
         shutil.copytree(Path(source, "vocabulary"), folder / "vocabulary")
         for meta in Path(source).glob("meta.json"):
             shutil.copy(meta, folder)
+        if Path(source, PACKED_CHECKPOINT).is_dir():
+            shutil.copytree(Path(source, PACKED_CHECKPOINT), folder / PACKED_CHECKPOINT)
         for name, options in embedders_of(config["model"]).items():
             _pack_embedder(name, options, source, folder)
         (folder / "config.json").write_text(json.dumps(config, indent=4))
@@ -44,9 +52,13 @@ def save(archive: archival.Archive, source: str, output: Path) -> None:
     extra = [*(config.get("include_in_archive") or []), *[PACKED] * is_packed(config["model"])]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        if extra := list(dict.fromkeys(extra)):
+        extra = copied = list(dict.fromkeys(extra))
+        if isinstance(archive.model, CrossEncoder):
+            archive.model.save_files(folder)
+            copied = [pattern for pattern in extra if pattern != PACKED]
+        if copied:
             with unpacked(source) as files:
-                for path in (path for pattern in extra for path in Path(files).glob(pattern)):
+                for path in (path for pattern in copied for path in Path(files).glob(pattern)):
                     copy = folder / path.relative_to(files)
                     copy.parent.mkdir(parents=True, exist_ok=True)
                     if not copy.exists():

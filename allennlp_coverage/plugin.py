@@ -21,6 +21,7 @@ from allennlp_coverage.data.readers.qa_reader import QaReader
 from allennlp_coverage.mends.entry_points import route_entry_points
 from allennlp_coverage.mends.libraries import mend_libraries
 from allennlp_coverage.models.bidaf import CoverageBiDAF
+from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.models.esim import CoverageESIM
 from allennlp_coverage.models.mqan_nli import MqanNli
 from allennlp_coverage.models.mqan_qa import MqanQa
@@ -54,6 +55,7 @@ __all__ = [
     "CoverageBiDAF",
     "CoverageESIM",
     "CoverageEncoder",
+    "CrossEncoder",
     "DownloadCommand",
     "ExplainCommand",
     "FastBucketSampler",

@@ -29,7 +29,8 @@ PARTS = {
     "passages": passages.growth,
     "startup": startup.against_stock,
 }
-ON_REQUEST = {"compile": steps.compiled}
+# The first is slow, and the second fetches a model.
+ON_REQUEST = {"compile": steps.compiled, "cross-encoder": steps.cross_encoder}
 
 # The tests look for the public data in the same place.
 _BESIDE_THE_REPOSITORY = Path(__file__).resolve().parents[2] / "shared" / "data"

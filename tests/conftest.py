@@ -51,6 +51,13 @@ def tiny_transformers(tmp_path_factory):
     return write_transformers(tmp_path_factory)
 
 
+@pytest.fixture(scope="session")
+def classifiers(tmp_path_factory):
+    from tests.tiny_transformers import write_classifiers
+
+    return write_classifiers(tmp_path_factory)
+
+
 @pytest.fixture
 def write(tmp_path):
     """Writes text or bytes to a new file exactly as given, and returns its path."""

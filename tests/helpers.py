@@ -46,6 +46,12 @@ def esim_config(**arguments):
     return _config("esim", _NLI_FILES | arguments)
 
 
+def cross_encoder_config(name=None, **arguments):
+    config = _config("cross_encoder", _NLI_FILES | ({"name": name} if name else {}) | arguments)
+    config["validation_dataset_reader"]["keep_texts"] = True  # As training does.
+    return config
+
+
 def bidaf_config(**arguments):
     return _config("bidaf", _QA_FILES | arguments)
 

@@ -7,9 +7,9 @@ from allennlp.commands import Subcommand
 from overrides import override
 
 from allennlp_coverage import load
-from allennlp_coverage.archives import input_files
 from allennlp_coverage.common.argument_checks import check_outputs
 from allennlp_coverage.common.quiet import quiet
+from allennlp_coverage.pretrained import model_files
 
 
 @Subcommand.register("calibrate")
@@ -18,7 +18,7 @@ class CalibrateCommand(Subcommand):
     def add_subparser(self, parser: "_SubParsersAction[ArgumentParser]") -> ArgumentParser:
         about = "Fit a temperature and class biases to labelled rows, and write a new archive."
         own = parser.add_parser(self.name, help=about, description=about)
-        own.add_argument("archive", help="a run's model.tar.gz")
+        own.add_argument("archive", help="a run's model.tar.gz, or a Hugging Face classifier")
         own.add_argument("input", help="labelled rows of your domain, in any layout; 100 may do")
         own.add_argument("--output-file", type=Path, required=True, help="the new archive")
         own.add_argument("-o", "--overrides", default="", help="changes to the archive's config")
@@ -29,7 +29,7 @@ class CalibrateCommand(Subcommand):
 
 def _calibrate(arguments: Namespace) -> None:
     archive, output, overrides = arguments.archive, arguments.output_file, arguments.overrides
-    check_outputs([output], input_files(arguments.input, archive, overrides, None))
+    check_outputs([output], model_files(arguments.input, archive, overrides))
     with quiet():
         model = load(archive, overrides, arguments.cuda_device)
     model.calibrate(arguments.input).save(output)

@@ -9,9 +9,11 @@ from allennlp.common.checks import ConfigurationError
 from overrides import override
 
 from allennlp_coverage import load
-from allennlp_coverage.archives import input_files
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.argument_checks import check_outputs
+from allennlp_coverage.pretrained import model_files
+
+_TEXTS = ("premise", "hypothesis", "passage", "question")
 
 
 @Subcommand.register("explain")
@@ -20,9 +22,13 @@ class ExplainCommand(Subcommand):
     def add_subparser(self, parser: "_SubParsersAction[ArgumentParser]") -> ArgumentParser:
         about = "Show a model's answers with the coverage of each word."
         own = parser.add_parser(self.name, help=about, description=about)
-        own.add_argument("archive", help="a run's model.tar.gz")
-        own.add_argument("input", help="a file in any layout; it needs no labels")
-        own.add_argument("--compare", help="a second archive, to show where the two disagree")
+        own.add_argument("archive", help="a run's model.tar.gz, or a Hugging Face classifier")
+        own.add_argument("input", nargs="?", help="a file in any layout; it needs no labels")
+        for name in _TEXTS:
+            own.add_argument(
+                f"--{name}", metavar="TEXT", help="with its partner, in place of a file"
+            )
+        own.add_argument("--compare", help="a second model, to show where the two disagree")
         own.add_argument("--output-file", type=Path, help="write a page instead of printing")
         own.add_argument("--limit", type=int, default=20, help="the most rows to show")
         own.add_argument("-o", "--overrides", default="", help="changes to the archives' configs")
@@ -35,6 +41,11 @@ class ExplainCommand(Subcommand):
 @notices.repeated()
 def _explain(arguments: Namespace) -> None:
     output, device = arguments.output_file, arguments.cuda_device
+    texts = {name: text for name in _TEXTS if (text := getattr(arguments, name)) is not None}
+    if tuple(texts) not in ((_TEXTS[:2], _TEXTS[2:]) if arguments.input is None else ((),)):
+        raise ConfigurationError(
+            "Give either a file, or --premise and --hypothesis, or --passage and --question."
+        )
     if output is not None and (output.is_dir() or output.suffix.lower() not in (".html", ".htm")):
         raise ConfigurationError(f"--output-file names a page, such as page.html, not {output}.")
     own = (
@@ -43,13 +54,15 @@ def _explain(arguments: Namespace) -> None:
     archives = [(arguments.archive, arguments.overrides)]
     archives += [(arguments.compare, own)] * (arguments.compare is not None)
     if output is not None and output.exists():  # Its folder is made if need be.
-        inputs = (file for each in archives for file in input_files(arguments.input, *each, None))
+        inputs = (file for each in archives for file in model_files(arguments.input, *each))
         check_outputs([output], inputs)
     logging.disable(logging.INFO)  # AllenNLP logs every parameter of the model.
     try:
         model, *others = (load(*each, device) for each in archives)
         second = next(iter(others), None)
-        explanation = model.explain_many(arguments.input, second, arguments.limit)
+        explanation = model.explain_many(
+            [texts] if texts else arguments.input, second, arguments.limit
+        )
     finally:
         logging.disable(logging.NOTSET)
     if output is None:

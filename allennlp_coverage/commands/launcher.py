@@ -41,7 +41,12 @@ def _launch() -> None:
     atexit.register(gc.freeze)
     gc.enable()
 
-    if hasattr(arguments, "func"):
+    if hasattr(arguments, "archive_file"):  # `predict` and `evaluate`
+        from allennlp_coverage.pretrained import as_archive
+
+        with as_archive(arguments.archive_file, arguments.overrides) as arguments.archive_file:
+            arguments.func(arguments)
+    elif hasattr(arguments, "func"):
         arguments.func(arguments)
     else:
         parser.print_help()

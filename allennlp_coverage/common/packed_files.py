@@ -6,6 +6,8 @@ from typing import Optional
 from allennlp_coverage.common.configs import Config, embedders_of
 
 PACKED = "packed"
+# The config and the tokenizer of a cross-encoder, which its archive always has.
+PACKED_CHECKPOINT = f"{PACKED}/cross_encoder"
 
 
 def within_archive(path: str, folder: Optional[str]) -> str:
@@ -15,9 +17,8 @@ def within_archive(path: str, folder: Optional[str]) -> str:
 
 
 def is_packed(model: Config) -> bool:
-    return any(
-        _names_one(value) for each in embedders_of(model).values() for value in each.values()
-    )
+    blocks = (model, *embedders_of(model).values())
+    return any(_names_one(value) for each in blocks for value in each.values())
 
 
 def _names_one(value: object) -> bool:

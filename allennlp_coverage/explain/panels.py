@@ -6,8 +6,10 @@ import torch
 
 from allennlp_coverage.common.predictions import CoveredWord, Prediction
 from allennlp_coverage.data.readers.row_reader import Row, metadata_of
-from allennlp_coverage.explain.view import Panel, Side, Word
+from allennlp_coverage.explain.view import NOT_SHOWN, NOT_USED, USED, Panel, Side, Word
 from allennlp_coverage.features import Coverage, Text
+from allennlp_coverage.models.cross_encoder import CrossEncoder
+from allennlp_coverage.models.words import with_described_coverage
 from allennlp_coverage.predictors.row_predictor import RowPredictor
 
 MAX_CELLS = 20_000
@@ -30,15 +32,22 @@ def make_panel(model_name: str, predictor: RowPredictor, row: Row) -> Panel:
 
     premise, hypothesis = ([Word(text) for text in metadata[f"{name}_tokens"]] for name in names)
     matrix: dict[int, list[float]] = {}
-    note = "This model has no coverage, so its words are not shaded."
+    note, words = USED if seen else NOT_SHOWN, prediction["coverage"]
+    if not seen and isinstance(model := predictor._model, CrossEncoder):
+        known, asked = model.own_word_vectors([metadata])
+        aid = Coverage(known.vectors.size(2), ["value", "same_word"], "cosine", True, "none")
+        found = {"coverage": aid.to(known.vectors.device)(known, asked), "metadata": [metadata]}
+        (words,) = with_described_coverage(found, *names)["coverage"]
+        note, seen = NOT_USED, [(aid, (known, asked))]
     if seen:
         coverage, texts = seen[0]
         of_premise, of_hypothesis = (text.vectors[:1, : int(text.mask[0].sum())] for text in texts)
         shares = _shares(coverage, of_hypothesis, of_premise)
-        hypothesis = _covered(prediction["coverage"][names[1]], shares)
-        if entries := prediction["coverage"].get(names[0]):
+        hypothesis = _covered(words[names[1]], shares)
+        if entries := words.get(names[0]):
             premise = _covered(entries, _shares(coverage, of_premise, of_hypothesis))
-        matrix, note = _matrix(shares, hypothesis)
+        matrix, remark = _matrix(shares, hypothesis)
+        note = f"{note} {remark}".strip()
     if offsets := prediction.get("best_span_offsets"):
         premise = [
             word._replace(in_answer=offsets[0] <= start < offsets[1])

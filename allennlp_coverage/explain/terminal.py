@@ -38,9 +38,8 @@ def _lines(view: View, width: int) -> Iterator[Text]:
             yield Text.assemble(visible(model), answer, (f"  ({panel.verdict})", "dim"))
             yield _words(panel.premise, is_hypothesis=False)
             yield _words(panel.hypothesis, is_hypothesis=True)
+            yield Text(panel.note, "dim")
             yield from _matrix(panel, width)
-            if panel.note:
-                yield Text(panel.note, "dim")
 
 
 def _words(side: Side, is_hypothesis: bool) -> Text:

@@ -7,9 +7,11 @@ COVERED = 0.8
 
 LEGEND = (
     "A word's coverage is its best similarity to a word of the other text, as a share of what an "
-    f"exact copy would score. Below {COVERED} it counts as uncovered. This is what the model was "
-    "told, which need not be the cause of its answer."
+    f"exact copy would score. Below {COVERED} it counts as uncovered."
 )
+USED = "The model was given this coverage, which need not be the cause of its answer."
+NOT_USED = "The model did not use this coverage. It is shown as an aid to reading."
+NOT_SHOWN = "This model has no coverage, so its words are not shaded."
 
 
 class Word(NamedTuple):

@@ -87,6 +87,11 @@ class CoverageESIM(PairClassifier, ESIM):
         self._scorer = NliScorer(vocab, two_way, calibration)
         self._expert = OverlapExpert(self._num_labels) if debias else None
 
+    @property
+    def by_label(self) -> tuple[str, ...]:
+        """How the names begin of the parameters that have a row for each label."""
+        return (f"_output_logit._linear_layers.{len(self._output_logit._linear_layers) - 1}.",)
+
     @override(check_signature=False)
     def forward(
         self,

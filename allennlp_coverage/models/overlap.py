@@ -22,6 +22,8 @@ _NUM_FEATURES = 5
 class OverlapRegression(PairClassifier, Model):
     """A logistic regression on `overlap_features`. Its options are those of `coverage_esim`."""
 
+    has_word_gradients = False
+
     def __init__(
         self,
         vocab: Vocabulary,

@@ -10,10 +10,16 @@ from transformers import AutoConfig, AutoModel
 
 from allennlp_coverage.common.packed_files import within_archive
 from allennlp_coverage.data.fields.code_points_indexer import word_of
+from allennlp_coverage.modules.transformer_parts import (
+    DEFAULT_LENGTH,
+    align_constants,
+    most_pieces,
+    padded,
+    passes,
+)
 from allennlp_coverage.modules.windows import windows
 from allennlp_coverage.modules.word_pieces import Pieces, WordPieces
 
-_DEFAULT_WINDOW = 512
 # The pieces in one pass, padding included. Windows of like length go together.
 _PASS_PIECES = 1024
 _KEY = "model.text_field_embedder.token_embedders.transformer.model_name"
@@ -66,11 +72,9 @@ class TransformerWordsEmbedder(TokenEmbedder):
                 f"{model_name} is {self._width} wide, but embedding_dim is {embedding_dim}. Give "
                 f"the config function transformer={{name: '{model_name}', dim: {self._width}}}."
             )
-        # RoBERTa and its kin keep two positions for themselves.
-        positions = getattr(model.config, "max_position_embeddings", _DEFAULT_WINDOW + 2) - 2
-        most, markers = self._pieces.max_length, len(self._pieces.prefix + self._pieces.suffix)
-        most = most if most <= positions + 2 else positions
-        window = min(most, _DEFAULT_WINDOW) if window is None else window
+        most = most_pieces(model.config, self._pieces.max_length)
+        markers = len(self._pieces.prefix + self._pieces.suffix)
+        window = min(most, DEFAULT_LENGTH) if window is None else window
         if not markers < window <= most:
             raise ConfigurationError(f"window must be from {markers + 1} to {most}, not {window}.")
         self._window = window - markers
@@ -109,13 +113,7 @@ class TransformerWordsEmbedder(TokenEmbedder):
         self, state_dict: dict[str, torch.Tensor], prefix: str, *args: object
     ) -> None:
         state_dict.setdefault(f"{prefix}running_text", torch.tensor(0.0))
-        # Versions of transformers differ in which constants they save, such as `position_ids`.
-        saved_here = self.transformer.state_dict()
-        for name, constant in self.transformer.named_buffers():
-            if name not in saved_here:
-                state_dict.pop(f"{prefix}transformer.{name}", None)
-            elif name.endswith("position_ids"):
-                state_dict.setdefault(f"{prefix}transformer.{name}", constant)
+        align_constants(self.transformer, state_dict, f"{prefix}transformer.")
         super()._load_from_state_dict(state_dict, prefix, *args)
 
     def _read(self, texts: list[list[int]]) -> torch.Tensor:
@@ -129,23 +127,16 @@ class TransformerWordsEmbedder(TokenEmbedder):
                 kept.append(slice(keep.start + shift, keep.stop + shift))
 
         states: dict[int, torch.Tensor] = {}
-        waiting = sorted(range(len(rows)), key=lambda index: len(rows[index]), reverse=True)
-        while waiting:
-            longest = len(rows[waiting[0]])
-            count = max(_PASS_PIECES // longest, 1)
-            chosen = [index for index in waiting[:count] if 4 * len(rows[index]) > 3 * longest]
+        for chosen in passes(list(map(len, rows)), _PASS_PIECES, likeness=0.75):
             for index, row in zip(chosen, self._pass([rows[i] for i in chosen]), strict=True):
                 states[index] = row[kept[index]]
-            waiting = waiting[len(chosen) :]
         return torch.cat([states[index] for index in range(len(rows))])
 
     def _pass(self, rows: list[list[int]]) -> torch.Tensor:
-        device, gaps = self.transformer.device, [len(rows[0]) - len(row) for row in rows]
-        ids = [row + [self._pieces.padding] * gap for row, gap in zip(rows, gaps, strict=True)]
-        real = [[1] * len(row) + [0] * gap for row, gap in zip(rows, gaps, strict=True)]
+        device = self.transformer.device
         return self.transformer(
-            input_ids=torch.tensor(ids, device=device),
-            attention_mask=torch.tensor(real, device=device),
+            input_ids=padded(rows, self._pieces.padding, device),
+            attention_mask=padded([[1] * len(row) for row in rows], 0, device),
         ).last_hidden_state
 
 

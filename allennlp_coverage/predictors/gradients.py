@@ -6,6 +6,7 @@ from typing import ClassVar, cast
 import numpy
 import torch
 from allennlp.common import JsonDict
+from allennlp.common.checks import ConfigurationError
 from allennlp.data import Batch, DatasetReader, Field, Instance
 from allennlp.data.fields import IndexField, LabelField, MetadataField, TextField
 from allennlp.models import Model
@@ -67,6 +68,11 @@ class GradientPredictor(Predictor):
 
     @override(check_signature=False)
     def get_gradients(self, instances: list[Instance]) -> tuple[dict[str, numpy.ndarray], JsonDict]:
+        if not getattr(self._model, "has_word_gradients", True):
+            raise ConfigurationError(
+                f"A {type(self._model).__name__} reads no vector for each word, so AllenNLP "
+                "Interpret cannot be used with it."
+            )
         batch = Batch([self._for_model(each) for each in instances])
         for instance in batch.instances:
             self._dataset_reader.apply_token_indexers(instance)

@@ -26,9 +26,10 @@ from allennlp_coverage.common.configs import (
     registered,
     set_num_outputs,
 )
-from allennlp_coverage.common.packed_files import PACKED, is_packed
+from allennlp_coverage.common.packed_files import PACKED, PACKED_CHECKPOINT, is_packed
 from allennlp_coverage.data.readers.row_reader import RowReader
 from allennlp_coverage.data.rows.nli_labels import KINDS_NAMESPACE, LABELS
+from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.models.esim import CoverageESIM
 
 # The readers' options that decide a model's input.
@@ -62,6 +63,10 @@ def take_over_model(config: Config) -> Optional[Config]:
         model.pop(key, None)
     if issubclass(registered(Model, model), CoverageESIM):
         set_num_outputs(model["output_logit"], len(LABELS))  # Other labels change it again.
+    elif issubclass(registered(Model, model), CrossEncoder):
+        if own.get("model_name", model["model_name"]) != model["model_name"]:
+            raise ConfigurationError(f"init: {path} has its own transformer. Leave `name` out.")
+        model["model_name"], own = PACKED_CHECKPOINT, own | {"model_name": PACKED_CHECKPOINT}
     config["model"], config["vocabulary"] = _merged(model, own), {"type": _NAME, "archive": path}
     trainer = config["trainer"]
     trainer["callbacks"] = [*(trainer.get("callbacks") or []), dict(config["vocabulary"])]
@@ -99,15 +104,15 @@ class InitWeights(TrainerCallback):
 
 
 def _load_weights(model: Model, archive: str) -> None:
-    """All of the archive's. ESIM's last layer stays new if the labels are others."""
+    """All of the archive's. The last layer stays new if the labels are others."""
     with unpacked(archive) as folder:
         weights = read_state_dict(archival.get_weights_path(folder))
         before = Vocabulary.from_files(Path(folder, "vocabulary"))
-    if isinstance(model, CoverageESIM):
+    if isinstance(model, (CoverageESIM, CrossEncoder)):
         old, new = (
             list(each.get_token_to_index_vocabulary("labels")) for each in (before, model.vocab)
         )
-        last = f"_output_logit._linear_layers.{len(model._output_logit._linear_layers) - 1}."
+        last = model.by_label
         for name, fresh in (*model.named_parameters(), *model.named_buffers()):
             if name.startswith(last) and set(old) == set(new):
                 weights[name] = weights[name][[old.index(label) for label in new]]

@@ -26,7 +26,7 @@ from allennlp_coverage.training.progress_bar import progress_bar
 from allennlp_coverage.training.run_folder import GIVEN_DATA, WARNINGS, read_json
 from allennlp_coverage.training.start import train_model
 
-FUNCTIONS = ("esim", "bidaf", "mqan")
+FUNCTIONS = ("esim", "bidaf", "mqan", "cross_encoder")
 
 
 def train_in_folder(
@@ -59,7 +59,7 @@ def train_in_folder(
 
 
 def call_function(function: str, arguments: Config) -> Config:
-    if (name := function.lower()) not in FUNCTIONS:
+    if (name := function.lower().replace("-", "_")) not in FUNCTIONS:
         raise ConfigurationError(f"model must be one of {', '.join(FUNCTIONS)}, not {function!r}.")
     codes = {key: json.dumps(value, default=_as_json) for key, value in arguments.items()}
     try:

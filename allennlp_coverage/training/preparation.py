@@ -27,6 +27,7 @@ from allennlp_coverage.common.configs import (
     validation_reader,
 )
 from allennlp_coverage.common.fingerprints import fingerprint_files, key_of
+from allennlp_coverage.common.packed_files import PACKED
 from allennlp_coverage.common.whole_files import is_stream
 from allennlp_coverage.data.formats.layouts import read_records
 from allennlp_coverage.data.formats.records import Record
@@ -36,6 +37,7 @@ from allennlp_coverage.data.readers.row_reader import RowReader
 from allennlp_coverage.data.rows.label_choice import FoundLabels
 from allennlp_coverage.data.rows.nli_labels import LABELS, TWO_LABELS, classes_of, is_inference
 from allennlp_coverage.data.rows.nli_pairs import NliSchema
+from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.models.esim import CoverageESIM
 from allennlp_coverage.training.continuation import take_over_model
 
@@ -54,6 +56,7 @@ def prepare(config: Config, is_first_format: bool = False) -> None:
     if not is_first_format:
         settle_labels(config, parent)
     settle_sample(config)
+    settle_cross_encoder(config)
     settle_length(config)
     if config.get("type", "default") == "default":
         config["type"] = "coverage"
@@ -102,6 +105,17 @@ def settle_sample(config: Config) -> None:
             k: v for k, v in others.items() if k not in SAMPLE_KEYS
         }
         reader.setdefault("sample_seed", config.get("random_seed") or 0)
+
+
+def settle_cross_encoder(config: Config) -> None:
+    """Its readers keep the texts, and its archive holds the tokenizer."""
+    if not issubclass(registered(Model, config.get("model")), CrossEncoder):
+        return
+    for key in config.keys() & READER_KEYS:
+        if not issubclass(registered(DatasetReader, config[key]), NliReader):
+            raise ConfigurationError("coverage_cross_encoder needs the reader coverage_nli.")
+        config[key] = as_block(config[key]) | {"keep_texts": True}
+    config["include_in_archive"] = [*dict.fromkeys([*config.get("include_in_archive", []), PACKED])]
 
 
 def settle_length(config: Config) -> None:

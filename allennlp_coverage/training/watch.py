@@ -8,7 +8,7 @@ from typing import Optional
 import torch
 from allennlp.commands.train import TrainModel
 from allennlp.common import JsonDict
-from allennlp.data import DataLoader, TensorDict
+from allennlp.data import DataLoader, Instance, TensorDict
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 from allennlp.training.callbacks import console_logger
 from overrides import override
@@ -17,6 +17,7 @@ from allennlp_coverage.common.display import visible_lines
 from allennlp_coverage.common.notices import warn
 from allennlp_coverage.data.readers.row_reader import RowReader, metadata_of
 from allennlp_coverage.metrics.nli import warn_of_one_answer
+from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.training.progress_bar import shown_callbacks
 from allennlp_coverage.training.run_folder import read_json
 from allennlp_coverage.training.whole_validation import validate_every_row
@@ -39,6 +40,11 @@ class WatchedTrainModel(TrainModel):
         _check_rows(trainer.data_loader, trainer._validation_data_loader)
         if trainer._validation_data_loader is None:
             trainer._callbacks.append(_TryLastWeights(self.serialization_dir))
+        if isinstance(model := trainer.model, CrossEncoder):
+            for loader in (trainer.data_loader, trainer._validation_data_loader):
+                model.check_lengths(_instances(loader))
+            if trainer._primary:
+                model.save_files(Path(self.serialization_dir))
         validate_every_row(trainer)
         trainer._callbacks.extend(shown_callbacks.get())
         console_logger.logger.addFilter(_as_text)
@@ -92,9 +98,12 @@ def _check_rows(training: DataLoader, development: Optional[DataLoader]) -> None
 
 
 def _rows(loader: Optional[DataLoader]) -> Iterator[JsonDict]:
+    return map(metadata_of, _instances(loader))
+
+
+def _instances(loader: Optional[DataLoader]) -> list[Instance]:
     """None of a loader that does not keep its rows in memory."""
-    instances = getattr(loader, "_instances", None) if _rows_are_ours(loader) else None
-    return map(metadata_of, instances or [])
+    return (getattr(loader, "_instances", None) if _rows_are_ours(loader) else None) or []
 
 
 def _texts(row: JsonDict) -> int:

@@ -9,10 +9,14 @@ import numpy
 import torch
 
 from allennlp_coverage.data.text.word_splitting import split_words
+from allennlp_coverage.modules.coverage_sites import SITES
 from allennlp_coverage.training.bfloat16 import cpu_has_bfloat16
+from allennlp_coverage.training.preparation import prepared
 from measures.setups import MULTINLI, SQUAD, ours, stock
 from measures.subject import Subject, typical_batches
 from measures.timing import Figures, interleave, ratios, seconds
+
+_MINILM = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 
 def esim(data: Path, work: Path, rounds: int) -> Figures:
@@ -34,15 +38,36 @@ def coverage(data: Path, work: Path, rounds: int) -> Figures:
     subjects = {
         key: Subject(each, batches, each["dataset_reader"]) for key, each in configs.items()
     }
-    totals = {preset: numpy.zeros(rounds) for preset in subjects}
-    for index in range(len(batches)):
-        steps = {key: partial(each.step, each.batches[index]) for key, each in subjects.items()}
-        for preset, times in _time(steps, rounds).items():
-            totals[preset] += times
+    overheads = _overheads(subjects, rounds)
     return {
-        "coverage_overhead": (totals["recommended"] / totals["none"] - 1).tolist(),
-        "paper_coverage_overhead": (totals["paper"] / totals["none"] - 1).tolist(),
+        "coverage_overhead": overheads["recommended"],
+        "paper_coverage_overhead": overheads["paper"],
     }
+
+
+def cross_encoder(data: Path, work: Path, rounds: int) -> Figures:
+    """MiniLM is the smallest model in use, so coverage has its largest share there."""
+    make = partial(ours, "cross_encoder", name=_MINILM, train=str(data / MULTINLI))
+    configs = {layer: make(coverage={"preset": "recommended", "layer": layer}) for layer in SITES}
+    configs = {
+        key: prepared(each) for key, each in (configs | {"none": make(coverage="none")}).items()
+    }
+    batches = typical_batches(configs["none"], 2)
+    subjects = {
+        key: Subject(each, batches, each["dataset_reader"]) for key, each in configs.items()
+    }
+    overheads = _overheads(subjects, rounds)
+    return {f"cross_encoder_{layer}_overhead": overheads[layer] for layer in SITES}
+
+
+def _overheads(subjects: Mapping[str, Subject], rounds: int) -> Figures:
+    """What each adds to the training steps of the subject `none`, as a fraction."""
+    totals = {key: numpy.zeros(rounds) for key in subjects}
+    for index in range(len(subjects["none"].batches)):
+        steps = {key: partial(each.step, each.batches[index]) for key, each in subjects.items()}
+        for key, times in _time(steps, rounds).items():
+            totals[key] += times
+    return {key: (each / totals["none"] - 1).tolist() for key, each in totals.items()}
 
 
 def mqan(data: Path, work: Path, rounds: int) -> Figures:

@@ -40,7 +40,7 @@ class Subject:
 
     def __init__(self, config: Config, batches: Sequence[Sequence[Any]], reader: Config) -> None:
         params = Params(config).duplicate()
-        indexers = {"token_indexers": config["dataset_reader"]["token_indexers"]}
+        indexers = {"token_indexers": config["dataset_reader"].get("token_indexers")}
         self.reader = cast(
             RowReader, DatasetReader.from_params(Params(reader | indexers).duplicate())
         )

@@ -127,8 +127,8 @@ def token_offsets(words: list[str], text: str, what: str) -> list[tuple[int, int
         start = text.find(word, end)
         if start < 0:
             raise InputError(
-                f"{what} does not hold its token {excerpt(word)}. Answers are slices of the "
-                "passage, so choose a tokenizer that neither changes nor adds tokens."
+                f"{what} does not hold its token {excerpt(word)}. Each must be a slice of the "
+                "text, so choose a tokenizer that neither changes nor adds tokens."
             )
         end = start + len(word)
         offsets.append((start, end))

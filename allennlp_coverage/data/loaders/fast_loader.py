@@ -16,6 +16,7 @@ from allennlp.data.fields import LabelField, MetadataField
 from allennlp.data.samplers.bucket_batch_sampler import BucketBatchSampler, add_noise_to_value
 from overrides import override
 
+from allennlp_coverage.data.fields.pair_field import PairField
 from allennlp_coverage.data.fields.words_field import WordsField
 from allennlp_coverage.data.loaders.samplers import MAX_BATCH_TOKENS, BoundedSampler, CuttingSampler
 from allennlp_coverage.data.rows.nli_labels import NliLabelField
@@ -53,7 +54,7 @@ def _collate(name: str, fields: list[Any]) -> Any:
     kinds = set(map(type, fields))
     if kinds == {WordsField}:
         return fields[0].batch_words([field.words for field in fields])
-    if kinds == {MetadataField}:
+    if kinds in ({MetadataField}, {PairField}):
         return [field.metadata for field in fields]
     if kinds in ({LabelField}, {NliLabelField}):
         return torch.tensor([field._label_id for field in fields])

@@ -9,6 +9,7 @@ from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
 from allennlp.data.fields import MetadataField
 from overrides import override
 
+from allennlp_coverage.data.fields.pair_field import PairField
 from allennlp_coverage.data.fields.tokenization import Limit, TextFields, words_of
 from allennlp_coverage.data.formats.files import DEFAULT_ENCODING
 from allennlp_coverage.data.formats.records import Record
@@ -47,6 +48,7 @@ class NliReader(RowReader):
     sample, sample_seed : for training alone. Read this many rows, drawn at random. Training fills
         in its `random_seed` as the seed.
     hypothesis_only : give the model a full stop in place of every premise.
+    keep_texts : add the field `pair`, which `coverage_cross_encoder` reads.
     """
 
     def __init__(
@@ -69,6 +71,7 @@ class NliReader(RowReader):
         sample: Optional[int] = None,
         sample_seed: int = 0,
         hypothesis_only: bool = False,
+        keep_texts: bool = False,
     ) -> None:
         if not 0 <= order_pairs <= 1:
             raise ConfigurationError(f"order_pairs must be from 0 to 1, not {order_pairs}.")
@@ -83,7 +86,7 @@ class NliReader(RowReader):
         self._classes = schema.classes
         self._limit = Limit(max_tokens)
         self._order_pairs = order_pairs
-        self._hypothesis_only = hypothesis_only
+        self._hypothesis_only, self._keep_texts = hypothesis_only, keep_texts
 
     @override(check_signature=False)
     def read_rows(self, file_path: DatasetReaderInput) -> Iterator[NliPair]:
@@ -102,9 +105,8 @@ class NliReader(RowReader):
     @override(check_signature=False)
     def row_to_instance(self, row: NliPair) -> Instance:
         of_text, limit = self._text_fields.of_text, self._limit
-        premise = of_text(
-            "." if self._hypothesis_only else row.premise, limit, f"{row.where}: the premise"
-        )
+        shown = "." if self._hypothesis_only else row.premise
+        premise = of_text(shown, limit, f"{row.where}: the premise")
         hypothesis = of_text(row.hypothesis, limit, f"{row.where}: the hypothesis")
         metadata = {
             "id": row.id,
@@ -114,6 +116,8 @@ class NliReader(RowReader):
             "hypothesis_tokens": words_of(hypothesis),
         }
         fields: dict[str, Field] = {"premise": premise, "hypothesis": hypothesis}
+        if self._keep_texts:
+            fields["pair"] = PairField(shown, row.hypothesis, row.where)
         if row.label is not None and not self.schema.predicting:
             fields["label"] = NliLabelField(row.label, self._classes)
         return Instance({**fields, "metadata": MetadataField(metadata)})

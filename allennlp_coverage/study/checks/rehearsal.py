@@ -14,11 +14,12 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader, Instance, Vocabulary
 from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
 from allennlp.models import Model
-from allennlp.models.archival import load_archive
 
 from allennlp_coverage.common.configs import Config, as_block, has_stock_trainer, validation_reader
 from allennlp_coverage.common.fingerprints import key_of
 from allennlp_coverage.data.readers.row_reader import RowReader
+from allennlp_coverage.models.cross_encoder import CrossEncoder
+from allennlp_coverage.pretrained import load_model
 from allennlp_coverage.study.planning.errors import concerning
 from allennlp_coverage.study.planning.plan import Cell, Study
 from allennlp_coverage.study.scoring.answering import Answerer
@@ -47,6 +48,7 @@ class Rehearsal:
     def __init__(self, study: Study) -> None:
         self._study = study
         self._checked_readers: set[str] = set()
+        self._checked_lengths: set[str] = set()
         self._data: dict[str, tuple[str, list[Instance]]] = {}
 
     def check(self, cells: list[tuple[Cell, bool]]) -> None:
@@ -56,7 +58,7 @@ class Rehearsal:
             for cell, untrained in cells:
                 with concerning(cell.label):
                     if cell.archive:
-                        archive = load_archive(cell.archive)
+                        archive = load_model(cell.archive, cell.config.get("overrides"))
                         self._try(cell, archive.model, archive.validation_dataset_reader)
                     elif untrained:
                         self._check_training(cell, scratch)
@@ -101,6 +103,15 @@ class Rehearsal:
     def _try(self, cell: Cell, model: Model, reader: DatasetReader) -> None:
         dev = self._study.dev
         Answerer(model, reader, cell.prepared, dev, cell.predictor)(dev.rows[:_SAMPLE_SIZE])
+        if isinstance(model, CrossEncoder) and isinstance(reader, RowReader):
+            key = key_of(
+                [cell.prepared["model"].get(each) for each in ("model_name", "truncate")]
+                + [cell.archive]
+            )
+            if key not in self._checked_lengths:
+                self._checked_lengths.add(key)
+                rows = chain.from_iterable(each.rows for each in self._study.sets)
+                model.check_lengths(map(reader.for_prediction().row_to_instance, rows))
 
     def _read_data(self, config: Config, scratch: str) -> tuple[str, list[Instance]]:
         """Reads all of the config's data. Returns its vocabulary's folder and a few instances."""

@@ -8,11 +8,11 @@ from typing import Optional
 import torch
 from allennlp.common import JsonDict
 from allennlp.common.checks import ConfigurationError
-from allennlp.models.archival import load_archive
 from filelock import FileLock
 
 from allennlp_coverage.common.fingerprints import fingerprint_files
 from allennlp_coverage.common.whole_files import write_whole
+from allennlp_coverage.pretrained import load_model
 from allennlp_coverage.study.execution.training import ARCHIVE, ensure_archive
 from allennlp_coverage.study.planning.example_sets import ExampleSet
 from allennlp_coverage.study.planning.folder import RunFiles
@@ -82,9 +82,8 @@ def _work(order: JsonDict, files: RunFiles, packages: list[str]) -> None:
         _train(order, files, packages)
 
     on_gpu = torch.cuda.is_available() and config["trainer"].get("cuda_device") != -1
-    archive = load_archive(
-        order.get("archive") or files.folder / ARCHIVE, cuda_device=0 if on_gpu else -1
-    )
+    model = order.get("archive") or str(files.folder / ARCHIVE)
+    archive = load_model(model, config.get("overrides"), 0 if on_gpu else -1)
     for entry in order["sets"]:
         name, paths, reader = entry["set"]
         example_set = ExampleSet(name, paths, reader, task)

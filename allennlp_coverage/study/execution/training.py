@@ -9,6 +9,7 @@ from allennlp.models.archival import archive_model
 
 from allennlp_coverage.archives import verify
 from allennlp_coverage.common.configs import Config, has_stock_trainer, is_resumable
+from allennlp_coverage.training.preparation import prepared
 from allennlp_coverage.training.run_folder import RunFolder, read_json
 from allennlp_coverage.training.start import train_model
 
@@ -19,7 +20,7 @@ def ensure_archive(config: Config, folder: Path, packages: list[str]) -> None:
     if has_whole_archive(folder):
         return
     if read_json(folder / "metrics.json") is not None and (folder / "best.th").exists():
-        archive_model(folder, include_in_archive=config.get("include_in_archive"))
+        archive_model(folder, include_in_archive=prepared(config).get("include_in_archive"))
         return
 
     # An interrupted trainer archives its best epoch so far, which must not pass for the result.

@@ -11,12 +11,22 @@ from allennlp.common.checks import ConfigurationError
 from allennlp_coverage.archives import read_config, standing_alone
 from allennlp_coverage.common.configs import READER_KEYS, Config, as_block
 from allennlp_coverage.common.fingerprints import fingerprint_files
+from allennlp_coverage.common.notices import warn
+from allennlp_coverage.pretrained import LABELS_KEY, as_archive, is_pretrained
 from allennlp_coverage.study.planning.controls import sampled
 from allennlp_coverage.study.planning.errors import check_distinct
 from allennlp_coverage.study.planning.plan import SEED_KEYS, Cell
 from allennlp_coverage.training.preparation import LENGTH_KEYS, prepared
 
-SOURCES = ("config", "grid", "archive", "predictions")
+SOURCES = ("config", "grid", "archive", "pretrained", "predictions")
+# The keys of a variant that only some sources have a use for.
+_ONLY_WITH = {
+    "predictor": SOURCES[:-1],
+    "files": SOURCES[:-1],
+    "overrides": ("archive", "pretrained"),
+    "labels": ("pretrained",),
+    "reader": ("predictions",),
+}
 
 # What a study needs of an archive's config.
 _OF_AN_ARCHIVE = (
@@ -26,6 +36,7 @@ _OF_AN_ARCHIVE = (
     "validation_data_loader",
     "train_data_path",
     "validation_data_path",
+    "checkpoint_revision",
 )
 
 
@@ -41,12 +52,13 @@ def configs_of(variant: Config, folder: Path) -> dict[Optional[str], Config]:
     """Those to train, by their cell's name. A path is relative to `folder`, as an import is."""
     if len(variant.keys() & SOURCES) != 1:
         raise ConfigurationError(
-            "A variant has either a `config` or a `grid`, or else an `archive` or `predictions`."
+            "A variant has either a `config` or a `grid`, or else `archive`, `pretrained` or "
+            "`predictions`."
         )
-    unused = ("predictor", "files") if "predictions" in variant else ("reader",)
-    if found := variant.keys() & unused:
-        (source,) = variant.keys() & SOURCES
-        raise ConfigurationError(f"A variant with `{source}` has no use for `{min(found)}`.")
+    (source,) = variant.keys() & SOURCES
+    for key in variant.keys() & _ONLY_WITH:
+        if source not in _ONLY_WITH[key]:
+            raise ConfigurationError(f"A variant with `{source}` has no use for `{key}`.")
     if "config" in variant:
         return {None: _config(variant["config"], folder)}
     check_distinct((point["name"] for point in variant.get("grid", [])), "cells")
@@ -61,11 +73,12 @@ def cells_of(
         if not (found := fingerprint_files(path, "files")):
             raise ConfigurationError(f"`files` names {path}, which does not exist.")
         extra |= found
-    if "archive" in variant:
-        own = standing_alone(read_config(variant["archive"]))
-        part: Config = {key: own[key] for key in _OF_AN_ARCHIVE if key in own} | {"trainer": {}}
-        files = fingerprint_files({"path": variant["archive"], "model": own["model"]}) | extra
-        return [Cell(title, None, part, files, predictor, variant["archive"])]
+    if (place := variant.get("archive", variant.get("pretrained"))) is not None:
+        own, changes = _config_elsewhere(place, variant)
+        part: Config = {key: own[key] for key in _OF_AN_ARCHIVE if key in own}
+        part |= {"trainer": {}} | ({"overrides": changes} if changes else {})
+        files = fingerprint_files({"path": place, "model": own["model"]}) | extra
+        return [Cell(title, None, part, files, predictor, place)]
 
     cells = []
     for name, config in configs.items():
@@ -78,6 +91,19 @@ def cells_of(
         }
         cells.append(Cell(title, name, whole, files, predictor, smaller=smaller))
     return cells
+
+
+def _config_elsewhere(name: str, variant: Config) -> tuple[Config, Config]:
+    """With the overrides that give it."""
+    changes = variant.get("overrides", {})
+    if "archive" in variant:
+        return standing_alone(read_config(name, changes)), changes
+    if not is_pretrained(name):
+        raise ConfigurationError(f"{name} is neither a transformer's folder nor a name on the Hub.")
+    warn(f"{variant['name']} is pretrained. Check its training data before calling a set unseen.")
+    changes = changes | ({LABELS_KEY: variant["labels"]} if "labels" in variant else {})
+    with as_archive(name, changes) as folder:
+        return read_config(folder, changes), changes
 
 
 def _config(given: Union[str, Config], folder: Path) -> Config:

@@ -25,7 +25,8 @@ class Cell:
     # The SHA-256 of each file that training depends on, by path.
     files: dict[str, str]
     predictor: Optional[str]
-    # The path of a model from elsewhere. Nothing is trained, and `config` is part of its own.
+    # The path or name of a model from elsewhere. Nothing is trained, and `config` is part of the
+    # model's own, with any `overrides` to load it by.
     archive: Optional[str] = None
     # For the learning curve: the same cell on a sample of each size.
     smaller: dict[int, "Cell"] = field(default_factory=dict)
@@ -68,7 +69,7 @@ class Variant:
     cells: list[Cell]
     # The name of the variant that this one is compared with.
     baseline: Optional[str]
-    # "config", "control", "archive" or "predictions".
+    # "config", "control", "archive", "pretrained" or "predictions".
     source: str = "config"
     # By set, another system's answers. Such a variant has no cells.
     given: dict[str, Answers] = field(default_factory=dict)

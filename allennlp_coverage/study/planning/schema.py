@@ -39,6 +39,9 @@ _VARIANT = _object(
     config=_CONFIG,
     grid=_list(_object(["name", "config"], name=_NAME, config=_CONFIG)),
     archive=_TEXT,
+    pretrained=_TEXT,
+    labels=_list(_TEXT),
+    overrides={"type": "object"},
     predictions={"type": "object", "additionalProperties": _TEXT, "minProperties": 1},
     reader=_object(
         [],

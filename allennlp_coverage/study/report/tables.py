@@ -203,7 +203,7 @@ def by_overlap(results: StudyResults) -> Iterator[Table]:
 
 
 def is_from_elsewhere(variant: VariantResult) -> bool:
-    return variant.get("source") in ("archive", "predictions")
+    return variant.get("source") in ("archive", "pretrained", "predictions")
 
 
 def data(results: StudyResults) -> Table:

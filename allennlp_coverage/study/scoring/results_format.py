@@ -58,7 +58,7 @@ class CurvePoint(Scored):
 
 class VariantResult(Scored):
     name: str
-    # "config", "control", "archive" or "predictions".
+    # "config", "control", "archive", "pretrained" or "predictions".
     source: str
     baseline: Optional[str]
     # The cell that won its grid.

@@ -1,0 +1,210 @@
+"""A pretrained transformer that reads both texts together, with or without coverage."""
+
+import os
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, Optional, Union, cast
+
+import torch
+from allennlp.common import JsonDict, Params
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import Instance, TextFieldTensors, Vocabulary
+from allennlp.data.fields import MetadataField
+from allennlp.models import Model
+from allennlp.modules import TextFieldEmbedder
+from more_itertools import chunked, flatten
+from overrides import override
+from torch.nn.functional import embedding_bag
+
+from allennlp_coverage.calibration.adjustment import Calibration
+from allennlp_coverage.common.packed_files import PACKED_CHECKPOINT, within_archive
+from allennlp_coverage.data.text.spelling import PADDING_ID, spelling_id
+from allennlp_coverage.features import Coverage, PairCoverage, Text
+from allennlp_coverage.models.nli_scorer import NliScorer
+from allennlp_coverage.models.pair_classifier import PairClassifier
+from allennlp_coverage.models.words import Metadata, embed
+from allennlp_coverage.modules.checkpoint import Checkpoint, last_layer
+from allennlp_coverage.modules.coverage_sites import SITES, CoveredText
+from allennlp_coverage.modules.pair_pieces import SIDES, Encoded, Pair, PairPieces, word_spans
+from allennlp_coverage.modules.transformer_parts import align_constants, most_pieces, padded, passes
+
+# In the folder that stands for a pretrained model's archive, in place of weights.
+UNTRAINED = "untrained"
+
+# The pieces in one pass through the transformer, padding included.
+_PASS_PIECES = 4096
+# On a CPU, padding costs more than a further pass does. Training's sampler has seen to that.
+_LIKENESS = 0.85
+
+
+@Model.register("coverage_cross_encoder")
+class CrossEncoder(PairClassifier, Model):
+    """
+    Any of Hugging Face's models for sequence classification, or a body with a new head. It has the
+    metrics and outputs of `coverage_esim`, and needs the reader `coverage_nli` with `keep_texts`.
+
+    # Parameters
+
+    model_name : a name on the Hugging Face Hub, or a folder. An archive does not need it.
+    coverage : the options of `Coverage`, and the `layer` where it enters; see `coverage_sites`.
+    text_field_embedder : the word vectors for coverage. By default a word has the mean of its
+        pieces' input embeddings, and coverage does not train them.
+    checkpoint_labels : the names of the checkpoint's outputs, in place of its `id2label`.
+    truncate : cut a pair that is too long, with a warning, instead of refusing it.
+    two_way, calibration : as in `coverage_esim`.
+    """
+
+    has_word_gradients = False
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        model_name: str,
+        coverage: Optional[dict[str, Any]] = None,
+        text_field_embedder: Optional[TextFieldEmbedder] = None,
+        checkpoint_labels: Optional[Sequence[str]] = None,
+        truncate: bool = False,
+        two_way: Optional[bool] = None,
+        calibration: Optional[Calibration] = None,
+        serialization_dir: Optional[str] = None,
+        **kwargs: Any,
+    ) -> None:
+        Model.__init__(self, vocab, serialization_dir=serialization_dir, **kwargs)
+        self._scorer = NliScorer(vocab, two_way, calibration)
+        place = within_archive(model_name, serialization_dir)
+        checkpoint = Checkpoint(place, checkpoint_labels)
+        # An archive has the transformer's weights among the model's.
+        self.classifier = checkpoint.classifier(self._scorer.labels, place == model_name)
+        tokenizer = checkpoint.tokenizer()
+        limit = most_pieces(self.classifier.config, tokenizer.model_max_length)
+        self._pieces = PairPieces(tokenizer, limit, truncate, with_offsets=coverage is not None)
+        self._text_field_embedder = text_field_embedder
+        self.coverage: Optional[Coverage] = None
+        if coverage is not None:
+            self._add_coverage(**coverage)
+        self.train()
+
+    def _add_coverage(self, layer: str = "embeddings", **options: Any) -> None:
+        if layer not in SITES:
+            raise ConfigurationError(f"coverage.layer must be one of {list(SITES)}, not {layer!r}.")
+        embedder, own = self._text_field_embedder, self.classifier.get_input_embeddings()
+        width = own.embedding_dim if embedder is None else embedder.get_output_dim()
+        try:
+            self.coverage = Coverage(width, **options)
+        except (TypeError, ValueError) as error:
+            raise ConfigurationError(f"coverage: {error}") from None
+        self.site = SITES[layer](self.classifier, self.coverage.num_features)
+
+    @property
+    def by_label(self) -> tuple[str, ...]:
+        """How the names begin of the parameters that have a row for each label."""
+        site = ["site."] * isinstance(getattr(self, "site", None), SITES["head"])
+        return (f"classifier.{last_layer(self.classifier)[0]}.", *site)
+
+    @override(check_signature=False)
+    def forward(
+        self,
+        premise: TextFieldTensors,
+        hypothesis: TextFieldTensors,
+        metadata: Metadata,
+        pair: Sequence[Pair],
+        label: Optional[torch.Tensor] = None,
+    ) -> JsonDict:
+        encoded, device = self._pieces(pair), self.classifier.device
+        likeness = _LIKENESS * (device.type == "cpu" and not self.training)
+        groups = list(passes(encoded.lengths, _PASS_PIECES, likeness))
+        found = None
+        if self.coverage is None:
+            parts = [self.classifier(**encoded.inputs(rows, device)).logits for rows in groups]
+        else:
+            texts = (
+                self.own_word_vectors(metadata)
+                if (embedder := self._text_field_embedder) is None
+                else [
+                    embed(embedder, tensors, metadata, side)
+                    for tensors, side in zip((premise, hypothesis), SIDES, strict=True)
+                ]
+            )
+            found = self.coverage(*texts)
+            spans = [
+                word_spans(pair, text.words or (), side, device)
+                for text, side in zip(texts, SIDES, strict=True)
+            ]
+            parts = [self._covered_pass(encoded, rows, texts, spans, found) for rows in groups]
+        logits = torch.cat(parts)[torch.tensor(list(flatten(groups))).argsort()]
+        return self._outputs(logits, label, metadata) | {"coverage": found}
+
+    def _covered_pass(
+        self,
+        encoded: Encoded,
+        rows: list[int],
+        texts: Sequence[Text],
+        spans: Sequence[torch.Tensor],
+        found: PairCoverage,
+    ) -> torch.Tensor:
+        covered = [
+            CoveredText(
+                own.features[rows],
+                texts[side].mask[rows],
+                None if own.covered_by is None else own.covered_by[rows],
+                encoded.words_of_pieces(rows, side, spans[side][rows]),
+            )
+            for side, own in enumerate((found.premise, found.hypothesis))
+        ]
+        return self.site(self.classifier, encoded.inputs(rows, self.classifier.device), covered)
+
+    def own_word_vectors(self, metadata: Metadata) -> list[Text]:
+        """Both texts, with the mean of each word's pieces' input embeddings."""
+        table, texts = self.classifier.get_input_embeddings().weight.detach(), []
+        for side in SIDES:
+            rows = [row[f"{side}_tokens"] for row in metadata]
+            pieces = [self._pieces.of_word(word) for word in flatten(rows)]
+            ids, starts = (
+                torch.tensor(list(each), device=table.device)
+                for each in (flatten(pieces), accumulate(map(len, pieces[:-1]), initial=0))
+            )
+            spellings = padded([[*map(spelling_id, row)] for row in rows], PADDING_ID, table.device)
+            mask = cast(torch.BoolTensor, spellings != PADDING_ID)
+            vectors = table.new_zeros(*mask.shape, table.size(1))
+            vectors[mask] = embedding_bag(ids, table, starts)
+            texts.append(Text(vectors, mask, spellings, rows))
+        return texts
+
+    def check_lengths(self, instances: Iterable[Instance]) -> None:
+        """Finds a pair that is too long before any time is spent on the others."""
+        for batch in chunked(instances, 256):
+            self._pieces([cast(MetadataField, each["pair"]).metadata for each in batch])
+
+    def save_files(self, folder: Path) -> None:
+        """What an archive needs beside the weights."""
+        for part in (self.classifier.config, self._pieces.tokenizer):
+            part.save_pretrained(folder / PACKED_CHECKPOINT)
+
+    @classmethod
+    def _load(
+        cls,
+        config: Params,
+        serialization_dir: Union[str, "os.PathLike[str]"],
+        weights_file: Union[str, "os.PathLike[str]", None] = None,
+        cuda_device: int = -1,
+    ) -> Model:
+        """Training starts from `model_name` even in a folder that has these files."""
+        folder = Path(serialization_dir)
+        if (folder / UNTRAINED).exists():
+            if weights_file and os.path.exists(weights_file):
+                raise ConfigurationError("A pretrained model takes no file of weights.")
+            vocab = Vocabulary.from_files(folder / "vocabulary")
+            model = Model.from_params(config["model"], vocab=vocab)
+            return (model.cuda(cuda_device) if cuda_device >= 0 else model).eval()
+        if (folder / PACKED_CHECKPOINT).is_dir():
+            config = config.duplicate()
+            config.params["model"]["model_name"] = PACKED_CHECKPOINT
+        return super()._load(config, serialization_dir, weights_file, cuda_device)
+
+    @override(check_signature=False)
+    def _load_from_state_dict(
+        self, state_dict: dict[str, torch.Tensor], prefix: str, *args: Any
+    ) -> None:
+        align_constants(self.classifier, state_dict, f"{prefix}classifier.")
+        super()._load_from_state_dict(state_dict, prefix, *args)

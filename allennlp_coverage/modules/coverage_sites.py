@@ -1,0 +1,128 @@
+"""Where coverage enters a pretrained cross-encoder. Each site starts at zero, as if absent."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple, Optional, cast
+from unittest import mock
+
+import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.nn.util import masked_max, masked_mean
+
+# Logits must move ten times as far as embeddings, at the same learning rate.
+_LOGIT_GAIN = 10.0
+
+
+class CoveredText(NamedTuple):
+    """One text of the pairs in a pass."""
+
+    # Shape: (num_rows, num_words, num_features)
+    features: torch.Tensor
+    # Shape of each: (num_rows, num_words)
+    mask: torch.Tensor
+    covered_by: Optional[torch.Tensor]
+    # Each word's share in each piece. Shape: (num_rows, num_pieces, num_words)
+    shares: torch.Tensor
+
+
+class Site(torch.nn.Module):
+    """It is made for a classifier, and runs it. The classifier is no part of it."""
+
+    def __init__(self, input_dim: int, output_dim: int, bias: bool = False) -> None:
+        super().__init__()
+        # With and without coverage, a seed then gives the same dropout.
+        with torch.random.fork_rng([]):
+            self.linear = torch.nn.Linear(input_dim, output_dim, bias)
+        for parameter in self.parameters():
+            torch.nn.init.zeros_(parameter)
+
+
+class EmbeddingsSite(Site):
+    """A linear map of a word's features is added to the input embedding of each of its pieces."""
+
+    def __init__(self, classifier: Any, num_features: int) -> None:
+        super().__init__(num_features, classifier.get_input_embeddings().embedding_dim)
+
+    def forward(
+        self, classifier: Any, inputs: dict[str, torch.Tensor], texts: Sequence[CoveredText]
+    ) -> torch.Tensor:
+        added = self.linear(sum(text.shares @ text.features for text in texts))
+        with classifier.get_input_embeddings().register_forward_hook(lambda *call: call[2] + added):
+            return classifier(**inputs).logits
+
+
+class AttentionSite(Site):
+    """
+    In the first layer, a word's pieces attend more or less to those of the word that covers it, by
+    a linear map of its features for each head (after Xia et al. 2021).
+    """
+
+    def __init__(self, classifier: Any, num_features: int) -> None:
+        super().__init__(num_features, classifier.config.num_attention_heads, bias=True)
+        _first_attention(classifier)
+
+    def forward(
+        self, classifier: Any, inputs: dict[str, torch.Tensor], texts: Sequence[CoveredText]
+    ) -> torch.Tensor:
+        bias = sum(
+            self._bias(text, other.shares, text.covered_by)
+            for text, other in (texts, texts[::-1])
+            if text.covered_by is not None
+        )
+        with _biased(_first_attention(classifier), cast(torch.Tensor, bias)):
+            return classifier(**inputs).logits
+
+    def _bias(self, text: CoveredText, other: torch.Tensor, matches: torch.Tensor) -> torch.Tensor:
+        # Shape: (num_rows, num_words, num_pieces)
+        targets = other.transpose(1, 2).gather(1, matches[..., None].expand(-1, -1, other.size(1)))
+        # Shape: (num_rows, num_heads, num_words, 1)
+        weights = _LOGIT_GAIN * self.linear(text.features).transpose(1, 2)[..., None]
+        # Shape: (num_rows, num_heads, num_pieces, num_pieces)
+        return text.shares[:, None] @ (weights * targets[:, None])
+
+
+class HeadSite(Site):
+    """Each feature's mean, least and greatest value in each text are mapped onto the logits."""
+
+    def __init__(self, classifier: Any, num_features: int) -> None:
+        super().__init__(6 * num_features, classifier.config.num_labels)
+
+    def forward(
+        self, classifier: Any, inputs: dict[str, torch.Tensor], texts: Sequence[CoveredText]
+    ) -> torch.Tensor:
+        pooled = [
+            sign * pool(sign * text.features, cast(torch.BoolTensor, text.mask[..., None]), dim=1)
+            for text in texts
+            for pool, sign in ((masked_mean, 1), (masked_max, -1), (masked_max, 1))
+        ]
+        return classifier(**inputs).logits + _LOGIT_GAIN * self.linear(torch.cat(pooled, dim=1))
+
+
+SITES = {"embeddings": EmbeddingsSite, "attention": AttentionSite, "head": HeadSite}
+
+
+def _first_attention(classifier: Any) -> Any:
+    kind = classifier.config.model_type
+    if kind not in ("bert", "roberta", "xlm-roberta", "camembert", "electra", "deberta-v2") or (
+        kind == "deberta-v2" and not classifier.config.relative_attention
+    ):
+        raise ConfigurationError(
+            f"The layer 'attention' is for BERT, RoBERTa, ELECTRA and DeBERTa-v3, not for {kind}."
+        )
+    return classifier.base_model.encoder.layer[0].attention.self
+
+
+def _biased(attention: Any, bias: torch.Tensor) -> AbstractContextManager[object]:
+    """BERT and its kin add their mask to the scores. DeBERTa adds its relative positions."""
+    if relative := getattr(attention, "disentangled_attention_bias", None):
+        return mock.patch.object(
+            attention,
+            "disentangled_attention_bias",
+            lambda *args: relative(*args) + bias.flatten(0, 1),
+        )
+
+    def add(_: object, args: tuple[Any, ...]) -> tuple[Any, ...]:
+        states, mask, *others = args
+        return (states, bias if mask is None else mask + bias, *others)
+
+    return attention.register_forward_pre_hook(add)

@@ -1,0 +1,132 @@
+"""Coverage starts as if it were absent, and reaches the right pieces."""
+
+import pytest
+import torch
+import transformers
+from allennlp.common.checks import ConfigurationError
+
+from allennlp_coverage.modules.coverage_sites import SITES
+from allennlp_coverage.modules.pair_pieces import PairPieces, word_spans
+from tests.helpers import PAIRS, build, cross_encoder_config
+from tests.tiny_transformers import own_probabilities
+
+KINDS = ("bert", "roberta", "deberta-v2")
+
+
+def covered(name, layer, rows=PAIRS, **options):
+    coverage = {"preset": "recommended", "layer": layer} | options
+    model, _, batch = build(cross_encoder_config(name, coverage=coverage), rows)
+    return model.eval(), batch
+
+
+def disturb(model):
+    for parameter in model.site.parameters():
+        torch.nn.init.normal_(parameter, std=0.05)
+
+
+@pytest.mark.parametrize("layer", SITES)
+@pytest.mark.parametrize("kind", KINDS)
+def test_it_starts_as_its_checkpoint_and_coverage_can_change_that(kind, layer, classifiers):
+    model, batch = covered(classifiers[kind], layer)
+    output = model(**batch)
+    found = model.make_output_human_readable(output)["probabilities"]
+    for row, expected in zip(found, own_probabilities(classifiers[kind], PAIRS), strict=True):
+        assert row == pytest.approx(expected, abs=1e-5)
+
+    output["loss"].backward()
+    assert model.site.linear.weight.grad.abs().sum(dim=0).all()
+    disturb(model)
+    after = model(**batch)["label_probs"]
+    assert not torch.allclose(after, output["label_probs"], atol=1e-4)
+
+    # An answer does not depend on its batch, even where rows are padded together.
+    alone = torch.cat(
+        [model(**covered(classifiers[kind], layer, [row])[1])["label_probs"] for row in PAIRS]
+    )
+    model.training = True
+    torch.testing.assert_close(model(**batch)["label_probs"], alone, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta"])
+def test_a_word_reaches_its_own_pieces(kind, classifiers):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(classifiers[kind])
+    pairs = [
+        {"premise": "the  cat(sat)", "hypothesis": "a dog", "where": ""},
+        {"premise": "go", "hypothesis": "it is the end", "where": ""},
+    ]
+    encoded, device = PairPieces(tokenizer, 200, False, True)(pairs), torch.device("cpu")
+    ids = encoded.inputs([1, 0], device)["input_ids"]
+    for side, (name, texts) in enumerate(
+        (("premise", ["the cat ( sat )", "go"]), ("hypothesis", ["a dog", "it is the end"]))
+    ):
+        words = [text.split() for text in texts]
+        shares = encoded.words_of_pieces(
+            [1, 0], side, word_spans(pairs, words, name, device)[[1, 0]]
+        )
+        for row, own in enumerate(words[::-1]):
+            found = [tokenizer.decode(ids[row][shares[row, :, n] == 1]) for n in range(len(own))]
+            assert [each.strip() for each in found] == [
+                "[UNK]" if word in "()" and kind == "bert" else word for word in own
+            ]
+            assert not shares[row, :, len(own) :].any()
+
+
+def test_the_sites_against_plain_loops(classifiers):
+    name, rows = classifiers["bert"], [("the ab c", "c the", "neutral")]
+    # [CLS] the a ##b c [SEP] c the [SEP]
+    pieces = {"premise": [[1], [2, 3], [4]], "hypothesis": [[6], [7]]}
+    inputs = transformers.AutoTokenizer.from_pretrained(name)(*rows[0][:2], return_tensors="pt")
+
+    def start(layer):
+        model, batch = covered(name, layer, rows)
+        disturb(model)
+        output = model(**batch)
+        sides = {side: getattr(output["coverage"], side) for side in pieces}
+        return model.classifier, model.site.linear, sides, output["label_logits"]
+
+    bert, linear, sides, found = start("embeddings")
+    vectors = bert.get_input_embeddings()(inputs["input_ids"]).detach()
+    for side, words in pieces.items():
+        for word, places in enumerate(words):
+            vectors[0, places] += linear(sides[side].features[0, word])
+    expected = bert(inputs_embeds=vectors, token_type_ids=inputs["token_type_ids"]).logits
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=0)
+    assert sides["hypothesis"].covered_by.tolist() == [[2, 0]]
+
+    bert, linear, sides, found = start("attention")
+    bias = torch.zeros(1, 2, 9, 9)
+    for side, other in (list(pieces), list(pieces)[::-1]):
+        for word, places in enumerate(pieces[side]):
+            for source in places:
+                for target in pieces[other][sides[side].covered_by[0, word]]:
+                    bias[0, :, source, target] = 10 * linear(sides[side].features[0, word])
+    states = bert.bert.embeddings(inputs["input_ids"], inputs["token_type_ids"])
+    first, second = bert.bert.encoder.layer
+    expected = bert.classifier(bert.bert.pooler(second(first(states, bias)[0])[0]))
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=0)
+
+    bert, linear, sides, found = start("head")
+    pooled = [
+        pool(each.features[0], 0)
+        for each in sides.values()
+        for pool in (torch.mean, torch.amin, torch.amax)
+    ]
+    torch.testing.assert_close(found, bert(**inputs).logits + 10 * linear(torch.cat(pooled)))
+
+
+def test_a_words_vector_is_the_mean_of_its_pieces_whatever_its_case(classifiers):
+    model, batch = covered(classifiers["roberta"], "head", [("Ab cd", "ab", "neutral")])
+    premise, hypothesis = model.own_word_vectors(batch["metadata"])
+    ids = transformers.AutoTokenizer.from_pretrained(classifiers["roberta"])(" ab")["input_ids"]
+    expected = model.classifier.get_input_embeddings().weight[ids[1:-1]].mean(dim=0)
+    for text in (premise, hypothesis):
+        torch.testing.assert_close(text.vectors[0, 0], expected)
+
+
+def test_other_coverage_options_and_their_mistakes(classifiers):
+    options = {"both_texts": False, "features": ["value_2"], "scaling": "standard"}
+    for layer in SITES:
+        model, batch = covered(classifiers["bert"], layer, **options)
+        assert model(**batch)["loss"].isfinite()
+    with pytest.raises(ConfigurationError, match="simlarity"):
+        covered(classifiers["bert"], "head", simlarity="dot")

@@ -1,0 +1,63 @@
+// A pretrained transformer that reads both texts together, with or without coverage.
+// docs/cross_encoders.md describes the arguments.
+local common = import 'common.libsonnet';
+local place_coverage = import 'coverage.libsonnet';
+
+local presets = { recommended: common.recommended_coverage };
+// The model places coverage itself.
+local layers = { [layer]: { key: null, site: null } for layer in ['embeddings', 'attention', 'head'] };
+
+function(
+  name=if init == null then error 'Give the `name` of a model on the Hugging Face Hub, or its folder.',
+  coverage=if init == null then 'none',
+  train=common.multinli.train,
+  dev=common.multinli.dev,
+  seed=1,
+  lr=5e-5,
+  batch_size=32,
+  vectors=null,
+  vectors_dim=300,
+  pack_vectors=true,
+  truncate=false,
+  checkpoint_labels=null,
+  labels=null,
+  language=null,
+  reader={},
+  init=null,
+)
+  local options = place_coverage(if coverage == null then 'none' else coverage, presets, layers).options;
+  local nli_reader = { type: 'coverage_nli' } + common.reader_options(labels, language) + reader;
+  local words = { type: 'open_vocabulary', embedding_dim: vectors_dim, vectors: vectors, pack_vectors: pack_vectors };
+
+  common.experiment(seed, train, dev) {
+    [if init != null then 'init']: { archive: init, [if coverage != null then 'coverage']: options },
+    dataset_reader: { skip_empty: true } + nli_reader,
+    validation_dataset_reader: nli_reader,
+
+    model: {
+      type: 'coverage_cross_encoder',
+      [if name != null then 'model_name']: name,
+      [if options != null && init == null then 'coverage']: options,
+      [if vectors != null && (options != null || init != null) then 'text_field_embedder']: { token_embedders: { tokens: words } },
+      [if truncate then 'truncate']: true,
+      [if checkpoint_labels != null then 'checkpoint_labels']: checkpoint_labels,
+    },
+
+    data_loader: {
+      type: 'fast',
+      batch_sampler: { type: 'fast_bucket', batch_size: batch_size, sorting_keys: ['pair'] },
+    },
+    // The model puts pairs of like length together.
+    validation_data_loader: { type: 'fast', batch_size: 128 },
+    trainer+: common.at_least(2) {
+      validation_metric: '+accuracy',
+      grad_norm: 1,
+      optimizer: {
+        type: 'adamw',
+        lr: lr,
+        // At the transformer's rate, parameters that start at zero would stay near it.
+        [if options != null then 'parameter_groups']: [[[@'^(coverage|site)\.'], { lr: 1e-3 }]],
+      },
+      learning_rate_scheduler: { type: 'slanted_triangular', cut_frac: 0.1 },
+    },
+  }
