@@ -10,7 +10,6 @@ import torch
 from allennlp.common import JsonDict, Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import Instance, TextFieldTensors, Vocabulary
-from allennlp.data.fields import MetadataField
 from allennlp.models import Model
 from allennlp.modules import TextFieldEmbedder
 from more_itertools import chunked, flatten
@@ -19,6 +18,7 @@ from torch.nn.functional import embedding_bag
 
 from allennlp_coverage.calibration.adjustment import Calibration
 from allennlp_coverage.common.packed_files import PACKED_CHECKPOINT, within_archive
+from allennlp_coverage.data.fields.pair_field import PairField
 from allennlp_coverage.data.text.spelling import PADDING_ID, spelling_id
 from allennlp_coverage.features import Coverage, PairCoverage, Text
 from allennlp_coverage.models.nli_scorer import NliScorer
@@ -26,6 +26,7 @@ from allennlp_coverage.models.pair_classifier import PairClassifier
 from allennlp_coverage.models.words import Metadata, embed
 from allennlp_coverage.modules.checkpoint import Checkpoint, last_layer
 from allennlp_coverage.modules.coverage_sites import SITES, CoveredText
+from allennlp_coverage.modules.fast_dropout import FastDropout
 from allennlp_coverage.modules.pair_pieces import SIDES, Encoded, Pair, PairPieces, word_spans
 from allennlp_coverage.modules.transformer_parts import align_constants, most_pieces, padded, passes
 
@@ -76,6 +77,9 @@ class CrossEncoder(PairClassifier, Model):
         checkpoint = Checkpoint(place, checkpoint_labels)
         # An archive has the transformer's weights among the model's.
         self.classifier = checkpoint.classifier(self._scorer.labels, place == model_name)
+        for module in self.classifier.modules():
+            if type(module) is torch.nn.Dropout:
+                module.__class__ = FastDropout
         tokenizer = checkpoint.tokenizer()
         limit = most_pieces(self.classifier.config, tokenizer.model_max_length)
         self._pieces = PairPieces(tokenizer, limit, truncate, with_offsets=coverage is not None)
@@ -171,10 +175,12 @@ class CrossEncoder(PairClassifier, Model):
             texts.append(Text(vectors, mask, spellings, rows))
         return texts
 
-    def check_lengths(self, instances: Iterable[Instance]) -> None:
-        """Finds a pair that is too long before any time is spent on the others."""
-        for batch in chunked(instances, 256):
-            self._pieces([cast(MetadataField, each["pair"]).metadata for each in batch])
+    def count_pieces(self, instances: Iterable[Instance]) -> None:
+        """Finds a pair that is too long before time is spent, and gives a sampler true lengths."""
+        for fields in chunked((cast(PairField, each["pair"]) for each in instances), 256):
+            lengths = self._pieces([field.metadata for field in fields]).lengths
+            for field, length in zip(fields, lengths, strict=True):
+                field.length = length
 
     def save_files(self, folder: Path) -> None:
         """What an archive needs beside the weights."""

@@ -42,7 +42,7 @@ class WatchedTrainModel(TrainModel):
             trainer._callbacks.append(_TryLastWeights(self.serialization_dir))
         if isinstance(model := trainer.model, CrossEncoder):
             for loader in (trainer.data_loader, trainer._validation_data_loader):
-                model.check_lengths(_instances(loader))
+                model.count_pieces(_instances(loader))
             if trainer._primary:
                 model.save_files(Path(self.serialization_dir))
         validate_every_row(trainer)

@@ -45,7 +45,7 @@ function(
 
     data_loader: {
       type: 'fast',
-      batch_sampler: { type: 'fast_bucket', batch_size: batch_size, sorting_keys: ['pair'] },
+      batch_sampler: { type: 'fast_bucket', batch_size: batch_size, sorting_keys: ['pair'], padding_noise: 0.03 },
     },
     // The model puts pairs of like length together.
     validation_data_loader: { type: 'fast', batch_size: 128 },
@@ -55,8 +55,13 @@ function(
       optimizer: {
         type: 'adamw',
         lr: lr,
-        // At the transformer's rate, parameters that start at zero would stay near it.
-        [if options != null then 'parameter_groups']: [[[@'^(coverage|site)\.'], { lr: 1e-3 }]],
+        // With `init`, they are the archive's.
+        [if init == null then 'parameter_groups']: [
+          // Torch's fused step is several times as fast, and only a group can ask AllenNLP for it.
+          [[@'^classifier\.'], { fused: true }],
+          // At the transformer's rate, parameters that start at zero would stay near it.
+          [[@'^(coverage|site)\.'], { lr: 1e-3 }],
+        ][:if options == null then 1 else 2],
       },
       learning_rate_scheduler: { type: 'slanted_triangular', cut_frac: 0.1 },
     },

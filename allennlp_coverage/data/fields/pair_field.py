@@ -4,12 +4,13 @@ from allennlp.data.fields import MetadataField
 
 
 class PairField(MetadataField):
-    """Its length is that of both texts, so a bucket sampler can sort by it."""
+    """A bucket sampler sorts by its `length`: characters, until a model has counted its pieces."""
 
-    __slots__ = ()
+    __slots__ = ["length"]
 
     def __init__(self, premise: str, hypothesis: str, where: str) -> None:
         super().__init__({"premise": premise, "hypothesis": hypothesis, "where": where})
+        self.length = len(premise) + len(hypothesis)
 
     def __len__(self) -> int:
-        return len(self.metadata["premise"]) + len(self.metadata["hypothesis"])
+        return self.length

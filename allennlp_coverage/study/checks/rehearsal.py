@@ -111,7 +111,7 @@ class Rehearsal:
             if key not in self._checked_lengths:
                 self._checked_lengths.add(key)
                 rows = chain.from_iterable(each.rows for each in self._study.sets)
-                model.check_lengths(map(reader.for_prediction().row_to_instance, rows))
+                model.count_pieces(map(reader.for_prediction().row_to_instance, rows))
 
     def _read_data(self, config: Config, scratch: str) -> tuple[str, list[Instance]]:
         """Reads all of the config's data. Returns its vocabulary's folder and a few instances."""
