@@ -8,14 +8,14 @@ import numpy
 from more_itertools import chunked
 from scipy.optimize import minimize
 
-from allennlp_coverage.calibration.adjustment import LEAST_PROBABILITY, Calibration
-from allennlp_coverage.metrics.answers import Answers, right_labels
+from allennlp_coverage.calibration.adjustment import LEAST_PROBABILITY, Calibration, asks_two_way
+from allennlp_coverage.metrics.answers import Answers, is_right, likeliest, right_labels
 
 FOLDS = 5
 # The standard deviations that the biases' normal prior may have. The first leaves them at zero.
 _SPREADS = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0)
-# Biases must lower the held-out loss by this many standard errors.
-_EVIDENCE = 1.0
+# By so many standard errors, biases must lower the held-out loss and raise the held-out accuracy.
+_FOR_LOSS, _FOR_ACCURACY = 1.0, 0.5
 # About what one row adds to the loss's curvature. It scales the search, not its result.
 _CURVATURE = 0.2
 _NUMBERS_AT_ONCE = 2**20
@@ -28,21 +28,30 @@ def fit_calibration(answers: Answers, golds: Sequence[str]) -> Calibration:
     logs = numpy.log(cast(numpy.ndarray, answers.probabilities).clip(min=LEAST_PROBABILITY)).T
     right, folds = right_labels(answers.labels, golds).T, deal_folds(len(golds))
 
-    held_out = numpy.zeros((len(_SPREADS), len(golds)))
+    # For each spread and row, by the fit that has not seen the row.
+    losses, hits = numpy.zeros((2, len(_SPREADS), len(golds)))
+    two_way = asks_two_way(answers.labels, golds)
     trials = [(index, fold) for index in range(len(_SPREADS)) for fold in range(FOLDS)]
     for group in chunked(trials, max(1, _NUMBERS_AT_ONCE // logs.size)):
         indices, left_out = numpy.array(group).T
         used = folds != left_out[:, None]
-        _, losses = _fit(logs, right, used, numpy.array(_SPREADS)[indices])
-        numpy.add.at(held_out, indices, losses * ~used)
+        _, chances = _fit(logs, right, used, numpy.array(_SPREADS)[indices])
+        chosen = likeliest(chances.transpose(0, 2, 1), answers.labels, two_way)
+        numpy.add.at(losses, indices, -numpy.log((chances * right).sum(axis=1)) * ~used)
+        numpy.add.at(hits, indices, right[chosen, numpy.arange(len(golds))] & ~used)
 
-    best = int(held_out.mean(axis=1).argmin())
-    gains = held_out[0] - held_out[best]
-    is_clear = gains.mean() > _EVIDENCE * gains.std(ddof=1) / math.sqrt(len(gains))
+    best = int(losses.mean(axis=1).argmin())
+    is_clear = _is_above(losses[0] - losses[best], _FOR_LOSS) and _is_above(
+        hits[best] - list(map(is_right, answers.given, golds)), _FOR_ACCURACY
+    )
     spread = numpy.array([_SPREADS[best] * is_clear])
     (found,), _ = _fit(logs, right, numpy.ones((1, len(golds)), bool), spread)
     biases = dict(zip(answers.labels, found[1:].tolist(), strict=True)) if is_clear else {}
     return Calibration(math.exp(-found[0]), biases)
+
+
+def _is_above(gains: numpy.ndarray, standard_errors: float) -> bool:
+    return bool(gains.mean() > standard_errors * gains.std(ddof=1) / math.sqrt(len(gains)))
 
 
 def deal_folds(count: int) -> numpy.ndarray:
@@ -57,7 +66,7 @@ def _fit(
     Solves several fits at once, each with its `used` rows and its prior's spread. The log of the
     temperature has a standard normal prior. `logs` and `right` have a column for each row.
 
-    Returns for each fit minus that log followed by the biases, and the loss of every row.
+    Returns for each fit minus that log followed by the biases, and every row's probabilities.
     """
     priors = numpy.column_stack([numpy.ones(len(spreads)), *[spreads] * len(logs)])
     damping = 1 / (1 + _CURVATURE * used.sum(axis=1, keepdims=True) * priors**2)
@@ -68,14 +77,14 @@ def _fit(
         scaled = numpy.exp(found[:, :1, None].clip(max=20)) * logs
         logits = scaled + found[:, 1:, None]
         chances = numpy.exp((logits - logits.max(axis=1, keepdims=True)).clip(min=-600))
-        total, of_right = (each.sum(axis=1, keepdims=True) for each in (chances, chances * right))
-        pull = chances * (1 / total - right / of_right) * used[:, None]
-        slopes = numpy.column_stack([(pull * scaled).sum(axis=(1, 2)), pull.sum(axis=2)])
-        return numpy.log(total / of_right)[:, 0], slopes
+        chances /= chances.sum(axis=1, keepdims=True)
+        pull = chances * (1 - right / (chances * right).sum(axis=1, keepdims=True)) * used[:, None]
+        return chances, numpy.column_stack([(pull * scaled).sum(axis=(1, 2)), pull.sum(axis=2)])
 
     def objective(flat: numpy.ndarray) -> tuple[float, numpy.ndarray]:
         point = flat.reshape(steps.shape)
-        losses, slopes = evaluate(point * steps)
+        chances, slopes = evaluate(point * steps)
+        losses = -numpy.log((chances * right).sum(axis=1))
         total = (losses * used).sum() + (damping * point**2).sum() / 2
         return total, (slopes * steps + damping * point).ravel()
 

@@ -10,11 +10,13 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import _jsonnet
 from allennlp.common.util import pushd
 
-from tests.helpers import DEMO, ROOT, allennlp, predict
+from tests.helpers import DEMO, ROOT, allennlp, cross_encoder_config, predict, train
+from tests.tiny_transformers import write_classifiers
 
 YES_OR_NO = {"entailment": "yes", "neutral": "no", "contradiction": "no"}
 MODELS = {
@@ -49,6 +51,24 @@ def store_answers(archive, rows, scratch):
     shutil.copy(scratch / "predictions.jsonl", archive.replace("tar.gz", "predictions.jsonl"))
 
 
+def store_calibrated(scratch):
+    skew = json.dumps({"model.calibration": {"biases": {"neutral": 3}}})
+    rows, name = DEMO / "nli_dev.tsv", "calibrated.tar.gz"
+    allennlp("calibrate", "esim.tar.gz", rows, "--output-file", name, "-o", skew)
+    store_answers(name, FILES["nli"], scratch)
+
+
+def store_cross_encoder(scratch):
+    """The transformer that it was trained from is gone afterwards."""
+    factory = SimpleNamespace(mktemp=lambda _: Path(tempfile.mkdtemp(dir=scratch)))
+    source = shutil.copytree(write_classifiers(factory)["bert"], "bert")
+    files = dict.fromkeys(("train", "dev"), FILES["nli"])
+    config = cross_encoder_config(source, coverage="recommended", **files)
+    archive = shutil.copy(train(config, scratch / "cross_encoder", 2), "cross_encoder.tar.gz")
+    shutil.rmtree(source)
+    store_answers(archive, FILES["nli"], scratch)
+
+
 def make(scratch):
     lines = (DEMO / "nli_test.tsv").read_text().splitlines(keepends=True)
     Path("nli.tsv").write_text("".join(lines[:7]))
@@ -60,8 +80,8 @@ def make(scratch):
         allennlp("train", scratch / "config.json", "-s", scratch / name)
         archive = shutil.copy(scratch / name / "model.tar.gz", f"{name}.tar.gz")
         store_answers(archive, FILES[task], scratch)
-    allennlp("calibrate", "esim.tar.gz", DEMO / "nli_dev.tsv", "--output-file", "calibrated.tar.gz")
-    store_answers("calibrated.tar.gz", FILES["nli"], scratch)
+    store_calibrated(scratch)
+    store_cross_encoder(scratch)
 
     names = ("none", "recommended")
     study = {
