@@ -6,6 +6,7 @@ import torch
 
 from allennlp_coverage.common.predictions import CoveredWord, Prediction
 from allennlp_coverage.data.readers.row_reader import Row, metadata_of
+from allennlp_coverage.explain.links import shown_links
 from allennlp_coverage.explain.view import NOT_SHOWN, NOT_USED, USED, Panel, Side, Word
 from allennlp_coverage.features import Coverage, Text
 from allennlp_coverage.models.cross_encoder import CrossEncoder
@@ -84,10 +85,10 @@ def _covered(entries: list[CoveredWord], shares: torch.Tensor) -> list[Word]:
         Word(
             entry["word"],
             share,
-            entry["covered_by_position"],
+            link,
             ", ".join(f"{name} {value:.3g}" for name, value in entry["features"].items()),
         )
-        for entry, share in zip(entries, best, strict=True)
+        for entry, share, link in zip(entries, best, shown_links(shares), strict=True)
     ]
 
 

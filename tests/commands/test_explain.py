@@ -53,7 +53,7 @@ def test_the_view_is_that_of_the_prediction(make_config, tmp_path):
     for index, entry in enumerate(prediction["coverage"]["hypothesis"]):
         word, column = panel.hypothesis.words[index], [row[index] for row in panel.matrix.values()]
         assert len(column) == 7
-        assert word.covered_by == entry["covered_by_position"]
+        assert panel.premise.words[word.covered_by].text.lower() == entry["covered_by"].lower()
         assert word.coverage == pytest.approx(entry["features"]["value"], abs=1e-5)
         assert column[word.covered_by] == pytest.approx(max(column), abs=1e-5)
 
