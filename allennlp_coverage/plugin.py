@@ -1,6 +1,7 @@
 """Registers every part with AllenNLP. Name this module in `.allennlp_plugins`."""
 
 from allennlp_coverage.commands.calibrate import CalibrateCommand
+from allennlp_coverage.commands.check import CheckCommand
 from allennlp_coverage.commands.download import DownloadCommand
 from allennlp_coverage.commands.explain import ExplainCommand
 from allennlp_coverage.commands.init import InitCommand
@@ -50,6 +51,7 @@ __all__ = [
     "CalibrateCommand",
     "CharacterNgramsEmbedder",
     "CharacterNgramsIndexer",
+    "CheckCommand",
     "CheckedElmoEmbedder",
     "CodePointsIndexer",
     "CoverageBiDAF",

@@ -23,14 +23,19 @@ from allennlp_coverage.archives import standing_alone
 from allennlp_coverage.calibration.adjustment import Calibration, asks_two_way
 from allennlp_coverage.calibration.fitting import fit_calibration
 from allennlp_coverage.calibration.worth import Expectation, expectation
+from allennlp_coverage.check.checker import Checker
+from allennlp_coverage.check.documents import DocumentReader
+from allennlp_coverage.check.evidence import DEFAULT_EVIDENCE
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.argument_checks import check_outputs
+from allennlp_coverage.common.configs import validation_reader
 from allennlp_coverage.common.display import encodable
 from allennlp_coverage.common.fingerprints import local_files
-from allennlp_coverage.common.predictions import Prediction
+from allennlp_coverage.common.predictions import CheckedText, Prediction
 from allennlp_coverage.common.quiet import quiet
 from allennlp_coverage.data.formats.errors import InputError
 from allennlp_coverage.data.formats.given_rows import Data, Path, mappings_of, paths_of, write_rows
+from allennlp_coverage.data.formats.records import Record, json_record
 from allennlp_coverage.data.readers.row_reader import Row
 from allennlp_coverage.data.rows.nli_pairs import NliPair
 from allennlp_coverage.explain.explanation import Explanation, explain_rows
@@ -125,6 +130,35 @@ class TrainedModel:
         )
         with quiet():
             save(self._archive, self._source, output)
+
+    def check(
+        self, *, source: str, text: str, evidence: Union[int, str] = DEFAULT_EVIDENCE
+    ) -> CheckedText:
+        """
+        How well a source of any length supports each sentence of a text. `evidence` is the most
+        sentences of the source that are read together, or "all" to read every one alone.
+        """
+        reader = DocumentReader(self.language)
+        document = reader.parse(Record("the input", {"source": source, "text": text}))
+        return Checker(self.predictor, evidence, self.language)([document])[0]
+
+    def check_many(
+        self, rows: Data, evidence: Union[int, str] = DEFAULT_EVIDENCE
+    ) -> list[CheckedText]:
+        """The same for each row with a `source` and a `text`."""
+        reader = DocumentReader(self.language)
+        if (paths := paths_of(rows)) is not None:
+            documents = [each for path in paths for each in reader.read_table(path)]
+        else:
+            numbered = enumerate(mappings_of(rows), start=1)
+            documents = [
+                reader.parse(json_record(r, reader.columns, f"row {n}")) for n, r in numbered
+            ]
+        return Checker(self.predictor, evidence, self.language)(documents)
+
+    @property
+    def language(self) -> str:
+        return validation_reader(self._archive.config.params).get("language") or "en"
 
     def explain(self, compare: Optional["TrainedModel"] = None, **texts: str) -> Explanation:
         """The answer with its coverage. It shows itself in a notebook, and under `print`."""

@@ -16,7 +16,7 @@ LAYERS = """
     installation moved common features
     data.text data.formats data.rows data.fields data.readers data.loaders
     metrics calibration modules models predictors archives pretrained packing training
-    explain download trained_model
+    explain check download trained_model
     study.launch study.planning study.scoring study.checks study.execution study.report
     study.running commands mends plugin __main__
 """.split()

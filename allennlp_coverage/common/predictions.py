@@ -1,4 +1,4 @@
-"""The form of a prediction. docs/commands.md describes its keys."""
+"""The form of a prediction, which docs/commands.md describes, and of a checked text."""
 
 from typing import TypedDict, Union
 
@@ -26,3 +26,27 @@ class Prediction(TypedDict, total=False):
     best_span_offsets: list[int]
     best_span_probability: float
     gold_answers: list[str]
+
+
+class Evidence(TypedDict):
+    text: str
+    # Its start and end in characters, the end excluded.
+    offsets: list[int]
+
+
+class CheckedClaim(Evidence):
+    label: str
+    support: float
+    evidence: list[Evidence]
+    uncovered: list[str]
+
+
+class _Identified(TypedDict, total=False):
+    id: object
+
+
+class CheckedText(_Identified):
+    """docs/check.md describes its keys."""
+
+    support: float
+    claims: list[CheckedClaim]

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from allennlp_coverage.common.display import encodable, visible
-from allennlp_coverage.explain.view import LEGEND, Panel, Side, View
+from allennlp_coverage.explain.view import LEGEND, Panel, Side, View, Word
 
 _CELL_WIDTH, _LABEL_WIDTH = 5, 14
 
@@ -26,12 +26,18 @@ def plain(view: View) -> str:
 
 def _lines(view: View, width: int) -> Iterator[Text]:
     yield Text(view.summary)
-    yield Text(f"{LEGEND} [Uncovered] words are in brackets, and * marks the nearest.", "dim")
+    nearest = "" if view.legend else ", and * marks the nearest"
+    yield Text(f"{view.legend or LEGEND} [Uncovered] words are in brackets{nearest}.", "dim")
     for example in view.examples:
         yield Text()
         parts = [example.title, example.gold and f"gold: {example.gold}"]
         parts.append("THE MODELS DISAGREE" * example.disagree)
         yield Text(visible("   ".join(filter(None, parts))), "bold")
+        for number, claim in enumerate(example.claims, start=1):
+            weak = ("WEAK " * claim.is_weak, "bold red")
+            verdict = (f"  ({visible(claim.verdict)})", "dim")
+            yield Text.assemble(f"{number}. ", weak, *map(_styled, claim.words), verdict)
+            yield from (Text.assemble("   > ", *map(_styled, each)) for each in claim.evidence)
         for panel in example.panels:
             model = f"{panel.model}: " if len(example.panels) > 1 else ""
             answer = (visible(panel.answer), "bold")
@@ -45,11 +51,15 @@ def _lines(view: View, width: int) -> Iterator[Text]:
 def _words(side: Side, is_hypothesis: bool) -> Text:
     line = Text(f"{side.name.capitalize()}:")
     for word in side.words:
-        text, style = visible(word.text), _shade(word.coverage)
-        if is_hypothesis and word.is_uncovered:
-            text, style = f"[{text}]", "bold black on #ffb060"
+        text, style = _styled(word, is_hypothesis)
         line.append(" ").append(text, style + " bold underline" * word.in_answer)
     return line
+
+
+def _styled(word: Word, marks_uncovered: bool = True) -> tuple[str, str]:
+    if marks_uncovered and word.is_uncovered:
+        return f"[{visible(word.text)}]", "bold black on #ffb060"
+    return visible(word.text), _shade(word.coverage)
 
 
 def _matrix(panel: Panel, width: int) -> Iterator[Text]:

@@ -89,7 +89,7 @@ class CrossEncoder(PairClassifier, Model):
             self._add_coverage(**coverage)
         self.train()
 
-    def _add_coverage(self, layer: str = "embeddings", **options: Any) -> None:
+    def _add_coverage(self, layer: str = "head", **options: Any) -> None:
         if layer not in SITES:
             raise ConfigurationError(f"coverage.layer must be one of {list(SITES)}, not {layer!r}.")
         embedder, own = self._text_field_embedder, self.classifier.get_input_embeddings()
@@ -174,6 +174,9 @@ class CrossEncoder(PairClassifier, Model):
             vectors[mask] = embedding_bag(ids, table, starts)
             texts.append(Text(vectors, mask, spellings, rows))
         return texts
+
+    def fits(self, premise: str, hypothesis: str) -> bool:
+        return self._pieces.fits(premise, hypothesis)
 
     def count_pieces(self, instances: Iterable[Instance]) -> None:
         """Finds a pair that is too long before time is spent, and gives a sampler true lengths."""

@@ -1,5 +1,7 @@
 """A pretrained model on the Hugging Face Hub or in a folder, as a classifier of pairs."""
 
+import copy
+import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -7,7 +9,6 @@ from contextlib import contextmanager
 from typing import Any, Optional
 
 import torch
-import transformers
 from allennlp.common.checks import ConfigurationError
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
@@ -53,7 +54,7 @@ class Checkpoint:
     def classifier(self, labels: Sequence[str], with_weights: bool = True) -> Any:
         """It has an output for each label, in their order. For other labels, its head is new."""
         own, had_head = self.labels if with_weights else None, self.has_classifier
-        config = self._load(AutoConfig)
+        config = copy.deepcopy(self.config)
         config.id2label = dict(enumerate(labels))
         config.label2id = {label: index for index, label in enumerate(labels)}
         if not with_weights:
@@ -109,10 +110,14 @@ def last_layer(classifier: Any) -> tuple[str, torch.nn.Linear]:
 
 @contextmanager
 def _without_log() -> Iterator[None]:
-    """The library warns of every new head, which is what fine-tuning expects."""
-    level = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()
+    """The libraries warn of every new head, and of every further try at a network that is down."""
+    loggers = {
+        each: each.level for each in map(logging.getLogger, ("transformers", "huggingface_hub"))
+    }
     try:
+        for each in loggers:
+            each.setLevel(logging.ERROR)
         yield
     finally:
-        transformers.logging.set_verbosity(level)
+        for each, level in loggers.items():
+            each.setLevel(level)

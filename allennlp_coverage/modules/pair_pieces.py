@@ -74,6 +74,11 @@ class PairPieces:
                 return self._encode(pairs, truncation=True, max_length=self._limit)
         return encoded
 
+    def fits(self, premise: str, hypothesis: str) -> bool:
+        return (
+            self._encode([{"premise": premise, "hypothesis": hypothesis}]).lengths[0] <= self._limit
+        )
+
     def of_word(self, word: str) -> list[int]:
         """The pieces of its spelling, so that a word has one vector wherever it stands."""
         return self._of_word[word]

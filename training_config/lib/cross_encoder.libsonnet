@@ -25,7 +25,7 @@ function(
   reader={},
   init=null,
 )
-  local options = place_coverage(if coverage == null then 'none' else coverage, presets, layers).options;
+  local options = place_coverage(if coverage == null then 'none' else coverage, presets, layers, 'head').options;
   local nli_reader = { type: 'coverage_nli' } + common.reader_options(labels, language) + reader;
   local words = { type: 'open_vocabulary', embedding_dim: vectors_dim, vectors: vectors, pack_vectors: pack_vectors };
 

@@ -1,0 +1,1 @@
+"""Checks a text against a long source, claim by claim."""
