@@ -57,7 +57,11 @@ def _cost(threads: int, prepare: Callable[..., Callable[[], object]], *arguments
     work = prepare(*arguments)
     Path("/proc/self/clear_refs").write_text("5")  # Starts the peak anew.
     before = _megabytes("VmRSS")
-    return Cost(seconds(work), _megabytes("VmHWM") - before)
+    return Cost(seconds(work), peak_megabytes() - before)
+
+
+def peak_megabytes() -> float:
+    return _megabytes("VmHWM")
 
 
 def _megabytes(field: str) -> float:
