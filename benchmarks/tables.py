@@ -9,13 +9,16 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 
-import numpy
 from allennlp.common import JsonDict
 
+from allennlp_coverage.study.planning.controls import CONTROLS
+from allennlp_coverage.study.planning.tasks import CALIBRATED
 from allennlp_coverage.study.report import markdown, tables
 from allennlp_coverage.study.report.document import Table
+from allennlp_coverage.study.report.overview import headline_metrics, overview
 from allennlp_coverage.study.report.tables import percent
 from allennlp_coverage.study.scoring.results_format import (
     DifferenceResult,
@@ -23,7 +26,13 @@ from allennlp_coverage.study.scoring.results_format import (
 )
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = (ROOT / "README.md", *(ROOT / "docs" / f"{n}.md" for n in ("results", "choices", "speed")))
+PAGES = (
+    ROOT / "README.md",
+    *(
+        ROOT / "docs" / f"{n}.md"
+        for n in ("results", "choices", "speed", "check", "cross_encoders")
+    ),
+)
 
 _BLOCK = re.compile(r"(<!-- table: ([\w+]+) (\w+)([\w ]*) -->\n).*?(<!-- end -->)", re.DOTALL)
 
@@ -37,7 +46,7 @@ def gains(results: StudyResults) -> Table:
     """Each variant's difference from the baseline, beside the paper's."""
     header, rows, _ = tables.differences(results)
     rows = [[name, *cells] for name, _, *cells in rows]
-    if results["references"]:
+    if results["references"] and results["select_by"] in results["metrics"]:
         published = (published_gain(results, c.set, c.metric) for c in tables.columns(results))
         rows.append(["Published", *(percent(each, "+") for each in published)])
     return Table(["Gain of", *header[2:]], rows)
@@ -94,20 +103,96 @@ def options(results: StudyResults) -> Table:
     return Table(["Candidate", *titles], rows)
 
 
-def threshold(results: JsonDict) -> Table:
-    """The runs of benchmarks/threshold.py, as the mean ± the standard deviation over seeds."""
-    columns = defaultdict[str, list[JsonDict]](list)
-    for run in sorted(results["runs"], key=lambda run: run["set"]):
-        columns[f"{run['set']}, {run['variant']}"].append(run)
+def headline(results: StudyResults) -> Table:
+    """The baseline and `recommended` on each set, beside the shortcuts."""
+    variants, metrics = (
+        {each["name"]: each for each in results["variants"]},
+        headline_metrics(results),
+    )
+
+    def mean(variant: str, name: str, metric: str = "accuracy") -> str:
+        return percent(variants[variant]["scores"][name][metric]["mean"])
+
+    rows = [
+        [
+            tables.set_title(each),
+            *(
+                f"{mean('none', each['name'], m)} → {mean('recommended', each['name'], m)}"
+                for m in metrics
+            ),
+            percent(each["majority_accuracy"]),
+            *(mean(control.name, each["name"]) for control in CONTROLS.values()),
+        ]
+        for each in results["sets"]
+    ]
+    titles = (tables.metric_title(each, True) for each in metrics)
+    return Table(
+        ["Set", *titles, "Commonest label", *(each.name for each in CONTROLS.values())], rows
+    )
+
+
+def calibration(results: StudyResults) -> Table:
+    """What calibration adds to each variant's accuracy, as a mean over seeds and draws."""
+    rows = [
+        [variant["name"]]
+        + [
+            percent(s[CALIBRATED]["mean"] - s["accuracy"]["mean"], "+")
+            for s in variant["scores"].values()
+        ]
+        for variant in results["variants"]
+        if variant["source"] != "control"
+    ]
+    return Table(["Variant", *map(tables.set_title, results["sets"])], rows)
+
+
+def curve(results: StudyResults) -> Table:
+    """The learning curve with the study's own runs as its last size, a row for each gain."""
+    plain, covered = results["variants"]
+    whole = plain["cells"][0]["config"]["dataset_reader"]["sample"]
+    sizes = [*(each["train_size"] for each in plain["learning_curve"]), whole]
+    points = list(
+        zip(
+            sizes,
+            [*plain["learning_curve"], plain],
+            [*covered["learning_curve"], covered],
+            strict=True,
+        )
+    )
     rows = []
-    for title, key in (
-        ("Accuracy", "accuracy"),
-        ("AUC, entailment against the rest", "auc_entailment"),
-        ("Accuracy after calibration on 100 rows", "calibrated_accuracy"),
-    ):
-        scores = (numpy.array([run[key] for run in runs]) for runs in columns.values())
-        rows.append([title, *(f"{percent(s.mean())} ± {percent(s.std(ddof=1))}" for s in scores)])
-    return Table(["Score", *columns], rows)
+    for each, (size, before, after) in product(results["sets"], points):
+        rows.append([tables.set_title(each), f"{size:,}"])
+        for metric in ("accuracy", "auc"):
+            rows[-1].append(tables.describe_score(tables.score_of(before, each["name"], metric)))
+            rows[-1].append(
+                tables.describe_difference(tables.difference_of(after, each["name"], metric))
+            )
+    return Table(["Set", "Rows", "Accuracy without", "Gain", "AUC without", "Gain"], rows, 2)
+
+
+def evidence(results: JsonDict) -> Table:
+    settings = results["settings"]
+    rows = [[name, *(percent(each[name]) for each in settings)] for name in list(settings[0])[1:]]
+    return Table(["Sentences", *(str(each["evidence"]) for each in settings)], rows)
+
+
+def documents(results: JsonDict) -> Table:
+    def interval(values: list[float], sign: str = "") -> str:
+        return "{} [{}, {}]".format(*(percent(each, sign) for each in values))
+
+    rows = [
+        [
+            f"{name}, {found['claims']} claims",
+            method,
+            interval(own["auc"]),
+            interval(own["gain_of_ours"], "+") * any(own["gain_of_ours"]),
+            f"{own['time']:.2f}",
+            *(percent(own[key]) for key in ("unsupported_passed", "supported_flagged")),
+        ]
+        for name, found in results.items()
+        for method, own in found["methods"].items()
+    ]
+    titles = ["AUC", "Gain of coverage's evidence", "Time", "Missed", "False alarms"]
+    return Table(["Set", "Method", *titles], rows, 2)
 
 
 def speed(results: JsonDict) -> Table:
@@ -128,7 +213,12 @@ KINDS: dict[str, Callable[..., Table]] = {
     "claims": claims,
     "search": search,
     "options": options,
-    "threshold": threshold,
+    "overview": overview,
+    "headline": headline,
+    "calibration": calibration,
+    "curve": curve,
+    "evidence": evidence,
+    "documents": documents,
     "speed": speed,
 }
 

@@ -9,6 +9,7 @@ from allennlp.common import Params
 
 from allennlp_coverage.features import kinds
 from allennlp_coverage.study.planning.plan import SEED_KEYS
+from allennlp_coverage.training.preparation import LENGTH_KEYS
 from tests.helpers import DEMO, ROOT, allennlp
 from tests.study.bench import Bench
 
@@ -98,6 +99,14 @@ def test_a_claim_of_two_points_is_judged_by_the_interval(low, high, counts_seeds
     assert TABLES["verdict"](found, 0.02) == expected
 
 
+def comparable(config, variant):
+    """A study sets the seeds, and turns `min_steps` into epochs by counting the data's rows."""
+    trainer = config["trainer"]
+    if "min_steps" in variant.get("config", {}).get("trainer", {}):
+        trainer = {k: v for k, v in trainer.items() if k not in ("num_epochs", *LENGTH_KEYS)}
+    return {k: v for k, v in config.items() if k not in SEED_KEYS} | {"trainer": trainer}
+
+
 @pytest.mark.parametrize("path", STUDIES, ids=lambda path: path.stem)
 def test_the_results_are_those_of_todays_configs(path):
     study = Params.from_file(path).as_dict(quiet=True)
@@ -108,7 +117,6 @@ def test_the_results_are_those_of_todays_configs(path):
     assert len(results["variants"]) == len(own) + len(study.get("controls", []))
     for asked, run in zip(study["variants"], own, strict=True):
         assert run["name"] == asked["name"]
-        assert [cell["config"] for cell in run["cells"]] == [
-            {key: value for key, value in cell["config"].items() if key not in SEED_KEYS}
-            for cell in asked.get("grid", [asked])
+        assert [comparable(cell["config"], asked) for cell in run["cells"]] == [
+            comparable(cell["config"], asked) for cell in asked.get("grid", [asked])
         ]

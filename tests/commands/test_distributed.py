@@ -76,6 +76,7 @@ def trained(tmp_path_factory):
         config = {key: value for key, value in params.params.items() if key != "distributed"}
         make_vocab_from_params(Params(config).duplicate(), root / name)
         config["vocabulary"] = {"type": "from_files", "directory": str(root / name / "vocabulary")}
+        (root / name / "config.json").write_text(json.dumps(config))
         runs.append((config, str(root / name), find_open_port()))
     torch.multiprocessing.spawn(train_all, (runs,), nprocs=2)
     return root
