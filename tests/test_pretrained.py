@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -124,7 +125,7 @@ def test_explain_needs_no_file_and_says_that_coverage_was_not_used(classifiers, 
     allennlp("explain", classifiers["bert"], *texts, "--output-file", tmp_path / "page.html")
     assert "did not use this coverage" in (tmp_path / "page.html").read_text()
     allennlp("explain", classifiers["roberta"], *texts)
-    assert "Hypothesis: the [dog] sat" in capsys.readouterr().out
+    assert re.findall(r"(\w+) [-\d ]*\*100", capsys.readouterr().out) == ["the", "sat"]
     for arguments in (texts[:2], [], [DATA, *texts]):
         with pytest.raises(ConfigurationError, match="Give either a file"):
             allennlp("explain", classifiers["bert"], *arguments)

@@ -44,8 +44,8 @@ def write_classifiers(tmp_path_factory):
         folders[kind] = str(tmp_path_factory.mktemp(kind))
         model = transformers.AutoModelForSequenceClassification.from_config(config)
         model.save_pretrained(folders[kind])
-        tokenizer = transformers.AutoTokenizer.from_pretrained(bodies.get(kind, bodies["bert"]))
-        tokenizer.model_max_length = 200
+        source = bodies.get(kind, bodies["bert"])
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source, model_max_length=200)
         tokenizer.save_pretrained(folders[kind])
     return folders
 
