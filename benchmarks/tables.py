@@ -43,12 +43,9 @@ def published_gain(results: StudyResults, name: str, metric: str) -> float | Non
 
 
 def gains(results: StudyResults) -> Table:
-    """Each variant's difference from the baseline, beside the paper's."""
+    """Each variant's difference from the baseline."""
     header, rows, _ = tables.differences(results)
     rows = [[name, *cells] for name, _, *cells in rows]
-    if results["references"] and results["select_by"] in results["metrics"]:
-        published = (published_gain(results, c.set, c.metric) for c in tables.columns(results))
-        rows.append(["Published", *(percent(each, "+") for each in published)])
     return Table(["Gain of", *header[2:]], rows)
 
 

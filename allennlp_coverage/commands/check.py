@@ -20,9 +20,10 @@ from allennlp_coverage.common.argument_checks import check_outputs
 from allennlp_coverage.common.quiet import quiet
 from allennlp_coverage.common.whole_files import is_stream, write_whole
 from allennlp_coverage.explain.explanation import MAX_EXAMPLES
+from allennlp_coverage.explain.page import PAGE_SUFFIXES
 from allennlp_coverage.pretrained import model_files
 
-_PAGES, _LINES = (".html", ".htm"), (".jsonl", ".json", ".ndjson")
+_LINES = (".jsonl", ".json", ".ndjson")
 _TEXTS_IN_A_TERMINAL = 20
 
 
@@ -63,7 +64,7 @@ def _check(arguments: Namespace) -> None:
     if output is None:
         showing.explanation(documents, checked, _TEXTS_IN_A_TERMINAL).show()
         return
-    if output.suffix.lower() in _PAGES:
+    if output.suffix.lower() in PAGE_SUFFIXES:
         showing.explanation(documents, checked, MAX_EXAMPLES).save(output)
     else:
         write_whole(output, "".join(json.dumps(each) + "\n" for each in checked))
@@ -76,7 +77,7 @@ def _check_arguments(arguments: Namespace) -> JsonDict:
     if [each is not None for each in files] not in ([True, False, False], [False, True, True]):
         raise ConfigurationError("Give either a table, or both --source and --text.")
     if output is not None:
-        if output.suffix.lower() not in (*_PAGES, *_LINES) and not is_stream(output):
+        if output.suffix.lower() not in (*PAGE_SUFFIXES, *_LINES) and not is_stream(output):
             raise ConfigurationError(f"--output-file must end in .jsonl or .html, unlike {output}.")
         check_outputs([output], model_files(files, arguments.archive, arguments.overrides))
     options = parse_overrides(arguments.reader)

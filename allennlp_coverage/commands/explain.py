@@ -11,6 +11,7 @@ from overrides import override
 from allennlp_coverage import load
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.argument_checks import check_outputs
+from allennlp_coverage.explain.page import PAGE_SUFFIXES
 from allennlp_coverage.pretrained import model_files
 
 _TEXTS = ("premise", "hypothesis", "passage", "question")
@@ -46,7 +47,7 @@ def _explain(arguments: Namespace) -> None:
         raise ConfigurationError(
             "Give either a file, or --premise and --hypothesis, or --passage and --question."
         )
-    if output is not None and (output.is_dir() or output.suffix.lower() not in (".html", ".htm")):
+    if output is not None and (output.is_dir() or output.suffix.lower() not in PAGE_SUFFIXES):
         raise ConfigurationError(f"--output-file names a page, such as page.html, not {output}.")
     own = (
         arguments.overrides if arguments.compare_overrides is None else arguments.compare_overrides

@@ -5,6 +5,8 @@ import hashlib
 from allennlp_coverage.common.display import templates
 from allennlp_coverage.explain.view import LEGEND, View
 
+PAGE_SUFFIXES = (".html", ".htm")
+
 
 def render(view: View, whole_page: bool) -> str:
     environment = templates("allennlp_coverage.explain")

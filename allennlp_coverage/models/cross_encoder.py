@@ -12,6 +12,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import Instance, TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import TextFieldEmbedder
+from allennlp.nn.util import get_mask_from_sequence_lengths
 from more_itertools import chunked, flatten
 from overrides import override
 from torch.nn.functional import embedding_bag
@@ -19,16 +20,15 @@ from torch.nn.functional import embedding_bag
 from allennlp_coverage.calibration.adjustment import Calibration
 from allennlp_coverage.common.packed_files import PACKED_CHECKPOINT, within_archive
 from allennlp_coverage.data.fields.pair_field import PairField
-from allennlp_coverage.data.text.spelling import PADDING_ID, spelling_id
 from allennlp_coverage.features import Coverage, PairCoverage, Text
 from allennlp_coverage.models.nli_scorer import NliScorer
 from allennlp_coverage.models.pair_classifier import PairClassifier
-from allennlp_coverage.models.words import Metadata, embed
+from allennlp_coverage.models.words import Metadata, embed, with_words
 from allennlp_coverage.modules.checkpoint import Checkpoint, last_layer
 from allennlp_coverage.modules.coverage_sites import SITES, CoveredText
 from allennlp_coverage.modules.fast_dropout import FastDropout
 from allennlp_coverage.modules.pair_pieces import SIDES, Encoded, Pair, PairPieces, word_spans
-from allennlp_coverage.modules.transformer_parts import align_constants, most_pieces, padded, passes
+from allennlp_coverage.modules.transformer_parts import align_constants, most_pieces, passes
 
 # In the folder that stands for a pretrained model's archive, in place of weights.
 UNTRAINED = "untrained"
@@ -168,11 +168,11 @@ class CrossEncoder(PairClassifier, Model):
                 torch.tensor(list(each), device=table.device)
                 for each in (flatten(pieces), accumulate(map(len, pieces[:-1]), initial=0))
             )
-            spellings = padded([[*map(spelling_id, row)] for row in rows], PADDING_ID, table.device)
-            mask = cast(torch.BoolTensor, spellings != PADDING_ID)
+            lengths = torch.tensor(list(map(len, rows)), device=table.device)
+            mask = get_mask_from_sequence_lengths(lengths, max(map(len, rows)))
             vectors = table.new_zeros(*mask.shape, table.size(1))
             vectors[mask] = embedding_bag(ids, table, starts)
-            texts.append(Text(vectors, mask, spellings, rows))
+            texts.append(with_words(vectors, mask, rows))
         return texts
 
     def fits(self, premise: str, hypothesis: str) -> bool:

@@ -25,11 +25,14 @@ def embed(
     mask = get_text_field_mask(tensors)
     if metadata is None:
         return Text(embedder(tensors), mask)
+    return with_words(embedder(tensors), mask, [row[f"{name}_tokens"] for row in metadata])
+
+
+def with_words(vectors: torch.Tensor, mask: torch.BoolTensor, texts: list[list[str]]) -> Text:
     spellings = numpy.full(mask.shape, PADDING_ID, numpy.int64)
-    texts = [row[f"{name}_tokens"] for row in metadata]
     for ids, words in zip(spellings, texts, strict=True):
         ids[: len(words)] = [spelling_id(word) for word in words]
-    return Text(embedder(tensors), mask, torch.from_numpy(spellings).to(mask.device), texts)
+    return Text(vectors, mask, torch.from_numpy(spellings).to(mask.device), texts)
 
 
 def forget_earlier_batches(embedder: TextFieldEmbedder) -> None:
