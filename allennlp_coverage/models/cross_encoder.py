@@ -27,6 +27,7 @@ from allennlp_coverage.models.words import Metadata, embed, with_words
 from allennlp_coverage.modules.checkpoint import Checkpoint, last_layer
 from allennlp_coverage.modules.coverage_sites import SITES, CoveredText
 from allennlp_coverage.modules.fast_dropout import FastDropout
+from allennlp_coverage.modules.fast_transformer import classify
 from allennlp_coverage.modules.pair_pieces import SIDES, Encoded, Pair, PairPieces, word_spans
 from allennlp_coverage.modules.transformer_parts import align_constants, most_pieces, passes
 
@@ -120,7 +121,7 @@ class CrossEncoder(PairClassifier, Model):
         groups = list(passes(encoded.lengths, _PASS_PIECES, likeness))
         found = None
         if self.coverage is None:
-            parts = [self.classifier(**encoded.inputs(rows, device)).logits for rows in groups]
+            parts = [classify(self.classifier, encoded.inputs(rows, device)) for rows in groups]
         else:
             texts = (
                 self.own_word_vectors(metadata)

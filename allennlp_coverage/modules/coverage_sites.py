@@ -1,13 +1,13 @@
 """Where coverage enters a pretrained cross-encoder. Each site starts at zero, as if absent."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Optional, cast
-from unittest import mock
 
 import torch
 from allennlp.common.checks import ConfigurationError
 from allennlp.nn.util import masked_max, masked_mean
+
+from allennlp_coverage.modules.fast_transformer import KNOWN, classify, is_known
 
 # Logits must move ten times as far as embeddings, at the same learning rate.
 _LOGIT_GAIN = 10.0
@@ -48,7 +48,7 @@ class EmbeddingsSite(Site):
     ) -> torch.Tensor:
         added = self.linear(sum(text.shares @ text.features for text in texts))
         with classifier.get_input_embeddings().register_forward_hook(lambda *call: call[2] + added):
-            return classifier(**inputs).logits
+            return classify(classifier, inputs)
 
 
 class AttentionSite(Site):
@@ -59,7 +59,10 @@ class AttentionSite(Site):
 
     def __init__(self, classifier: Any, num_features: int) -> None:
         super().__init__(num_features, classifier.config.num_attention_heads, bias=True)
-        _first_attention(classifier)
+        if not is_known(config := classifier.config):
+            raise ConfigurationError(
+                f"The layer 'attention' is for {KNOWN}, not for {config.model_type}."
+            )
 
     def forward(
         self, classifier: Any, inputs: dict[str, torch.Tensor], texts: Sequence[CoveredText]
@@ -69,8 +72,7 @@ class AttentionSite(Site):
             for text, other in (texts, texts[::-1])
             if text.covered_by is not None
         )
-        with _biased(_first_attention(classifier), cast(torch.Tensor, bias)):
-            return classifier(**inputs).logits
+        return classify(classifier, inputs, cast(torch.Tensor, bias))
 
     def _bias(self, text: CoveredText, other: torch.Tensor, matches: torch.Tensor) -> torch.Tensor:
         # Shape: (num_rows, num_words, num_pieces)
@@ -95,34 +97,7 @@ class HeadSite(Site):
             for text in texts
             for pool, sign in ((masked_mean, 1), (masked_max, -1), (masked_max, 1))
         ]
-        return classifier(**inputs).logits + _LOGIT_GAIN * self.linear(torch.cat(pooled, dim=1))
+        return classify(classifier, inputs) + _LOGIT_GAIN * self.linear(torch.cat(pooled, dim=1))
 
 
 SITES = {"embeddings": EmbeddingsSite, "attention": AttentionSite, "head": HeadSite}
-
-
-def _first_attention(classifier: Any) -> Any:
-    kind = classifier.config.model_type
-    if kind not in ("bert", "roberta", "xlm-roberta", "camembert", "electra", "deberta-v2") or (
-        kind == "deberta-v2" and not classifier.config.relative_attention
-    ):
-        raise ConfigurationError(
-            f"The layer 'attention' is for BERT, RoBERTa, ELECTRA and DeBERTa-v3, not for {kind}."
-        )
-    return classifier.base_model.encoder.layer[0].attention.self
-
-
-def _biased(attention: Any, bias: torch.Tensor) -> AbstractContextManager[object]:
-    """BERT and its kin add their mask to the scores. DeBERTa adds its relative positions."""
-    if relative := getattr(attention, "disentangled_attention_bias", None):
-        return mock.patch.object(
-            attention,
-            "disentangled_attention_bias",
-            lambda *args: relative(*args) + bias.flatten(0, 1),
-        )
-
-    def add(_: object, args: tuple[Any, ...]) -> tuple[Any, ...]:
-        states, mask, *others = args
-        return (states, bias if mask is None else mask + bias, *others)
-
-    return attention.register_forward_pre_hook(add)
