@@ -31,7 +31,7 @@ from allennlp_coverage.common.argument_checks import check_outputs
 from allennlp_coverage.common.configs import validation_reader
 from allennlp_coverage.common.display import encodable
 from allennlp_coverage.common.fingerprints import local_files
-from allennlp_coverage.common.predictions import CheckedText, Prediction
+from allennlp_coverage.common.predictions import ROWS_AT_ONCE, CheckedText, Prediction
 from allennlp_coverage.common.quiet import quiet
 from allennlp_coverage.data.formats.errors import InputError
 from allennlp_coverage.data.formats.given_rows import Data, Path, mappings_of, paths_of, write_rows
@@ -70,12 +70,11 @@ class TrainedModel:
     def predict(self, **texts: str) -> Prediction:
         return cast(Prediction, self.predictor.predict_json(texts))
 
-    def predict_many(self, rows: Data, batch_size: int = 64) -> Iterator[Prediction]:
+    def predict_many(self, rows: Data, batch_size: int = ROWS_AT_ONCE) -> Iterator[Prediction]:
         """A prediction for each row of a file, a DataFrame, a Dataset or some dicts."""
         if batch_size < 1:
             raise ValueError(f"batch_size must be at least 1, not {batch_size}.")
-        batches = chunked(self._rows(rows), batch_size)
-        return (each for batch in batches for each in self.predictor.predict_rows(batch))
+        return self.predictor.answer(self._rows(rows), batch_size)
 
     def evaluate(self, rows: Data) -> dict[str, float]:
         """The metrics of `allennlp evaluate`. Its warnings are printed."""
@@ -181,7 +180,7 @@ class TrainedModel:
             Iterator[NliPair], self.predictor.read_rows([*always_iterable(path)], labelled=True)
         )
         given, golds, probabilities = [], [], []
-        for batch in chunked(rows, 64):
+        for batch in chunked(rows, ROWS_AT_ONCE):
             for row, found in zip(batch, self.predictor.predict_rows(batch), strict=True):
                 given.append(found["label"])
                 golds.append(str(row.label))

@@ -14,14 +14,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from measures import passages, reading, startup, steps
+from measures import against_stock, passages, reading, startup, steps
 from measures.setups import MULTINLI, SQUAD
 from measures.timing import summary
 
 PARTS = {
-    "product": steps.matrix_product,
-    "esim": steps.esim,
-    "bidaf": steps.bidaf,
+    "product": steps.product,
+    "esim": against_stock.esim,
+    "bidaf": against_stock.bidaf,
     "coverage": steps.coverage,
     "mqan": steps.mqan,
     "data": reading.against_stock,

@@ -2,6 +2,9 @@
 
 from typing import TypedDict, Union
 
+# The rows that are read before any is answered. Among more, each finds others of its length.
+ROWS_AT_ONCE = 1024
+
 
 class CoveredWord(TypedDict):
     word: str

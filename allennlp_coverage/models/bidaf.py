@@ -26,7 +26,14 @@ from allennlp_coverage.modules.coverage_encoder import (
     drop_all_but_last,
     encode_pair,
 )
+from allennlp_coverage.modules.distinct_words import (
+    distinct_words,
+    encode_characters_once,
+    ignores_context,
+)
 from allennlp_coverage.modules.fast_dropout import FastDropout
+from allennlp_coverage.modules.fast_lstm import encode_structured
+from allennlp_coverage.modules.merged_passage import MergedPassage, WithStart
 
 
 @Model.register("coverage_bidaf")
@@ -75,6 +82,7 @@ class CoverageBiDAF(BidirectionalAttentionFlow):
             )
         self._dropout: Any = FastDropout(getattr(self._dropout, "p", 0.0))
         self._scorer = SpanScorer(max_answer_tokens)
+        encode_characters_once(text_field_embedder)
 
     @override(check_signature=False)
     def forward(
@@ -93,17 +101,16 @@ class CoverageBiDAF(BidirectionalAttentionFlow):
         """
         encoded = self._encode(passage, question, metadata)
         mask = encoded.premise.mask
-        merged, attention = self._attend(encoded.premise, encoded.hypothesis)
-        modeled = self._dropout(self._modeling_layer(merged, mask))
-        start_logits = self._point(self._span_start_predictor, merged, modeled, mask)
+        merged = self._attend(encoded.premise, encoded.hypothesis)
+        modeled = self._dropout(encode_structured(self._modeling_layer, merged, mask))
+        start_logits = self._point(self._span_start_predictor, merged.whole, modeled, mask)
 
-        start = (start_logits.softmax(dim=-1).unsqueeze(1) @ modeled).expand_as(modeled)
-        with_start = torch.cat([merged, modeled, start, modeled * start], dim=-1)
-        ends = self._dropout(self._span_end_encoder(with_start, mask))
-        end_logits = self._point(self._span_end_predictor, merged, ends, mask)
+        with_start = WithStart(merged, modeled, start_logits.softmax(dim=-1).unsqueeze(1) @ modeled)
+        ends = self._dropout(encode_structured(self._span_end_encoder, with_start, mask))
+        end_logits = self._point(self._span_end_predictor, merged.whole, ends, mask)
 
         return self._scorer(start_logits, end_logits, span_start, span_end, metadata) | {
-            "passage_question_attention": attention,
+            "passage_question_attention": merged.attention,
             "coverage": encoded.coverage,
             "metadata": metadata,
         }
@@ -113,11 +120,11 @@ class CoverageBiDAF(BidirectionalAttentionFlow):
     ) -> EncodedPair:
         if not self.training:
             forget_earlier_batches(self._text_field_embedder)
-        texts = []
-        for name, tensors in (("passage", passage), ("question", question)):
-            text = embed(self._text_field_embedder, tensors, metadata, name)
-            texts.append(text.with_vectors(self._highway_layer(text.vectors)))
-        *texts, coverage = encode_pair(self._phrase_layer, texts[0], texts[1])
+        *texts, coverage = encode_pair(
+            self._phrase_layer,
+            self._embed(passage, metadata, "passage"),
+            self._embed(question, metadata, "question"),
+        )
         kept = num_output_features(self._phrase_layer)
         premise, hypothesis = (
             text.with_vectors(drop_all_but_last(kept, text.vectors, self._dropout))
@@ -125,26 +132,39 @@ class CoverageBiDAF(BidirectionalAttentionFlow):
         )
         return EncodedPair(premise, hypothesis, coverage)
 
-    def _attend(self, passage: Text, question: Text) -> tuple[torch.Tensor, torch.Tensor]:
-        """The passage merged with the attention in both directions, and the first one's weights."""
+    def _embed(self, tensors: TextFieldTensors, metadata: Optional[Metadata], name: str) -> Text:
+        embedder = self._text_field_embedder
+
+        def of_each(words: TextFieldTensors) -> torch.Tensor:
+            return self._highway_layer(embedder(words))
+
+        def of_distinct(words: TextFieldTensors) -> torch.Tensor:
+            row, places = distinct_words(words)
+            return torch.nn.functional.embedding(places, of_each(row)[0])
+
+        # Dropout and AllenNLP Interpret each need a vector for every occurrence.
+        shares = not (self.training or torch.is_grad_enabled()) and ignores_context(embedder)
+        on_cpu = self._get_prediction_device() < 0
+        return embed(of_distinct if shares and on_cpu else of_each, tensors, metadata, name)
+
+    def _attend(self, passage: Text, question: Text) -> MergedPassage:
+        """The passage merged with the attention in both directions."""
         # Shape: (batch_size, passage_length, question_length)
         similarity = self._matrix_attention(passage.vectors, question.vectors)
         question_mask = cast(torch.BoolTensor, question.mask.unsqueeze(1))
         attention = masked_softmax(similarity, question_mask, memory_efficient=True)
-        aligned = attention @ question.vectors
-
         relevance = masked_max(similarity, question_mask, dim=-1)
         weights = masked_softmax(relevance, passage.mask, memory_efficient=True)
         # Shape: (batch_size, 1, width)
         summary = weights.unsqueeze(1) @ passage.vectors
-        words = passage.vectors
-        return torch.cat([words, aligned, words * aligned, words * summary], dim=-1), attention
+        return MergedPassage.of(passage.vectors, question.vectors, attention, summary)
 
     def _point(
-        self, layer: torch.nn.Module, merged: torch.Tensor, states: torch.Tensor, mask: torch.Tensor
+        self, layer: Any, merged: torch.Tensor, states: torch.Tensor, mask: torch.Tensor
     ) -> torch.Tensor:
         # Shape: (batch_size, passage_length)
-        logits = layer(self._dropout(torch.cat([merged, states], dim=-1))).squeeze(-1)
+        first, second = layer._module.weight[0].split([merged.size(2), states.size(2)])
+        logits = self._dropout(merged) @ first + self._dropout(states) @ second + layer._module.bias
         return logits.masked_fill(~mask, min_value_of_dtype(logits.dtype))
 
     @override

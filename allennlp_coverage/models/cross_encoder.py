@@ -58,6 +58,7 @@ class CrossEncoder(PairClassifier, Model):
     """
 
     has_word_gradients = False
+    makes_own_passes = True
 
     def __init__(
         self,

@@ -1,6 +1,6 @@
 """ESIM (Chen et al. 2017) with coverage."""
 
-from typing import Any, Optional, cast
+from typing import Any, Optional
 
 import torch
 from allennlp.common import JsonDict
@@ -9,12 +9,13 @@ from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import FeedForward, Seq2SeqEncoder, TextFieldEmbedder
 from allennlp.modules.matrix_attention import MatrixAttention
-from allennlp.nn.util import masked_max, masked_mean, masked_softmax
+from allennlp.nn.util import masked_softmax
 from allennlp_models.pair_classification.models.esim import ESIM
 from overrides import override
+from torch.nn.functional import linear
 
 from allennlp_coverage.calibration.adjustment import Calibration
-from allennlp_coverage.features import Text
+from allennlp_coverage.features import PairCoverage, Text
 from allennlp_coverage.models.nli_scorer import NliScorer
 from allennlp_coverage.models.pair_classifier import PairClassifier
 from allennlp_coverage.models.widths import check_chain, check_width, num_output_features
@@ -106,23 +107,29 @@ class CoverageESIM(PairClassifier, ESIM):
         `metadata` holds `premise_tokens` and `hypothesis_tokens`. `label` may be
         `NON_ENTAILMENT_ID`, which any answer but entailment satisfies.
         """
-        embedder, dropout = self._text_field_embedder, self.rnn_input_dropout
+        embedder = self._text_field_embedder
         if not self.training:
             forget_earlier_batches(embedder)
         embedded = (
             embed(embedder, premise, metadata, "premise"),
             embed(embedder, hypothesis, metadata, "hypothesis"),
         )
-        encoded = encode_pair(self._encoder, *embedded, dropout)
+        logits, coverage = self.classify(*embedded)
+        expert = self._expert if self.training and label is not None else None
+        output = self._outputs(logits, label, metadata, expert(*embedded) if expert else None)
+        return output | {"coverage": coverage}
+
+    def classify(
+        self, premise: Text, hypothesis: Text
+    ) -> tuple[torch.Tensor, Optional[PairCoverage]]:
+        """From word vectors to logits of shape (batch_size, num_labels), not yet calibrated."""
+        dropout = self.rnn_input_dropout
+        encoded = encode_pair(self._encoder, premise, hypothesis, dropout)
         compared = self._compare(encoded.premise, encoded.hypothesis)
         composed = encode_pair(self._inference_encoder, *compared, dropout)
         pooled = self._pool(composed.premise, composed.hypothesis)
-        # Shape: (batch_size, num_labels)
         logits = self._output_logit(self._output_feedforward(pooled))
-
-        expert = self._expert if self.training and label is not None else None
-        output = self._outputs(logits, label, metadata, expert(*embedded) if expert else None)
-        return output | {"coverage": encoded.coverage or composed.coverage}
+        return logits, encoded.coverage or composed.coverage
 
     def _compare(self, premise: Text, hypothesis: Text) -> tuple[Text, Text]:
         # Shape: (batch_size, premise_length, hypothesis_length)
@@ -142,18 +149,44 @@ class CoverageESIM(PairClassifier, ESIM):
             each.flatten(0, 1).index_select(0, real)
             for each in (text.vectors, attention @ other.vectors)
         )
-        enhanced = torch.cat([words, aligned, words - aligned, words * aligned], dim=-1)
-        projected = self._projection_feedforward(enhanced)
-        padded = projected.new_zeros(text.mask.numel(), projected.size(1))
-        return text.with_vectors(padded.index_put_((real,), projected).view(*text.mask.shape, -1))
+        projected = self._project(words, aligned)
+        batch_size, length = text.mask.shape
+        padded = projected.new_zeros(batch_size * length, projected.size(1))
+        return text.with_vectors(padded.index_put_((real,), projected).view(batch_size, length, -1))
+
+    def _project(self, words: torch.Tensor, aligned: torch.Tensor) -> torch.Tensor:
+        """The difference is linear in the two, so its weights can be added to theirs."""
+        network: Any = self._projection_feedforward
+        if type(network) is not FeedForward or len(network._linear_layers) > 1:
+            return network(torch.cat([words, aligned, words - aligned, words * aligned], dim=-1))
+        (layer,), (activation,), (dropout,) = (
+            network._linear_layers,
+            network._activations,
+            network._dropout,
+        )
+        of_word, of_aligned, of_difference, of_product = layer.weight.chunk(4, dim=1)
+        total = linear(words, of_word + of_difference, layer.bias)
+        total = total + linear(aligned, of_aligned - of_difference)
+        return dropout(activation(total + linear(words * aligned, of_product)))
 
     def _pool(self, premise: Text, hypothesis: Text) -> torch.Tensor:
         parts = [
-            pool(text.vectors, cast(torch.BoolTensor, text.mask.unsqueeze(-1)), dim=1)
+            pool(text.vectors, text.mask)
             for text in (premise, hypothesis)
-            for pool in (masked_mean, masked_max)
+            for pool in (_mean, _max)
         ]
         # Shape: (batch_size, 4, width)
         pooled = torch.stack(parts, dim=1)
         kept = num_output_features(self._inference_encoder)
         return drop_all_but_last(kept, pooled, self.dropout).flatten(start_dim=1)
+
+
+def _mean(vectors: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    weights = mask.to(vectors.dtype).unsqueeze(1)
+    return (weights @ vectors).squeeze(1) / weights.sum(dim=2)
+
+
+def _max(vectors: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    real = vectors + (~mask).unsqueeze(-1).to(vectors.dtype) * torch.finfo(vectors.dtype).min
+    # `max` also finds the places, which only a gradient needs.
+    return real.max(dim=1).values if real.requires_grad else real.amax(dim=1)

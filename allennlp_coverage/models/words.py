@@ -1,5 +1,6 @@
 """From a batch's words to the `Text` that coverage reads, and from its result back to words."""
 
+from collections.abc import Callable
 from typing import Optional
 
 import numpy
@@ -19,7 +20,10 @@ Metadata = list[JsonDict]
 
 
 def embed(
-    embedder: TextFieldEmbedder, tensors: TextFieldTensors, metadata: Optional[Metadata], name: str
+    embedder: Callable[[TextFieldTensors], torch.Tensor],
+    tensors: TextFieldTensors,
+    metadata: Optional[Metadata],
+    name: str,
 ) -> Text:
     """Spellings come from the words themselves, so `same_word` works with any embedder."""
     mask = get_text_field_mask(tensors)

@@ -1,7 +1,7 @@
 """The stock LSTM's results without packed sequences, which are slow on the CPU."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Optional
+from typing import NamedTuple, Optional, Protocol
 
 import torch
 from allennlp.modules import Seq2SeqEncoder
@@ -11,12 +11,22 @@ from torch.nn.functional import dropout
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from allennlp_coverage.modules.lanes import fill_lanes
+from allennlp_coverage.modules.lstm_steps import SATURATED, run_steps
 
-# Drives a sigmoid to exactly 0 or 1, and fits in half precision.
-_SATURATED = 1e4
+# With fewer rows or steps, torch's fused kernel gains more than a cheaper product does.
+_FEWEST_ROWS, _FEWEST_STEPS = 8, 40
 
 # Inputs of shape (batch_size, length, width), and their mask.
 Padded = tuple[torch.Tensor, torch.BoolTensor]
+
+
+class Structured(Protocol):
+    """Inputs of shape (batch_size, length, width) that know a cheap way to `whole @ weight.T`."""
+
+    @property
+    def whole(self) -> torch.Tensor: ...
+
+    def times(self, weight: torch.Tensor) -> torch.Tensor: ...
 
 
 class LstmResult(NamedTuple):
@@ -59,6 +69,26 @@ class FastLstm(LstmSeq2SeqEncoder):
         return run_in_lanes(self._module, batches)
 
 
+def encode_structured(
+    encoder: Seq2SeqEncoder, inputs: Structured, mask: torch.Tensor
+) -> torch.Tensor:
+    """What any encoder gives for `inputs.whole`."""
+    if not (
+        type(encoder) is FastLstm
+        and encoder.is_bidirectional()
+        and not (encoder.stateful or encoder.training or torch.is_grad_enabled())
+        and _on_cpu(mask)
+        and mask.size(0) >= _FEWEST_ROWS
+        and mask.size(1) >= _FEWEST_STEPS
+    ):
+        return encoder(inputs.whole, mask)
+    lstm = encoder._module
+    states = run_steps(lstm.all_weights[:2], inputs.times, mask)
+    if lstm.num_layers > 1:
+        states = _run_with_gaps(lstm, states.transpose(0, 1), ~mask.T, True, 1)[0].transpose(0, 1)
+    return states * mask.unsqueeze(-1)
+
+
 def run_unpacked(lstm: torch.nn.LSTM, inputs: torch.Tensor, mask: torch.Tensor) -> LstmResult:
     """
     A padded step leaves the cell as it was. So the forward direction ends with its last real
@@ -97,21 +127,22 @@ def run_in_lanes(lstm: torch.nn.LSTM, batches: Sequence[Padded]) -> list[torch.T
 
 
 def _run_with_gaps(
-    lstm: torch.nn.LSTM, inputs: torch.Tensor, gaps: torch.Tensor, keep_cell: bool
+    lstm: torch.nn.LSTM, inputs: torch.Tensor, gaps: torch.Tensor, keep_cell: bool, first: int = 0
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """
-    The top layer's states and last cells, for inputs of shape (num_steps, batch_size, width).
+    The top layer's states and last cells, for inputs of shape (num_steps, batch_size, width) to
+    the layer `first`.
 
     The LSTM gets one more input, which marks the gaps. It shuts the input gate, and opens or
     shuts the forget gate. The caller ignores the states at the gaps.
     """
     directions = 1 + lstm.bidirectional
-    gates = lstm.all_weights[0][0].new_tensor([-1, 1 if keep_cell else -1, 0, 0]) * _SATURATED
+    gates = lstm.all_weights[0][0].new_tensor([-1, 1 if keep_cell else -1, 0, 0]) * SATURATED
     column = gates.repeat_interleave(lstm.hidden_size).unsqueeze(1)
     zeros = [inputs.new_zeros(directions, inputs.size(1), lstm.hidden_size)] * 2
 
     states = inputs
-    for layer in range(lstm.num_layers):
+    for layer in range(first, lstm.num_layers):
         if layer:
             states = dropout(states, lstm.dropout, lstm.training)
         weights = []

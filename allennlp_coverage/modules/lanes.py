@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 # Each new shape makes torch compile and keep a kernel, so the number of lanes is rounded.
 _LANES_MULTIPLE = 8
+# More lanes than these leave the caches. Beside its lanes, a step costs about as much as these.
+_MOST_LANES, _LANES_PER_STEP = 64, 4
 
 
 class Lanes(NamedTuple):
@@ -16,9 +18,18 @@ class Lanes(NamedTuple):
 
 
 def fill_lanes(lengths: Sequence[int]) -> Lanes:
+    """The cheapest way, of those with about as many lanes as the tokens can fill."""
+    enough = min(sum(length + 1 for length in lengths) // (max(lengths) + 1), _MOST_LANES)
+    unit = _LANES_MULTIPLE if enough >= _LANES_MULTIPLE else 1
+    counts = [count for count in range(unit, enough + unit + 1, unit) if 2 * count >= enough]
+    return min(
+        (_fill(lengths, count) for count in counts),
+        key=lambda way: (way.num_lanes + _LANES_PER_STEP) * way.num_steps,
+    )
+
+
+def _fill(lengths: Sequence[int], num_lanes: int) -> Lanes:
     """Longest first, each sequence goes to the emptiest lane, a step after the one before it."""
-    enough = sum(length + 1 for length in lengths) // (max(lengths) + 1)
-    num_lanes = enough - enough % _LANES_MULTIPLE or enough
     ends = [(0, lane) for lane in range(num_lanes)]
     starts = [0] * len(lengths)
     for index in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):

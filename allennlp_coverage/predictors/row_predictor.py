@@ -1,21 +1,23 @@
 """What the predictors share."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import ClassVar, cast
 
 from allennlp.common import JsonDict
 from allennlp.data import DatasetReader, Instance
 from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
 from allennlp.models import Model
+from more_itertools import chunked, flatten
 from overrides import override
 
-from allennlp_coverage.common.predictions import Prediction
+from allennlp_coverage.common.predictions import ROWS_AT_ONCE, Prediction
 from allennlp_coverage.data.formats.errors import InputError
 from allennlp_coverage.data.formats.json_files import parse_json_line
 from allennlp_coverage.data.formats.records import Record, json_record
 from allennlp_coverage.data.formats.values import plain
-from allennlp_coverage.data.loaders.samplers import MAX_BATCH_TOKENS, BoundedSampler
+from allennlp_coverage.data.loaders.samplers import MAX_BATCH_TOKENS
 from allennlp_coverage.data.readers.row_reader import Row, RowReader, metadata_of
+from allennlp_coverage.predictors.batching import run_in_passes
 from allennlp_coverage.predictors.gradients import GradientPredictor
 
 
@@ -88,6 +90,10 @@ class RowPredictor(GradientPredictor):
             list[Prediction], self.predict_batch_instance(list(map(self.row_to_instance, rows)))
         )
 
+    def answer(self, rows: Iterable[Row], at_once: int = ROWS_AT_ONCE) -> Iterator[Prediction]:
+        """A prediction for each of any number of rows."""
+        return flatten(map(self.predict_rows, chunked(rows, at_once)))
+
     def row_to_instance(self, row: Row) -> Instance:
         if self._dataset_reader is self._rows:
             return self._rows.row_to_instance(row)
@@ -99,11 +105,7 @@ class RowPredictor(GradientPredictor):
         """The model's own outputs, in as many passes as the bound on a batch asks for."""
         for instance in instances:
             self._dataset_reader.apply_token_indexers(instance)
-        batches = BoundedSampler(max(len(instances), 1), max_batch_tokens).get_batch_indices(
-            instances
-        )
-        run = self._model.forward_on_instances
-        return [output for batch in batches for output in run([instances[i] for i in batch])]
+        return run_in_passes(self._model, instances, max_batch_tokens)
 
     @override
     def predict_instance(self, instance: Instance) -> JsonDict:

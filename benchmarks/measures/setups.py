@@ -42,6 +42,7 @@ def stock(config: Config) -> Config:
         "token_indexers": config["dataset_reader"]["token_indexers"]
         | {"tokens": {"type": "single_id", "lowercase_tokens": True}},
     }
+    config["trainer"]["callbacks"] = []
     if config["data_loader"]["type"] == "fast":
         config["data_loader"]["type"] = "multiprocess"
         config["data_loader"]["batch_sampler"]["type"] = "bucket"

@@ -1,9 +1,11 @@
 """A model with its optimizer and some real batches, ready to be timed."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, cast
 
+import numpy
 import torch
 from allennlp.common import Params
 from allennlp.data import Batch, DataLoader, DatasetReader, Vocabulary
@@ -13,6 +15,8 @@ from torch.utils.flop_counter import FlopCounterMode
 
 import allennlp_coverage.plugin  # noqa: F401
 from allennlp_coverage.data.readers.row_reader import RowReader
+from allennlp_coverage.data.text.spelling import spelling_id
+from allennlp_coverage.data.text.word_splitting import split_words
 from measures.setups import Config
 
 
@@ -79,15 +83,37 @@ class Subject:
         torch.nn.utils.clip_grad_norm_(self.model.parameters(), self._grad_norm)
         self._optimizer.step()
 
-    @torch.no_grad()
-    def predict(self) -> None:
-        self.model.eval()
-        for batch in self.batches:
-            self.model(**batch)
 
-    def training_gflop(self) -> float:
-        """In the matrix products of `train`. The counter cannot see into the fused LSTM."""
-        unfused = torch.backends.mkldnn.flags(enabled=False, allow_tf32=None)
-        with unfused, FlopCounterMode(display=False) as counter:
-            self.train()
-        return counter.get_total_flops() / 1e9
+def write_vectors(batches: list[list[Any]], path: Path) -> str:
+    """Random vectors for the rows' words, so that ours are looked up as the stock ones are."""
+    texts = (text for rows in batches for row in rows for text in row[:2])
+    generator = numpy.random.default_rng(0)
+    with path.open("w", encoding="utf-8") as file:
+        for word in sorted({word for text in texts for word in split_words(text)}):
+            print(word, *generator.normal(0, 0.35, 300).round(4), file=file)
+    return str(path)
+
+
+def gflop(work: Callable[[], object]) -> float:
+    """In the work's matrix products. The counter cannot see into the fused LSTM."""
+    unfused = torch.backends.mkldnn.flags(enabled=False, allow_tf32=None)
+    with unfused, FlopCounterMode(display=False) as counter:
+        work()
+    return counter.get_total_flops() / 1e9
+
+
+@torch.no_grad()
+def make_alike(own: Model, stock: Model) -> None:
+    """Gives both the same weights. Coverage is still computed, and its weights are zero."""
+    theirs = stock.state_dict()
+    for name, weight in own.named_parameters():
+        given = theirs[name.replace(".encoder.", ".")]
+        weight.zero_()[..., : given.size(-1)] = given
+    words = stock.vocab.get_token_to_index_vocabulary()
+    mine, table = (cast(Any, m)._text_field_embedder.token_embedder_tokens for m in (own, stock))
+    table.weight[1:] = mine(torch.tensor([spelling_id(word) for word in words][1:]))
+
+
+def check_equal(what: str, own: Any, theirs: Any, tolerance: float = 1e-4) -> None:
+    if not (difference := numpy.abs(numpy.subtract(own, theirs)).max()) <= tolerance:
+        raise SystemExit(f"{what}: the answers differ by {difference:.2g}, so no time is given.")

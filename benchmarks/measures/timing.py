@@ -4,8 +4,10 @@ import multiprocessing
 import re
 import statistics
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -44,6 +46,45 @@ def ratios(numerators: Sequence[float], denominators: Sequence[float]) -> list[f
 
 def summary(values: Sequence[float]) -> tuple[float, float, float]:
     return statistics.median(values), min(values), max(values)
+
+
+def timed(jobs: Mapping[str, Callable[[], object]], rounds: int) -> Figures:
+    """Each job's seconds in every round, after one run that is not counted."""
+    for job in jobs.values():
+        job()
+    return interleave({key: partial(seconds, job) for key, job in jobs.items()}, rounds)
+
+
+def rates(amount: float, times: Sequence[float]) -> list[float]:
+    return [amount / each for each in times]
+
+
+def matrix_product() -> tuple[Callable[[], object], float]:
+    """The work that a processor does fastest, and its billions of operations."""
+    matrix = torch.randn(2048, 2048)
+    return lambda: matrix @ matrix, 2 * len(matrix) ** 3 / 1e9
+
+
+@contextmanager
+def in_own_process(
+    prepare: Callable[..., Callable[[], object]], *arguments: Any
+) -> Iterator[Callable[[], object]]:
+    """The work that `prepare` returns, where no other work shares its memory or its settings."""
+    start = (torch.get_num_threads(), prepare, arguments)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare, start) as pool:
+        yield lambda: pool.submit(_work).result()
+
+
+_prepared: list[Callable[[], object]] = []
+
+
+def _prepare(threads: int, prepare: Callable[..., Any], arguments: Sequence[Any]) -> None:
+    torch.set_num_threads(threads)
+    _prepared.append(prepare(*arguments))
+
+
+def _work() -> object:
+    return _prepared[0]()
 
 
 def cost_in_new_process(prepare: Callable[..., Callable[[], object]], *arguments: Any) -> Cost:

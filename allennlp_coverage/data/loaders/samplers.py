@@ -94,6 +94,10 @@ class CuttingSampler(BatchSampler):
         return count
 
 
+def by_length(instances: Sequence[Instance]) -> list[int]:
+    return sorted(range(len(instances)), key=lambda index: _sizes(instances[index]))
+
+
 def cut(
     instances: Sequence[Instance], order: Iterable[int], rows: int, tokens: int
 ) -> Iterator[list[int]]:
