@@ -13,14 +13,19 @@ fail() {
 "$python" -m venv "$venv" ||
     fail "'$python' cannot make a virtual environment. On Debian and Ubuntu: apt install python3-venv"
 
+# uv is faster. It reads none of pip's settings, so it is used only where someone has installed it.
 install() {
-    "$venv/bin/python" -m pip install "$@"
+    if command -v uv > /dev/null; then
+        uv pip install --python "$venv/bin/python" "$@"
+    else
+        "$venv/bin/python" -m pip install "$@"
+    fi
 }
 
 # jsonnet comes first: it is the one package that may have to be compiled.
 install jsonnet ${constraints:+-c "$constraints"} ||
     fail "jsonnet did not install. Where it has no wheel, it needs a C++ compiler, make and Python's headers. On Debian and Ubuntu: apt install build-essential python3-dev"
-install -e '.[dev]' ${constraints:+-c "$constraints"}
+install -e '.[dev,export]' ${constraints:+-c "$constraints"}
 # Python 3.10 has these two by now. Later Pythons need them without their outdated pins.
 install --no-deps allennlp==2.10.1 allennlp-models==2.10.1
 
