@@ -139,6 +139,7 @@ def test_prediction_needs_no_sound_answers(gold, bidaf, write, tmp_path):
 
 
 def test_a_script_without_spaces_is_told_its_tokenizer(write, caplog):
+    caplog.set_level("WARNING")
     list(NliReader().read(write("premise,hypothesis,label\nHe visited 北京大学 twice.,b,e\n")))
     assert targets("no-spaces.jsonl", tokenizer=CharacterTokenizer()) == [("窗台上", 10)]
     assert not caplog.text

@@ -1,7 +1,11 @@
+from unittest import mock
+
 import pytest
 import torch
 from allennlp.common.checks import ConfigurationError
 
+from allennlp_coverage.models import bidaf
+from allennlp_coverage.modules import fast_lstm
 from allennlp_coverage.predictors.qa import QaPredictor
 from tests.helpers import (
     QUESTIONS,
@@ -142,3 +146,35 @@ def test_a_bad_config_is_told_what_is_right(change, message):
         config["model"][key] = config["model"][key] | value if isinstance(value, dict) else value
     with pytest.raises(ConfigurationError, match=message):
         build(config, QUESTIONS)
+
+
+@pytest.mark.parametrize("num_layers", [1, 2])
+def test_many_long_passages_are_predicted_as_by_the_stock_bidaf(num_layers, monkeypatch):
+    """These take the cheaper products of `merged_passage`."""
+    config = with_stock_embedders(bidaf_config(coverage="none"))
+    config["model"]["modeling_layer"]["num_layers"] = num_layers
+    rows = [(q, f"{p} " * count, a) for q, p, a in QUESTIONS for count in (1, 2, 4)]
+    ours, _, batch = build(config, rows)
+    stock, _, _ = build(config | {"model": as_stock(config["model"])}, rows)
+    for parameter in stock.parameters():
+        torch.nn.init.normal_(parameter, std=0.1)
+    ours.load_state_dict(stock.state_dict())
+    monkeypatch.setattr(fast_lstm, "run_steps", steps := mock.Mock(wraps=fast_lstm.run_steps))
+
+    with torch.no_grad():
+        own, theirs = ours.eval()(**batch), stock.eval()(**batch)
+
+    assert steps.call_count == 2
+    for key in ("span_start_probs", "span_end_probs"):
+        torch.testing.assert_close(own[key], theirs[key], atol=1e-6, rtol=1e-4)
+
+
+def test_words_that_are_embedded_once_give_the_same_answers(monkeypatch):
+    model, _, batch = build(bidaf_config(size="paper"), QUESTIONS)
+    monkeypatch.setattr(bidaf, "distinct_words", once := mock.Mock(wraps=bidaf.distinct_words))
+    with torch.no_grad():
+        own = model.eval()(**batch)
+        monkeypatch.setattr(bidaf, "ignores_context", lambda embedder: False)
+        calls, plain = once.call_count, model(**batch)
+    assert once.call_count == calls > 0
+    torch.testing.assert_close(own["span_end_probs"], plain["span_end_probs"])

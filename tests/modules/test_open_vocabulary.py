@@ -112,6 +112,7 @@ def test_an_odd_row_is_skipped_and_counted(write, caplog, odd):
 
 
 def test_vectors_that_know_few_of_the_words_get_a_warning(write, caplog):
+    caplog.set_level("WARNING")
     look_up(OpenVocabularyEmbedder(2, write(VECTORS)), "cat", "paris", "blorp")
     look_up(OpenVocabularyEmbedder(2, write(VECTORS)).eval(), "blorp")
     assert not caplog.text
