@@ -5,9 +5,9 @@ import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Optional, Union
+from typing import TYPE_CHECKING, Any, Optional, Union, cast
 
-from allennlp_coverage.installation import missing_allennlp
+from allennlp_coverage.installation import is_export, missing_allennlp
 from allennlp_coverage.moved import MovedModules
 
 if TYPE_CHECKING:
@@ -29,7 +29,14 @@ def load(
     The model in a run's `model.tar.gz`, or a classifier of pairs on the Hugging Face Hub or in a
     folder. `overrides` change its config, as `-o` does. `labels` name such a classifier's outputs,
     in their order, where its own config does not.
+
+    A folder that `allennlp-coverage export` wrote gives a model that only predicts, with neither
+    torch nor AllenNLP.
     """
+    if is_export(archive):
+        from allennlp_coverage.runtime.exported_model import ExportedModel
+
+        return cast("TrainedModel", ExportedModel(archive, overrides, cuda_device, labels))
     _import_plugin()
     from allennlp_coverage.pretrained import load_model
     from allennlp_coverage.trained_model import TrainedModel

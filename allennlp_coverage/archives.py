@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any, Optional, Union
+from typing import Optional, Union
 
 from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
@@ -27,21 +27,11 @@ from allennlp_coverage.common.configs import (
     registered,
 )
 from allennlp_coverage.common.fingerprints import local_files
-from allennlp_coverage.common.notices import warn
-from allennlp_coverage.data.formats.files import DEFAULT_ENCODING
 from allennlp_coverage.data.readers.qa_reader import QaReader
 from allennlp_coverage.data.readers.row_reader import RowReader
-from allennlp_coverage.data.rows.nli_labels import LABELS
+from allennlp_coverage.data.rows.stored_options import announce_options
+from allennlp_coverage.installation import is_export
 from allennlp_coverage.modules.elmo_embedder import check_elmo_files
-
-# The readers' options that describe one file, each with a value that describes any.
-FILE_OPTIONS: dict[str, Any] = {
-    "encoding": DEFAULT_ENCODING,
-    "numeric_labels": list(LABELS),
-    "label_map": {},
-    "columns": {},
-    "split": None,
-}
 
 _ARCHIVED = ("config.json", "meta.json", "*.th", "model.tar.gz", "vocabulary/*")
 
@@ -69,8 +59,17 @@ def verify(archive: Union[str, Path]) -> None:
             raise ValueError("it lacks config.json or weights.th")
 
 
+def refuse_export(name: str) -> None:
+    if is_export(name):
+        raise ConfigurationError(
+            f"{name} is an exported model, which only `allennlp-coverage predict` and Python's "
+            "`load` run. Name its original."
+        )
+
+
 def read_config(archive: str, overrides: Union[str, Config] = "") -> Config:
     """Of an archive, or of a folder with its files."""
+    refuse_export(archive)
     if (path := Path(cached_path(archive))).is_dir():
         return Params.from_file(path / "config.json", overrides).as_dict(quiet=True)
     with _members(path) as (files, _):
@@ -116,24 +115,6 @@ def set_split_marks(config: Config, default: bool) -> None:
     for key in READER_KEYS:
         if issubclass(registered(DatasetReader, config.get(key)), QaReader):
             config[key] = {"split_marks": default} | as_block(config[key])
-
-
-def announce_options(own: list[str], options: Config, change: str, path: Optional[str]) -> None:
-    """
-    Warns that a reader's `options`, which describe the files `own`, apply to another `path`, or to
-    rows of no file. `change` is a template for the way to set the option `name` to a `value`.
-    """
-    if path is not None and os.path.realpath(path) in map(os.path.realpath, own):
-        return
-    for name, usual in FILE_OPTIONS.items():
-        if options.get(name) not in (None, usual, []) and (
-            path or name not in ("encoding", "split")
-        ):
-            advice = change.format(name=name, value=json.dumps(usual))
-            warn(
-                f"{path or 'The input'} is read with the training data's {name}, "
-                f"{options[name]!r}. If that is wrong for it, {advice}"
-            )
 
 
 def load_readers(config: Params, folder: str) -> tuple[DatasetReader, DatasetReader]:

@@ -1,11 +1,25 @@
 """What an installation holds, and the one step of it that pip cannot take by itself."""
 
+import os
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Optional
+from typing import Optional, Union
 
 # The module whose import registers every part.
 PLUGIN = "allennlp_coverage.plugin"
+# The file that makes a folder an exported model.
+EXPORT_FILE = "export.json"
+
+
+def is_export(name: Union[str, "os.PathLike[str]"]) -> bool:
+    return os.path.isfile(os.path.join(os.path.expanduser(name), EXPORT_FILE))
+
+
+def missing_onnx(*packages: str) -> Optional[str]:
+    """What to tell the user, if a package of the extra `export` is not installed."""
+    if missing := [name for name in packages if not find_spec(name)]:
+        return f"An exported model needs {missing[0]}. In a clone: pip install '.[export]'"
+    return None
 
 
 def config_folder() -> Path:

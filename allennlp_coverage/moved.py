@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Optional
@@ -49,6 +50,17 @@ MOVED = {
         ),
     )
 }
+
+
+def moved_names(**modules: str) -> Callable[[str], object]:
+    """A `__getattr__` for a module whose released names now stand in the modules given."""
+
+    def find(name: str) -> object:
+        if name not in modules:
+            raise AttributeError(name)
+        return getattr(importlib.import_module(f"allennlp_coverage.{modules[name]}"), name)
+
+    return find
 
 
 class MovedModules:

@@ -4,10 +4,12 @@ from allennlp_coverage.commands.calibrate import CalibrateCommand
 from allennlp_coverage.commands.check import CheckCommand
 from allennlp_coverage.commands.download import DownloadCommand
 from allennlp_coverage.commands.explain import ExplainCommand
+from allennlp_coverage.commands.export import ExportCommand
 from allennlp_coverage.commands.init import InitCommand
 from allennlp_coverage.commands.pack import PackCommand
 from allennlp_coverage.commands.predict import PredictManager
 from allennlp_coverage.commands.study import StudyCommand
+from allennlp_coverage.common.errors import join_allennlp
 from allennlp_coverage.data.fields.character_ngrams_indexer import CharacterNgramsIndexer
 from allennlp_coverage.data.fields.code_points_indexer import CodePointsIndexer
 from allennlp_coverage.data.fields.open_vocabulary_indexer import OpenVocabularyIndexer
@@ -60,6 +62,7 @@ __all__ = [
     "CrossEncoder",
     "DownloadCommand",
     "ExplainCommand",
+    "ExportCommand",
     "FastBucketSampler",
     "FastDataLoader",
     "FastLstm",
@@ -91,5 +94,6 @@ __all__ = [
     "create_serialization_dir",
 ]
 
+join_allennlp()
 mend_libraries()
 route_entry_points()

@@ -14,12 +14,13 @@ from allennlp.common.params import parse_overrides
 from allennlp.data import Vocabulary
 from allennlp.models.archival import Archive, load_archive
 
-from allennlp_coverage.archives import input_files
+from allennlp_coverage.archives import input_files, refuse_export
 from allennlp_coverage.common.argument_checks import check_device
 from allennlp_coverage.common.configs import Config
 from allennlp_coverage.common.fingerprints import local_files
 from allennlp_coverage.common.packed_files import PACKED
 from allennlp_coverage.data.rows.nli_labels import LABELS, TWO_LABELS, classes_of
+from allennlp_coverage.installation import is_export
 from allennlp_coverage.models.cross_encoder import UNTRAINED
 from allennlp_coverage.modules.checkpoint import HOW_TO_NAME, Checkpoint
 
@@ -41,7 +42,7 @@ def is_pretrained(name: str) -> bool:
 
 def model_files(data: object, name: str, overrides: str) -> Iterator[Path]:
     """As `input_files`, for either kind of model."""
-    if is_pretrained(name):
+    if is_pretrained(name) or is_export(name):
         return local_files({"data_path": data, "model_name": name})
     return input_files(data, name, overrides, None)
 
@@ -105,6 +106,7 @@ def _parsed(overrides: Union[str, Config, None]) -> Config:
 @contextmanager
 def as_archive(name: str, overrides: Union[str, Config, None] = None) -> Iterator[str]:
     """The name itself, or for a pretrained model a folder that AllenNLP loads as an archive."""
+    refuse_export(name)
     if not is_pretrained(name):
         yield name
         return

@@ -92,7 +92,7 @@ def assert_same_coverage(coverage, other):
     for name, words in coverage.items():
         for word, twin in zip(words, other[name], strict=True):
             assert word["covered_by_position"] == twin["covered_by_position"]
-            assert word["features"] == pytest.approx(twin["features"], abs=1e-4)
+            assert word["features"] == pytest.approx(twin["features"], abs=1e-4, rel=1e-5)
 
 
 def assert_all_have_gradients(model, spared=()):

@@ -15,8 +15,8 @@ PACKAGE = Path(allennlp_coverage.__file__).parent
 LAYERS = """
     installation moved common features
     data.text data.formats data.rows data.fields data.readers data.loaders
-    metrics calibration modules models predictors archives pretrained packing training
-    explain check download trained_model
+    metrics runtime calibration modules models predictors archives pretrained packing training
+    explain check download trained_model export
     study.launch study.planning study.scoring study.checks study.execution study.report
     study.running commands mends plugin __main__
 """.split()

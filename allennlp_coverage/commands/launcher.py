@@ -10,14 +10,19 @@ from argparse import ArgumentParser, Namespace
 
 from allennlp_coverage.commands.deferred_import import deferred_import, hidden
 from allennlp_coverage.commands.failures import describe
+from allennlp_coverage.commands.predict_exported import is_asked_for, predict_exported
 from allennlp_coverage.installation import PLUGIN, missing_allennlp
 
 
 def main() -> None:
-    if advice := missing_allennlp():
+    is_exported = is_asked_for(sys.argv[1:])
+    if not is_exported and (advice := missing_allennlp()):
         sys.exit(advice)
     try:
-        _launch()
+        if is_exported:
+            predict_exported(sys.argv[1:])
+        else:
+            _launch()
     except KeyboardInterrupt:
         print("Stopped.", file=sys.stderr)
         sys.exit(130)

@@ -6,9 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Optional, Union
 
-import torch
-from allennlp.common.checks import ConfigurationError, check_for_gpu
-
+from allennlp_coverage.common.errors import ConfigurationError
 from allennlp_coverage.common.whole_files import is_stream
 
 
@@ -42,9 +40,12 @@ def check_batch_size(batch_size: Optional[int]) -> None:
 
 
 def check_device(device: int, advice: str = "leave out --cuda-device") -> None:
+    import torch  # An exported model needs the other checks without it.
+    from allennlp.common import checks
+
     try:
-        check_for_gpu(device)
-    except ConfigurationError:  # Its advice is for a trainer.
+        checks.check_for_gpu(device)
+    except checks.ConfigurationError:  # Its advice is for a trainer.
         raise ConfigurationError(
             f"There is no GPU number {device}; this machine has {torch.cuda.device_count()}. "
             f"For the CPU, {advice}."

@@ -1,7 +1,9 @@
 """Users' text as it may stand in a page or a terminal."""
 
-import jinja2
-from markupsafe import Markup
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import jinja2
 
 
 def visible(text: str) -> str:
@@ -16,8 +18,10 @@ def visible_lines(text: str) -> str:
     return "\n".join(map(visible, text.split("\n")))
 
 
-def templates(package: str) -> jinja2.Environment:
+def templates(package: str) -> "jinja2.Environment":
     """Those in a package's folder `templates`. They show every value as text."""
+    import jinja2  # An exported model needs the other functions without it.
+
     return jinja2.Environment(
         loader=jinja2.PackageLoader(package, "templates"),
         autoescape=True,
@@ -29,7 +33,8 @@ def templates(package: str) -> jinja2.Environment:
 
 
 def _shown(value: object) -> object:
-    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    is_text = isinstance(value, str) and not hasattr(value, "__html__")
+    return visible(str(value)) if is_text else value
 
 
 def encodable(text: str, stream: object) -> str:

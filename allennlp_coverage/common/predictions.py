@@ -1,6 +1,7 @@
 """The form of a prediction, which docs/commands.md describes, and of a checked text."""
 
-from typing import TypedDict, Union
+from collections.abc import Sequence
+from typing import Any, TypedDict, Union
 
 # The rows that are read before any is answered. Among more, each finds others of its length.
 ROWS_AT_ONCE = 1024
@@ -12,6 +13,30 @@ class CoveredWord(TypedDict):
     features: dict[str, float]
     covered_by: str
     covered_by_position: int
+
+
+def covered_words(
+    texts: Sequence[Sequence[str]],
+    others: Sequence[Sequence[str]],
+    names: Sequence[str],
+    features: Any,
+    positions: Any,
+) -> list[list[CoveredWord]]:
+    """From a `TextCoverage`'s `raw_features` and `covered_by`, as tensors or arrays."""
+    return [
+        [
+            {
+                "word": word,
+                "features": dict(zip(names, values, strict=True)),
+                "covered_by": other[position],
+                "covered_by_position": position,
+            }
+            for word, values, position in zip(words, rows, places, strict=False)
+        ]
+        for words, other, rows, places in zip(
+            texts, others, features.tolist(), positions.tolist(), strict=True
+        )
+    ]
 
 
 class Prediction(TypedDict, total=False):

@@ -35,7 +35,7 @@ def make_panel(model_name: str, predictor: RowPredictor, row: Row) -> Panel:
     matrix: dict[int, list[float]] = {}
     note, words = USED if seen else NOT_SHOWN, prediction["coverage"]
     if not seen and isinstance(model := predictor._model, CrossEncoder):
-        known, asked = model.own_word_vectors([metadata])
+        known, asked = (model.text_of({}, [metadata], side) for side in ("premise", "hypothesis"))
         aid = Coverage(known.vectors.size(2), ["value", "same_word"], "cosine", True, "none")
         found = {"coverage": aid.to(known.vectors.device)(known, asked), "metadata": [metadata]}
         (words,) = with_described_coverage(found, *names)["coverage"]

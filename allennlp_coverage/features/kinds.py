@@ -143,7 +143,8 @@ class Step(Feature):
 
     def compute(self, text: Text, other: Text, match: ScoredMatch) -> torch.Tensor:
         positions = pad(align(text, other, match).position, (1, 0), value=-1)
-        return positions.diff(dim=1).clamp(-self.LIMIT, self.LIMIT)
+        steps = positions[:, 1:] - positions[:, :-1]  # ONNX has no `diff`.
+        return steps.clamp(-self.LIMIT, self.LIMIT)
 
     def fixed_scale(self, similarity: str) -> Optional[Scale]:
         return Scale(center=1.0, gain=0.5)

@@ -2,34 +2,34 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
 from pathlib import Path
 from typing import Any, Optional, Union, cast
 
+import numpy
 import torch
 from allennlp.common import JsonDict, Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import Instance, TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import TextFieldEmbedder
-from allennlp.nn.util import get_mask_from_sequence_lengths
 from more_itertools import chunked, flatten
 from overrides import override
-from torch.nn.functional import embedding_bag
 
 from allennlp_coverage.calibration.adjustment import Calibration
 from allennlp_coverage.common.packed_files import PACKED_CHECKPOINT, within_archive
 from allennlp_coverage.data.fields.pair_field import PairField
+from allennlp_coverage.data.rows.pair_pieces import PIECE_KEYS, SIDES, Pair, PairPieces, word_spans
+from allennlp_coverage.data.text.passes import passes
+from allennlp_coverage.data.text.spelling import PADDING_ID, spelling_ids
 from allennlp_coverage.features import Coverage, PairCoverage, Text
 from allennlp_coverage.models.nli_scorer import NliScorer
 from allennlp_coverage.models.pair_classifier import PairClassifier
-from allennlp_coverage.models.words import Metadata, embed, with_words
+from allennlp_coverage.models.words import Metadata, embed
 from allennlp_coverage.modules.checkpoint import Checkpoint, last_layer
-from allennlp_coverage.modules.coverage_sites import SITES, CoveredText
+from allennlp_coverage.modules.coverage_sites import SITES, CoveredText, word_shares
 from allennlp_coverage.modules.fast_dropout import FastDropout
 from allennlp_coverage.modules.fast_transformer import classify
-from allennlp_coverage.modules.pair_pieces import SIDES, Encoded, Pair, PairPieces, word_spans
-from allennlp_coverage.modules.transformer_parts import align_constants, most_pieces, passes
+from allennlp_coverage.modules.transformer_parts import align_constants, most_pieces
 
 # In the folder that stands for a pretrained model's archive, in place of weights.
 UNTRAINED = "untrained"
@@ -82,13 +82,14 @@ class CrossEncoder(PairClassifier, Model):
         for module in self.classifier.modules():
             if type(module) is torch.nn.Dropout:
                 module.__class__ = FastDropout
-        tokenizer = checkpoint.tokenizer()
-        limit = most_pieces(self.classifier.config, tokenizer.model_max_length)
-        self._pieces = PairPieces(tokenizer, limit, truncate, with_offsets=coverage is not None)
         self._text_field_embedder = text_field_embedder
         self.coverage: Optional[Coverage] = None
         if coverage is not None:
             self._add_coverage(**coverage)
+        tokenizer = checkpoint.tokenizer()
+        limit = most_pieces(self.classifier.config, tokenizer.model_max_length)
+        with_offsets = coverage is not None and self.site.needs_shares
+        self._pieces = PairPieces(tokenizer, limit, truncate, with_offsets)
         self.train()
 
     def _add_coverage(self, layer: str = "head", **options: Any) -> None:
@@ -117,65 +118,66 @@ class CrossEncoder(PairClassifier, Model):
         pair: Sequence[Pair],
         label: Optional[torch.Tensor] = None,
     ) -> JsonDict:
-        encoded, device = self._pieces(pair), self.classifier.device
-        likeness = _LIKENESS * (device.type == "cpu" and not self.training)
-        groups = list(passes(encoded.lengths, _PASS_PIECES, likeness))
-        found = None
-        if self.coverage is None:
-            parts = [classify(self.classifier, encoded.inputs(rows, device)) for rows in groups]
-        else:
-            texts = (
-                self.own_word_vectors(metadata)
-                if (embedder := self._text_field_embedder) is None
-                else [
-                    embed(embedder, tensors, metadata, side)
-                    for tensors, side in zip((premise, hypothesis), SIDES, strict=True)
-                ]
-            )
-            found = self.coverage(*texts)
-            spans = [
-                word_spans(pair, text.words or (), side, device)
-                for text, side in zip(texts, SIDES, strict=True)
-            ]
-            parts = [self._covered_pass(encoded, rows, texts, spans, found) for rows in groups]
+        encoded, texts, spans = self._pieces(pair), [], {}
+        if self.coverage is not None:
+            for tensors, side in zip((premise, hypothesis), SIDES, strict=True):
+                texts.append(text := self.text_of(tensors, metadata, side))
+                if self._pieces.with_offsets:
+                    spans[f"{side}_spans"] = word_spans(pair, text.words or (), side)
+        found = None if self.coverage is None else self.coverage(*texts)
+
+        likeness = _LIKENESS * (self.classifier.device.type == "cpu" and not self.training)
+        groups, parts = list(passes(encoded.lengths, _PASS_PIECES, likeness)), []
+        for rows in groups:
+            arrays = encoded.inputs(rows) | {key: each[rows] for key, each in spans.items()}
+            inputs = {key: self._tensor(each) for key, each in arrays.items()}
+            parts.append(self.one_pass(inputs, texts, found, rows))
         logits = torch.cat(parts)[torch.tensor(list(flatten(groups))).argsort()]
         return self._outputs(logits, label, metadata) | {"coverage": found}
 
-    def _covered_pass(
+    def one_pass(
         self,
-        encoded: Encoded,
-        rows: list[int],
+        inputs: dict[str, torch.Tensor],
         texts: Sequence[Text],
-        spans: Sequence[torch.Tensor],
-        found: PairCoverage,
+        found: Optional[PairCoverage],
+        rows: Union[list[int], slice] = slice(None),
     ) -> torch.Tensor:
+        """The logits, not yet calibrated, of the `rows` of `texts` that `inputs` are for."""
+        pieces = {key: inputs[key] for key in PIECE_KEYS if key in inputs}
+        if found is None:
+            return classify(self.classifier, pieces)
         covered = [
             CoveredText(
                 own.features[rows],
                 texts[side].mask[rows],
                 None if own.covered_by is None else own.covered_by[rows],
-                encoded.words_of_pieces(rows, side, spans[side][rows]),
+                word_shares(inputs["piece_places"], side, inputs[f"{SIDES[side]}_spans"])
+                if self.site.needs_shares
+                else None,
             )
             for side, own in enumerate((found.premise, found.hypothesis))
         ]
-        return self.site(self.classifier, encoded.inputs(rows, self.classifier.device), covered)
+        return self.site(self.classifier, pieces, covered)
 
-    def own_word_vectors(self, metadata: Metadata) -> list[Text]:
-        """Both texts, with the mean of each word's pieces' input embeddings."""
-        table, texts = self.classifier.get_input_embeddings().weight.detach(), []
-        for side in SIDES:
-            rows = [row[f"{side}_tokens"] for row in metadata]
-            pieces = [self._pieces.of_word(word) for word in flatten(rows)]
-            ids, starts = (
-                torch.tensor(list(each), device=table.device)
-                for each in (flatten(pieces), accumulate(map(len, pieces[:-1]), initial=0))
-            )
-            lengths = torch.tensor(list(map(len, rows)), device=table.device)
-            mask = get_mask_from_sequence_lengths(lengths, max(map(len, rows)))
-            vectors = table.new_zeros(*mask.shape, table.size(1))
-            vectors[mask] = embedding_bag(ids, table, starts)
-            texts.append(with_words(vectors, mask, rows))
-        return texts
+    def text_of(self, tensors: TextFieldTensors, metadata: Metadata, side: str) -> Text:
+        if self._text_field_embedder is not None:
+            return embed(self._text_field_embedder, tensors, metadata, side)
+        words = [row[f"{side}_tokens"] for row in metadata]
+        spellings = self._tensor(spelling_ids(words))
+        vectors = self.own_word_vectors(self._tensor(self._pieces.of_words(words)), spellings)
+        return Text(vectors, cast(torch.BoolTensor, spellings != PADDING_ID), spellings, words)
+
+    def own_word_vectors(self, pieces: torch.Tensor, spellings: torch.Tensor) -> torch.Tensor:
+        """The mean input embedding of each word's `pieces`, as `PairPieces.of_words` gives them."""
+        vectors = self.classifier.get_input_embeddings().weight.detach()[pieces[:, 0]]
+        counted = torch.cat([vectors, torch.ones_like(vectors[:, :1])], dim=1)
+        batch_size, length = spellings.shape
+        sums = counted.new_zeros(batch_size * length, counted.size(1))
+        sums = sums.scatter_add(0, pieces[:, 1:].expand_as(counted), counted)
+        return (sums[:, :-1] / sums[:, -1:].clamp(min=1)).view(batch_size, length, -1)
+
+    def _tensor(self, array: numpy.ndarray) -> torch.Tensor:
+        return torch.from_numpy(array).to(self.classifier.device)
 
     def fits(self, premise: str, hypothesis: str) -> bool:
         return self._pieces.fits(premise, hypothesis)

@@ -157,13 +157,10 @@ class CoverageESIM(PairClassifier, ESIM):
     def _project(self, words: torch.Tensor, aligned: torch.Tensor) -> torch.Tensor:
         """The difference is linear in the two, so its weights can be added to theirs."""
         network: Any = self._projection_feedforward
-        if type(network) is not FeedForward or len(network._linear_layers) > 1:
+        if network.__class__ != FeedForward or len(network._linear_layers) > 1:
             return network(torch.cat([words, aligned, words - aligned, words * aligned], dim=-1))
-        (layer,), (activation,), (dropout,) = (
-            network._linear_layers,
-            network._activations,
-            network._dropout,
-        )
+        layer: Any = network._linear_layers[0]
+        activation, dropout = network._activations[0], network._dropout[0]
         of_word, of_aligned, of_difference, of_product = layer.weight.chunk(4, dim=1)
         total = linear(words, of_word + of_difference, layer.bias)
         total = total + linear(aligned, of_aligned - of_difference)

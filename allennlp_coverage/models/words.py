@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Optional
 
-import numpy
 import torch
 from allennlp.common import JsonDict
 from allennlp.data import TextFieldTensors
@@ -11,8 +10,8 @@ from allennlp.modules import TextFieldEmbedder
 from allennlp.modules.elmo_lstm import ElmoLstm
 from allennlp.nn.util import get_text_field_mask
 
-from allennlp_coverage.common.predictions import CoveredWord
-from allennlp_coverage.data.text.spelling import PADDING_ID, spelling_id
+from allennlp_coverage.common.predictions import CoveredWord, covered_words
+from allennlp_coverage.data.text.spelling import spelling_ids
 from allennlp_coverage.features import PairCoverage, Text
 
 # One entry for each row of a batch, with the words of a text under `<text's name>_tokens`.
@@ -33,10 +32,8 @@ def embed(
 
 
 def with_words(vectors: torch.Tensor, mask: torch.BoolTensor, texts: list[list[str]]) -> Text:
-    spellings = numpy.full(mask.shape, PADDING_ID, numpy.int64)
-    for ids, words in zip(spellings, texts, strict=True):
-        ids[: len(words)] = [spelling_id(word) for word in words]
-    return Text(vectors, mask, torch.from_numpy(spellings).to(mask.device), texts)
+    spellings = torch.from_numpy(spelling_ids(texts, mask.size(1)))
+    return Text(vectors, mask, spellings.to(mask.device), texts)
 
 
 def forget_earlier_batches(embedder: TextFieldEmbedder) -> None:
@@ -70,17 +67,10 @@ def _describe(
     ):
         if side.raw_features is None or side.covered_by is None:
             continue
-        rows = zip(
-            described, metadata, side.raw_features.tolist(), side.covered_by.tolist(), strict=True
+        texts, others = ([row[f"{n}_tokens"] for row in metadata] for n in (name, other_name))
+        rows = covered_words(
+            texts, others, coverage.feature_names, side.raw_features, side.covered_by
         )
-        for description, row, features, positions in rows:
-            description[name] = [
-                {
-                    "word": word,
-                    "features": dict(zip(coverage.feature_names, features[index], strict=True)),
-                    "covered_by": row[f"{other_name}_tokens"][positions[index]],
-                    "covered_by_position": positions[index],
-                }
-                for index, word in enumerate(row[f"{name}_tokens"])
-            ]
+        for description, row in zip(described, rows, strict=True):
+            description[name] = row
     return described

@@ -21,12 +21,24 @@ class CoveredText(NamedTuple):
     # Shape of each: (num_rows, num_words)
     mask: torch.Tensor
     covered_by: Optional[torch.Tensor]
-    # Each word's share in each piece. Shape: (num_rows, num_pieces, num_words)
-    shares: torch.Tensor
+    # The result of `word_shares`, for a site that `needs_shares`.
+    shares: Any
+
+
+def word_shares(piece_places: torch.Tensor, side: int, spans: torch.Tensor) -> torch.Tensor:
+    """
+    The share that each word of one text has in each piece. A marker has no word, and a piece that
+    spans two words has half of each. Shape: (num_rows, num_pieces, num_words)
+    """
+    starts, ends, sides = piece_places.split(1, dim=2)
+    inside = (starts < spans[:, None, :, 1]) & (ends > spans[:, None, :, 0]) & (sides == side)
+    return inside.float() / inside.float().sum(dim=2, keepdim=True).clamp(min=1)
 
 
 class Site(torch.nn.Module):
     """It is made for a classifier, and runs it. The classifier is no part of it."""
+
+    needs_shares = True
 
     def __init__(self, input_dim: int, output_dim: int, bias: bool = False) -> None:
         super().__init__()
@@ -85,6 +97,8 @@ class AttentionSite(Site):
 
 class HeadSite(Site):
     """Each feature's mean, least and greatest value in each text are mapped onto the logits."""
+
+    needs_shares = False
 
     def __init__(self, classifier: Any, num_features: int) -> None:
         super().__init__(6 * num_features, classifier.config.num_labels)

@@ -64,6 +64,8 @@ class FastLstm(LstmSeq2SeqEncoder):
 
     def encode_together(self, batches: Sequence[Padded]) -> list[torch.Tensor]:
         """What `forward` gives for each batch, in less time."""
+        if torch.jit.is_tracing():  # ONNX's LSTM takes the lengths themselves.
+            return [run_packed(self._module, *batch).outputs for batch in batches]
         if self.stateful or not _on_cpu(batches[0][0]):
             return [self(inputs, mask) for inputs, mask in batches]
         return run_in_lanes(self._module, batches)

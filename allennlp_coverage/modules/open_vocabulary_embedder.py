@@ -1,6 +1,5 @@
 """An embedder with no unknown token."""
 
-import hashlib
 from typing import Optional
 
 import numpy
@@ -8,11 +7,12 @@ import torch
 from allennlp.common.checks import ConfigurationError
 from allennlp.modules import TokenEmbedder
 from overrides import override
-from scipy.special import ndtri
 
 from allennlp_coverage.common.notices import warn
 from allennlp_coverage.data.text.spelling import PADDING_ID
-from allennlp_coverage.modules.vector_table import VectorTable, load_table
+from allennlp_coverage.data.text.word_vectors import VectorTable, look_up
+from allennlp_coverage.modules.vector_table import load_table
+from allennlp_coverage.moved import moved_names
 
 # Vectors of another language still know the punctuation and the numbers.
 _LEAST_SHARE = 0.25
@@ -73,14 +73,10 @@ class OpenVocabularyEmbedder(TokenEmbedder):
     def _look_up(self, distinct: torch.Tensor, derive: bool) -> torch.Tensor:
         """Padding gets zeros, and without `derive` so does whatever the table lacks."""
         ids = distinct.cpu().numpy()
-        vectors = numpy.zeros((len(ids), self._embedding_dim), numpy.float32)
-        unknown = (ids != PADDING_ID) & derive
-        if (table := self._get_table()) is not None:
-            found, pretrained = table.find(ids)
-            vectors[found] = pretrained
-            unknown &= ~found
+        table = self._get_table()
+        vectors, found = look_up(ids, table, self._embedding_dim, derive * self._unknown_std)
+        if table is not None:
             self._check_share(found[ids != PADDING_ID])
-        vectors[unknown] = self._unknown_std * derive_vectors(ids[unknown], self._embedding_dim)
         return torch.from_numpy(vectors).to(distinct.device)
 
     def _check_share(self, found: numpy.ndarray) -> None:
@@ -163,19 +159,6 @@ class OpenVocabularyEmbedder(TokenEmbedder):
             )
 
 
-def derive_vectors(ids: numpy.ndarray, width: int) -> numpy.ndarray:
-    """
-    A standard normal vector for each id. Saved models depend on these exact values.
-
-    They come from SHAKE-128, because a library's random generator may change between releases.
-    """
-    stream = b"".join(
-        hashlib.shake_128(each.to_bytes(8, "little")).digest(4 * width) for each in ids.tolist()
-    )
-    uniform = (numpy.frombuffer(stream, "<u4") + 0.5) / 2**32
-    return ndtri(uniform).reshape(len(ids), width)
-
-
 def _as_floats(integers: numpy.ndarray) -> torch.Tensor:
     """Four floats for each 64-bit integer, which hold 16 of its bits exactly."""
     return torch.from_numpy(integers.astype("<i8").view("<u2").astype(numpy.float32))
@@ -190,3 +173,6 @@ def _describe(fingerprint: torch.Tensor) -> str:
     return (
         f"fingerprint {bytes(fingerprint[:6].tolist()).hex()}" if fingerprint.any() else "no file"
     )
+
+
+__getattr__ = moved_names(derive_vectors="data.text.word_vectors")

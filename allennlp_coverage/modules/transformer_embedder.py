@@ -10,18 +10,20 @@ from transformers import AutoConfig, AutoModel
 
 from allennlp_coverage.common.packed_files import within_archive
 from allennlp_coverage.data.fields.code_points_indexer import word_of
+from allennlp_coverage.data.text.passes import passes
 from allennlp_coverage.modules.transformer_parts import (
     DEFAULT_LENGTH,
     align_constants,
     most_pieces,
     padded,
-    passes,
 )
 from allennlp_coverage.modules.windows import windows
 from allennlp_coverage.modules.word_pieces import Pieces, WordPieces
 
 # The pieces in one pass, padding included. Windows of like length go together.
 _PASS_PIECES = 1024
+# The most numbers that are kept of a frozen transformer's vectors: 2 GB.
+_MOST_KEPT = 500_000_000
 _KEY = "model.text_field_embedder.token_embedders.transformer.model_name"
 
 
@@ -38,7 +40,8 @@ class TransformerWordsEmbedder(TokenEmbedder):
 
     model_name : a name on the Hugging Face Hub, or a folder.
     embedding_dim : the width that the config expects, if it is to be checked.
-    tune : train the transformer too. Otherwise it is frozen, and its dropout is off.
+    tune : train the transformer too. Otherwise it is frozen, its dropout is off, and on a CPU
+        the vectors of the training texts are kept for later epochs, as far as they fit in 2 GB.
     window : the most pieces read at once, markers included; by default the model's, up to 512.
     """
 
@@ -79,6 +82,7 @@ class TransformerWordsEmbedder(TokenEmbedder):
             raise ConfigurationError(f"window must be from {markers + 1} to {most}, not {window}.")
         self._window = window - markers
         self._tune = tune
+        self.forget()
         self.register_buffer("running_text", torch.tensor(float(self._pieces.gives_offsets)))
         for name, parameter in self.transformer.named_parameters():
             parameter.requires_grad = tune and not name.startswith("pooler.")
@@ -96,22 +100,33 @@ class TransformerWordsEmbedder(TokenEmbedder):
     def forward(self, code_points: torch.Tensor) -> torch.Tensor:
         mask = code_points[..., 0] != 0
         rows = zip(code_points.tolist(), mask.sum(dim=1).tolist(), strict=True)
-        texts = [tuple(map(tuple, row[:length])) for row, length in rows]
+        # A word that touches the one before it equals one that does not, but has another type.
+        texts = [tuple((type(w), w) for w in map(word_of, row[:length])) for row, length in rows]
 
+        keeps = self.training and not self._tune and not code_points.is_cuda
         # Rows often share a premise or a passage, which is then read once.
-        once = list(dict.fromkeys(texts))
-        split = self._pieces.of_running_text if self.running_text else self._pieces.word_by_word
-        pieces = [split(list(map(word_of, text))) for text in once]
-        means = _word_means(self._read([each.ids for each in pieces]), pieces)
-        by_text = dict(zip(once, means.split(list(map(len, once))), strict=True))
-        vectors = means.new_zeros(*mask.shape, self._width)
+        by_text = {text: self._kept[text] for text in texts if keeps and text in self._kept}
+        if unread := [text for text in dict.fromkeys(texts) if text not in by_text]:
+            split = self._pieces.of_running_text if self.running_text else self._pieces.word_by_word
+            pieces = [split([word for _, word in text]) for text in unread]
+            means = _word_means(self._read([each.ids for each in pieces]), pieces)
+            by_text.update(zip(unread, means.split(list(map(len, unread))), strict=True))
+            if keeps and means.numel() <= self._room:
+                self._room -= means.numel()
+                self._kept.update(by_text)
+        vectors = by_text[texts[0]].new_zeros(*mask.shape, self._width)
         # Shape: (batch_size, length, width)
         return vectors.index_put((mask,), torch.cat([by_text[text] for text in texts]))
+
+    def forget(self) -> None:
+        self._kept: dict[tuple[tuple[type, str], ...], torch.Tensor] = {}
+        self._room = _MOST_KEPT
 
     @override(check_signature=False)
     def _load_from_state_dict(
         self, state_dict: dict[str, torch.Tensor], prefix: str, *args: object
     ) -> None:
+        self.forget()
         state_dict.setdefault(f"{prefix}running_text", torch.tensor(0.0))
         align_constants(self.transformer, state_dict, f"{prefix}transformer.")
         super()._load_from_state_dict(state_dict, prefix, *args)

@@ -1,8 +1,10 @@
 """What the modules that hold one of Hugging Face's transformers share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import torch
+
+from allennlp_coverage.data.text.passes import padded_array
 
 DEFAULT_LENGTH = 512
 
@@ -13,25 +15,8 @@ def most_pieces(config: object, tokenizer_limit: int) -> int:
     return tokenizer_limit if tokenizer_limit <= positions else positions - 2
 
 
-def passes(lengths: Sequence[int], budget: int, likeness: float) -> Iterator[list[int]]:
-    """
-    The rows' numbers in groups, the longest first. A group has at most `budget` pieces with its
-    padding, or one row. Each of its rows is longer than `likeness` times its first.
-    """
-    group: list[int] = []
-    for index in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
-        longest = lengths[group[0] if group else index]
-        if group and ((len(group) + 1) * longest > budget or lengths[index] <= likeness * longest):
-            yield group
-            group = []
-        group.append(index)
-    if group:
-        yield group
-
-
 def padded(rows: Sequence[Sequence[int]], value: int, device: torch.device) -> torch.Tensor:
-    longest = max(map(len, rows))
-    return torch.tensor([[*row, *[value] * (longest - len(row))] for row in rows], device=device)
+    return torch.from_numpy(padded_array(rows, value)).to(device)
 
 
 def align_constants(

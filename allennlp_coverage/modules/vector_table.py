@@ -1,11 +1,10 @@
-"""Pretrained word vectors, looked up by spelling id in a cached, memory-mapped array."""
+"""Turns a file of word vectors into a table, once, in a cached and memory-mapped array."""
 
 import hashlib
 import logging
 import tempfile
 from itertools import zip_longest
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy
 from allennlp.common import file_utils
@@ -15,27 +14,11 @@ from tqdm import tqdm
 from allennlp_coverage.data.formats.files import locate
 from allennlp_coverage.data.formats.vector_file import read_vectors
 from allennlp_coverage.data.text.spelling import spelling, spelling_id
+from allennlp_coverage.data.text.word_vectors import VectorTable
 
 logger = logging.getLogger(__name__)
 
 _CACHE_FOLDER = "coverage-vectors-1"  # The number is the version of the cache's layout.
-
-
-class VectorTable(NamedTuple):
-    # Spelling ids, ascending. Shape: (num_words,)
-    ids: numpy.ndarray
-    # The row of `vectors` for each id. Shape: (num_words,)
-    rows: numpy.ndarray
-    # In the file's order. Shape: (num_rows, width)
-    vectors: numpy.ndarray
-    # SHA-256 of the three arrays, so a moved or compressed copy of the file has the same one.
-    fingerprint: numpy.ndarray
-
-    def find(self, ids: numpy.ndarray) -> tuple[numpy.ndarray, numpy.ndarray]:
-        """Which of the ids are in the table, and the vectors of those that are."""
-        places = numpy.searchsorted(self.ids, ids).clip(max=len(self.ids) - 1)
-        found = self.ids[places] == ids
-        return found, self.vectors[self.rows[places[found]]]
 
 
 def load_table(path: str) -> VectorTable:

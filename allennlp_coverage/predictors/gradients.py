@@ -14,10 +14,11 @@ from allennlp.nn.util import find_text_field_embedder, move_to_device
 from allennlp.predictors import Predictor
 from overrides import override
 
-from allennlp_coverage.data.fields.tokenization import token_offsets, words_of
+from allennlp_coverage.data.fields.tokenization import words_of
 from allennlp_coverage.data.fields.word_ids_field import WordIdsField
 from allennlp_coverage.data.readers.mqan_readers import MqanReader
 from allennlp_coverage.data.readers.row_reader import metadata_of
+from allennlp_coverage.data.rows.checked_words import token_offsets
 
 
 class GradientPredictor(Predictor):

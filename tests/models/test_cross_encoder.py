@@ -5,8 +5,8 @@ import torch
 import transformers
 from allennlp.common.checks import ConfigurationError
 
-from allennlp_coverage.modules.coverage_sites import SITES
-from allennlp_coverage.modules.pair_pieces import PairPieces, word_spans
+from allennlp_coverage.data.rows.pair_pieces import SIDES, PairPieces, word_spans
+from allennlp_coverage.modules.coverage_sites import SITES, word_shares
 from tests.helpers import PAIRS, build, cross_encoder_config
 from tests.tiny_transformers import own_probabilities
 
@@ -54,15 +54,13 @@ def test_a_word_reaches_its_own_pieces(kind, classifiers):
         {"premise": "the  cat(sat)", "hypothesis": "a dog", "where": ""},
         {"premise": "go", "hypothesis": "it is the end", "where": ""},
     ]
-    encoded, device = PairPieces(tokenizer, 200, False, True)(pairs), torch.device("cpu")
-    ids = encoded.inputs([1, 0], device)["input_ids"]
+    inputs = PairPieces(tokenizer, 200, False, True)(pairs).inputs([1, 0])
+    ids, places = (torch.from_numpy(inputs[key]) for key in ("input_ids", "piece_places"))
     for side, (name, texts) in enumerate(
         (("premise", ["the cat ( sat )", "go"]), ("hypothesis", ["a dog", "it is the end"]))
     ):
         words = [text.split() for text in texts]
-        shares = encoded.words_of_pieces(
-            [1, 0], side, word_spans(pairs, words, name, device)[[1, 0]]
-        )
+        shares = word_shares(places, side, torch.tensor(word_spans(pairs, words, name)[[1, 0]]))
         for row, own in enumerate(words[::-1]):
             found = [tokenizer.decode(ids[row][shares[row, :, n] == 1]) for n in range(len(own))]
             assert [each.strip() for each in found] == [
@@ -116,7 +114,7 @@ def test_the_sites_against_plain_loops(classifiers):
 
 def test_a_words_vector_is_the_mean_of_its_pieces_whatever_its_case(classifiers):
     model, batch = covered(classifiers["roberta"], "head", [("Ab cd", "ab", "neutral")])
-    premise, hypothesis = model.own_word_vectors(batch["metadata"])
+    premise, hypothesis = (model.text_of({}, batch["metadata"], side) for side in SIDES)
     ids = transformers.AutoTokenizer.from_pretrained(classifiers["roberta"])(" ab")["input_ids"]
     expected = model.classifier.get_input_embeddings().weight[ids[1:-1]].mean(dim=0)
     for text in (premise, hypothesis):

@@ -20,6 +20,7 @@ from allennlp_coverage.data.fields.code_points_indexer import (
 from allennlp_coverage.data.fields.words_field import WordsField
 from allennlp_coverage.data.readers.nli_reader import NliReader
 from allennlp_coverage.data.text.word_splitting import split_words
+from allennlp_coverage.modules import transformer_embedder
 from allennlp_coverage.modules.transformer_embedder import TransformerWordsEmbedder
 from allennlp_coverage.modules.windows import windows
 from tests import helpers
@@ -51,6 +52,21 @@ def test_a_word_is_the_mean_of_its_pieces_in_the_running_text(kind, tiny_transfo
                     own.append(states[piece])
             torch.testing.assert_close(vector, sum(own) / len(own))
         assert not row[len(words) :].any()
+
+
+@pytest.mark.parametrize(
+    ("tune", "most", "reads"), [(False, 1e6, 0), (False, 1, 1), (True, 1e6, 1)]
+)
+def test_a_frozen_transformer_reads_a_training_text_once_if_there_is_room(
+    tune, most, reads, tiny_transformers, monkeypatch
+):
+    monkeypatch.setattr(transformer_embedder, "_MOST_KEPT", most)
+    embedder, calls = TransformerWordsEmbedder(tiny_transformers["roberta"], tune=tune), []
+    first = embed(embedder, ["cannot", "can not"])
+    embedder.transformer.register_forward_hook(lambda *given: calls.append(given))
+    again = embed(embedder, ["can not"])
+    assert len(calls) == reads
+    assert torch.allclose(again[0], first[1], atol=1e-5) != tune
 
 
 @pytest.mark.parametrize("kind", ["bert", "roberta"])

@@ -1,7 +1,8 @@
 """
 Stores what this release writes, for later releases to open: python -m tests.stored.make NAME
 
-Run it when a release changes what is stored. Never remake a folder that exists.
+Run it when a release changes what is stored. Never remake a folder that exists. A NAME that
+starts with `export` gets the exported form of two stored archives.
 """
 
 import json
@@ -69,6 +70,13 @@ def store_cross_encoder(scratch):
     store_answers(archive, FILES["nli"], scratch)
 
 
+def make_exports():
+    for name in ("esim_paper", "cross_encoder"):
+        folder = Path(name).resolve()
+        with pushd("../release_4"):
+            allennlp("export", f"{name}.tar.gz", "--output-folder", folder)
+
+
 def make(scratch):
     lines = (DEMO / "nli_test.tsv").read_text().splitlines(keepends=True)
     Path("nli.tsv").write_text("".join(lines[:7]))
@@ -110,4 +118,4 @@ if __name__ == "__main__":
     folder = Path(__file__).resolve().with_name(sys.argv[1])
     folder.mkdir()
     with tempfile.TemporaryDirectory() as scratch, pushd(folder):
-        make(Path(scratch))
+        make_exports() if folder.name.startswith("export") else make(Path(scratch))

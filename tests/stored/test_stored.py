@@ -8,12 +8,14 @@ from pathlib import Path
 import pytest
 
 import allennlp_coverage
+from allennlp_coverage.runtime.folder import FORMAT_VERSION as EXPORT_FORMAT
 from allennlp_coverage.study.planning.folder import FORMAT_VERSION
 from tests.helpers import assert_same_coverage
 from tests.study.bench import Bench
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/study.json"))
 ARCHIVES = [path for release in RELEASES for path in sorted(release.glob("*.tar.gz"))]
+EXPORTS = sorted(path.parent for path in Path(__file__).parent.glob("export_*/*/export.json"))
 
 
 def test_there_is_something_to_open():
@@ -23,10 +25,25 @@ def test_there_is_something_to_open():
 @pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_an_archive_gives_its_stored_answers(archive, monkeypatch):
     monkeypatch.chdir(archive.parent)
-    lines = Path(archive.name.replace("tar.gz", "predictions.jsonl")).read_text().splitlines()
-    stored = list(map(json.loads, lines))
+    assert_stored_answers(archive, archive.name.removesuffix(".tar.gz"))
 
-    found = allennlp_coverage.load(archive).predict_many(
+
+@pytest.mark.parametrize("folder", EXPORTS, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_an_export_gives_its_archives_stored_answers(folder, monkeypatch):
+    pytest.importorskip("onnxruntime")
+    monkeypatch.chdir(RELEASES[3])
+    assert_stored_answers(folder, folder.name)
+
+
+def test_each_format_of_an_export_is_stored():
+    found = {json.loads((each / "export.json").read_text())["format_version"] for each in EXPORTS}
+    assert found == set(range(1, EXPORT_FORMAT + 1))
+
+
+def assert_stored_answers(model, name):
+    stored = list(map(json.loads, Path(f"{name}.predictions.jsonl").read_text().splitlines()))
+
+    found = allennlp_coverage.load(model).predict_many(
         "nli.tsv" if "label" in stored[0] else "qa.jsonl"
     )
 

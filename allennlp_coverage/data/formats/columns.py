@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Optional, Union
 
-from allennlp.common.checks import ConfigurationError
-
+from allennlp_coverage.common.errors import ConfigurationError
 from allennlp_coverage.common.notices import warn
 from allennlp_coverage.data.formats.errors import InputError, excerpt
 from allennlp_coverage.data.text.spelling import spelling

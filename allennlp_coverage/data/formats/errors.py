@@ -1,6 +1,6 @@
 """The error for input that cannot be read."""
 
-from allennlp.common.checks import ConfigurationError
+from allennlp_coverage.common.errors import ConfigurationError
 
 
 class InputError(ConfigurationError):

@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import os
 import re
 import zipfile
 import zlib
@@ -14,7 +15,6 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, Optional
 
 import webencodings
-from allennlp.common.file_utils import cached_path
 
 from allennlp_coverage.data.formats.errors import InputError, excerpt, place
 
@@ -43,7 +43,13 @@ def locate(path: str) -> tuple[Path, Optional[str]]:
     """The local file behind a path or URL, and the part named by `archive.zip!part` or a sheet."""
     zipped = _ZIP_PATH.fullmatch(path)
     file, member = zipped.groups() if zipped else (path, None)
-    return Path(cached_path(file)), member
+    if "://" in file:
+        from allennlp.common.file_utils import cached_path  # An exported model does without it.
+
+        return Path(cached_path(file)), member
+    if not os.path.exists(local := os.path.expanduser(file)):
+        raise FileNotFoundError(f"file {local} not found")
+    return Path(local), member
 
 
 def read_lines(

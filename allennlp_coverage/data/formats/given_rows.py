@@ -2,17 +2,20 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping
-from typing import IO, Optional, Union
+from typing import IO, TYPE_CHECKING, Optional, Union
 
 import numpy
-import pandas
 
 from allennlp_coverage.data.formats.arrow import class_name, class_names
 from allennlp_coverage.data.formats.errors import InputError, excerpt
 
+if TYPE_CHECKING:
+    import pandas
+
 Path = Union[str, "os.PathLike[str]"]
-Data = Union[Path, Iterable[Path], pandas.DataFrame, Iterable[Mapping[str, object]]]
+Data = Union[Path, Iterable[Path], "pandas.DataFrame", Iterable[Mapping[str, object]]]
 
 _FRAME_ROWS = 10_000
 
@@ -27,7 +30,9 @@ def paths_of(data: Data) -> Optional[list[str]]:
 
 def mappings_of(data: Data) -> Iterator[Mapping[str, object]]:
     """A gap in a frame becomes None, and the number of a `ClassLabel` its name."""
-    if isinstance(data, pandas.DataFrame):
+    # Whoever has a frame has imported pandas, which an exported model does not need.
+    frames = sys.modules.get("pandas")
+    if frames and isinstance(data, frames.DataFrame):
         yield from _frame_rows(data)
         return
     if isinstance(data, Mapping) or not isinstance(data, Iterable):
@@ -44,7 +49,8 @@ def mappings_of(data: Data) -> Iterator[Mapping[str, object]]:
         if not isinstance(row, Mapping):
             raise InputError(f"{where}: expected a dict, but found {excerpt(row)}.")
         named = {key: class_name(row[key], names, where) for key, names in classes.items()}
-        yield {key: None if value is pandas.NA else value for key, value in row.items()} | named
+        gap = getattr(frames, "NA", None)
+        yield {key: None if value is gap else value for key, value in row.items()} | named
 
 
 def write_rows(data: Data, file: IO[bytes]) -> None:
@@ -56,7 +62,7 @@ def write_rows(data: Data, file: IO[bytes]) -> None:
         )
 
 
-def _frame_rows(frame: pandas.DataFrame) -> Iterator[dict[str, object]]:
+def _frame_rows(frame: "pandas.DataFrame") -> Iterator[dict[str, object]]:
     if not frame.columns.is_unique:
         name = frame.columns[frame.columns.duplicated()][0]
         raise InputError(f"The frame has two columns that are named {name!r}; rename one.")

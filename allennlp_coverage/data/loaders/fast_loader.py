@@ -16,10 +16,10 @@ from allennlp.data.fields import LabelField, MetadataField
 from allennlp.data.samplers.bucket_batch_sampler import BucketBatchSampler, add_noise_to_value
 from overrides import override
 
+from allennlp_coverage.data.fields.label_field import NliLabelField
 from allennlp_coverage.data.fields.pair_field import PairField
 from allennlp_coverage.data.fields.words_field import WordsField
 from allennlp_coverage.data.loaders.samplers import MAX_BATCH_TOKENS, BoundedSampler, CuttingSampler
-from allennlp_coverage.data.rows.nli_labels import NliLabelField
 
 
 @DataLoader.register("fast")

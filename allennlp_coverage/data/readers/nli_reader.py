@@ -9,12 +9,14 @@ from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
 from allennlp.data.fields import MetadataField
 from overrides import override
 
+from allennlp_coverage.data.fields.label_field import NliLabelField
 from allennlp_coverage.data.fields.pair_field import PairField
-from allennlp_coverage.data.fields.tokenization import Limit, TextFields, words_of
+from allennlp_coverage.data.fields.tokenization import TextFields, words_of
 from allennlp_coverage.data.formats.files import DEFAULT_ENCODING
 from allennlp_coverage.data.formats.records import Record
 from allennlp_coverage.data.readers.row_reader import RowReader
-from allennlp_coverage.data.rows.nli_labels import NliLabelField, is_inference
+from allennlp_coverage.data.rows.checked_words import Limit
+from allennlp_coverage.data.rows.nli_labels import is_inference
 from allennlp_coverage.data.rows.nli_pairs import GROUP_COLUMNS, NliPair, NliSchema
 from allennlp_coverage.data.rows.reordering import with_reordered
 

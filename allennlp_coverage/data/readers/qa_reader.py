@@ -9,10 +9,11 @@ from allennlp.data import DatasetReader, Field, Instance, TokenIndexer, Tokenize
 from allennlp.data.fields import IndexField, MetadataField, TextField
 from overrides import override
 
-from allennlp_coverage.data.fields.tokenization import Limit, TextFields, token_offsets, words_of
+from allennlp_coverage.data.fields.tokenization import TextFields, words_of
 from allennlp_coverage.data.formats.files import DEFAULT_ENCODING
 from allennlp_coverage.data.formats.records import Record
 from allennlp_coverage.data.readers.row_reader import RowReader
+from allennlp_coverage.data.rows.checked_words import Limit, token_offsets
 from allennlp_coverage.data.rows.qa_questions import QaQuestion, QaSchema
 
 # The `span_start` and `span_end` of an unaligned answer. torch's losses ignore this index.

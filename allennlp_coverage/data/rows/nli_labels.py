@@ -1,17 +1,14 @@
-"""The labels of pairs: their names, the ways that files spell them, and their field."""
+"""The labels of pairs: their names, and the ways that files spell them."""
 
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Optional
 
-from allennlp.common.checks import ConfigurationError
-from allennlp.data import Vocabulary
-from allennlp.data.fields import LabelField
-from overrides import override
-
+from allennlp_coverage.common.errors import ConfigurationError
 from allennlp_coverage.data.formats.columns import name_key
 from allennlp_coverage.data.formats.values import category, whole_number
+from allennlp_coverage.moved import moved_names
 
 ENTAILMENT = "entailment"
 LABELS = (ENTAILMENT, "neutral", "contradiction")
@@ -100,26 +97,4 @@ def count_kind(label: Optional[str], counter: dict[str, dict[str, int]]) -> None
         counter[KINDS_NAMESPACE][TWO_WAY if label == NON_ENTAILMENT else "three-way"] += 1
 
 
-class NliLabelField(LabelField):
-    """A label that puts all `classes` in the vocabulary, in their order, whatever the data."""
-
-    __slots__ = ["_classes"]
-
-    def __init__(self, label: str, classes: Sequence[str] = LABELS) -> None:
-        super().__init__(label)
-        self._classes = classes
-
-    @override
-    def count_vocab_items(self, counter: dict[str, dict[str, int]]) -> None:
-        # The vocabulary sorts by count, and keeps the given order among equal counts.
-        for label in self._classes:
-            counter[self._label_namespace][label] += 1
-        if ENTAILMENT in self._classes:
-            count_kind(str(self.label), counter)
-
-    @override
-    def index(self, vocab: Vocabulary) -> None:
-        if self.label == NON_ENTAILMENT and NON_ENTAILMENT not in self._classes:
-            self._label_id = NON_ENTAILMENT_ID
-        else:
-            super().index(vocab)
+__getattr__ = moved_names(NliLabelField="data.fields.label_field")

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Optional, Union
 
-from allennlp.common.checks import ConfigurationError
-
+from allennlp_coverage.common.errors import ConfigurationError
 from allennlp_coverage.common.notices import warn
 from allennlp_coverage.data.formats.columns import Columns
 from allennlp_coverage.data.formats.errors import InputError, excerpt

@@ -1,11 +1,14 @@
 """
 What makes two words the same word, for the vector table and the `same_word` feature alike.
 
-Saved models depend on both functions' exact results.
+Saved models depend on the exact results of `spelling` and `spelling_id`.
 """
 
 import hashlib
 import unicodedata
+from collections.abc import Sequence
+
+import numpy
 
 from allennlp_coverage.data.text.memo import Memo
 
@@ -27,3 +30,11 @@ def _hash(word: str) -> int:
 
 # A positive 63-bit hash of a word's spelling, the same in every process.
 spelling_id = Memo(_hash, 2**17).__getitem__
+
+
+def spelling_ids(texts: Sequence[Sequence[str]], length: int = 0) -> numpy.ndarray:
+    """Padded to the longest text, or to `length`. Shape: (num_texts, length)"""
+    ids = numpy.full((len(texts), length or max(map(len, texts))), PADDING_ID, numpy.int64)
+    for row, words in zip(ids, texts, strict=True):
+        row[: len(words)] = [spelling_id(word) for word in words]
+    return ids

@@ -5,10 +5,10 @@ import json
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader
 
-from allennlp_coverage.archives import announce_options
 from allennlp_coverage.common.configs import Config, data_paths, validation_reader
 from allennlp_coverage.data.readers.row_reader import RowReader
 from allennlp_coverage.data.rows.nli_labels import TWO_LABELS
+from allennlp_coverage.data.rows.stored_options import announce_options
 from allennlp_coverage.study.planning.errors import check_among, concerning
 from allennlp_coverage.study.planning.example_sets import ExampleSet
 from allennlp_coverage.study.planning.plan import Cell

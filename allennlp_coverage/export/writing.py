@@ -1,0 +1,169 @@
+"""Writes an exported folder, which appears only when it has passed its check."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy
+from allennlp.common.checks import ConfigurationError
+
+from allennlp_coverage import __version__
+from allennlp_coverage.data.readers.nli_reader import NliReader
+from allennlp_coverage.data.rows.nli_pairs import NliPair
+from allennlp_coverage.data.rows.stored_options import FILE_OPTIONS
+from allennlp_coverage.data.text.saved_rules import rules_of
+from allennlp_coverage.data.text.word_splitting import spacy_tokenizer
+from allennlp_coverage.export.checking import Comparison, check_same, compare, sample_rows
+from allennlp_coverage.export.graph import Graph, refusal
+from allennlp_coverage.installation import EXPORT_FILE
+from allennlp_coverage.models.cross_encoder import CrossEncoder
+from allennlp_coverage.runtime.exported_model import ExportedModel
+from allennlp_coverage.runtime.folder import (
+    FORMAT_VERSION,
+    GRAPH,
+    TOKENIZER,
+    VECTORS,
+    WORD_RULES,
+    Settings,
+)
+from allennlp_coverage.runtime.inputs import Inputs
+from allennlp_coverage.trained_model import TrainedModel
+
+# What `runtime` imports, beside `tokenizers` for a cross-encoder.
+_REQUIRED = ("more-itertools", "numpy", "onnxruntime", "webencodings")
+_SCHEMA_OPTIONS = ("encoding", "group_columns", "label_map", "numeric_labels", "split")
+
+
+def export(
+    original: TrainedModel, folder: Path, int8: bool = False, rows: Sequence[NliPair] = ()
+) -> Comparison:
+    """It ends with a comparison on `rows`, or else on generated ones."""
+    graph, reader = Graph(original.model), original.predictor._dataset_reader
+    if type(reader) is not NliReader:
+        raise refusal(f"its reader is a {type(reader).__name__}", "the reader coverage_nli")
+    with _whole_folder(folder) as place:
+        settings = _write_parts(graph, reader, place)
+        samples = sample_rows(graph.model, reader._limit.tokens)
+        inputs = Inputs(place, _finish(place, settings))
+        graph.write(next(inputs(samples[:3], graph.input_names, 0)).arrays, place / GRAPH)
+        _finish(place, settings)
+        check_same(original, ExportedModel(place), samples)
+        if int8:
+            _quantize(place, isinstance(graph.model, CrossEncoder))
+            _finish(place, settings | {"int8": True})
+        return compare(original, ExportedModel(place), rows or samples)
+
+
+def check_folder(folder: Path) -> None:
+    """A folder is replaced only if it holds an earlier export and nothing else."""
+    if folder.exists() and not folder.is_dir():
+        raise ConfigurationError(f"The output {folder} is a file. Name a folder.")
+    names = {each.name for each in folder.glob("*")}
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        names -= {EXPORT_FILE, *json.loads((folder / EXPORT_FILE).read_bytes())["files"]}
+    if names:
+        raise ConfigurationError(
+            f"{folder} holds {min(names)}, which no export wrote. Name a new or empty folder."
+        )
+
+
+@contextmanager
+def _whole_folder(folder: Path) -> Iterator[Path]:
+    check_folder(folder := Path(os.path.realpath(folder)))
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
+        (unfinished := Path(scratch, "new")).mkdir()
+        yield unfinished
+        check_folder(folder)
+        if folder.exists():
+            shutil.copymode(folder, unfinished)
+            folder.rename(Path(scratch, "old"))
+        unfinished.rename(folder)
+
+
+def _write_parts(graph: Graph, reader: NliReader, place: Path) -> Settings:
+    """All but the graph."""
+    fields, schema, scorer = reader._text_fields, reader.schema, graph.model.scorer
+    code, possible = str(fields.splitter.language), "the default tokenizer in a spaced script"
+    if fields.tokenizer is not None:
+        raise refusal(f"its reader has a {type(fields.tokenizer).__name__}", possible)
+    if not fields.splitter.has_rules:
+        raise refusal(f"its language is {code!r}", possible)
+    (place / WORD_RULES).write_text(json.dumps(rules_of(code, spacy_tokenizer(code))))
+
+    options = {name: getattr(schema, name) for name in _SCHEMA_OPTIONS}
+    options |= {"columns": schema.own_names, "max_tokens": reader._limit.tokens}
+    settings: Settings = {
+        "format_version": FORMAT_VERSION,
+        "written_by": __version__,
+        "labels": scorer.labels,
+        "classes": getattr(schema, "labels", None),
+        "two_way": bool(scorer.rule.two_way),
+        "calibration": scorer.calibration and asdict(scorer.calibration),
+        "features": graph.coverage.feature_names if graph.coverage else [],
+        "int8": False,
+        "reader": options,
+        "file_options": {name: options[name] for name in FILE_OPTIONS},
+        "hypothesis_only": reader._hypothesis_only,
+    }
+    if (embedder := graph.embedder) is not None:
+        settings["vectors"] = {
+            "width": embedder.get_output_dim(),
+            "unknown_std": embedder._unknown_std,
+        }
+        if (table := embedder._get_table()) is not None:
+            for part, array in table._asdict().items():
+                numpy.save(place / VECTORS.format(part), array)
+    required = list(_REQUIRED)
+    if isinstance(graph.model, CrossEncoder):
+        settings["pieces"] = _write_tokenizer(graph.model._pieces, place)
+        required.append("tokenizers")
+    lines = (f"{name}~={_series(version(name))}\n" for name in required)
+    (place / "requirements.txt").write_text("".join(lines))
+    return settings
+
+
+def _series(checked: str) -> str:
+    """For `~=`: the later versions that promise to be compatible with the one that was checked."""
+    return ".".join(checked.split(".")[: 3 if checked.startswith("0.") else 2])
+
+
+def _write_tokenizer(pieces: Any, place: Path) -> Settings:
+    tokenizer = pieces.tokenizer
+    tokenizer.backend_tokenizer.save(str(place / TOKENIZER), pretty=False)
+    return {
+        **{name: getattr(pieces, name) for name in ("limit", "truncate", "with_offsets")},
+        "truncation_side": tokenizer.truncation_side,
+        "padding_id": tokenizer.pad_token_id,
+        "unknown_id": tokenizer.unk_token_id,
+    }
+
+
+def _finish(place: Path, settings: Settings) -> Settings:
+    files = sorted(each for each in place.iterdir() if each.name != EXPORT_FILE)
+    whole = settings | {"files": {each.name: each.stat().st_size for each in files}}
+    (place / EXPORT_FILE).write_text(json.dumps(whole, indent=1) + "\n")
+    return whole
+
+
+def _quantize(place: Path, per_channel: bool) -> None:
+    """
+    Seven bits of each weight are used, since AVX2's sums would overflow with eight. ONNX Runtime
+    spoils the weights that two LSTMs share if it scales them `per_channel`.
+    """
+    from onnxruntime.quantization import quantize_dynamic
+
+    quantize_dynamic(
+        place / GRAPH,
+        place / GRAPH,
+        op_types_to_quantize=["MatMul", "LSTM", "Gather"],
+        per_channel=per_channel,
+        reduce_range=True,
+    )

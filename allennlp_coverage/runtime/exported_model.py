@@ -1,0 +1,121 @@
+"""What `allennlp_coverage.load` returns for an exported folder."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Optional, Union
+
+import numpy
+from more_itertools import chunked, flatten
+
+from allennlp_coverage.common.errors import ConfigurationError
+from allennlp_coverage.common.predictions import ROWS_AT_ONCE, Prediction, covered_words
+from allennlp_coverage.data.formats.given_rows import Data, mappings_of, paths_of
+from allennlp_coverage.data.formats.records import json_record
+from allennlp_coverage.data.rows.nli_pairs import NliPair, NliSchema
+from allennlp_coverage.data.rows.pair_pieces import SIDES
+from allennlp_coverage.data.rows.stored_options import announce_options
+from allennlp_coverage.installation import missing_onnx
+from allennlp_coverage.metrics.answers import likeliest
+from allennlp_coverage.runtime.folder import GRAPH, Settings, read_settings
+from allennlp_coverage.runtime.inputs import Inputs, Pass
+
+_CHANGE = """give -o '{{"validation_dataset_reader.{name}": {value}}}'"""
+_NEEDS_ORIGINAL = "evaluate calibrate save check check_many explain explain_many".split()
+
+
+class ExportedModel:
+    """It predicts as the `TrainedModel` that it was made from does, by ONNX Runtime on the CPU."""
+
+    def __init__(
+        self,
+        folder: Union[str, "os.PathLike[str]"],
+        overrides: Union[str, Settings, None] = None,
+        cuda_device: int = -1,
+        labels: Optional[Sequence[str]] = None,
+    ) -> None:
+        self.name, path = os.fspath(folder), Path(folder).expanduser()
+        if cuda_device >= 0 or labels is not None:
+            raise ConfigurationError(f"{folder} is exported, so it takes no device and no labels.")
+        self._settings = settings = read_settings(path, overrides)
+        if advice := missing_onnx("onnxruntime"):
+            raise ConfigurationError(advice)
+        self.labels: list[str] = settings["labels"]
+        options = {key: each for key, each in settings["reader"].items() if key != "max_tokens"}
+        options["own_names"] = options.pop("columns")
+        self._schema = NliSchema(**options, labels=settings["classes"], predicting=True)
+        self._inputs, self._session = Inputs(path, settings), _session(path / GRAPH)
+        self._announced = False
+
+    def __getattr__(self, name: str) -> Any:
+        why = f" `{name}` needs the model that it was made from." * (name in _NEEDS_ORIGINAL)
+        raise AttributeError(f"An exported model has no {name!r}.{why}")
+
+    def predict(self, **texts: str) -> Prediction:
+        return self.predict_rows([self._parse(texts, "the input")])[0]
+
+    def predict_many(self, rows: Data, batch_size: int = ROWS_AT_ONCE) -> Iterator[Prediction]:
+        """A prediction for each row of a file, a DataFrame, a Dataset or some dicts."""
+        if batch_size < 1:
+            raise ValueError(f"batch_size must be at least 1, not {batch_size}.")
+        return flatten(map(self.predict_rows, chunked(self._rows(rows), batch_size)))
+
+    def predict_rows(self, rows: Sequence[NliPair]) -> list[Prediction]:
+        answers: dict[int, Prediction] = {}
+        for each in self._inputs(rows, [given.name for given in self._session.get_inputs()]):
+            answers.update(zip(each.rows, self._answer(each), strict=True))
+        predictions: list[Any] = []
+        for number, row in enumerate(rows):
+            given = {"id": row.id, "gold_label": row.label}
+            echoed = {key: value for key, value in given.items() if value not in (None, [])}
+            predictions.append({**echoed, **answers[number]})
+        return predictions
+
+    def _answer(self, given: Pass) -> Iterator[Prediction]:
+        names = [each.name for each in self._session.get_outputs()]
+        found = dict(zip(names, self._session.run(names, given.arrays), strict=True))
+        if not numpy.isfinite(probabilities := found["probabilities"]).all():
+            raise ConfigurationError(f"{self.name} gives probabilities that are no numbers.")
+        chosen = likeliest(probabilities, self.labels, self._settings["two_way"])
+        covered = {
+            side: covered_words(
+                given.words[side],
+                given.words[other],
+                self._settings["features"],
+                found[f"{side}_features"],
+                found[f"{side}_covered_by"],
+            )
+            for side, other in (SIDES[::-1], SIDES)
+            if f"{side}_features" in found
+        }
+        for row, chances in enumerate(probabilities.tolist()):
+            yield {
+                "label": self.labels[chosen[row]],
+                "probabilities": dict(zip(self.labels, chances, strict=True)),
+                "coverage": {side: texts[row] for side, texts in covered.items()},
+            }
+
+    def _rows(self, rows: Data) -> Iterator[NliPair]:
+        if (paths := paths_of(rows)) is None:
+            for number, row in enumerate(mappings_of(rows), start=1):
+                yield self._parse(row, f"row {number}")
+        for path in paths or ():
+            announce_options([], self._settings["file_options"], _CHANGE, path)
+            yield from self._schema.read(path)
+
+    def _parse(self, values: object, where: str) -> NliPair:
+        if not self._announced:
+            self._announced = True
+            announce_options([], self._settings["file_options"], _CHANGE, None)
+        return self._schema.parse(json_record(values, self._schema.columns, where))
+
+
+def _session(graph: Path) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    # torch heeds this variable, and ONNX Runtime does not.
+    threads = os.environ.get("OMP_NUM_THREADS", "")
+    options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
+    return onnxruntime.InferenceSession(str(graph), options, ["CPUExecutionProvider"])

@@ -1,0 +1,58 @@
+"""The files of an exported model, which docs/export.md describes."""
+
+import json
+from pathlib import Path
+from typing import Any, Optional, Union
+
+from allennlp_coverage.common.errors import ConfigurationError
+from allennlp_coverage.installation import EXPORT_FILE
+
+FORMAT_VERSION = 1
+GRAPH, WORD_RULES, TOKENIZER = "model.onnx", "word_rules.json", "tokenizer.json"
+# One file for each part of a `VectorTable`.
+VECTORS = "vectors_{}.npy"
+
+Settings = dict[str, Any]
+
+
+def read_settings(folder: Path, overrides: Union[str, Settings, None] = None) -> Settings:
+    """`overrides` have the keys of an archive's config, and may change how rows are read."""
+    settings = read_json(folder / EXPORT_FILE)
+    if not isinstance(settings, dict) or settings.get("format_version") != FORMAT_VERSION:
+        raise ConfigurationError(
+            f"{folder / EXPORT_FILE} is not of format {FORMAT_VERSION}, which this release reads. "
+            "If a later release wrote it, upgrade allennlp-coverage."
+        )
+    for name, size in settings["files"].items():
+        if not (folder / name).is_file() or (folder / name).stat().st_size != size:
+            raise ConfigurationError(
+                f"{folder / name} is missing or changed. Copy the whole folder."
+            )
+    for key, value in _parsed(overrides).items():
+        part, _, option = key.partition(".")
+        if part in ("dataset_reader", "validation_dataset_reader") and option in settings["reader"]:
+            settings["reader"][option] = value
+            settings["file_options"].pop(option, None)
+        elif key == "model.truncate" and "pieces" in settings:
+            settings["pieces"]["truncate"] = value
+        else:
+            raise ConfigurationError(
+                f"An exported model cannot change {key}. Give that to `allennlp-coverage export`."
+            )
+    return settings
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ConfigurationError(f"{path} is damaged: {error}") from None
+
+
+def _parsed(overrides: Optional[Union[str, Settings]]) -> Settings:
+    try:
+        return dict(
+            json.loads(overrides) if overrides and isinstance(overrides, str) else overrides or {}
+        )
+    except (TypeError, ValueError):
+        raise ConfigurationError("An exported model's overrides must be a JSON object.") from None

@@ -1,0 +1,163 @@
+"""`export`, and `predict` with what it wrote."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from allennlp.common.checks import ConfigurationError
+
+import allennlp_coverage
+from tests.helpers import DEMO, ROOT, allennlp
+
+pytest.importorskip("onnxruntime")
+
+STORED = ROOT / "tests" / "stored" / "release_4"
+ESIM, ROWS = STORED / "calibrated.tar.gz", DEMO / "nli_test.tsv"
+PAIR = {"premise": "A dog runs.", "hypothesis": "It moves."}
+
+
+def export(model, folder, *options):
+    allennlp("export", model, "--output-folder", folder, *options)
+    return folder
+
+
+def launch(*arguments, given=None):
+    command = [Path(sys.executable).with_name("allennlp-coverage"), *arguments]
+    return subprocess.run(command, input=given, capture_output=True, text=True, check=False)
+
+
+def assert_same_answers(lines, model):
+    expected = allennlp_coverage.load(model).predict_many(ROWS)
+    for found, own in zip(map(json.loads, lines.splitlines()), expected, strict=True):
+        assert found["probabilities"] == pytest.approx(own["probabilities"], abs=1e-4)
+        assert (found["label"], found["gold_label"]) == (own["label"], own["gold_label"])
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return export(ESIM, tmp_path_factory.mktemp("exports") / "esim")
+
+
+def test_predict_reads_a_file_or_standard_input(folder, tmp_path):
+    done = launch("predict", folder, ROWS, "--output-file", tmp_path / "out", "--silent")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert_same_answers((tmp_path / "out").read_text(), ESIM)
+    assert_same_answers(launch("predict", folder, "-", given=ROWS.read_text()).stdout, ESIM)
+
+
+def test_a_bad_row_is_named_and_earlier_answers_stay(folder, write):
+    rows, output = write("premise,hypothesis\na,b\nc,\n", "rows.csv"), write("earlier", "out")
+    done = launch("predict", folder, rows, "--output-file", output)
+    assert done.returncode == 1
+    assert re.fullmatch(r"error: .*line 3.*hypothesis.*\n", done.stderr)
+    assert Path(output).read_text() == "earlier"
+
+
+def test_no_answer_is_written_over_an_input(folder, write):
+    rows = write("premise,hypothesis\na,b\n", "rows.csv")
+    for kept in (Path(rows), folder / "model.onnx"):
+        before = kept.read_bytes()
+        assert launch("predict", folder, rows, "--output-file", kept).returncode == 1
+        assert kept.read_bytes() == before
+
+
+def test_it_imports_no_torch_and_an_archive_still_opens_afterwards(folder):
+    program = f"""
+import sys, allennlp_coverage
+model = allennlp_coverage.load({str(folder)!r})
+model.predict(**{PAIR})
+print(sorted({{"torch", "allennlp", "spacy", "transformers", "pandas"}} & set(sys.modules)))
+allennlp_coverage.load({str(ESIM)!r})
+from allennlp.common.checks import ConfigurationError
+try:
+    model.predict(premise="a")
+except ConfigurationError:
+    print("caught")
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout.split() == ["[]", "caught"], done.stderr
+
+
+def test_int8_reports_its_true_cost(classifiers, tmp_path, capsys):
+    source = classifiers["bert"]
+    small = export(source, tmp_path / "small", "--int8", "--data", ROWS)
+
+    assert b"MatMulInteger" in (small / "model.onnx").read_bytes()
+    before, after = (list(allennlp_coverage.load(m).predict_many(ROWS)) for m in (source, small))
+    right = [sum(row["label"] == row["gold_label"] for row in rows) for rows in (before, after)]
+    assert before[0]["probabilities"] != after[0]["probabilities"]
+    said = capsys.readouterr().out
+    assert "Accuracy: {:.1f} before, {:.1f} after".format(*(100 * n / 90 for n in right)) in said
+    assert "AUC: " in said
+
+
+def test_int8_takes_the_runs_dev_set_or_says_that_it_has_none(tmp_path, monkeypatch, capsys):
+    export(ESIM, tmp_path / "out", "--int8")
+    assert "accuracy is unmeasured" in capsys.readouterr().err
+    monkeypatch.chdir(STORED)
+    export(ESIM, tmp_path / "out", "--int8")
+    assert "compared on nli.tsv.\nOn 6 rows" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("name", "kind"), [("bidaf", "BiDAF"), ("mqan_nli", "Mqan")])
+def test_another_model_is_refused_by_name(name, kind, tmp_path):
+    with pytest.raises(ConfigurationError, match=f"(?i)cannot be exported: it is a .*{kind}"):
+        export(STORED / f"{name}.tar.gz", tmp_path / "out")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_only_an_earlier_export_is_replaced(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    (copy / "notes.txt").write_text("mine")
+    for place, cause in ((copy, "holds notes.txt"), (copy / "notes.txt", "is a file")):
+        with pytest.raises(ConfigurationError, match=cause):
+            export(ESIM, place)
+    assert (copy / "notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("model.onnx", "cut", "model.onnx is missing or changed"),
+        ("export.json", "{", "export.json is damaged"),
+        ("export.json", '{"format_version": 2}', "upgrade"),
+    ],
+)
+def test_a_damaged_folder_is_named(name, content, cause, folder, tmp_path):
+    (shutil.copytree(folder, tmp_path / "copy") / name).write_text(content)
+    with pytest.raises(ConfigurationError, match=cause):
+        allennlp_coverage.load(tmp_path / "copy")
+
+
+def test_what_needs_the_original_says_so(folder):
+    with pytest.raises(AttributeError, match="`evaluate` needs the model that it was made from"):
+        allennlp_coverage.load(folder).evaluate(ROWS)
+    with pytest.raises(ConfigurationError, match="is an exported model"):
+        allennlp("evaluate", folder, ROWS)
+    with pytest.raises(ConfigurationError, match=r"cannot change model\.two_way"):
+        allennlp_coverage.load(folder, {"model.two_way": True})
+
+
+def test_the_manuals_small_environment_runs_both_kinds_of_model(folder, tmp_path):
+    """It installs from the package index, as a user would."""
+    shutil.copytree(ROOT / "allennlp_coverage", tmp_path / "allennlp_coverage")
+    for name in ("setup.cfg", "pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, tmp_path)
+    shutil.copy(ROWS, tmp_path / "test.csv")
+    export(STORED / "cross_encoder.tar.gz", tmp_path / "exported")
+    page = (ROOT / "docs" / "export.md").read_text("utf-8")
+    (steps,) = re.findall(r"```sh\n(python3 -m venv.*?)```", page, re.DOTALL)
+    steps = steps.replace("python3", f'"{sys.executable}"')
+    steps += f'small/bin/allennlp-coverage predict "{folder}" test.csv > esim.jsonl'
+
+    done = subprocess.run(["sh", "-ec", steps], cwd=tmp_path, capture_output=True, text=True)
+
+    assert done.returncode == 0, done.stderr
+    assert_same_answers((tmp_path / "answers.jsonl").read_text(), STORED / "cross_encoder.tar.gz")
+    assert_same_answers((tmp_path / "esim.jsonl").read_text(), ESIM)
+    files = [each for each in (tmp_path / "small").rglob("*") if each.is_file()]
+    assert sum(each.stat().st_size for each in files) < 500e6
