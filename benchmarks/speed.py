@@ -1,5 +1,5 @@
 """
-Times our parts against stock allennlp-models, interleaved in one run, on the CPU.
+Times our parts against their peers, interleaved in one run, on the CPU.
 
 It prints each figure's median and range over the rounds. In the JSON file, a figure's key holds its
 median, and `spread` holds its range. Memory is measured as Linux reports it.
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from measures import against_stock, passages, reading, startup, steps
+from measures import against_stock, cross_encoders, passages, reading, startup, steps
 from measures.setups import MULTINLI, SQUAD
 from measures.timing import summary
 
@@ -29,8 +29,14 @@ PARTS = {
     "passages": passages.growth,
     "startup": startup.against_stock,
 }
-# The first is slow, and the second fetches a model.
-ON_REQUEST = {"compile": steps.compiled, "cross-encoder": steps.cross_encoder}
+# The first is slow, the others fetch a model, and the last two need the extra `benchmark`.
+ON_REQUEST = {
+    "compile": steps.compiled,
+    "frozen": steps.frozen,
+    "cross-encoder": steps.cross_encoder,
+    "cross-encoder-predict": cross_encoders.predicting,
+    "cross-encoder-train": cross_encoders.training,
+}
 
 # The tests look for the public data in the same place.
 _BESIDE_THE_REPOSITORY = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -58,6 +64,8 @@ def parse_options() -> argparse.Namespace:
 def main() -> None:
     options = parse_options()
     torch.set_num_threads(options.threads)
+    # For ONNX Runtime, the tokenizers and the commands that are started.
+    os.environ["OMP_NUM_THREADS"] = os.environ["RAYON_NUM_THREADS"] = str(options.threads)
     medians: dict[str, Any] = {}
     spread = {}
     for part in options.parts:

@@ -115,8 +115,7 @@ def _predicting(name: str, configs: tuple[Config, Config], rows: list[Any], roun
             * row["span_end_probs"][row["best_span"][1]]
             for row in stock_answer(32)
         ]
-        found = [row["best_span_probability"] for row in answer()]
-        check_equal("BiDAF", ratios(found, best), 1)
+        check_equal("BiDAF", ratios([row["best_span_probability"] for row in answer()], best), 1)
 
     product, product_gflop = matrix_product()
     jobs = {f"stock {size}": partial(stock_answer, size) for size in (16, 64)}

@@ -13,6 +13,8 @@ LIBRARY = Path(__file__).resolve().parents[2] / "training_config" / "lib"
 MULTINLI = "nli/multinli_train_subset.jsonl.gz"
 SQUAD = "qa/squad-train-v1.1-subset.json.gz"
 
+MINILM, DEBERTA = "cross-encoder/ms-marco-MiniLM-L6-v2", "cross-encoder/nli-deberta-v3-xsmall"
+
 Config = dict[str, Any]
 
 

@@ -10,11 +10,9 @@ import torch
 
 from allennlp_coverage.modules.coverage_sites import SITES
 from allennlp_coverage.training.preparation import prepared
-from measures.setups import MULTINLI, SQUAD, ours
+from measures.setups import MINILM, MULTINLI, SQUAD, ours
 from measures.subject import Subject, gflop, typical_batches, write_vectors
 from measures.timing import Figures, matrix_product, rates, ratios, seconds, timed
-
-_MINILM = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 
 def coverage(data: Path, work: Path, rounds: int) -> Figures:
@@ -37,7 +35,7 @@ def coverage(data: Path, work: Path, rounds: int) -> Figures:
 
 def cross_encoder(data: Path, work: Path, rounds: int) -> Figures:
     """MiniLM is the smallest model in use, so coverage has its largest share there."""
-    make = partial(ours, "cross_encoder", name=_MINILM, train=str(data / MULTINLI))
+    make = partial(ours, "cross_encoder", name=MINILM, train=str(data / MULTINLI))
     configs = {layer: make(coverage={"preset": "recommended", "layer": layer}) for layer in SITES}
     configs = {
         key: prepared(each) for key, each in (configs | {"none": make(coverage="none")}).items()
@@ -48,6 +46,20 @@ def cross_encoder(data: Path, work: Path, rounds: int) -> Figures:
     }
     overheads = _overheads(subjects, rounds)
     return {f"cross_encoder_{layer}_overhead": overheads[layer] for layer in SITES}
+
+
+def frozen(data: Path, work: Path, rounds: int) -> Figures:
+    """The small ESIM over a frozen MiniLM: steps of the first epoch over those of a later one."""
+    config = ours("esim", transformer={"name": MINILM, "dim": 384}, train=str(data / MULTINLI))
+    subject = Subject(config, typical_batches(config, 3), config["dataset_reader"])
+    embedder: Any = subject.model.get_submodule("_text_field_embedder.token_embedder_transformer")
+
+    def first() -> None:
+        embedder.forget()
+        subject.train()
+
+    times = timed({"first": first, "later": subject.train}, rounds)
+    return {"frozen_encoder_speedup": ratios(times["first"], times["later"])}
 
 
 def _overheads(subjects: Mapping[str, Subject], rounds: int) -> Figures:
