@@ -1,6 +1,7 @@
-"""Draws 2,000 labelled rows of each set that scores the cross-encoders, into data/samples/."""
+"""Draws labelled rows of each set that scores the cross-encoders, into data/samples/."""
 
 import json
+from itertools import product
 from pathlib import Path
 
 from allennlp_coverage.data.readers.nli_reader import NliReader
@@ -11,13 +12,14 @@ FILES = {
     "glockner": "glockner.jsonl",
     "sick": "SICK_test_annotated.txt",
 }
+SUFFIXES = {2000: "", 500: "_500"}
 
 
 def main() -> None:
     Path("data/samples").mkdir(exist_ok=True)
-    for name, file in FILES.items():
-        with open(f"data/samples/{name}.jsonl", "w") as output:
-            for row in NliReader(sample=2000).read_rows(f"data/nli/{file}"):
+    for (name, file), (size, suffix) in product(FILES.items(), SUFFIXES.items()):
+        with open(f"data/samples/{name}{suffix}.jsonl", "w") as output:
+            for row in NliReader(sample=size).read_rows(f"data/nli/{file}"):
                 values = row._asdict()
                 kept = {key: values[key] for key in ("id", "premise", "hypothesis", "label")}
                 print(json.dumps(kept), file=output)

@@ -146,15 +146,9 @@ def curve(results: StudyResults) -> Table:
     """The learning curve with the study's own runs as its last size, a row for each gain."""
     plain, covered = results["variants"]
     whole = plain["cells"][0]["config"]["dataset_reader"]["sample"]
-    sizes = [*(each["train_size"] for each in plain["learning_curve"]), whole]
-    points = list(
-        zip(
-            sizes,
-            [*plain["learning_curve"], plain],
-            [*covered["learning_curve"], covered],
-            strict=True,
-        )
-    )
+    smaller = [each.get("learning_curve", []) for each in (plain, covered)]
+    sizes = [*(each["train_size"] for each in smaller[0]), whole]
+    points = list(zip(sizes, [*smaller[0], plain], [*smaller[1], covered], strict=True))
     rows = []
     for each, (size, before, after) in product(results["sets"], points):
         rows.append([tables.set_title(each), f"{size:,}"])
@@ -231,7 +225,11 @@ def filled(page: str) -> str:
     def fill(block: re.Match[str]) -> str:
         start, names, kind, metrics, end = block.groups()
         parts = [table(name, kind, metrics.split()) for name in names.split("+")]
-        joined = parts[0]._replace(rows=[row for part in parts for row in part.rows])
+        rows = [row for part in parts for row in part.rows]
+        if kind == "curve":  # Each set's sizes stay together.
+            sets = [row[0] for row in rows]
+            rows.sort(key=lambda row: sets.index(row[0]))
+        joined = parts[0]._replace(rows=rows)
         # An underscore inside a word is no markup, and keys should be easy to search for.
         text = markdown.table(joined).replace(r"\_", "_")
         return f"{start}\n{text}\n\n{end}"
