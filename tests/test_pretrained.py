@@ -109,7 +109,8 @@ def test_a_long_pair_is_refused_or_cut_with_a_warning(classifiers, caplog):
 def test_the_launcher(classifiers, tmp_path):
     def launch(*arguments):
         command = [sys.executable, "-m", "allennlp_coverage", *map(str, arguments)]
-        offline = os.environ | {"HF_HUB_OFFLINE": "1"}
+        # One of the classic stack's libraries warns that Python 3.10 is old.
+        offline = os.environ | {"HF_HUB_OFFLINE": "1", "PYTHONWARNINGS": "ignore::FutureWarning"}
         return subprocess.run(command, cwd=tmp_path, env=offline, capture_output=True, text=True)
 
     name = classifiers["roberta"]

@@ -31,6 +31,8 @@ class Graph(torch.nn.Module):
 
     def __init__(self, model: Any) -> None:
         super().__init__()
+        if torch.__version__ < "2.6":
+            raise refusal(f"torch {torch.__version__} is too old", "Python 3.11 or later")
         if not isinstance(model, (CoverageESIM, CrossEncoder)):
             raise refusal(f"it is a {type(model).__name__}", "ESIM and cross-encoders")
         if type(model) not in (CoverageESIM, CrossEncoder):
@@ -98,11 +100,9 @@ class Graph(torch.nn.Module):
     def write(self, example: Mapping[str, numpy.ndarray], path: Path) -> None:
         self._traced = list(example)
         axes = {name: _free_axes(name) for name in (*example, *self.output_names)}
+        options: Any = {"input_names": self._traced, "output_names": self.output_names}
         # torch's newer exporter takes many times as long, and fixes an LSTM's length.
-        older = (
-            {"dynamo": False} if "dynamo" in inspect.signature(torch.onnx.export).parameters else {}
-        )
-        options: Any = {"input_names": self._traced, "output_names": self.output_names, **older}
+        options["dynamo"] = False
         with warnings.catch_warnings(record=True) as found, torch.no_grad(), _no_native_log():
             warnings.simplefilter("always")
             try:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Optional
 
 import numpy
 
+from allennlp_coverage.common.errors import ConfigurationError
 from allennlp_coverage.data.rows.checked_words import Limit, WordSplitter
 from allennlp_coverage.data.rows.nli_pairs import NliPair
 from allennlp_coverage.data.rows.pair_pieces import SIDES, Pair, PairPieces, word_spans
@@ -103,6 +104,11 @@ class _Tokenizer:
         from tokenizers import Tokenizer
 
         self._own, self._side = Tokenizer.from_file(str(path)), options["truncation_side"]
+        if not hasattr(self._own, "encode_special_tokens"):
+            raise ConfigurationError(
+                f"This version of tokenizers cannot run the model. Install "
+                f"{path.with_name('requirements.txt')} in an environment of its own."
+            )
         self._own.encode_special_tokens = True  # A user's "[SEP]" is text.
         self._own.no_padding()
         self.pad_token_id, self.unk_token_id = options["padding_id"], options["unknown_id"]

@@ -14,6 +14,7 @@ import allennlp_coverage
 from tests.helpers import DEMO, ROOT, allennlp
 
 pytest.importorskip("onnxruntime")
+pytest.importorskip("torch", minversion="2.6")
 
 STORED = ROOT / "tests" / "stored" / "release_4"
 ESIM, ROWS = STORED / "calibrated.tar.gz", DEMO / "nli_test.tsv"

@@ -24,6 +24,7 @@ from tests.helpers import (
 )
 
 pytest.importorskip("onnxruntime")
+pytest.importorskip("torch", minversion="2.6")
 
 ROWS = [{"premise": p, "hypothesis": h, "label": label} for p, h, label in PAIRS] + [
     {"Sentence1": "Don't pay US$5 (Mr. O'Neil's word)!", "Sentence2": "He’s naïve [SEP]", "id": 7},  # noqa: RUF001

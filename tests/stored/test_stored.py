@@ -31,6 +31,7 @@ def test_an_archive_gives_its_stored_answers(archive, monkeypatch):
 @pytest.mark.parametrize("folder", EXPORTS, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_an_export_gives_its_archives_stored_answers(folder, monkeypatch):
     pytest.importorskip("onnxruntime")
+    pytest.importorskip("tokenizers", minversion="0.16")
     monkeypatch.chdir(RELEASES[3])
     assert_stored_answers(folder, folder.name)
 
