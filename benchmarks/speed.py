@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from measures import against_stock, cross_encoders, passages, reading, startup, steps
+from measures import against_stock, cross_encoders, passages, profiles, reading, startup, steps
 from measures.setups import MULTINLI, SQUAD
 from measures.timing import summary
 
@@ -29,8 +29,9 @@ PARTS = {
     "passages": passages.growth,
     "startup": startup.against_stock,
 }
-# The first is slow, the others fetch a model, and the last two need the extra `benchmark`.
+# `compile` is slow, those after it fetch a model, and the last two need the extra `benchmark`.
 ON_REQUEST = {
+    "profile": profiles.shares,
     "compile": steps.compiled,
     "frozen": steps.frozen,
     "cross-encoder": steps.cross_encoder,
