@@ -38,11 +38,7 @@ class Graph(torch.nn.Module):
         if type(model) not in (CoverageESIM, CrossEncoder):
             raise refusal(f"{type(model).__name__} has code of its own", "the plain models")
         self.model: Any = model
-        # The list keeps these out of the modules that are traced.
-        self._parts = [
-            _word_vectors(model._text_field_embedder),
-            next((each for each in model.modules() if isinstance(each, Coverage)), None),
-        ]
+        _word_vectors(model._text_field_embedder)  # It refuses any other embedder.
         if isinstance(model, CoverageESIM):
             for encoder in (model._encoder, model._inference_encoder):
                 _make_traceable(
@@ -55,11 +51,11 @@ class Graph(torch.nn.Module):
     @property
     def embedder(self) -> Optional[OpenVocabularyEmbedder]:
         """Its vectors are looked up outside the graph."""
-        return self._parts[0]  # type: ignore[return-value]
+        return _word_vectors(self.model._text_field_embedder)
 
     @property
     def coverage(self) -> Optional[Coverage]:
-        return self._parts[1]  # type: ignore[return-value]
+        return next((each for each in self.model.modules() if isinstance(each, Coverage)), None)
 
     @property
     def input_names(self) -> list[str]:
@@ -158,8 +154,8 @@ def _free_axes(name: str) -> dict[int, str]:
     return {0: "rows", 1: f"{side}_words" if side in SIDES else "pieces"}
 
 
-def _word_vectors(embedder: Optional[torch.nn.Module]) -> Optional[torch.nn.Module]:
-    parts = [] if embedder is None else list(embedder.children())
+def _word_vectors(embedder: Optional[torch.nn.Module]) -> Optional[OpenVocabularyEmbedder]:
+    parts: list[Any] = [] if embedder is None else list(embedder.children())
     if parts and [type(each) for each in parts] != [OpenVocabularyEmbedder]:
         names = " and ".join(type(each).__name__ for each in parts)
         raise refusal(f"its words pass through {names}", "the embedder open_vocabulary alone")

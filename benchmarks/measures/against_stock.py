@@ -3,24 +3,29 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
-from itertools import islice
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import torch
 from allennlp.common import Params
 from allennlp.data import DatasetReader
-from allennlp.predictors import Predictor
 from allennlp_models.pair_classification.predictors import TextualEntailmentPredictor
 from allennlp_models.rc.predictors import ReadingComprehensionPredictor
 from more_itertools import chunked
 
 from allennlp_coverage.data.text import word_splitting
-from allennlp_coverage.predictors.row_predictor import RowPredictor
 from allennlp_coverage.training.bfloat16 import cpu_has_bfloat16
 from allennlp_coverage.training.trim_memory import keep_freed_memory
 from measures.setups import MULTINLI, SQUAD, Config, ours, stock
-from measures.subject import Subject, check_equal, gflop, make_alike, typical_batches, write_vectors
+from measures.subject import (
+    Subject,
+    check_equal,
+    first_rows,
+    gflop,
+    make_alike,
+    typical_batches,
+    write_vectors,
+)
 from measures.timing import Figures, in_own_process, matrix_product, rates, ratios, timed
 
 _STOCK_PREDICTORS = {"esim": TextualEntailmentPredictor, "bidaf": ReadingComprehensionPredictor}
@@ -38,10 +43,8 @@ def _both(
     name: str, train: Path, work: Path, rounds: int, num_batches: int, num_rows: int
 ) -> Figures:
     make = partial(ours, name, size="paper", train=str(train))
-    reader = make()["dataset_reader"]
     batches = typical_batches(make(), num_batches)
-    first: Any = DatasetReader.from_params(Params(reader).duplicate())
-    rows = list(islice(first.read_rows(train), num_rows))
+    rows = first_rows(make(), num_rows)
     vectors = write_vectors([*batches, rows], work / "vectors.txt")
     configs = make(vectors=vectors), stock(make(coverage="none"))
     figures = _training(configs, batches, rounds) | _predicting(name, configs, rows, rounds)
@@ -92,9 +95,7 @@ def _predicting(name: str, configs: tuple[Config, Config], rows: list[Any], roun
     reader = configs[0]["dataset_reader"] | ({"split_marks": False} if name == "bidaf" else {})
     own, other = (Subject(config, [rows], reader) for config in configs)
     make_alike(own.model, other.model)
-    mine = cast(
-        RowPredictor, Predictor.by_name(str(own.model.default_predictor))(own.model, own.reader)
-    )
+    mine = own.predictor()
     stock_reader = DatasetReader.from_params(Params(configs[1]["dataset_reader"]).duplicate())
     theirs = _STOCK_PREDICTORS[name](other.model, stock_reader)
     given = [{key: getattr(row, key) for key in mine.text_names} for row in rows]

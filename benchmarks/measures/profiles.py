@@ -2,17 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import torch
-from allennlp.common import Params
-from allennlp.data import DatasetReader
-from allennlp.predictors import Predictor
 
 from measures.setups import MULTINLI, SQUAD, ours
-from measures.subject import Subject, typical_batches, write_vectors
+from measures.subject import Subject, first_rows, typical_batches, write_vectors
 from measures.timing import Figures, seconds
 
 # By how their operators' names end.
@@ -23,12 +19,10 @@ def shares(data: Path, work: Path, rounds: int) -> Figures:
     figures: Figures = {}
     for name, path, count in (("esim", MULTINLI, 1024), ("bidaf", SQUAD, 240)):
         make = partial(ours, name, size="paper", train=str(data / path))
-        reader = make()["dataset_reader"]
-        first: Any = DatasetReader.from_params(Params(reader).duplicate())
-        rows = list(islice(first.read_rows(data / path), count))
+        rows = first_rows(make(), count)
         batches = typical_batches(make(), 8) if name == "esim" else [rows]
         config = make(vectors=write_vectors([*batches, rows], work / f"{name}.txt"))
-        subject = Subject(config, batches, reader)
+        subject = Subject(config, batches, config["dataset_reader"])
         if name == "esim":
             figures |= _shares("esim_train", subject.train)
         figures |= _shares(f"{name}_predict", partial(_answer, subject, rows))
@@ -36,8 +30,7 @@ def shares(data: Path, work: Path, rounds: int) -> Figures:
 
 
 def _answer(subject: Subject, rows: list[Any]) -> object:
-    kind: Any = Predictor.by_name(str(subject.model.default_predictor))
-    return list(kind(subject.model.eval(), subject.reader).answer(rows))
+    return list(subject.predictor().answer(rows))
 
 
 def _shares(name: str, job: Callable[[], object]) -> Figures:

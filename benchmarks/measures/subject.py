@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, cast
 
@@ -10,6 +11,7 @@ import torch
 from allennlp.common import Params
 from allennlp.data import Batch, DataLoader, DatasetReader, Vocabulary
 from allennlp.models import Model
+from allennlp.predictors import Predictor
 from allennlp.training.optimizers import Optimizer
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -17,6 +19,7 @@ import allennlp_coverage.plugin  # noqa: F401
 from allennlp_coverage.data.readers.row_reader import RowReader
 from allennlp_coverage.data.text.spelling import spelling_id
 from allennlp_coverage.data.text.word_splitting import split_words
+from allennlp_coverage.predictors.row_predictor import RowPredictor
 from measures.setups import Config
 
 
@@ -37,6 +40,11 @@ def typical_batches(config: Config, count: int) -> list[list[Any]]:
     )
     chosen = (batches[(2 * place + 1) * len(batches) // (2 * count)] for place in range(count))
     return [[rows[index] for index in batch] for batch in chosen]
+
+
+def first_rows(config: Config, count: int) -> list[Any]:
+    reader: Any = DatasetReader.from_params(Params(config["dataset_reader"]).duplicate())
+    return list(islice(reader.read_rows(config["train_data_path"]), count))
 
 
 class Subject:
@@ -68,6 +76,10 @@ class Subject:
             params["trainer"]["optimizer"], model_parameters=trained
         )
         self._grad_norm = config["trainer"]["grad_norm"]
+
+    def predictor(self) -> RowPredictor:
+        kind: Any = Predictor.by_name(str(self.model.default_predictor))
+        return kind(self.model.eval(), self.reader)
 
     def train(self, bfloat16: bool = False) -> None:
         for batch in self.batches:
