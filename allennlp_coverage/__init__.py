@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     from allennlp_coverage.data.formats.given_rows import Data
     from allennlp_coverage.trained_model import TrainedModel
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
+
+# ONNX Runtime reports to its makers, unless this is set before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 sys.meta_path.append(MovedModules())
 

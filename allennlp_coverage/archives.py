@@ -1,12 +1,9 @@
 """Opening a model's archive: its checksum, its format's migration, and its readers' options."""
 
-import gzip
 import json
 import os
-import tarfile
-import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Optional, Union
@@ -18,6 +15,7 @@ from allennlp.common.params import parse_overrides, with_overrides
 from allennlp.data import DatasetReader
 from allennlp.models import archival
 
+from allennlp_coverage.archive_files import as_damage, extracted, members
 from allennlp_coverage.common.configs import (
     READER_KEYS,
     Config,
@@ -38,27 +36,6 @@ _ARCHIVED = ("config.json", "meta.json", "*.th", "model.tar.gz", "vocabulary/*")
 _stock_readers = archival._load_dataset_readers
 
 
-@contextmanager
-def _members(archive: Union[str, Path]) -> Iterator[tuple[tarfile.TarFile, gzip.GzipFile]]:
-    try:
-        with gzip.open(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as files:
-            yield files, stream
-    except (gzip.BadGzipFile, EOFError, tarfile.TarError, zlib.error, ValueError) as error:
-        raise ConfigurationError(
-            f"{archive} is damaged, or is no model's archive ({error}). Name a run's model.tar.gz."
-        ) from None
-
-
-def verify(archive: Union[str, Path]) -> None:
-    """tarfile stops reading before gzip's checksum, so damaged weights would load."""
-    with _members(archive) as (files, stream):
-        names = set(map(os.path.normpath, files.getnames()))
-        while stream.read(2**20):
-            pass
-        if "config.json" not in names or not names & {"weights.th", "best.th"}:
-            raise ValueError("it lacks config.json or weights.th")
-
-
 def refuse_export(name: str) -> None:
     if is_export(name):
         raise ConfigurationError(
@@ -72,9 +49,8 @@ def read_config(archive: str, overrides: Union[str, Config] = "") -> Config:
     refuse_export(archive)
     if (path := Path(cached_path(archive))).is_dir():
         return Params.from_file(path / "config.json", overrides).as_dict(quiet=True)
-    with _members(path) as (files, _):
-        found = (each for each in files if os.path.normpath(each.name) == "config.json")
-        if (member := next(found, None)) is None or not (file := files.extractfile(member)):
+    with as_damage(path), closing(members(path)) as files:
+        if not (file := next((each for name, each in files if name == "config.json"), None)):
             raise ValueError("it lacks config.json")
         config = json.load(file)
     return with_overrides(
@@ -92,7 +68,7 @@ def standing_alone(config: Config) -> Config:
 def unpacked(archive: str) -> AbstractContextManager[str]:
     """A folder with the archive's files."""
     path = cached_path(archive)
-    return nullcontext(path) if os.path.isdir(path) else archival.extracted_archive(path)
+    return nullcontext(path) if os.path.isdir(path) else extracted(path)
 
 
 def input_files(

@@ -10,6 +10,8 @@ _cache = tempfile.TemporaryDirectory()
 os.environ["ALLENNLP_CACHE_ROOT"] = _cache.name
 # The models are tiny, and threads only get in each other's way.
 os.environ["OMP_NUM_THREADS"] = "1"
+# A test may import ONNX Runtime before the package has said so.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 settings.register_profile(
     "seeded",

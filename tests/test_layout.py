@@ -15,7 +15,8 @@ PACKAGE = Path(allennlp_coverage.__file__).parent
 LAYERS = """
     installation moved common features
     data.text data.formats data.rows data.fields data.readers data.loaders
-    metrics runtime calibration modules models predictors archives pretrained packing training
+    metrics runtime calibration modules models predictors archive_files archives
+    pretrained packing training
     explain check download trained_model export
     study.launch study.planning study.scoring study.checks study.execution study.report
     study.running commands mends plugin __main__

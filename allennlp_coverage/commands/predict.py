@@ -5,7 +5,6 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from itertools import chain
-from pathlib import Path
 from typing import Any, Optional
 
 from allennlp.commands import predict
@@ -36,15 +35,14 @@ def check_prediction(given: Namespace) -> None:
 
 
 class PredictManager(predict._PredictManager):
-    """Reads lines within the limits, and replaces earlier output only when the new is complete."""
+    """Reads lines within the limits, and writes an output that appears only once it is complete."""
 
     def __init__(
         self, predictor: Predictor, input_file: str, output_file: Optional[str], *args: Any
     ) -> None:
         self._ours = isinstance(predictor, RowPredictor)
-        path = Path(output_file or "")
-        self._earlier = path if self._ours and path.is_file() else None
-        super().__init__(predictor, input_file, None if self._earlier else output_file, *args)
+        self._output_path = output_file
+        super().__init__(predictor, input_file, None, *args)
 
     @override(check_signature=False)
     def _get_json_data(self) -> Iterator[JsonDict]:
@@ -68,9 +66,9 @@ class PredictManager(predict._PredictManager):
     @override
     def run(self) -> None:
         with notices.repeated():
-            if self._earlier is None:
+            if not self._output_path:
                 return super().run()
             # The stock method closes its file, so it gets a handle of its own.
-            with whole_file(self._earlier) as file, open(os.dup(file.fileno()), "w") as text:
+            with whole_file(self._output_path) as file, open(os.dup(file.fileno()), "w") as text:
                 self._output_file = text
                 return super().run()

@@ -1,6 +1,7 @@
 """Files that appear whole or not at all, whenever the process is killed."""
 
 import os
+import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,16 +15,17 @@ def whole_file(path: Union[str, Path]) -> Iterator[IO[bytes]]:
     A file to write, which replaces `path` only if the block ends without an error.
 
     It keeps the old file's mode, and a link stays a link. A device or a pipe is written directly.
+    Each writer has a draft of its own, so of two at once the later one's file stays.
     """
     if is_stream(path):
         with open(path, "ab") as file:
             yield file
         return
     path = Path(os.path.realpath(path))
-    unfinished = path.with_name(f".{path.name}.part")  # The next try replaces what a kill leaves.
+    # Not `tempfile`, whose files are private whatever the umask.
+    unfinished = path.with_name(f".{path.name[:50]}.{secrets.token_hex(8)}.part")
     try:
-        unfinished.unlink(missing_ok=True)
-        with unfinished.open("wb") as file:
+        with unfinished.open("xb") as file:
             if path.exists():
                 shutil.copymode(path, unfinished)
             yield file

@@ -38,6 +38,8 @@ from allennlp_coverage.trained_model import TrainedModel
 
 # What `runtime` imports, beside `tokenizers` for a cross-encoder.
 _REQUIRED = ("more-itertools", "numpy", "onnxruntime", "webencodings")
+# In bytes. A graph's file holds 2 GB, and weights shrink to about a quarter.
+_FITS_ONE_FILE_QUANTIZED = 6_000_000_000
 _SCHEMA_OPTIONS = ("encoding", "group_columns", "label_map", "numeric_labels", "split")
 
 
@@ -52,11 +54,14 @@ def export(
         settings = _write_parts(graph, reader, place)
         samples = sample_rows(graph.model, reader._limit.tokens)
         inputs = Inputs(place, _finish(place, settings))
+        beside_graph = set(place.iterdir())
         graph.write(next(inputs(samples[:3], graph.input_names, 0)).arrays, place / GRAPH)
         _finish(place, settings)
         check_same(original, ExportedModel(place), samples)
         if int8:
-            _quantize(place, isinstance(graph.model, CrossEncoder))
+            _quantize(
+                place, set(place.iterdir()) - beside_graph, isinstance(graph.model, CrossEncoder)
+            )
             _finish(place, settings | {"int8": True})
         return compare(original, ExportedModel(place), rows or samples)
 
@@ -153,17 +158,26 @@ def _finish(place: Path, settings: Settings) -> Settings:
     return whole
 
 
-def _quantize(place: Path, per_channel: bool) -> None:
+def _quantize(place: Path, graph_files: set[Path], per_channel: bool) -> None:
     """
+    Replaces `graph_files`, which are many where the weights do not fit into the graph's own.
+
     Seven bits of each weight are used, since AVX2's sums would overflow with eight. ONNX Runtime
     spoils the weights that two LSTMs share if it scales them `per_channel`.
     """
     from onnxruntime.quantization import quantize_dynamic
 
-    quantize_dynamic(
-        place / GRAPH,
-        place / GRAPH,
-        op_types_to_quantize=["MatMul", "LSTM", "Gather"],
-        per_channel=per_channel,
-        reduce_range=True,
-    )
+    size = sum(each.stat().st_size for each in graph_files)
+    with tempfile.TemporaryDirectory(dir=place.parent) as scratch:
+        quantize_dynamic(
+            place / GRAPH,
+            Path(scratch, GRAPH),
+            op_types_to_quantize=["MatMul", "LSTM", "Gather"],
+            per_channel=per_channel,
+            reduce_range=True,
+            use_external_data_format=size > _FITS_ONE_FILE_QUANTIZED,
+        )
+        for each in graph_files:
+            each.unlink()
+        for each in Path(scratch).iterdir():
+            each.rename(place / each.name)

@@ -9,17 +9,19 @@ one, with its arguments as they came.
 import inspect
 from argparse import Namespace
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from functools import wraps
-from typing import Any, TypeVar, cast
+from importlib import import_module
+from os import PathLike
+from typing import Any, TypeVar, Union, cast
 
 from allennlp.commands import evaluate, predict, train
-from allennlp.common import Params
+from allennlp.common import Params, file_utils
 from allennlp.data import DatasetReader
 from allennlp.models import archival
 from allennlp.predictors import Predictor
 
 from allennlp_coverage import archives
+from allennlp_coverage.archive_files import extracted, verify
 from allennlp_coverage.commands.evaluate import evaluate_from_archive
 from allennlp_coverage.commands.predict import PredictManager, check_prediction
 from allennlp_coverage.common.configs import Config, is_ours
@@ -29,7 +31,6 @@ from allennlp_coverage.training.start import train_model, train_model_from_file
 Function = TypeVar("Function", bound=Callable[..., object])
 
 _stock_predictor, _StockManager = predict._get_predictor, predict._PredictManager
-_stock_extract = archival.extracted_archive
 _stock_readers = archival._load_dataset_readers
 
 
@@ -46,7 +47,10 @@ def route_entry_points() -> None:
         lambda given: is_ours(archives.read_config(str(given["archive_file"]))),
     )
     predict._get_predictor = _get_predictor
-    archival.extracted_archive = _extracted_archive  # type: ignore[assignment]
+    # Whose an archive is can be told only from its own content, so these two guard every one.
+    archival.extracted_archive = extracted  # type: ignore[assignment]
+    for name in ("commands.diff", "common.push_to_hf", "data.vocabulary"):
+        vars(import_module(f"allennlp.{name}"))["cached_path"] = _cached_path
     archival._load_dataset_readers = _load_dataset_readers
 
 
@@ -70,10 +74,10 @@ def _names_our_config(given: Config) -> bool:
 
 
 def _get_predictor(args: Namespace) -> Predictor:
-    if is_ours(archives.read_config(args.archive_file)):
+    if guarded := is_ours(archives.read_config(args.archive_file)):
         check_prediction(args)
     predictor = _stock_predictor(args)
-    if isinstance(predictor, RowPredictor) and (args.output_file or not args.silent):
+    if (guarded or isinstance(predictor, RowPredictor)) and (args.output_file or not args.silent):
         predict._PredictManager = _manage_once  # type: ignore[misc, assignment]
     return predictor
 
@@ -84,10 +88,12 @@ def _manage_once(*args: Any) -> PredictManager:
     return PredictManager(*args)
 
 
-def _extracted_archive(archive: str, cleanup: bool = True) -> AbstractContextManager[str]:
-    if is_ours(archives.read_config(archive)):
-        archives.verify(archive)
-    return _stock_extract(archive, cleanup)
+def _cached_path(name: Union[str, PathLike], *args: Any, **kwargs: Any) -> str:
+    """Some commands leave an archive to the cache, which sets no limit and keeps links."""
+    outer = str(name).partition("!")[0]
+    if kwargs.get("extract_archive") and outer.lower().endswith((".tar.gz", ".tgz")):
+        verify(file_utils.cached_path(outer))
+    return file_utils.cached_path(name, *args, **kwargs)
 
 
 def _load_dataset_readers(config: Params, folder: str) -> tuple[DatasetReader, DatasetReader]:

@@ -19,6 +19,7 @@ from allennlp_coverage.installation import missing_onnx
 from allennlp_coverage.metrics.answers import likeliest
 from allennlp_coverage.runtime.folder import GRAPH, Settings, read_settings
 from allennlp_coverage.runtime.inputs import Inputs, Pass
+from allennlp_coverage.runtime.threads import num_threads
 
 _CHANGE = """give -o '{{"validation_dataset_reader.{name}": {value}}}'"""
 _NEEDS_ORIGINAL = "evaluate calibrate save check check_many explain explain_many".split()
@@ -113,9 +114,9 @@ class ExportedModel:
 def _session(graph: Path) -> Any:
     import onnxruntime
 
+    if os.environ.get("ORT_DISABLE_TELEMETRY") == "1":  # A program may have imported it before us.
+        onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
-    # torch heeds this variable, and ONNX Runtime does not.
-    threads = os.environ.get("OMP_NUM_THREADS", "")
-    options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
+    options.intra_op_num_threads = num_threads()
     return onnxruntime.InferenceSession(str(graph), options, ["CPUExecutionProvider"])

@@ -79,6 +79,8 @@ class RunFolder:
         except Timeout:
             raise ConfigurationError(f"Another training is writing to {self.path}.") from None
         try:
+            for draft in self.path.glob(".*.th.*.part"):  # Of checkpoints that a kill cut short.
+                draft.unlink()
             if force:
                 self._set_aside()
             try:

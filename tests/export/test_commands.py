@@ -1,6 +1,7 @@
 """`export`, and `predict` with what it wrote."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -11,6 +12,8 @@ import pytest
 from allennlp.common.checks import ConfigurationError
 
 import allennlp_coverage
+from allennlp_coverage.export import writing
+from allennlp_coverage.export.graph import Graph
 from tests.helpers import DEMO, ROOT, allennlp
 
 pytest.importorskip("onnxruntime")
@@ -162,3 +165,40 @@ def test_the_manuals_small_environment_runs_both_kinds_of_model(folder, tmp_path
     assert_same_answers((tmp_path / "esim.jsonl").read_text(), ESIM)
     files = [each for each in (tmp_path / "small").rglob("*") if each.is_file()]
     assert sum(each.stat().st_size for each in files) < 500e6
+
+
+def test_onnx_runtime_is_told_not_to_report_before_it_is_imported(folder):
+    program = """
+import os, sys
+class Watch:
+    def find_spec(self, name, *more):
+        if name == "onnxruntime":
+            print(os.environ.get("ORT_DISABLE_TELEMETRY"))
+            os._exit(0)
+sys.meta_path.insert(0, Watch())
+import allennlp_coverage
+allennlp_coverage.load(sys.argv[1])
+"""
+    plain = {key: value for key, value in os.environ.items() if key != "ORT_DISABLE_TELEMETRY"}
+    command = [sys.executable, "-uc", program, folder]
+    assert subprocess.check_output(command, env=plain) == b"1\n"
+    assert subprocess.check_output(command, env=plain | {"ORT_DISABLE_TELEMETRY": "0"}) == b"0\n"
+
+
+@pytest.mark.parametrize("is_huge", [False, True])
+def test_eight_bit_weights_replace_those_in_files_of_their_own(is_huge, tmp_path, monkeypatch):
+    """That is where torch puts the weights of a model over 2 GB."""
+    import onnx
+
+    stock = Graph.write
+
+    def scattered(graph, example, path):
+        stock(graph, example, path)
+        options = {"location": "float_weights", "size_threshold": 200}
+        onnx.save(onnx.load(path), path, save_as_external_data=True, **options)
+
+    monkeypatch.setattr(Graph, "write", scattered)
+    monkeypatch.setattr(writing, "_FITS_ONE_FILE_QUANTIZED", 0 if is_huge else 10**9)
+    small = export(STORED / "cross_encoder.tar.gz", tmp_path / "int8", "--int8")
+    assert not (small / "float_weights").exists()
+    assert allennlp_coverage.load(small).predict(**PAIR)["label"]

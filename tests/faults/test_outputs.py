@@ -1,5 +1,6 @@
 """`evaluate`, `predict` and `explain` harm no file, and find a mistake before they work."""
 
+import gzip
 import io
 import json
 import os
@@ -12,6 +13,9 @@ import pytest
 from allennlp.common.checks import ConfigurationError
 from allennlp.models.archival import load_archive
 
+from allennlp_coverage import archive_files, load
+from allennlp_coverage.common.whole_files import whole_file, write_whole
+from allennlp_coverage.predictors.row_predictor import RowPredictor
 from tests.helpers import allennlp, esim_config, evaluate, train
 
 ROWS = "four_rows.csv"
@@ -122,3 +126,96 @@ def test_a_foreign_archive_is_named(tmp_path):
         archive.addfile(tarfile.TarInfo("README"), io.BytesIO())
     with pytest.raises(ConfigurationError, match=r"other\.tar\.gz .* lacks config\.json"):
         evaluate("other.tar.gz", ROWS, tmp_path)
+
+
+def test_two_writers_of_one_file_each_publish_their_own():
+    with whole_file("out") as first:
+        first.write(b"first")
+        second = whole_file("out")
+        half = second.__enter__()
+        half.write(b"sec")
+        half.flush()
+    assert Path("out").read_bytes() == b"first"
+    half.write(b"ond")
+    second.__exit__(None, None, None)
+    assert Path("out").read_bytes() == b"second"
+    assert not list(Path().glob(".*.part"))
+
+
+def test_a_new_file_has_the_usual_mode_and_may_have_a_long_name():
+    write_whole(path := Path("x" * 255), "text")
+    Path("plain").touch()
+    assert (path.read_text(), path.stat().st_mode) == ("text", Path("plain").stat().st_mode)
+
+
+def test_new_answers_appear_only_when_all_are_there(esim):
+    existed, stock = [], RowPredictor.predict_instance
+
+    def watched(*arguments):
+        existed.append(Path("out").exists())
+        return stock(*arguments)
+
+    with mock.patch.object(RowPredictor, "predict_instance", watched):
+        run(COMMANDS[0], esim, "out")
+    assert existed == [False] * 4
+    assert len(Path("out").read_text().splitlines()) == 4
+
+
+def with_member(archive, name, **facts):
+    """A copy of the archive with one more member, which is empty whatever its header says."""
+    member = tarfile.TarInfo(name)
+    for key, value in facts.items():
+        setattr(member, key, value)
+    with tarfile.open(archive) as source, tarfile.open("odd.tar.gz", "w:gz") as copy:
+        for each in source:
+            copy.addfile(each, source.extractfile(each))
+        copy.fileobj.write(member.tobuf())
+    return "odd.tar.gz"
+
+
+ODD_MEMBERS = [
+    ("../escaped", {}, "outside its folder"),
+    ("vocabulary/../../escaped", {}, "outside its folder"),
+    ("{folder}/escaped", {}, "outside its folder"),
+    ("link", {"type": tarfile.SYMTYPE, "linkname": ".."}, "a link"),
+    ("link", {"type": tarfile.LNKTYPE, "linkname": "config.json"}, "a link"),
+    ("pipe", {"type": tarfile.FIFOTYPE}, "special file"),
+    ("huge", {"size": 10**9}, "over 1,000,000,000 bytes, which is the limit"),
+]
+
+
+@pytest.mark.parametrize(("name", "facts", "cause"), ODD_MEMBERS)
+def test_an_unsafe_archive_is_refused_with_nothing_written(name, facts, cause, esim, monkeypatch):
+    (scratch := Path("scratch").resolve()).mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(scratch))
+    with pytest.raises(ConfigurationError, match=cause):
+        load(with_member(esim, name.format(folder=scratch), **facts))
+    assert not list(scratch.iterdir())
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["evaluate", "odd.tar.gz", ROWS],
+        ["predict", "odd.tar.gz", ROWS, "--use-dataset-reader"],
+        ["explain", "odd.tar.gz", ROWS],
+        ["calibrate", "odd.tar.gz", ROWS, "--output-file", "new.tar.gz"],
+        ["pack", "odd.tar.gz", "--output-file", "new.tar.gz"],
+        ["diff", "odd.tar.gz", "odd.tar.gz"],
+        ["train", "init.json", "-s", "run"],
+    ],
+    ids=lambda command: command[0],
+)
+def test_every_command_refuses_it(command, esim):
+    archive = with_member(esim, "link", type=tarfile.SYMTYPE, linkname="config.json")
+    Path("init.json").write_text(json.dumps(esim_config(init=archive)))
+    with pytest.raises(ConfigurationError, match="is not unpacked"):
+        allennlp(*command, include=command[0] != "diff")
+
+
+def test_what_follows_the_members_counts_towards_the_limit(esim, write, monkeypatch):
+    monkeypatch.setattr(archive_files, "ANY_PACKING_BYTES", 0)
+    padding = gzip.compress(bytes(40 * esim.stat().st_size))
+    load(esim)
+    with pytest.raises(ConfigurationError, match="which is the limit"):
+        load(write(esim.read_bytes() + padding, "padded.tar.gz"))

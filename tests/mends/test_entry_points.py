@@ -39,7 +39,10 @@ def test_the_import_changes_only_what_the_mends_name(write):
         "allennlp.common.cached_transformers.get_tokenizer",
     }
     assert changed - where_broken == {
+        "allennlp.commands.diff.cached_path",
         "allennlp.commands.diff.read_state_dict",
+        "allennlp.common.push_to_hf.cached_path",
+        "allennlp.data.vocabulary.cached_path",
         "allennlp.commands.evaluate.evaluate_from_archive",
         "allennlp.commands.predict._get_predictor",
         "allennlp.commands.train.train_model",

@@ -7,7 +7,7 @@ from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.models.archival import archive_model
 
-from allennlp_coverage.archives import verify
+from allennlp_coverage.archive_files import verify
 from allennlp_coverage.common.configs import Config, has_stock_trainer, is_resumable
 from allennlp_coverage.training.preparation import prepared
 from allennlp_coverage.training.run_folder import RunFolder, read_json
