@@ -23,6 +23,7 @@ from allennlp_coverage.common.packed_files import (
 from allennlp_coverage.common.whole_files import whole_file
 from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.modules.elmo_embedder import ELMO_FILES, check_elmo_files
+from allennlp_coverage.modules.hugging_face import load_part
 
 _WITH_VECTORS = ("open_vocabulary", "character_ngrams")
 
@@ -85,10 +86,10 @@ def _pack_embedder(name: str, options: Config, source: str, folder: Path) -> Non
         model_name = within_archive(options["model_name"], source)
         try:
             for part in (AutoConfig, AutoTokenizer):
-                part.from_pretrained(model_name).save_pretrained(folder / place)
-        except (OSError, ValueError):
+                load_part(part, model_name).save_pretrained(folder / place)
+        except ConfigurationError as error:
             raise ConfigurationError(
-                f"The transformer {model_name} cannot be loaded. Name its place with -o "
+                f"{error} Name its place with -o "
                 f"""'{{"model.text_field_embedder.token_embedders.{name}.model_name": "PATH"}}'"""
             ) from None
         options["model_name"] = place

@@ -25,7 +25,9 @@ from allennlp_coverage.models.cross_encoder import UNTRAINED
 from allennlp_coverage.modules.checkpoint import HOW_TO_NAME, Checkpoint
 
 LABELS_KEY = "model.checkpoint_labels"
-_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?(?<!\.gz)(?<!\.tgz)(?<!\.tar)", re.ASCII)
+_HUB_NAME = re.compile(
+    r"\w[\w.-]*(/\w[\w.-]*)?(@\w[\w./-]*)?(?<!\.gz)(?<!\.tgz)(?<!\.tar)", re.ASCII
+)
 
 
 def is_pretrained(name: str) -> bool:

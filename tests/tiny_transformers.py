@@ -60,11 +60,11 @@ def own_probabilities(name, pairs, **options):
         yield dict(zip(labels, logits[0].softmax(0).tolist(), strict=True))
 
 
-def relabelled(source, folder, labels):
+def relabelled(source, folder, labels, **changes):
     """A copy whose config names other labels, of the same number."""
     shutil.copytree(source, folder)
     config = json.loads((folder / "config.json").read_text())
     config["id2label"] = dict(enumerate(labels))
     del config["label2id"]
-    (folder / "config.json").write_text(json.dumps(config))
+    (folder / "config.json").write_text(json.dumps(config | changes))
     return str(folder)

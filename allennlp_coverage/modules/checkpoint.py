@@ -1,19 +1,17 @@
 """A pretrained model on the Hugging Face Hub or in a folder, as a classifier of pairs."""
 
 import copy
-import logging
-import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any, Optional
 
 import torch
 from allennlp.common.checks import ConfigurationError
-from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoConfig, AutoModelForSequenceClassification
 
-from allennlp_coverage.common.notices import warn
 from allennlp_coverage.data.rows.nli_labels import classes_of
+from allennlp_coverage.common.notices import warn
+from allennlp_coverage.modules.hugging_face import load_part, load_tokenizer, without_weights
 
 HOW_TO_NAME = (
     """Name them in order with -o '{"model.checkpoint_labels": ["entailment", ...]}', or with """
@@ -26,7 +24,7 @@ class Checkpoint:
 
     def __init__(self, name: str, labels: Optional[Sequence[str]] = None) -> None:
         self.name, self._given_labels = name, labels
-        self.config = self._load(AutoConfig)
+        self.config = load_part(AutoConfig, name)
 
     @property
     def has_classifier(self) -> bool:
@@ -49,7 +47,7 @@ class Checkpoint:
         return classes_of(names) if self.has_classifier and is_named else None
 
     def tokenizer(self) -> Any:
-        return self._load(AutoTokenizer, split_special_tokens=True)  # A user's "[SEP]" is text.
+        return load_tokenizer(self.name)
 
     def classifier(self, labels: Sequence[str], with_weights: bool = True) -> Any:
         """It has an output for each label, in their order. For other labels, its head is new."""
@@ -58,9 +56,10 @@ class Checkpoint:
         config.id2label = dict(enumerate(labels))
         config.label2id = {label: index for index, label in enumerate(labels)}
         if not with_weights:
-            return AutoModelForSequenceClassification.from_config(config)
-        model, found = self._load(
+            return without_weights(AutoModelForSequenceClassification, config)
+        model, found = load_part(
             AutoModelForSequenceClassification,
+            self.name,
             config=config,
             ignore_mismatched_sizes=True,
             output_loading_info=True,
@@ -82,21 +81,6 @@ class Checkpoint:
                 )
         return model
 
-    def _load(self, part: Any, **options: object) -> Any:
-        try:
-            with _without_log():
-                return part.from_pretrained(self.name, trust_remote_code=False, **options)
-        except Exception as error:  # Each file format, and the network, has its own kind.
-            if part is AutoConfig and isinstance(error, OSError) and not os.path.isdir(self.name):
-                raise ConfigurationError(
-                    f"{self.name} is no file or folder here, and no model of that name can be had "
-                    "from the Hugging Face Hub. Check the name and the network."
-                ) from error
-            cause = " ".join(str(error).split())[:300]
-            if "trust_remote_code" in str(error):
-                cause = "It needs code of its own, which is never run."
-            raise ConfigurationError(f"The model {self.name} cannot be loaded. {cause}") from error
-
 
 def last_layer(classifier: Any) -> tuple[str, torch.nn.Linear]:
     """With its name."""
@@ -106,18 +90,3 @@ def last_layer(classifier: Any) -> tuple[str, torch.nn.Linear]:
         if isinstance(module, torch.nn.Linear)
         and module.out_features == classifier.config.num_labels
     ][-1]
-
-
-@contextmanager
-def _without_log() -> Iterator[None]:
-    """The libraries warn of every new head, and of every further try at a network that is down."""
-    loggers = {
-        each: each.level for each in map(logging.getLogger, ("transformers", "huggingface_hub"))
-    }
-    try:
-        for each in loggers:
-            each.setLevel(logging.ERROR)
-        yield
-    finally:
-        for each, level in loggers.items():
-            each.setLevel(level)

@@ -1,6 +1,6 @@
 """A vector for each word from any of Hugging Face's pretrained text models."""
 
-from typing import Optional
+from typing import Any, Optional
 
 import torch
 from allennlp.common.checks import ConfigurationError
@@ -11,6 +11,7 @@ from transformers import AutoConfig, AutoModel
 from allennlp_coverage.common.packed_files import within_archive
 from allennlp_coverage.data.fields.code_points_indexer import word_of
 from allennlp_coverage.data.text.passes import passes
+from allennlp_coverage.modules.hugging_face import load_part, without_weights
 from allennlp_coverage.modules.transformer_parts import (
     DEFAULT_LENGTH,
     align_constants,
@@ -38,7 +39,7 @@ class TransformerWordsEmbedder(TokenEmbedder):
 
     # Parameters
 
-    model_name : a name on the Hugging Face Hub, or a folder.
+    model_name : a name on the Hugging Face Hub, which may end in @REVISION, or a folder.
     embedding_dim : the width that the config expects, if it is to be checked.
     tune : train the transformer too. Otherwise it is frozen, its dropout is off, and on a CPU
         the vectors of the training texts are kept for later epochs, as far as they fit in 2 GB.
@@ -58,16 +59,14 @@ class TransformerWordsEmbedder(TokenEmbedder):
         super().__init__()
         place = within_archive(model_name, serialization_dir)
         try:
+            config = load_part(AutoConfig, place)
             self._pieces = WordPieces(place)
-            if place == model_name:
-                model = AutoModel.from_pretrained(place)
-            else:  # A packed archive has these weights among the model's.
-                model = AutoModel.from_config(AutoConfig.from_pretrained(place))
-        except (OSError, ValueError) as error:
+        except ConfigurationError as error:
             raise ConfigurationError(
-                f"The transformer {model_name} cannot be loaded: {str(error).splitlines()[0]} "
-                f"""Name its place with -o '{{"{_KEY}": "PATH"}}'"""
+                f"""{error} Name its place with -o '{{"{_KEY}": "PATH"}}'"""
             ) from None
+        # A packed archive has these weights among the model's.
+        model = _pretrained(place) if place == model_name else without_weights(AutoModel, config)
         self.transformer = model.get_encoder() if model.config.is_encoder_decoder else model
         self._width: int = model.config.hidden_size
         if embedding_dim not in (None, self._width):
@@ -153,6 +152,14 @@ class TransformerWordsEmbedder(TokenEmbedder):
             input_ids=padded(rows, self._pieces.padding, device),
             attention_mask=padded([[1] * len(row) for row in rows], 0, device),
         ).last_hidden_state
+
+
+def _pretrained(name: str) -> Any:
+    model, found = load_part(AutoModel, name, output_loading_info=True)
+    unused = {"pooler", "decoder"} if model.config.is_encoder_decoder else {"pooler"}
+    if lost := [key for key in found["missing_keys"] if unused.isdisjoint(key.split("."))]:
+        raise ConfigurationError(f"The weights of {name} lack {lost[0]}.")
+    return model
 
 
 def _word_means(states: torch.Tensor, texts: list[Pieces]) -> torch.Tensor:

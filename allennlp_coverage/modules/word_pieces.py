@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
-from transformers import AutoTokenizer
-
 from allennlp_coverage.data.fields.code_points_indexer import Joined
+from allennlp_coverage.modules.hugging_face import load_tokenizer
 
 
 class Pieces(NamedTuple):
@@ -18,8 +17,7 @@ class Pieces(NamedTuple):
 
 class WordPieces:
     def __init__(self, model_name: str) -> None:
-        # A user's "[SEP]" is text.
-        self._tokenizer = AutoTokenizer.from_pretrained(model_name, split_special_tokens=True)
+        self._tokenizer = load_tokenizer(model_name)
         self.gives_offsets: bool = self._tokenizer.is_fast
         self.max_length: int = self._tokenizer.model_max_length
         self.padding: int = self._tokenizer.pad_token_id or 0
