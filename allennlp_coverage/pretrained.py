@@ -57,6 +57,11 @@ def pretrained_config(name: str, labels: Optional[Sequence[str]] = None) -> Conf
             f"{name} has no classifier with two labels or more, so it cannot answer before it is "
             "trained. The config function `cross_encoder` trains it."
         )
+    if (problem := checkpoint.config.problem_type) not in (None, "single_label_classification"):
+        raise ConfigurationError(
+            f"The problem_type of {name} is {problem}, so its outputs are not the chances of one "
+            "label for a pair. The config function `cross_encoder` can train it to choose one."
+        )
     if (found := checkpoint.labels) is None:
         unnamed = ", ".join(list(checkpoint.config.id2label.values())[:3])
         raise ConfigurationError(

@@ -87,12 +87,24 @@ def test_what_cannot_answer_is_refused(classifiers, tiny_transformers, tmp_path)
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.parametrize("problem", ["multi_label_classification", "regression"])
+def test_outputs_that_are_no_choice_of_one_label_are_refused(problem, classifiers, tmp_path):
+    name = relabelled(classifiers["bert"], tmp_path / "a", "xyz", problem_type=problem)
+    with pytest.raises(ConfigurationError, match=f"problem_type of .* is {problem}"):
+        allennlp_coverage.load(name)
+
+
 def test_which_names_are_pretrained(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "runs").mkdir()
     local = ["runs", "runs/typo", "gone/model.tar.gz", "./a", "/a/b", "a/b/c", "s3://a/b", ""]
-    assert not any(map(is_pretrained, local))
-    assert all(map(is_pretrained, ["roberta-large-mnli", "cross-encoder/nli-deberta-v3-xsmall"]))
+    assert not any(map(is_pretrained, [*local, "a@", "a@b.tar.gz"]))
+    assert all(
+        map(
+            is_pretrained,
+            ["roberta-large-mnli", "a/b@refs/pr/1", "cross-encoder/nli-deberta-v3-xsmall"],
+        )
+    )
 
 
 def test_a_long_pair_is_refused_or_cut_with_a_warning(classifiers, caplog):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Optional, Union, cast
 
@@ -26,10 +27,22 @@ from allennlp_coverage.models.nli_scorer import NliScorer
 from allennlp_coverage.models.pair_classifier import PairClassifier
 from allennlp_coverage.models.words import Metadata, embed
 from allennlp_coverage.modules.checkpoint import Checkpoint, last_layer
-from allennlp_coverage.modules.coverage_sites import SITES, CoveredText, word_shares
+from allennlp_coverage.modules.coverage_sites import (
+    SITES,
+    CoveredText,
+    input_embeddings,
+    word_shares,
+)
 from allennlp_coverage.modules.fast_dropout import FastDropout
 from allennlp_coverage.modules.fast_transformer import classify
-from allennlp_coverage.modules.transformer_parts import align_constants, most_pieces
+from allennlp_coverage.modules.transformer_parts import (
+    TRIAL_TEXT,
+    align_constants,
+    least_likeness,
+    most_pieces,
+    padded,
+    padding_id,
+)
 
 # In the folder that stands for a pretrained model's archive, in place of weights.
 UNTRAINED = "untrained"
@@ -48,11 +61,13 @@ class CrossEncoder(PairClassifier, Model):
 
     # Parameters
 
-    model_name : a name on the Hugging Face Hub, or a folder. An archive does not need it.
+    model_name : a name on the Hugging Face Hub, which may end in @REVISION, or a folder. An
+        archive does not need it.
     coverage : the options of `Coverage`, and the `layer` where it enters; see `coverage_sites`.
     text_field_embedder : the word vectors for coverage. By default a word has the mean of its
         pieces' input embeddings, and coverage does not train them.
     checkpoint_labels : the names of the checkpoint's outputs, in place of its `id2label`.
+    new_last_layer : start that layer anew, even if the checkpoint's could be kept.
     truncate : cut a pair that is too long, with a warning, instead of refusing it.
     two_way, calibration : as in `coverage_esim`.
     """
@@ -71,6 +86,7 @@ class CrossEncoder(PairClassifier, Model):
         two_way: Optional[bool] = None,
         calibration: Optional[Calibration] = None,
         serialization_dir: Optional[str] = None,
+        new_last_layer: bool = False,
         **kwargs: Any,
     ) -> None:
         Model.__init__(self, vocab, serialization_dir=serialization_dir, **kwargs)
@@ -78,7 +94,10 @@ class CrossEncoder(PairClassifier, Model):
         place = within_archive(model_name, serialization_dir)
         checkpoint = Checkpoint(place, checkpoint_labels)
         # An archive has the transformer's weights among the model's.
-        self.classifier = checkpoint.classifier(self._scorer.labels, place == model_name)
+        labels, with_weights = self._scorer.labels, place == model_name
+        if with_weights and not new_last_layer:
+            checkpoint.check_last_layer(labels, bool(self._scorer.rule.two_way))
+        self.classifier = checkpoint.classifier(labels, with_weights, new_last_layer)
         for module in self.classifier.modules():
             if type(module) is torch.nn.Dropout:
                 module.__class__ = FastDropout
@@ -87,15 +106,38 @@ class CrossEncoder(PairClassifier, Model):
         if coverage is not None:
             self._add_coverage(**coverage)
         tokenizer = checkpoint.tokenizer()
-        limit = most_pieces(self.classifier.config, tokenizer.model_max_length)
+        limit = most_pieces(self.classifier, tokenizer.model_max_length)
         with_offsets = coverage is not None and self.site.needs_shares
-        self._pieces = PairPieces(tokenizer, limit, truncate, with_offsets)
+        padding = padding_id(self.classifier.config)
+        self._pieces = PairPieces(tokenizer, limit, truncate, with_offsets, padding)
         self.train()
+        if with_weights:
+            _ = self.least_likeness  # What cannot be run is refused now.
+            if coverage is not None:
+                self.site.check(self.classifier, self._trial_inputs([11]))
+
+    @cached_property
+    def least_likeness(self) -> float:
+        """It is tried with the weights that will answer."""
+        return least_likeness(
+            self.classifier, lambda lengths: classify(self.classifier, self._trial_inputs(lengths))
+        )
+
+    def _trial_inputs(self, lengths: list[int]) -> dict[str, torch.Tensor]:
+        pieces, device = self._pieces, self.classifier.device
+        rows = [pieces.tokenizer(TRIAL_TEXT, "a", truncation=True, max_length=n) for n in lengths]
+        return {
+            key: padded(
+                [row[key] for row in rows], pieces.padding if key == "input_ids" else 0, device
+            )
+            for key in PIECE_KEYS
+            if key in rows[0]
+        }
 
     def _add_coverage(self, layer: str = "head", **options: Any) -> None:
         if layer not in SITES:
             raise ConfigurationError(f"coverage.layer must be one of {list(SITES)}, not {layer!r}.")
-        embedder, own = self._text_field_embedder, self.classifier.get_input_embeddings()
+        embedder, own = self._text_field_embedder, input_embeddings(self.classifier)
         width = own.embedding_dim if embedder is None else embedder.get_output_dim()
         try:
             self.coverage = Coverage(width, **options)
@@ -126,7 +168,9 @@ class CrossEncoder(PairClassifier, Model):
                     spans[f"{side}_spans"] = word_spans(pair, text.words or (), side)
         found = None if self.coverage is None else self.coverage(*texts)
 
-        likeness = _LIKENESS * (self.classifier.device.type == "cpu" and not self.training)
+        likeness = self.least_likeness
+        if self.classifier.device.type == "cpu" and not self.training:
+            likeness = max(likeness, _LIKENESS)
         groups, parts = list(passes(encoded.lengths, _PASS_PIECES, likeness)), []
         for rows in groups:
             arrays = encoded.inputs(rows) | {key: each[rows] for key, each in spans.items()}
@@ -169,7 +213,7 @@ class CrossEncoder(PairClassifier, Model):
 
     def own_word_vectors(self, pieces: torch.Tensor, spellings: torch.Tensor) -> torch.Tensor:
         """The mean input embedding of each word's `pieces`, as `PairPieces.of_words` gives them."""
-        vectors = self.classifier.get_input_embeddings().weight.detach()[pieces[:, 0]]
+        vectors = input_embeddings(self.classifier).weight.detach()[pieces[:, 0]]
         counted = torch.cat([vectors, torch.ones_like(vectors[:, :1])], dim=1)
         batch_size, length = spellings.shape
         sums = counted.new_zeros(batch_size * length, counted.size(1))
@@ -219,5 +263,6 @@ class CrossEncoder(PairClassifier, Model):
     def _load_from_state_dict(
         self, state_dict: dict[str, torch.Tensor], prefix: str, *args: Any
     ) -> None:
+        vars(self).pop("least_likeness", None)
         align_constants(self.classifier, state_dict, f"{prefix}classifier.")
         super()._load_from_state_dict(state_dict, prefix, *args)

@@ -9,14 +9,14 @@ import torch
 from allennlp.common.checks import ConfigurationError
 from transformers import AutoConfig, AutoModelForSequenceClassification
 
-from allennlp_coverage.data.rows.nli_labels import classes_of
-from allennlp_coverage.common.notices import warn
+from allennlp_coverage.data.rows.nli_labels import TWO_LABELS, classes_of, label_key
 from allennlp_coverage.modules.hugging_face import load_part, load_tokenizer, without_weights
 
 HOW_TO_NAME = (
     """Name them in order with -o '{"model.checkpoint_labels": ["entailment", ...]}', or with """
     "`labels` in Python's `load` and in a study's variant."
 )
+_ANEW = "For a new layer, give it new_last_layer=true."
 
 
 class Checkpoint:
@@ -49,12 +49,30 @@ class Checkpoint:
     def tokenizer(self) -> Any:
         return load_tokenizer(self.name)
 
-    def classifier(self, labels: Sequence[str], with_weights: bool = True) -> Any:
-        """It has an output for each label, in their order. For other labels, its head is new."""
-        own, had_head = self.labels if with_weights else None, self.has_classifier
+    def check_last_layer(self, labels: Sequence[str], two_way: bool) -> None:
+        """Refuses to lose a last layer that may have been trained for the rows' own classes."""
+        count = self.config.num_labels
+        if not self.has_classifier or not (count == len(labels) or (two_way and count == 2)):
+            return
+        if self.labels is None:
+            raise ConfigurationError(
+                f"{self.name} has a last layer for {count} classes, but does not name them. To "
+                f"keep it, give the config function `checkpoint_labels`, in their order. {_ANEW}"
+            )
+        if count != len(labels) and set(self.labels) == set(TWO_LABELS):
+            raise ConfigurationError(
+                f"{self.name} has a last layer for two-way inference. To keep it, give the config "
+                f"function labels={list(TWO_LABELS)}. {_ANEW}"
+            )
+
+    def classifier(
+        self, labels: Sequence[str], with_weights: bool = True, new_last_layer: bool = False
+    ) -> Any:
+        """It has an output for each label, in order. For other labels, its last layer is new."""
         config = copy.deepcopy(self.config)
         config.id2label = dict(enumerate(labels))
         config.label2id = {label: index for index, label in enumerate(labels)}
+        config.problem_type = None  # It is trained to choose one label.
         if not with_weights:
             return without_weights(AutoModelForSequenceClassification, config)
         model, found = load_part(
@@ -64,21 +82,23 @@ class Checkpoint:
             ignore_mismatched_sizes=True,
             output_loading_info=True,
         )
-        keeps_head, head = set(own or ()) == set(labels), last_layer(model)[1]
+        own, wanted = ([*map(label_key, each)] for each in (self.labels or (), labels))
+        keeps_head = set(own) == set(wanted) and not new_last_layer
+        name, head = last_layer(model)
         lost = [*found["missing_keys"], *(each[0] for each in found["mismatched_keys"])]
         body = f"{model.base_model_prefix}."
-        if lost := [n for n in lost if keeps_head or (n.startswith(body) and "pooler" not in n)]:
-            raise ConfigurationError(f"The weights of {self.name} lack {lost[0]}.")
-        if own and keeps_head:
+        if gone := [n for n in lost if keeps_head or (n.startswith(body) and "pooler" not in n)]:
+            raise ConfigurationError(f"The weights of {self.name} lack {gone[0]}.")
+        if keeps_head:
             for parameter in head.parameters():
-                parameter.data = parameter.data[[own.index(label) for label in labels]]
-        elif had_head:
-            model._init_weights(head)
-            if own is None:
-                warn(
-                    f"{self.name} does not name its labels, so its last layer starts anew. To "
-                    "keep it, give the config function `checkpoint_labels`."
-                )
+                parameter.data = parameter.data[[own.index(label) for label in wanted]]
+        elif self.has_classifier or f"{name}.weight" not in lost:
+            # Some families' own `_init_weights` leave a bare linear layer as it is.
+            torch.nn.init.normal_(
+                head.weight, std=getattr(config, "initializer_range", None) or 0.02
+            )
+            if head.bias is not None:
+                torch.nn.init.zeros_(head.bias)
         return model
 
 

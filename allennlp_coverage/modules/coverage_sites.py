@@ -1,6 +1,7 @@
 """Where coverage enters a pretrained cross-encoder. Each site starts at zero, as if absent."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, Optional, cast
 
 import torch
@@ -8,6 +9,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.nn.util import masked_max, masked_mean
 
 from allennlp_coverage.modules.fast_transformer import KNOWN, classify, is_known
+from allennlp_coverage.modules.transformer_parts import trial
 
 # Logits must move ten times as far as embeddings, at the same learning rate.
 _LOGIT_GAIN = 10.0
@@ -35,6 +37,18 @@ def word_shares(piece_places: torch.Tensor, side: int, spans: torch.Tensor) -> t
     return inside.float() / inside.float().sum(dim=2, keepdim=True).clamp(min=1)
 
 
+def input_embeddings(classifier: Any) -> torch.nn.Embedding:
+    """Of an encoder and a decoder, the encoder's."""
+    body = classifier.base_model
+    with suppress(NotImplementedError):
+        table = (body.encoder if body.config.is_encoder_decoder else body).get_input_embeddings()
+        if isinstance(table, torch.nn.Embedding):
+            return table
+    raise ConfigurationError(
+        f"Coverage needs input embeddings, which {body.config.model_type} lacks."
+    )
+
+
 class Site(torch.nn.Module):
     """It is made for a classifier, and runs it. The classifier is no part of it."""
 
@@ -48,18 +62,35 @@ class Site(torch.nn.Module):
         for parameter in self.parameters():
             torch.nn.init.zeros_(parameter)
 
+    def check(self, classifier: Any, inputs: dict[str, torch.Tensor]) -> None:
+        """Refuses a classifier that it cannot change. `inputs` are those of one row."""
+
 
 class EmbeddingsSite(Site):
     """A linear map of a word's features is added to the input embedding of each of its pieces."""
 
     def __init__(self, classifier: Any, num_features: int) -> None:
-        super().__init__(num_features, classifier.get_input_embeddings().embedding_dim)
+        super().__init__(num_features, input_embeddings(classifier).embedding_dim)
+
+    def check(self, classifier: Any, inputs: dict[str, torch.Tensor]) -> None:
+        """Some families turn the pieces round, or pad them, before they embed them."""
+        seen: list[torch.Tensor] = []
+        table = input_embeddings(classifier)
+        with trial(classifier), table.register_forward_pre_hook(lambda _, ids: seen.extend(ids)):
+            classify(classifier, inputs)
+        if not seen or not torch.equal(seen[0], inputs["input_ids"]):
+            raise ConfigurationError(
+                f"The layer 'embeddings' is not for {classifier.config.model_type}. Take 'head'."
+            )
 
     def forward(
         self, classifier: Any, inputs: dict[str, torch.Tensor], texts: Sequence[CoveredText]
     ) -> torch.Tensor:
-        added = self.linear(sum(text.shares @ text.features for text in texts))
-        with classifier.get_input_embeddings().register_forward_hook(lambda *call: call[2] + added):
+        added = [self.linear(sum(text.shares @ text.features for text in texts))]
+        # A decoder may call the same table again, for shifted pieces.
+        with input_embeddings(classifier).register_forward_hook(
+            lambda *call: call[2] + added.pop() if added else None
+        ):
             return classify(classifier, inputs)
 
 

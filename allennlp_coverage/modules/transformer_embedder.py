@@ -1,5 +1,6 @@
 """A vector for each word from any of Hugging Face's pretrained text models."""
 
+from functools import cached_property
 from typing import Any, Optional
 
 import torch
@@ -14,9 +15,12 @@ from allennlp_coverage.data.text.passes import passes
 from allennlp_coverage.modules.hugging_face import load_part, without_weights
 from allennlp_coverage.modules.transformer_parts import (
     DEFAULT_LENGTH,
+    TRIAL_TEXT,
     align_constants,
+    least_likeness,
     most_pieces,
     padded,
+    padding_id,
 )
 from allennlp_coverage.modules.windows import windows
 from allennlp_coverage.modules.word_pieces import Pieces, WordPieces
@@ -74,7 +78,7 @@ class TransformerWordsEmbedder(TokenEmbedder):
                 f"{model_name} is {self._width} wide, but embedding_dim is {embedding_dim}. Give "
                 f"the config function transformer={{name: '{model_name}', dim: {self._width}}}."
             )
-        most = most_pieces(model.config, self._pieces.max_length)
+        most = most_pieces(model, self._pieces.max_length)
         markers = len(self._pieces.prefix + self._pieces.suffix)
         window = min(most, DEFAULT_LENGTH) if window is None else window
         if not markers < window <= most:
@@ -86,6 +90,16 @@ class TransformerWordsEmbedder(TokenEmbedder):
         for name, parameter in self.transformer.named_parameters():
             parameter.requires_grad = tune and not name.startswith("pooler.")
         self.train()
+        if place == model_name:
+            _ = self._least_likeness  # What cannot be run is refused now.
+
+    @cached_property
+    def _least_likeness(self) -> float:
+        """It is tried with the weights that will answer."""
+        ids = self._pieces.word_by_word(TRIAL_TEXT.split()).ids[: self._window]
+        return least_likeness(
+            self.transformer, lambda lengths: self._pass([ids[:n] for n in lengths])[:, :8]
+        )
 
     @override
     def get_output_dim(self) -> int:
@@ -126,6 +140,7 @@ class TransformerWordsEmbedder(TokenEmbedder):
         self, state_dict: dict[str, torch.Tensor], prefix: str, *args: object
     ) -> None:
         self.forget()
+        vars(self).pop("_least_likeness", None)
         state_dict.setdefault(f"{prefix}running_text", torch.tensor(0.0))
         align_constants(self.transformer, state_dict, f"{prefix}transformer.")
         super()._load_from_state_dict(state_dict, prefix, *args)
@@ -141,7 +156,7 @@ class TransformerWordsEmbedder(TokenEmbedder):
                 kept.append(slice(keep.start + shift, keep.stop + shift))
 
         states: dict[int, torch.Tensor] = {}
-        for chosen in passes(list(map(len, rows)), _PASS_PIECES, likeness=0.75):
+        for chosen in passes(list(map(len, rows)), _PASS_PIECES, max(0.75, self._least_likeness)):
             for index, row in zip(chosen, self._pass([rows[i] for i in chosen]), strict=True):
                 states[index] = row[kept[index]]
         return torch.cat([states[index] for index in range(len(rows))])
@@ -149,7 +164,7 @@ class TransformerWordsEmbedder(TokenEmbedder):
     def _pass(self, rows: list[list[int]]) -> torch.Tensor:
         device = self.transformer.device
         return self.transformer(
-            input_ids=padded(rows, self._pieces.padding, device),
+            input_ids=padded(rows, padding_id(self.transformer.config), device),
             attention_mask=padded([[1] * len(row) for row in rows], 0, device),
         ).last_hidden_state
 

@@ -20,7 +20,6 @@ class WordPieces:
         self._tokenizer = load_tokenizer(model_name)
         self.gives_offsets: bool = self._tokenizer.is_fast
         self.max_length: int = self._tokenizer.model_max_length
-        self.padding: int = self._tokenizer.pad_token_id or 0
         self._unknown: int = self._tokenizer.unk_token_id or 0
         framed = self._tokenizer("a", return_special_tokens_mask=True)
         special, ids = framed["special_tokens_mask"], framed["input_ids"]

@@ -1,14 +1,18 @@
 """Coverage starts as if it were absent, and reaches the right pieces."""
 
+import shutil
+
 import pytest
 import torch
 import transformers
 from allennlp.common.checks import ConfigurationError
 
+import allennlp_coverage
 from allennlp_coverage.data.rows.pair_pieces import SIDES, PairPieces, word_spans
+from allennlp_coverage.modules.checkpoint import last_layer
 from allennlp_coverage.modules.coverage_sites import SITES, word_shares
-from tests.helpers import PAIRS, build, cross_encoder_config
-from tests.tiny_transformers import own_probabilities
+from tests.helpers import PAIRS, build, cross_encoder_config, train
+from tests.tiny_transformers import own_probabilities, relabelled
 
 KINDS = ("bert", "roberta", "deberta-v2")
 
@@ -128,3 +132,48 @@ def test_other_coverage_options_and_their_mistakes(classifiers):
         assert model(**batch)["loss"].isfinite()
     with pytest.raises(ConfigurationError, match="simlarity"):
         covered(classifiers["bert"], "head", simlarity="dot")
+
+
+def last_rows(name, rows=PAIRS, **arguments):
+    model, _, _ = build(cross_encoder_config(name, **arguments), rows)
+    return dict(
+        zip(model.scorer.labels, last_layer(model.classifier)[1].weight.tolist(), strict=True)
+    )
+
+
+def test_an_unnamed_last_layer_is_named_or_given_up(classifiers, tmp_path):
+    own = last_rows(classifiers["bert"])
+    name = relabelled(classifiers["bert"], tmp_path / "a", ["LABEL_0", "LABEL_1", "LABEL_2"])
+    with pytest.raises(ConfigurationError, match=r"checkpoint_labels.*new_last_layer=true"):
+        last_rows(name)
+    assert last_rows(name, checkpoint_labels=["c", "e", "n"]) == own
+    for each in (name, classifiers["bert"]):
+        assert not any(row in own.values() for row in last_rows(each, new_last_layer=True).values())
+    # A layer of another size is of no use.
+    assert list(last_rows(name, [("a", "b", "x")], labels=["x", "y"])) == ["x", "y"]
+
+    archive = train(cross_encoder_config(name, new_last_layer=True), tmp_path / "parent")
+    child = train(cross_encoder_config(init=str(archive)), tmp_path / "child")
+    assert set(allennlp_coverage.load(child).model.scorer.labels) == set(own)
+    with pytest.raises(RuntimeError, match="Leave `new_last_layer` out"):
+        cross_encoder_config(init=str(archive), new_last_layer=True)
+
+
+def test_a_last_layer_is_kept_whatever_the_case_of_its_labels(classifiers, tmp_path):
+    name = relabelled(classifiers["bert"], tmp_path / "a", ["GOOD", "BAD", "UGLY"])
+    found = last_rows(name, [("a", "b", "bad")], labels=["bad", "good", "ugly"])
+    assert found["good"] == last_rows(classifiers["bert"])["contradiction"]
+
+
+def test_two_way_rows_do_not_lose_a_last_layer_of_two_classes(classifiers, tmp_path):
+    folder = shutil.copytree(classifiers["bert"], tmp_path / "two")
+    config = transformers.AutoConfig.from_pretrained(folder, num_labels=2)
+    model = transformers.AutoModelForSequenceClassification.from_config(config)
+    model.save_pretrained(folder)
+    rows, labels = [("a", "b", "not_entailment")], ["entailment", "non-entailment"]
+    with pytest.raises(ConfigurationError, match="does not name them"):
+        last_rows(str(folder), rows)
+    with pytest.raises(ConfigurationError, match=r"labels=\['entailment', 'non-entailment'\]"):
+        last_rows(str(folder), rows, checkpoint_labels=labels)
+    found = last_rows(str(folder), rows, checkpoint_labels=labels, labels=labels)
+    assert list(found.values()) == model.classifier.weight.tolist()

@@ -24,7 +24,9 @@ function(
   language=null,
   reader={},
   init=null,
+  new_last_layer=false,
 )
+  assert init == null || !new_last_layer : 'With `init`, the last layer is new only for other labels. Leave `new_last_layer` out.';
   local options = place_coverage(if coverage == null then 'none' else coverage, presets, layers, 'head').options;
   local nli_reader = { type: 'coverage_nli' } + common.reader_options(labels, language) + reader;
   local words = { type: 'open_vocabulary', embedding_dim: vectors_dim, vectors: vectors, pack_vectors: pack_vectors };
@@ -41,6 +43,7 @@ function(
       [if vectors != null && (options != null || init != null) then 'text_field_embedder']: { token_embedders: { tokens: words } },
       [if truncate then 'truncate']: true,
       [if checkpoint_labels != null then 'checkpoint_labels']: checkpoint_labels,
+      [if new_last_layer then 'new_last_layer']: true,
     },
 
     data_loader: {

@@ -48,11 +48,13 @@ class Encoded(NamedTuple):
 
 
 class PairPieces:
-    def __init__(self, tokenizer: Any, limit: int, truncate: bool, with_offsets: bool) -> None:
+    def __init__(
+        self, tokenizer: Any, limit: int, truncate: bool, with_offsets: bool, padding: int = 0
+    ) -> None:
         if with_offsets and not tokenizer.is_fast:
             raise ConfigurationError("Coverage needs a fast tokenizer, which this model lacks.")
         self.tokenizer, self.limit, self.truncate = tokenizer, limit, truncate
-        self.with_offsets, self._has_cut = with_offsets, False
+        self.with_offsets, self.padding, self._has_cut = with_offsets, padding, False
         self._of_word = Memo(self._split_word, 2**17)
 
     def __call__(self, pairs: Sequence[Pair]) -> Encoded:
@@ -87,7 +89,7 @@ class PairPieces:
         found = self.tokenizer(
             *texts, return_offsets_mapping=self.with_offsets, verbose=False, **options
         )
-        return Encoded(found, self.tokenizer.pad_token_id or 0)
+        return Encoded(found, self.padding)
 
     def _refuse_or_warn(self, where: str, length: int) -> None:
         found = f"{where}: the pair has {length:,} pieces, and the model reads {self.limit:,}."

@@ -5,6 +5,9 @@ from typing import Any
 
 import numpy
 
+# Values of `likeness` at which no row is padded.
+EQUAL_LENGTHS, ONE_ROW = 1 - 1e-9, 1.0
+
 
 def passes(lengths: Sequence[int], budget: int, likeness: float) -> Iterator[list[int]]:
     """
