@@ -46,6 +46,8 @@ class Graph(torch.nn.Module):
                 )
         elif not model._pieces.tokenizer.is_fast:
             raise refusal(f"it has a {type(model._pieces.tokenizer).__name__}", "fast tokenizers")
+        elif model.least_likeness:
+            raise refusal(f"a {type(model.classifier).__name__} cannot take padded rows")
         self.eval()
 
     @property

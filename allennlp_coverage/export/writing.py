@@ -146,7 +146,7 @@ def _write_tokenizer(pieces: Any, place: Path) -> Settings:
     return {
         **{name: getattr(pieces, name) for name in ("limit", "truncate", "with_offsets")},
         "truncation_side": tokenizer.truncation_side,
-        "padding_id": tokenizer.pad_token_id,
+        "padding_id": pieces.padding,
         "unknown_id": tokenizer.unk_token_id,
     }
 

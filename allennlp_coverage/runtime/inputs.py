@@ -42,7 +42,7 @@ class Inputs:
         if options := settings.get("pieces"):
             tokenizer = _Tokenizer(folder / TOKENIZER, options)
             kept = {key: options[key] for key in ("limit", "truncate", "with_offsets")}
-            self._pieces = PairPieces(tokenizer, **kept)
+            self._pieces = PairPieces(tokenizer, **kept, padding=options["padding_id"] or 0)
 
     def __call__(
         self, rows: Sequence[NliPair], wanted: Collection[str], likeness: float = _LIKENESS
@@ -111,7 +111,7 @@ class _Tokenizer:
             )
         self._own.encode_special_tokens = True  # A user's "[SEP]" is text.
         self._own.no_padding()
-        self.pad_token_id, self.unk_token_id = options["padding_id"], options["unknown_id"]
+        self.unk_token_id = options["unknown_id"]
 
     def __call__(self, first: Any, second: Optional[list[str]] = None, **options: Any) -> _Found:
         self._own.no_truncation()
