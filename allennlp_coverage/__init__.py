@@ -1,14 +1,12 @@
 """Coverage features for AllenNLP. Importing `allennlp_coverage.plugin` registers every part."""
 
 import os
-import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Optional, Union, cast
 
 from allennlp_coverage.installation import is_export, missing_allennlp
-from allennlp_coverage.moved import MovedModules
 
 if TYPE_CHECKING:
     from allennlp_coverage.data.formats.given_rows import Data
@@ -18,8 +16,6 @@ __version__ = "0.3.0"
 
 # ONNX Runtime reports to its makers, unless this is set before it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-
-sys.meta_path.append(MovedModules())
 
 
 def load(

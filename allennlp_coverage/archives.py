@@ -1,10 +1,9 @@
-"""Opening a model's archive: its checksum, its format's migration, and its readers' options."""
+"""An archive's config, and the options that archives of different releases leave unsaid."""
 
 import json
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
-from functools import partial
 from pathlib import Path
 from typing import Optional, Union
 
@@ -13,27 +12,21 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.common.file_utils import cached_path
 from allennlp.common.params import parse_overrides, with_overrides
 from allennlp.data import DatasetReader
-from allennlp.models import archival
+from allennlp.models import Model
 
 from allennlp_coverage.archive_files import as_damage, extracted, members
 from allennlp_coverage.common.configs import (
     READER_KEYS,
     Config,
     as_block,
-    data_paths,
-    embedders_of,
     registered,
 )
 from allennlp_coverage.common.fingerprints import local_files
 from allennlp_coverage.data.readers.qa_reader import QaReader
-from allennlp_coverage.data.readers.row_reader import RowReader
-from allennlp_coverage.data.rows.stored_options import announce_options
 from allennlp_coverage.installation import is_export
-from allennlp_coverage.modules.elmo_embedder import check_elmo_files
+from allennlp_coverage.models.cross_encoder import CrossEncoder
 
 _ARCHIVED = ("config.json", "meta.json", "*.th", "model.tar.gz", "vocabulary/*")
-
-_stock_readers = archival._load_dataset_readers
 
 
 def refuse_export(name: str) -> None:
@@ -93,21 +86,17 @@ def set_split_marks(config: Config, default: bool) -> None:
             config[key] = {"split_marks": default} | as_block(config[key])
 
 
-def load_readers(config: Params, folder: str) -> tuple[DatasetReader, DatasetReader]:
-    """The first step in loading an unpacked archive, whose `config` has the overrides."""
-    for name, options in embedders_of(as_block(config.params.get("model"))).items():
-        if options.get("type") == "elmo_token_embedder":
-            check_elmo_files(options, name)
-    stored = Params.from_file(Path(folder, "config.json")).params
-    trained = stored["dataset_reader"]
-    set_split_marks(config.params, isinstance(trained, dict) and trained.get("split_marks", False))
-    given = config.duplicate().params
-    readers = _stock_readers(config, folder)
-    for key, reader in zip(READER_KEYS, readers, strict=True):
-        key = key if given.get(key) else READER_KEYS[0]
-        if isinstance(reader, RowReader) and isinstance(stored.get(key), dict):
-            now = given[key] if isinstance(given[key], dict) else {}
-            kept = {name: value for name, value in stored[key].items() if now.get(name) == value}
-            change = """give -o '{{"KEY.{name}": {value}}}'""".replace("KEY", key)
-            reader.announce = partial(announce_options, data_paths(stored), kept, change)
-    return readers
+def set_question_order(config: Config, question_first: bool) -> None:
+    """As `set_split_marks`, for a cross-encoder."""
+    if issubclass(registered(Model, config.get("model")), CrossEncoder):
+        for key in config.keys() & READER_KEYS:
+            config[key] = {"question_first": question_first} | as_block(config[key])
+
+
+def allow_any_script(config: Config) -> None:
+    """A cross-encoder without coverage reads no words, so it needs no language to split them."""
+    model = config.get("model")
+    if issubclass(registered(Model, model), CrossEncoder) and not as_block(model).get("coverage"):
+        for key in config.keys() & READER_KEYS:
+            if not (reader := as_block(config[key])).get("tokenizer"):
+                config[key] = reader | {"language": reader.get("language") or "en"}

@@ -12,7 +12,8 @@ from allennlp.common.meta import META_NAME, Meta
 from allennlp.models import Model, archival
 from transformers import AutoConfig, AutoTokenizer
 
-from allennlp_coverage.archives import read_config, standing_alone, unpacked
+from allennlp_coverage.archive_config import ArchiveConfig
+from allennlp_coverage.archives import refuse_export, standing_alone, unpacked
 from allennlp_coverage.common.configs import Config, embedders_of
 from allennlp_coverage.common.packed_files import (
     PACKED,
@@ -30,8 +31,11 @@ _WITH_VECTORS = ("open_vocabulary", "character_ngrams")
 
 def pack(archive: str, output: Path, overrides: str = "") -> None:
     """`overrides` say where files have moved to, and the new archive keeps them."""
-    config = standing_alone(read_config(archive, overrides))
+    refuse_export(archive)
     with unpacked(archive) as source, tempfile.TemporaryDirectory() as scratch:
+        config = standing_alone(
+            ArchiveConfig.from_file(Path(source, "config.json"), overrides).params
+        )
         folder = Path(scratch)
         shutil.copytree(Path(source, "vocabulary"), folder / "vocabulary")
         for meta in Path(source).glob("meta.json"):

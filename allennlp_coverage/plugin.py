@@ -7,7 +7,6 @@ from allennlp_coverage.commands.explain import ExplainCommand
 from allennlp_coverage.commands.export import ExportCommand
 from allennlp_coverage.commands.init import InitCommand
 from allennlp_coverage.commands.pack import PackCommand
-from allennlp_coverage.commands.predict import PredictManager
 from allennlp_coverage.commands.study import StudyCommand
 from allennlp_coverage.common.errors import join_allennlp
 from allennlp_coverage.data.fields.character_ngrams_indexer import CharacterNgramsIndexer
@@ -41,7 +40,6 @@ from allennlp_coverage.training.bfloat16 import Bfloat16
 from allennlp_coverage.training.checkpointer import ResumableCheckpointer
 from allennlp_coverage.training.continuation import InitVocabulary, InitWeights
 from allennlp_coverage.training.evaluator import PerExampleEvaluator
-from allennlp_coverage.training.recovery import create_serialization_dir
 from allennlp_coverage.training.regression import RegressionTrainer
 from allennlp_coverage.training.schedulers import ReduceOnPlateau, SharedSlantedTriangular
 from allennlp_coverage.training.trim_memory import TrimMemory
@@ -80,7 +78,6 @@ __all__ = [
     "OverlapRegression",
     "PackCommand",
     "PerExampleEvaluator",
-    "PredictManager",
     "QaPredictor",
     "QaReader",
     "ReduceOnPlateau",
@@ -91,7 +88,6 @@ __all__ = [
     "TransformerWordsEmbedder",
     "TrimMemory",
     "WatchedTrainModel",
-    "create_serialization_dir",
 ]
 
 join_allennlp()

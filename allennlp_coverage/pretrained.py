@@ -67,11 +67,11 @@ def pretrained_config(name: str, labels: Optional[Sequence[str]] = None) -> Conf
         raise ConfigurationError(
             f"{name} calls its labels {unnamed}, which could mean any. {HOW_TO_NAME}"
         )
-    reader: Config = {"type": "coverage_nli", "keep_texts": True}
+    reader: Config = {"type": "coverage_nli", "keep_texts": True, "question_first": True}
     if set(found) == set(TWO_LABELS):
-        reader |= {"labels": list(TWO_LABELS), "numeric_labels": list(LABELS)}
+        reader |= {"labels": list(TWO_LABELS), "numeric_labels": []}
     elif set(found) != set(LABELS):
-        reader["labels"] = list(found)
+        reader |= {"labels": list(found), "numeric_labels": []}
     return {
         "dataset_reader": reader,
         "validation_dataset_reader": dict(reader),

@@ -13,7 +13,7 @@ from typing import Optional, Union, cast
 import numpy
 from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
-from allennlp.data import DataLoader
+from allennlp.data import DataLoader, DatasetReader
 from allennlp.evaluation import Evaluator
 from allennlp.models.archival import Archive
 from allennlp.predictors import Predictor
@@ -36,8 +36,10 @@ from allennlp_coverage.common.quiet import quiet
 from allennlp_coverage.data.formats.errors import InputError
 from allennlp_coverage.data.formats.given_rows import Data, Path, mappings_of, paths_of, write_rows
 from allennlp_coverage.data.formats.records import Record, json_record
-from allennlp_coverage.data.readers.row_reader import Row
+from allennlp_coverage.data.readers.row_reader import Part, Row, RowReader
 from allennlp_coverage.data.rows.nli_pairs import NliPair
+from allennlp_coverage.data.rows.splits import VALIDATION
+from allennlp_coverage.data.rows.stored_options import FILE_OPTIONS, Options, mentioning
 from allennlp_coverage.explain.explanation import Explanation, explain_rows
 from allennlp_coverage.metrics.answers import Answers
 from allennlp_coverage.models.pair_classifier import PairClassifier
@@ -70,26 +72,31 @@ class TrainedModel:
     def predict(self, **texts: str) -> Prediction:
         return cast(Prediction, self.predictor.predict_json(texts))
 
-    def predict_many(self, rows: Data, batch_size: int = ROWS_AT_ONCE) -> Iterator[Prediction]:
+    def predict_many(
+        self, rows: Data, batch_size: int = ROWS_AT_ONCE, reader: Optional[Options] = None
+    ) -> Iterator[Prediction]:
         """A prediction for each row of a file, a DataFrame, a Dataset or some dicts."""
         if batch_size < 1:
             raise ValueError(f"batch_size must be at least 1, not {batch_size}.")
-        return self.predictor.answer(self._rows(rows), batch_size)
+        return self.predictor.answer(self._rows(rows, reader), batch_size)
 
-    def evaluate(self, rows: Data) -> dict[str, float]:
-        """The metrics of `allennlp evaluate`. Its warnings are printed."""
+    def evaluate(self, rows: Data, reader: Optional[Options] = None) -> dict[str, float]:
+        """
+        The metrics of `allennlp evaluate`. Its warnings are printed. `reader` has options that
+        describe these rows, such as `numeric_labels`.
+        """
         config = self._archive.config.duplicate()
         options = config.get("validation_data_loader", None) or config["data_loader"]
-        reader = self._archive.validation_dataset_reader
+        rows_reader = self._reader(reader)
         with notices.repeated(), quiet(), _as_files(rows) as path:
             device = self.model._get_prediction_device()
             evaluator = Evaluator.from_params(config.pop("evaluation", {}), cuda_device=device)
-            loader = DataLoader.from_params(options, reader=reader, data_path=path)
+            loader = DataLoader.from_params(options, reader=rows_reader, data_path=path)
             loader.index_with(self.model.vocab)
             self.model.get_metrics(reset=True)  # Predictions count too, where they have answers.
             return evaluator(self.model, loader)
 
-    def calibrate(self, rows: Data) -> "TrainedModel":
+    def calibrate(self, rows: Data, reader: Optional[Options] = None) -> "TrainedModel":
         """
         A model with a temperature and class biases that are fitted to labelled `rows`. It prints
         what to expect of it. This model stays as it is, and `save` writes the new one.
@@ -98,7 +105,7 @@ class TrainedModel:
             raise ConfigurationError(f"{self.name} gives no label, so it cannot be calibrated.")
         scorer = self.model.scorer
         with notices.repeated(), quiet(), _as_files(rows) as path:
-            answers, golds = self._answer_labelled(path, scorer.labels)
+            answers, golds = self._answer_labelled(path, reader, scorer.labels)
         fitted = fit_calibration(answers, golds)
         two_way = asks_two_way(scorer.labels, golds) if fitted.biases else scorer.rule.two_way
         if two_way and not fitted.biases:  # Under that rule a temperature would change answers.
@@ -145,7 +152,7 @@ class TrainedModel:
         self, rows: Data, evidence: Union[int, str] = DEFAULT_EVIDENCE
     ) -> list[CheckedText]:
         """The same for each row with a `source` and a `text`."""
-        reader = DocumentReader(self.language)
+        reader = DocumentReader(self.language, labelled=False)
         if (paths := paths_of(rows)) is not None:
             documents = [each for path in paths for each in reader.read_table(path)]
         else:
@@ -173,12 +180,24 @@ class TrainedModel:
         models = [(each.name, each.predictor) for each in (self, compare) if each is not None]
         return explain_rows(models, self._rows(rows), limit)
 
+    def _reader(self, options: Optional[Options]) -> DatasetReader:
+        reader = self._archive.validation_dataset_reader
+        if not options:
+            return reader
+        known = (*FILE_OPTIONS, "split")
+        if not isinstance(reader, RowReader) or not options.keys() <= set(known):
+            raise ConfigurationError(f"reader takes {', '.join(known)}, not {list(options)}.")
+        return reader.with_options(**options)
+
+    def _row_reader(self, options: Optional[Options]) -> RowReader:
+        reader = self._reader(options)
+        return reader if isinstance(reader, RowReader) else self.predictor.default_reader()
+
     def _answer_labelled(
-        self, path: Union[str, list[str]], labels: list[str]
+        self, path: Union[str, list[str]], options: Optional[Options], labels: list[str]
     ) -> tuple[Answers, list[str]]:
-        rows = cast(
-            Iterator[NliPair], self.predictor.read_rows([*always_iterable(path)], labelled=True)
-        )
+        reader = self._row_reader(options)
+        rows = cast(Iterator[NliPair], reader.read_rows(Part([*always_iterable(path)], VALIDATION)))
         given, golds, probabilities = [], [], []
         for batch in chunked(rows, ROWS_AT_ONCE):
             for row, found in zip(batch, self.predictor.predict_rows(batch), strict=True):
@@ -193,11 +212,16 @@ class TrainedModel:
             )
         return Answers(given, labels, numpy.array(probabilities)), golds
 
-    def _rows(self, rows: Data) -> Iterator[Row]:
+    def _rows(self, rows: Data, options: Optional[Options] = None) -> Iterator[Row]:
+        reader = self._row_reader(options).for_prediction()
         if (paths := paths_of(rows)) is not None:
-            return self.predictor.read_rows([*paths])
-        numbered = enumerate(mappings_of(rows), start=1)
-        return (self.predictor.parse(row, f"row {number}") for number, row in numbered)
+            return reader.read_rows([*paths])
+        return _mentioning_options(reader, reader.schema.parse_given(rows))
+
+
+def _mentioning_options(reader: RowReader, rows: Iterator[Row]) -> Iterator[Row]:
+    with mentioning(reader.schema.trained_with, reader.config_key):
+        yield from rows
 
 
 @contextmanager

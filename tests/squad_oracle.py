@@ -22,3 +22,13 @@ def score(rows):
         "f1": sum(max(f1(answer, gold) for gold in golds) for answer, golds in rows) / len(rows),
         "count": len(rows),
     }
+
+
+def second_score(rows):
+    """SQuAD 2.0's: a gold answer needs a word, and no word is right where there is none."""
+    em = total = 0
+    for answer, golds in rows:
+        answer, golds = words(answer), [each for each in map(words, golds) if each]
+        em += answer in (golds or [[]])
+        total += max(f1(answer, gold) for gold in golds) if golds else not answer
+    return {"em": em / len(rows), "f1": total / len(rows), "count": len(rows)}

@@ -15,6 +15,7 @@ from allennlp_coverage.check.sentences import Span, num_words, parts
 from allennlp_coverage.common.predictions import CheckedClaim, CheckedText, Evidence, Prediction
 from allennlp_coverage.data.formats.errors import InputError, excerpt
 from allennlp_coverage.data.formats.values import sentence
+from allennlp_coverage.data.rows.checked_words import UnspacedText
 from allennlp_coverage.data.rows.nli_labels import ENTAILMENT, label_key
 from allennlp_coverage.data.rows.nli_pairs import NliPair
 from allennlp_coverage.models.cross_encoder import CrossEncoder
@@ -124,6 +125,8 @@ class Checker:
     def _fits(self, row: NliPair) -> bool:
         try:
             self._predictor.row_to_instance(row)
+        except UnspacedText:
+            raise
         except InputError:
             return False
         return not isinstance(self._model, CrossEncoder) or self._model.fits(*row[:2])

@@ -9,7 +9,7 @@ from allennlp_coverage.data.formats.errors import InputError, excerpt
 from allennlp_coverage.data.formats.files import DEFAULT_ENCODING, read_lines
 from allennlp_coverage.data.formats.layouts import read_records
 from allennlp_coverage.data.formats.records import Record
-from allennlp_coverage.data.formats.values import exact_text, plain
+from allennlp_coverage.data.formats.values import exact_text, identifier, plain
 from allennlp_coverage.data.rows.nli_labels import label_key
 
 # About 800,000 words.
@@ -42,15 +42,18 @@ class Document(NamedTuple):
 
 
 class DocumentReader:
-    """`language` has the rules for sentences. The other options are those of the task readers."""
+    """`language` has the rules for sentences. Unless the rows are `labelled`, no label is read."""
 
     def __init__(
         self,
         language: str = "en",
         columns: Optional[Mapping[str, Union[int, str]]] = None,
         encoding: str = DEFAULT_ENCODING,
+        numeric_labels: Sequence[str] = (),
+        labelled: bool = True,
     ) -> None:
-        self.language, self._encoding = language, encoding
+        self.language, self._encoding, self._labelled = language, encoding, labelled
+        self._numbers = {str(number): label for number, label in enumerate(numeric_labels)}
         self.columns = Columns(COLUMN_NAMES, columns or {}, lenient=False)
 
     def read_files(self, source: str, text: str) -> Document:
@@ -64,7 +67,7 @@ class DocumentReader:
 
     def parse(self, record: Record, source_name: Optional[str] = None) -> Document:
         """The text may be a list of claims. As in QAGS, each may come with its `responses`."""
-        where, values = record
+        where, values = record.where, record.values
         source = _checked(values["source"], "source", source_name or where)
         golds: Sequence[Optional[bool]] = ()
         if isinstance(given := plain(values["text"]), list) and given:
@@ -73,8 +76,21 @@ class DocumentReader:
         else:
             text = _checked(None if given == [] else given, "text", where)
             claims = sentences(text, self.language)
-        gold = _is_supported(values.get("label"), where)
-        return Document(source, text, claims, where, plain(values.get("id")), gold, golds)
+        gold = self._gold(record) if self._labelled else None
+        return Document(source, text, claims, where, identifier(values.get("id")), gold, golds)
+
+    def _gold(self, record: Record) -> Optional[bool]:
+        """Only under the name `supported` does a number explain itself."""
+        label = record.values.get("label")
+        if (key := label_key(label)) in self._numbers:
+            label = self._numbers[key]
+        elif key in ("0", "1") and record.names.get("label") != "supported":
+            raise InputError(
+                f"{record.where}: files differ in what the label {key} means. Name the column "
+                "`supported` if 1 means that, or list the meanings of 0, 1, ... as in "
+                """--reader '{"numeric_labels": ["unsupported", "supported"]}'"""
+            )
+        return _is_supported(label, record.where)
 
     def _read_text(self, path: str) -> str:
         """It stops soon after the limit, which `parse` then names."""
@@ -119,6 +135,6 @@ def _is_supported(label: object, where: str) -> Optional[bool]:
     if (key := label_key(label)) and key not in _SUPPORTED:
         raise InputError(
             f"{where}: the label {excerpt(label)} does not say whether the text is supported. "
-            "Write yes or no, true or false, 1 or 0, or a label of inference in words."
+            "Write yes or no, true or false, or a label of inference in words."
         )
     return _SUPPORTED.get(key)

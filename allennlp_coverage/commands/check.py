@@ -81,8 +81,8 @@ def _check_arguments(arguments: Namespace) -> JsonDict:
             raise ConfigurationError(f"--output-file must end in .jsonl or .html, unlike {output}.")
         check_outputs([output], model_files(files, arguments.archive, arguments.overrides))
     options = parse_overrides(arguments.reader)
-    if unknown := options.keys() - {"columns", "encoding", "language"}:
+    if unknown := options.keys() - {"columns", "encoding", "language", "numeric_labels"}:
         raise ConfigurationError(
-            f"--reader takes columns, encoding and language, not {min(unknown)}."
+            f"--reader takes columns, encoding, language and numeric_labels, not {min(unknown)}."
         )
     return options

@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any, Optional
+from typing import Any, Optional, cast
 
 from allennlp.commands import predict
 from allennlp.common import JsonDict
@@ -50,10 +50,11 @@ class PredictManager(predict._PredictManager):
             yield from super()._get_json_data()
             return
         name, is_empty = self._input_file, True
-        for _, text in read_lines(name, stream=sys.stdin.buffer if name == "-" else None):
-            if text.strip("\ufeff").strip():
-                is_empty = False
-                yield self._predictor.load_line(text)
+        lines = read_lines(name, stream=sys.stdin.buffer if name == "-" else None)
+        filled = (text for _, text in lines if text.strip("\ufeff").strip())
+        for line in cast(RowPredictor, self._predictor).load_lines(filled):
+            is_empty = False
+            yield line
         if is_empty:
             raise InputError(f"{name}: the file is empty.")
 

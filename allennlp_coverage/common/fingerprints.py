@@ -16,6 +16,8 @@ from allennlp.modules.token_embedders.embedding import parse_embeddings_file_uri
 _PATH_KEY = re.compile(r"(paths?|files?|dir|directory|vectors|model_name)$")
 # What a run writes is none of its inputs.
 _OUTPUT_KEY = re.compile(r"(^|_)(cache|log|output|save|serialization)_")
+# In a run's folder and its archive: the SHA-256 of each data file, by its path.
+INPUTS = "inputs.json"
 
 
 def key_of(value: object) -> str:

@@ -17,7 +17,6 @@ from allennlp.common.checks import ConfigurationError
 from allennlp_coverage import __version__
 from allennlp_coverage.data.readers.nli_reader import NliReader
 from allennlp_coverage.data.rows.nli_pairs import NliPair
-from allennlp_coverage.data.rows.stored_options import FILE_OPTIONS
 from allennlp_coverage.data.text.saved_rules import rules_of
 from allennlp_coverage.data.text.word_splitting import spacy_tokenizer
 from allennlp_coverage.export.checking import Comparison, check_same, compare, sample_rows
@@ -105,6 +104,7 @@ def _write_parts(graph: Graph, reader: NliReader, place: Path) -> Settings:
 
     options = {name: getattr(schema, name) for name in _SCHEMA_OPTIONS}
     options |= {"columns": schema.own_names, "max_tokens": reader._limit.tokens}
+    options |= schema.trained_with or {}
     settings: Settings = {
         "format_version": FORMAT_VERSION,
         "written_by": __version__,
@@ -115,7 +115,8 @@ def _write_parts(graph: Graph, reader: NliReader, place: Path) -> Settings:
         "features": graph.coverage.feature_names if graph.coverage else [],
         "int8": False,
         "reader": options,
-        "file_options": {name: options[name] for name in FILE_OPTIONS},
+        "question_first": reader.question_first,
+        "any_script": not fields.splitter.is_assumed,
         "hypothesis_only": reader._hypothesis_only,
     }
     if (embedder := graph.embedder) is not None:

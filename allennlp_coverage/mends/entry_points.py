@@ -21,6 +21,7 @@ from allennlp.models import archival
 from allennlp.predictors import Predictor
 
 from allennlp_coverage import archives
+from allennlp_coverage.archive_config import ArchiveConfig, load_readers
 from allennlp_coverage.archive_files import extracted, verify
 from allennlp_coverage.commands.evaluate import evaluate_from_archive
 from allennlp_coverage.commands.predict import PredictManager, check_prediction
@@ -51,6 +52,7 @@ def route_entry_points() -> None:
     archival.extracted_archive = extracted  # type: ignore[assignment]
     for name in ("commands.diff", "common.push_to_hf", "data.vocabulary"):
         vars(import_module(f"allennlp.{name}"))["cached_path"] = _cached_path
+    archival.Params = ArchiveConfig  # type: ignore[misc]
     archival._load_dataset_readers = _load_dataset_readers
 
 
@@ -97,4 +99,4 @@ def _cached_path(name: Union[str, PathLike], *args: Any, **kwargs: Any) -> str:
 
 
 def _load_dataset_readers(config: Params, folder: str) -> tuple[DatasetReader, DatasetReader]:
-    return (archives.load_readers if is_ours(config.params) else _stock_readers)(config, folder)
+    return (load_readers if is_ours(config.params) else _stock_readers)(config, folder)

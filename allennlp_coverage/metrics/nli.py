@@ -12,7 +12,7 @@ from overrides import override
 
 from allennlp_coverage.common.notices import warn
 from allennlp_coverage.data.rows.nli_labels import LABELS, NON_ENTAILMENT
-from allennlp_coverage.metrics.answers import Answers, as_two_way, is_right
+from allennlp_coverage.metrics.answers import Answers, as_two_way, is_right, likeliest, right_labels
 from allennlp_coverage.metrics.class_scores import ClassScores
 from allennlp_coverage.metrics.counting import from_each_process, sum_over_processes
 
@@ -45,14 +45,28 @@ def warn_of_one_answer(metrics: Mapping[str, float], whose: str, prefix: str = "
         )
 
 
+def _by_each_rule(answers: Answers, golds: Sequence[str]) -> dict[str, float]:
+    right, scores = right_labels(answers.labels, golds), {}
+    for name, two_way in (("three_way", False), ("two_way", True)):
+        chosen = likeliest(numpy.asarray(answers.probabilities), answers.labels, two_way)
+        scores[f"accuracy_by_{name}_rule"] = float(right[range(len(golds)), chosen].mean())
+    warn(
+        "This archive does not record the kind of its training labels, so the metrics have the "
+        "accuracy by each rule. If they were two-way, its answers are right only with "
+        """-o '{"model.two_way": true}'"""
+    )
+    return scores
+
+
 class NliMetrics(Metric):
     """
     `accuracy` and `count`, and on reset the others, which would flood the progress bar. Those of
-    `ClassScores` need the probabilities of the `labels`, which are kept until then.
+    `ClassScores` need the probabilities of the `labels`, which are kept until then. With
+    `both_rules`, two-way rows also get the accuracy by each rule that a model may answer by.
     """
 
-    def __init__(self, labels: Sequence[str] = ()) -> None:
-        self._labels = labels
+    def __init__(self, labels: Sequence[str] = (), both_rules: bool = False) -> None:
+        self._labels, self._both_rules = labels, both_rules
         self.reset()
 
     def __call__(  # type: ignore[override]
@@ -89,6 +103,8 @@ class NliMetrics(Metric):
                 given, labelled, parts = zip(*batches, strict=True)
                 answers = Answers(list(flatten(given)), self._labels, numpy.concatenate(parts))
                 metrics |= ClassScores(answers, list(flatten(labelled))).values
+                if self._both_rules and NON_ENTAILMENT in golds:
+                    metrics |= _by_each_rule(answers, list(flatten(labelled)))
             metrics |= {name: right[name] / seen[name] for name in sorted(seen)}
         return metrics
 

@@ -64,7 +64,7 @@ class MqanNli(PairClassifier, Mqan):
             probabilities = scorer.calibrated(probabilities.log()).softmax(dim=-1)
 
         golds = [row["gold_label"] for row in metadata] if labelled else []
-        answers = scorer.rule(probabilities.detach(), golds)
+        answers = scorer.rule(probabilities.detach())
         if self._free_decoding and not self.training:
             written = (" ".join(each.words) for each in self.decode_greedily(state, metadata))
             rule_decides = scorer.rule.two_way or (scorer.calibration and scorer.calibration.biases)

@@ -6,11 +6,9 @@ from typing import Optional
 import torch
 from allennlp.data import Vocabulary
 
-from allennlp_coverage.common.notices import warn
 from allennlp_coverage.data.rows.nli_labels import (
     KINDS_NAMESPACE,
     LABELS,
-    NON_ENTAILMENT,
     TWO_WAY,
 )
 from allennlp_coverage.metrics.answers import likeliest
@@ -23,6 +21,7 @@ class AnswerRule:
     Two-way labels train entailment against the sum of the others, so it must be likelier than that.
 
     Unless `two_way` is given, the vocabulary says which kind of label was commoner in training.
+    Where nothing says, `two_way` stays None and the likeliest label is the answer.
     """
 
     def __init__(self, vocab: Vocabulary, labels: Sequence[str], two_way: Optional[bool]) -> None:
@@ -32,14 +31,8 @@ class AnswerRule:
             two_way = vocab.get_token_from_index(0, KINDS_NAMESPACE) == TWO_WAY
         self._labels, self.two_way = list(labels), two_way
 
-    def __call__(self, probabilities: torch.Tensor, golds: Sequence[str] = ()) -> list[str]:
+    def __call__(self, probabilities: torch.Tensor) -> list[str]:
         """`probabilities` has the shape (batch_size, num_labels), and its rows sum to 1."""
         refuse_nan(probabilities)
-        if self.two_way is None and NON_ENTAILMENT in golds:
-            self.two_way = False
-            warn(
-                "This archive does not record the kind of its training labels. If they were "
-                """two-way, its scores are right only with -o '{"model.two_way": true}'"""
-            )
         chosen = likeliest(probabilities.float().cpu().numpy(), self._labels, bool(self.two_way))
         return [self._labels[index] for index in chosen]

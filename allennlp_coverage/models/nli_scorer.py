@@ -27,7 +27,7 @@ class NliScorer:
         size = 0 if labels else vocab.get_vocab_size("labels")
         self.labels = list(labels) or [vocab.get_token_from_index(n, "labels") for n in range(size)]
         self.rule = AnswerRule(vocab, self.labels, two_way)
-        self.metrics = NliMetrics(self.labels)
+        self.metrics = NliMetrics(self.labels, both_rules=self.rule.two_way is None)
         self.calibration = calibration
         if calibration is not None:
             calibration.check(self.labels)
@@ -60,7 +60,7 @@ class NliScorer:
         ]
         probabilities = logits.detach().float().softmax(dim=-1)
         groups = [row.get("groups", {}) for row in metadata or [{}] * len(golds)]
-        answers = self.rule(probabilities, golds)
+        answers = self.rule(probabilities)
         self.metrics(answers, golds, groups, None if training else probabilities)
 
         # Shape: (batch_size, num_labels)

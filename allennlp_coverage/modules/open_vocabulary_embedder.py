@@ -12,7 +12,6 @@ from allennlp_coverage.common.notices import warn
 from allennlp_coverage.data.text.spelling import PADDING_ID
 from allennlp_coverage.data.text.word_vectors import VectorTable, look_up
 from allennlp_coverage.modules.vector_table import load_table
-from allennlp_coverage.moved import moved_names
 
 # Vectors of another language still know the punctuation and the numbers.
 _LEAST_SHARE = 0.25
@@ -173,6 +172,3 @@ def _describe(fingerprint: torch.Tensor) -> str:
     return (
         f"fingerprint {bytes(fingerprint[:6].tolist()).hex()}" if fingerprint.any() else "no file"
     )
-
-
-__getattr__ = moved_names(derive_vectors="data.text.word_vectors")

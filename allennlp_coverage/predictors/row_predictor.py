@@ -1,6 +1,7 @@
 """What the predictors share."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import tee
 from typing import ClassVar, cast
 
 from allennlp.common import JsonDict
@@ -16,7 +17,8 @@ from allennlp_coverage.data.formats.json_files import parse_json_line
 from allennlp_coverage.data.formats.records import Record, json_record
 from allennlp_coverage.data.formats.values import plain
 from allennlp_coverage.data.loaders.samplers import MAX_BATCH_TOKENS
-from allennlp_coverage.data.readers.row_reader import Row, RowReader, metadata_of
+from allennlp_coverage.data.readers.row_reader import Part, Row, RowReader, metadata_of
+from allennlp_coverage.data.rows.splits import VALIDATION
 from allennlp_coverage.predictors.batching import run_in_passes
 from allennlp_coverage.predictors.gradients import GradientPredictor
 
@@ -43,7 +45,6 @@ class RowPredictor(GradientPredictor):
         self._labelled_rows, self._rows = rows, rows.for_prediction()
         super().__init__(model, self._rows if is_ours else dataset_reader, frozen)
         self._lines_read = 0
-        self._announced = False
 
     def _stock_instance(self, row: Row) -> Instance:
         """The row's instance from a stock reader."""
@@ -65,15 +66,20 @@ class RowPredictor(GradientPredictor):
             raise InputError(f"{error} {advice}") from None
         return loaded
 
+    def load_lines(self, lines: Iterable[str]) -> Iterator[JsonDict]:
+        """As `load_line`, with what only the whole file can tell of a line."""
+        loaded, ahead = tee(cast(_Line, self.load_line(line)) for line in lines)
+        records = self._rows.schema.completed(line.record for line in ahead)
+        for line, record in zip(loaded, records, strict=True):
+            line.record = record
+            yield line
+
     @override
     def _json_to_instance(self, json_dict: JsonDict) -> Instance:
         return self.row_to_instance(self.parse(json_dict, "the input"))
 
     def parse(self, values: Mapping[str, object], where: str) -> Row:
         """The row that a JSON object stands for. `where` names it in errors."""
-        if self._rows.announce is not None and not self._announced:
-            self._announced = True
-            self._rows.announce(None)
         schema = self._rows.schema
         return schema.parse(
             values.record
@@ -82,8 +88,10 @@ class RowPredictor(GradientPredictor):
         )
 
     def read_rows(self, path: DatasetReaderInput, labelled: bool = False) -> Iterator[Row]:
-        """Every row of a file in any layout, or the `labelled` ones that `evaluate` would score."""
-        return (self._labelled_rows if labelled else self._rows).read_rows(path)
+        """Every row of a file in any layout, or the `labelled` ones that may serve a choice."""
+        if labelled:
+            return self._labelled_rows.read_rows(Part(path, VALIDATION))
+        return self._rows.read_rows(path)
 
     def predict_rows(self, rows: Sequence[Row]) -> list[Prediction]:
         return cast(

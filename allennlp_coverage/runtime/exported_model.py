@@ -10,18 +10,17 @@ from more_itertools import chunked, flatten
 
 from allennlp_coverage.common.errors import ConfigurationError
 from allennlp_coverage.common.predictions import ROWS_AT_ONCE, Prediction, covered_words
-from allennlp_coverage.data.formats.given_rows import Data, mappings_of, paths_of
+from allennlp_coverage.data.formats.given_rows import Data, paths_of
 from allennlp_coverage.data.formats.records import json_record
 from allennlp_coverage.data.rows.nli_pairs import NliPair, NliSchema
 from allennlp_coverage.data.rows.pair_pieces import SIDES
-from allennlp_coverage.data.rows.stored_options import announce_options
+from allennlp_coverage.data.rows.stored_options import mentioning
 from allennlp_coverage.installation import missing_onnx
 from allennlp_coverage.metrics.answers import likeliest
 from allennlp_coverage.runtime.folder import GRAPH, Settings, read_settings
 from allennlp_coverage.runtime.inputs import Inputs, Pass
 from allennlp_coverage.runtime.threads import num_threads
 
-_CHANGE = """give -o '{{"validation_dataset_reader.{name}": {value}}}'"""
 _NEEDS_ORIGINAL = "evaluate calibrate save check check_many explain explain_many".split()
 
 
@@ -43,23 +42,26 @@ class ExportedModel:
             raise ConfigurationError(advice)
         self.labels: list[str] = settings["labels"]
         options = {key: each for key, each in settings["reader"].items() if key != "max_tokens"}
-        options["own_names"] = options.pop("columns")
-        self._schema = NliSchema(**options, labels=settings["classes"], predicting=True)
+        self._schema = NliSchema(predicting=True).with_options(
+            **options, labels=settings["classes"]
+        )
         self._inputs, self._session = Inputs(path, settings), _session(path / GRAPH)
-        self._announced = False
 
     def __getattr__(self, name: str) -> Any:
         why = f" `{name}` needs the model that it was made from." * (name in _NEEDS_ORIGINAL)
         raise AttributeError(f"An exported model has no {name!r}.{why}")
 
     def predict(self, **texts: str) -> Prediction:
-        return self.predict_rows([self._parse(texts, "the input")])[0]
+        record = json_record(texts, self._schema.columns, "the input")
+        return self.predict_rows([self._schema.parse(record)])[0]
 
-    def predict_many(self, rows: Data, batch_size: int = ROWS_AT_ONCE) -> Iterator[Prediction]:
+    def predict_many(
+        self, rows: Data, batch_size: int = ROWS_AT_ONCE, reader: Optional[Settings] = None
+    ) -> Iterator[Prediction]:
         """A prediction for each row of a file, a DataFrame, a Dataset or some dicts."""
         if batch_size < 1:
             raise ValueError(f"batch_size must be at least 1, not {batch_size}.")
-        return flatten(map(self.predict_rows, chunked(self._rows(rows), batch_size)))
+        return flatten(map(self.predict_rows, chunked(self._rows(rows, reader or {}), batch_size)))
 
     def predict_rows(self, rows: Sequence[NliPair]) -> list[Prediction]:
         answers: dict[int, Prediction] = {}
@@ -96,19 +98,13 @@ class ExportedModel:
                 "coverage": {side: texts[row] for side, texts in covered.items()},
             }
 
-    def _rows(self, rows: Data) -> Iterator[NliPair]:
-        if (paths := paths_of(rows)) is None:
-            for number, row in enumerate(mappings_of(rows), start=1):
-                yield self._parse(row, f"row {number}")
-        for path in paths or ():
-            announce_options([], self._settings["file_options"], _CHANGE, path)
-            yield from self._schema.read(path)
-
-    def _parse(self, values: object, where: str) -> NliPair:
-        if not self._announced:
-            self._announced = True
-            announce_options([], self._settings["file_options"], _CHANGE, None)
-        return self._schema.parse(json_record(values, self._schema.columns, where))
+    def _rows(self, rows: Data, options: Settings) -> Iterator[NliPair]:
+        schema = self._schema.with_options(**options)
+        with mentioning(schema.trained_with):
+            if (paths := paths_of(rows)) is None:
+                yield from schema.parse_given(rows)
+            for path in paths or ():
+                yield from schema.read(path)
 
 
 def _session(graph: Path) -> Any:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Optional, Union
 
 from allennlp_coverage.common.errors import ConfigurationError
+from allennlp_coverage.data.rows.stored_options import for_other_files
 from allennlp_coverage.installation import EXPORT_FILE
 
 FORMAT_VERSION = 1
@@ -28,18 +29,18 @@ def read_settings(folder: Path, overrides: Union[str, Settings, None] = None) ->
             raise ConfigurationError(
                 f"{folder / name} is missing or changed. Copy the whole folder."
             )
+    given = {}
     for key, value in _parsed(overrides).items():
         part, _, option = key.partition(".")
         if part in ("dataset_reader", "validation_dataset_reader") and option in settings["reader"]:
-            settings["reader"][option] = value
-            settings["file_options"].pop(option, None)
+            given[option] = value
         elif key == "model.truncate" and "pieces" in settings:
             settings["pieces"]["truncate"] = value
         else:
             raise ConfigurationError(
                 f"An exported model cannot change {key}. Give that to `allennlp-coverage export`."
             )
-    return settings
+    return settings | {"reader": for_other_files(settings["reader"], given)}
 
 
 def read_json(path: Path) -> Any:

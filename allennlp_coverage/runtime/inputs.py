@@ -31,7 +31,12 @@ class Pass(NamedTuple):
 
 class Inputs:
     def __init__(self, folder: Path, settings: Settings) -> None:
-        self._split = WordSplitter(SavedRules(**read_json(folder / WORD_RULES)))
+        rules = SavedRules(**read_json(folder / WORD_RULES))
+        # The first exports say neither of these.
+        reads_words = bool(settings["features"] or "vectors" in settings)
+        any_script = settings.get("any_script", rules.code != "en" or not reads_words)
+        self._question_first = settings.get("question_first", False)
+        self._split = WordSplitter(rules, is_assumed=not any_script)
         self._limit = Limit(settings["reader"]["max_tokens"])
         self._hides_premise = settings["hypothesis_only"]
         self._vectors, self._table = settings.get("vectors"), None
@@ -48,14 +53,11 @@ class Inputs:
         self, rows: Sequence[NliPair], wanted: Collection[str], likeness: float = _LIKENESS
     ) -> Iterator[Pass]:
         """`wanted` are the names of the graph's inputs."""
-        pairs = [
-            {
-                "premise": "." if self._hides_premise else row.premise,
-                "hypothesis": row.hypothesis,
-                "where": row.where,
-            }
-            for row in rows
-        ]
+        pairs = []
+        for row in rows:
+            shown = row._replace(premise=".") if self._hides_premise else row
+            first, second = shown.texts(self._question_first)
+            pairs.append({"premise": first, "hypothesis": second, "where": row.where})
         split = [
             [self._split(pair[side], self._limit, f"{pair['where']}: the {side}") for side in SIDES]
             for pair in pairs

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from allennlp_coverage.common.argument_checks import check_outputs
-from allennlp_coverage.study.checks.leaks import refuse_leaks
 from allennlp_coverage.study.checks.rehearsal import Rehearsal
 from allennlp_coverage.study.execution.progress import Progress
 from allennlp_coverage.study.execution.schedule import Runner, Schedule
@@ -20,7 +19,6 @@ from allennlp_coverage.study.scoring.results_format import (
 
 def check_study(study: Study, folder: StudyFolder, runner: Runner) -> None:
     """Checks all that has work left, and writes nothing to the folder."""
-    refuse_leaks(study)
     read = [*(each.files for each in study.sets), *(each.files for each in study.cells)]
     read += [variant.files for variant in study.variants]
     reports = [folder.root / name for name in REPORTS if (folder.root / name).exists()]

@@ -54,6 +54,13 @@ def check_config(config: Config) -> None:
         if key.rpartition(".")[2] in _COUNTS and isinstance(value, (int, float)) and value < 1:
             raise ConfigurationError(f"{key} must be at least 1, not {value}.")
 
+    scheduler = as_block(as_block(config.get("trainer")).get("learning_rate_scheduler"))
+    if scheduler.get("type") == "reduce_on_plateau" and config.get("validation_data_path") is None:
+        raise ConfigurationError(
+            "The scheduler reduce_on_plateau follows a development set. Give the config function "
+            "`dev`, or choose another trainer.learning_rate_scheduler."
+        )
+
     for part in ("train", "validation", "test"):
         reader = config.get("dataset_reader") if part == "train" else validation_reader(config)
         if issubclass(registered(DatasetReader, reader), RowReader):

@@ -17,7 +17,13 @@ from allennlp.nn.util import read_state_dict
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 from overrides import override
 
-from allennlp_coverage.archives import read_config, set_split_marks, standing_alone, unpacked
+from allennlp_coverage.archives import (
+    read_config,
+    set_question_order,
+    set_split_marks,
+    standing_alone,
+    unpacked,
+)
 from allennlp_coverage.common.configs import (
     READER_KEYS,
     Config,
@@ -33,7 +39,7 @@ from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.models.esim import CoverageESIM
 
 # The readers' options that decide a model's input.
-_OF_THE_MODEL = ("token_indexers", "tokenizer", "language", "split_marks")
+_OF_THE_MODEL = ("token_indexers", "tokenizer", "language", "split_marks", "question_first")
 _NAME = "coverage_init"
 _COVERAGE_DEFAULTS = {"similarity": "dot", "both_texts": False, "scaling": "standard"}
 
@@ -74,6 +80,7 @@ def take_over_model(config: Config) -> Optional[Config]:
     if groups := as_block(parent["trainer"].get("optimizer")).get("parameter_groups"):
         trainer["optimizer"] = {"parameter_groups": groups} | as_block(trainer.get("optimizer"))
     set_split_marks(parent, False)
+    set_question_order(parent, False)
     inherited = {k: v for k, v in as_block(parent["dataset_reader"]).items() if k in _OF_THE_MODEL}
     for key in config.keys() & READER_KEYS:
         config[key] = copy.deepcopy(inherited) | as_block(config[key])  # Building uses it up.

@@ -1,7 +1,7 @@
 """The evaluator that our configs choose for `allennlp evaluate`."""
 
 from os import PathLike
-from typing import Optional, Union
+from typing import Any, Optional, Union
 
 from allennlp.common import JsonDict
 from allennlp.common.util import dump_metrics
@@ -10,6 +10,7 @@ from allennlp.evaluation import Evaluator, SimpleEvaluator
 from allennlp.models import Model
 from overrides import override
 
+from allennlp_coverage.data.readers.row_reader import RowReader
 from allennlp_coverage.metrics.nli import warn_of_one_answer
 
 
@@ -53,6 +54,13 @@ class PerExampleEvaluator(SimpleEvaluator):
         metrics.pop("loss", None)
         if total_weight:
             metrics["loss"] = total_loss / total_weight
+        metrics |= left_out(data_loader)
         warn_of_one_answer(metrics, "The model")
         dump_metrics(str(metrics_output_file) if metrics_output_file else None, metrics, log=True)
         return metrics
+
+
+def left_out(loader: Any) -> dict[str, int]:
+    """The metrics that count the rows which a reader of ours has kept from a loader."""
+    reader = getattr(loader, "reader", None)
+    return reader.left_out(loader.data_path) if isinstance(reader, RowReader) else {}

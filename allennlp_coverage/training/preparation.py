@@ -5,7 +5,6 @@ its archive, then states all of it.
 
 import copy
 import math
-import os
 from collections.abc import Iterator
 from itertools import islice
 from typing import Optional
@@ -16,7 +15,7 @@ from allennlp.data import DatasetReader
 from allennlp.models import Model
 from more_itertools import always_iterable, ilen
 
-from allennlp_coverage.archives import set_split_marks
+from allennlp_coverage.archives import allow_any_script, set_question_order, set_split_marks
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.configs import (
     READER_KEYS,
@@ -26,17 +25,24 @@ from allennlp_coverage.common.configs import (
     set_num_outputs,
     validation_reader,
 )
-from allennlp_coverage.common.fingerprints import fingerprint_files, key_of
+from allennlp_coverage.common.fingerprints import INPUTS, fingerprint_files, key_of
 from allennlp_coverage.common.packed_files import PACKED
-from allennlp_coverage.common.whole_files import is_stream
 from allennlp_coverage.data.formats.layouts import read_records
 from allennlp_coverage.data.formats.records import Record
+from allennlp_coverage.data.formats.row_account import RowAccount
+from allennlp_coverage.data.formats.values import category
 from allennlp_coverage.data.readers.mqan_readers import MqanNliReader
 from allennlp_coverage.data.readers.nli_reader import NliReader
-from allennlp_coverage.data.readers.row_reader import RowReader
+from allennlp_coverage.data.readers.row_reader import Part, RowReader
 from allennlp_coverage.data.rows.label_choice import FoundLabels
-from allennlp_coverage.data.rows.nli_labels import LABELS, TWO_LABELS, classes_of, is_inference
+from allennlp_coverage.data.rows.nli_labels import (
+    TWO_LABELS,
+    classes_of,
+    is_inference,
+    label_meanings,
+)
 from allennlp_coverage.data.rows.nli_pairs import NliSchema
+from allennlp_coverage.data.rows.splits import ALL, TRAIN, in_split
 from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.models.esim import CoverageESIM
 from allennlp_coverage.training.continuation import take_over_model
@@ -55,9 +61,12 @@ def prepare(config: Config, is_first_format: bool = False) -> None:
     set_split_marks(config, not is_first_format)
     if not is_first_format:
         settle_labels(config, parent)
+    settle_split(config)
     settle_sample(config)
     settle_cross_encoder(config)
+    set_question_order(config, not is_first_format)
     settle_length(config)
+    _include_in_archive(config, INPUTS)
     if config.get("type", "default") == "default":
         config["type"] = "coverage"
     trainer, key = as_block(config.get("trainer")), "learning_rate_scheduler"
@@ -71,14 +80,16 @@ def prepared(config: Config) -> Config:
     return config
 
 
-def settle_labels(config: Config, parent: Optional[Config] = None) -> None:
+def settle_labels(config: Config, parent: Optional[Config] = None, purpose: str = TRAIN) -> None:
     """Gives both readers the classes, and ESIM an output for each."""
     reader = _training_reader(config)
     if not isinstance(reader, NliReader) or not isinstance(reader.schema, NliSchema):
         return
     is_esim = issubclass(registered(Model, config.get("model")), CoverageESIM)
     given = as_block(config["dataset_reader"])
-    options = _label_options(given) or _choose_labels(config, reader.schema, parent)
+    options = _label_options(given) or _choose_labels(
+        _find_labels(config, reader.schema, purpose), parent
+    )
     # MQAN writes its answer, and another model's outputs are its author's affair.
     keeps_three = not is_esim or "two_way" in config["model"] or _has_fixed_vocabulary(config)
     if not options or (
@@ -92,6 +103,14 @@ def settle_labels(config: Config, parent: Optional[Config] = None) -> None:
             config[key] = options | as_block(config[key])
     if is_esim and isinstance(head := config["model"].get("output_logit"), dict):
         set_num_outputs(head, len(classes_of(options["labels"])))
+
+
+def settle_split(config: Config) -> None:
+    """A config function gives both readers one `split`. In the same file it is training's alone."""
+    reader, other = as_block(config.get("dataset_reader")), validation_reader(config)
+    is_same = category(reader.get("split")) == category(other.get("split")) not in ("", ALL)
+    if is_same and config.get("train_data_path") == config.get("validation_data_path"):
+        config["validation_dataset_reader"] = copy.deepcopy(other) | {"split": None}
 
 
 def settle_sample(config: Config) -> None:
@@ -115,7 +134,12 @@ def settle_cross_encoder(config: Config) -> None:
         if not issubclass(registered(DatasetReader, config[key]), NliReader):
             raise ConfigurationError("coverage_cross_encoder needs the reader coverage_nli.")
         config[key] = as_block(config[key]) | {"keep_texts": True}
-    config["include_in_archive"] = [*dict.fromkeys([*config.get("include_in_archive", []), PACKED])]
+    allow_any_script(config)
+    _include_in_archive(config, PACKED)
+
+
+def _include_in_archive(config: Config, name: str) -> None:
+    config["include_in_archive"] = [*dict.fromkeys([*config.get("include_in_archive", []), name])]
 
 
 def settle_length(config: Config) -> None:
@@ -135,7 +159,7 @@ def settle_length(config: Config) -> None:
     accumulated = trainer.get("num_gradient_accumulation_steps", 1)
     size *= accumulated * len(as_block(config.get("distributed")).get("cuda_devices") or [None])
     with notices.muted():
-        rows = reader.read_rows(config["train_data_path"])
+        rows = reader.read_rows(Part(config["train_data_path"], TRAIN))
         each = math.ceil(ilen(islice(rows, reader.max_instances or steps * size)) / size)
     trainer["num_epochs"] = epochs = max(epochs, min(math.ceil(steps / each), _MOST_EPOCHS))
     if epochs * each < steps:
@@ -145,9 +169,7 @@ def settle_length(config: Config) -> None:
 def _training_reader(config: Config) -> Optional[RowReader]:
     """None if it is not ours, or if the data is a pipe, which can be read only once."""
     options, paths = as_block(config.get("dataset_reader")), config.get("train_data_path")
-    is_pipe = any(
-        is_stream(str(path)) and not os.path.isdir(path) for path in always_iterable(paths)
-    )
+    is_pipe = Part(paths or [], TRAIN).is_stream
     if is_pipe or not issubclass(registered(DatasetReader, options), RowReader):
         return None
     reader = DatasetReader.from_params(Params(copy.deepcopy(options)))
@@ -159,36 +181,40 @@ def _label_options(reader: Config) -> Config:
     return {key: reader[key] for key in keys if key in reader}
 
 
-def _choose_labels(config: Config, schema: NliSchema, parent: Optional[Config]) -> Config:
-    found = _find_labels(config, schema)
+def _choose_labels(found: FoundLabels, parent: Optional[Config]) -> Config:
     inherited = _label_options(as_block((parent or {}).get("dataset_reader")))
     has_own = inherited and not is_inference(classes_of(inherited["labels"]))
     if has_own and found.counts.keys() <= NliSchema(**inherited).meanings.keys():
-        return inherited
+        classes = classes_of(inherited["labels"])
+        if not found.counts.keys() <= label_meanings(classes=classes).keys():
+            raise ConfigurationError(
+                f"init: the archive's labels are {list(classes)}, and the new rows have numbers. "
+                "Say what 0, 1, ... stand for with the option `labels`."
+            )
+        return {"labels": inherited["labels"], "numeric_labels": []}
     if (labels := found.choose()) is None:
         return {}
-    # Found labels have no order that a file of numbers could follow.
-    numbers = list(LABELS) if labels == list(TWO_LABELS) else []
-    return {"labels": labels, "numeric_labels": numbers}
+    return {"labels": labels, "numeric_labels": []}  # They have no order for numbers to follow.
 
 
-def _find_labels(config: Config, schema: NliSchema) -> FoundLabels:
+def _find_labels(config: Config, schema: NliSchema, purpose: str) -> FoundLabels:
     """The cells of a study share their file, which is read once."""
     paths = config.get("train_data_path")
-    if (key := key_of([paths, fingerprint_files(paths, "path"), repr(schema)])) not in _found:
+    key = key_of([paths, fingerprint_files(paths, "path"), repr(schema), purpose])
+    if key not in _found:
         found = FoundLabels(schema.meanings)
         with notices.muted():  # The reader will say the same.
-            found.count(_training_records(config, schema))
+            found.count(_training_records(config, schema, purpose))
         _found[key] = found
     return _found[key]
 
 
-def _training_records(config: Config, schema: NliSchema) -> Iterator[Record]:
+def _training_records(config: Config, schema: NliSchema, purpose: str) -> Iterator[Record]:
     if isinstance(paths := config.get("train_data_path"), dict):
         raise ConfigurationError(f"Expected a file or a list of files, but found {paths!r}.")
     for path in map(str, always_iterable(paths)):
         records = read_records(path, schema.columns, schema.encoding)
-        yield from filter(schema.is_in_split, records)
+        yield from in_split(records, schema.split, purpose, RowAccount(path))
 
 
 def _has_fixed_vocabulary(config: Config) -> bool:

@@ -10,13 +10,13 @@ from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.training import util
 
-from allennlp_coverage.common.configs import Config, differing_keys, is_ours
-from allennlp_coverage.common.fingerprints import fingerprint_files
-from allennlp_coverage.common.notices import warn
+from allennlp_coverage.archives import set_question_order
+from allennlp_coverage.common.configs import Config, as_block, differing_keys, is_ours
+from allennlp_coverage.common.fingerprints import INPUTS, fingerprint_files
 from allennlp_coverage.common.whole_files import write_whole
 from allennlp_coverage.training.continuation import copy_packed_files
 from allennlp_coverage.training.preparation import prepare
-from allennlp_coverage.training.run_folder import INPUTS, RunFolder, read_json
+from allennlp_coverage.training.run_folder import RunFolder, read_json
 
 logger = logging.getLogger(__name__)
 
@@ -60,9 +60,12 @@ def _check_same_run(config: Config, inputs: dict[str, str], folder: RunFolder) -
     if read_json(folder.path / "metrics.json") and not folder.has_checkpoint:
         raise ConfigurationError(f"The run in {folder.path} is finished, and has no checkpoint.")
     before = read_json(folder.path / INPUTS)
-    prepare(config, is_first_format=before is None)
     # Every start rewrites the config in place, so a kill may have cut it short.
-    if (saved := read_json(folder.path / "config.json")) is not None:
+    saved = read_json(folder.path / "config.json")
+    if saved is not None and "question_first" not in as_block(saved["dataset_reader"]):
+        set_question_order(config, False)
+    prepare(config, is_first_format=before is None)
+    if saved is not None:
         prepare(saved, is_first_format=True)  # A later one is complete as it is.
         now, then = Params(config).as_flat_dict(), Params(saved).as_flat_dict()
         if keys := differing_keys(now, then):
@@ -70,7 +73,9 @@ def _check_same_run(config: Config, inputs: dict[str, str], folder: RunFolder) -
                 f"The config differs from that of the run in {folder.path}, in {', '.join(keys)}. "
                 "To recover it, give its own config.json. For a new run, name another folder."
             )
+    if before is not None and (changed := differing_keys(inputs, before)):
+        raise ConfigurationError(
+            f"{changed[0]} has changed since the run in {folder.path} began. To recover it, bring "
+            "the earlier data back. For a new run, name another folder or give --force."
+        )
     logger.info("Recovering from prior training at %s.", folder.path)
-    for path in inputs if before is not None else ():
-        if before.get(path) != inputs[path]:
-            warn(f"{path} has changed since this run began, so the model has seen two versions.")

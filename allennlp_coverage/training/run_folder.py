@@ -11,10 +11,11 @@ from typing import Any, Union
 from allennlp.common.checks import ConfigurationError
 from filelock import FileLock, Timeout
 
+from allennlp_coverage.common.fingerprints import INPUTS
 from allennlp_coverage.common.packed_files import PACKED
 
-# The SHA-256 of each data file, and the warnings of the last start.
-INPUTS, WARNINGS = "inputs.json", "warnings.json"
+# The warnings of the last start.
+WARNINGS = "warnings.json"
 # The rows that a program has given in memory.
 GIVEN_DATA = "given_data"
 

@@ -21,6 +21,7 @@ from allennlp_coverage.common.configs import is_ours
 from allennlp_coverage.common.fingerprints import local_files
 from allennlp_coverage.common.whole_files import write_whole
 from allennlp_coverage.training.config_checks import check_config
+from allennlp_coverage.training.parts import loaders_by_purpose
 from allennlp_coverage.training.recovery import create_serialization_dir
 from allennlp_coverage.training.run_folder import GIVEN_DATA, WARNINGS, RunFolder
 
@@ -62,8 +63,12 @@ def train_model_from_file(*args: Any, **kwargs: Any) -> Optional[Model]:
 
 
 def _train(arguments: Mapping[str, Any]) -> Optional[Model]:
-    """The stock function readies its folder by a global name, which is ours for this call alone."""
-    with mock.patch.object(util, "create_serialization_dir", create_serialization_dir):
+    """The stock function finds two helpers by global names, which are ours for this call alone."""
+    with mock.patch.multiple(
+        util,
+        create_serialization_dir=create_serialization_dir,
+        data_loaders_from_params=loaders_by_purpose,
+    ):
         return _stock(**arguments)
 
 

@@ -1,9 +1,9 @@
 """Watches a training for what would make its model or its scores worthless."""
 
 import logging
-from collections.abc import Iterator
+from functools import wraps
 from pathlib import Path
-from typing import Optional
+from typing import Any, Optional, cast
 
 import torch
 from allennlp.commands.train import TrainModel
@@ -18,17 +18,26 @@ from allennlp_coverage.common.notices import warn
 from allennlp_coverage.data.readers.row_reader import RowReader, metadata_of
 from allennlp_coverage.metrics.nli import warn_of_one_answer
 from allennlp_coverage.models.cross_encoder import CrossEncoder
+from allennlp_coverage.training.evaluator import left_out
+from allennlp_coverage.training.parts import held_out
 from allennlp_coverage.training.progress_bar import shown_callbacks
 from allennlp_coverage.training.run_folder import read_json
 from allennlp_coverage.training.whole_validation import validate_every_row
-
-# Published sets share a few short pairs by chance.
-_MOST_SHARED = 0.05
 
 
 @TrainModel.register("coverage", constructor="from_partial_objects")
 class WatchedTrainModel(TrainModel):
     """The stock training. It adds its checks only where a reader of this package gives the rows."""
+
+    _dropped_dev: dict[str, int]
+
+    @classmethod
+    @wraps(TrainModel.from_partial_objects.__func__)  # type: ignore[attr-defined]
+    def from_partial_objects(cls, **given: Any) -> "WatchedTrainModel":
+        changes, dropped = held_out(given)
+        watched = cast(WatchedTrainModel, super().from_partial_objects(**given | changes))
+        watched._dropped_dev = dropped
+        return watched
 
     @override
     def run(self) -> JsonDict:
@@ -37,7 +46,10 @@ class WatchedTrainModel(TrainModel):
             trainer.data_loader
         ):
             return super().run()
-        _check_rows(trainer.data_loader, trainer._validation_data_loader)
+        _check_labels(trainer.data_loader)
+        of_dev = left_out(trainer._validation_data_loader) or self._dropped_dev
+        counts = _prefixed("training", left_out(trainer.data_loader))
+        counts |= _prefixed("validation", of_dev)
         if trainer._validation_data_loader is None:
             trainer._callbacks.append(_TryLastWeights(self.serialization_dir))
         if isinstance(model := trainer.model, CrossEncoder):
@@ -56,7 +68,17 @@ class WatchedTrainModel(TrainModel):
             metrics |= _last_metrics(Path(self.serialization_dir))
         validated = trainer._validation_data_loader is not None
         warn_of_one_answer(metrics, "The model", "best_validation_" if validated else "training_")
-        return metrics
+        return metrics | counts
+
+    @override
+    def finish(self, metrics: JsonDict) -> None:
+        if self.evaluate_on_test:
+            metrics |= _prefixed("test", left_out(self.evaluation_data_loader))
+        super().finish(metrics)
+
+
+def _prefixed(prefix: str, metrics: JsonDict) -> JsonDict:
+    return {f"{prefix}_{name}": value for name, value in metrics.items()}
 
 
 class _TryLastWeights(TrainerCallback):
@@ -84,30 +106,15 @@ def _rows_are_ours(loader: Optional[DataLoader]) -> bool:
     return isinstance(getattr(loader, "reader", None), RowReader)
 
 
-def _check_rows(training: DataLoader, development: Optional[DataLoader]) -> None:
-    labels = {row.get("gold_label") for row in _rows(training)} - {None}
+def _check_labels(training: DataLoader) -> None:
+    labels = {metadata_of(each).get("gold_label") for each in _instances(training)} - {None}
     if len(labels) == 1:
         warn(f"Every training row is labelled {labels.pop()}, so the model learns no other answer.")
-    held_out = [_texts(row) for row in _rows(development)]
-    shared = set(held_out).intersection(map(_texts, _rows(training)))
-    if (count := sum(texts in shared for texts in held_out)) > _MOST_SHARED * len(held_out):
-        warn(
-            f"{count:,} of the {len(held_out):,} development rows are training rows too, so the "
-            "development scores overstate the model."
-        )
-
-
-def _rows(loader: Optional[DataLoader]) -> Iterator[JsonDict]:
-    return map(metadata_of, _instances(loader))
 
 
 def _instances(loader: Optional[DataLoader]) -> list[Instance]:
     """None of a loader that does not keep its rows in memory."""
     return (getattr(loader, "_instances", None) if _rows_are_ours(loader) else None) or []
-
-
-def _texts(row: JsonDict) -> int:
-    return hash(tuple(tuple(row[key]) for key in sorted(row) if key.endswith("_tokens")))
 
 
 def _last_metrics(folder: Path) -> JsonDict:

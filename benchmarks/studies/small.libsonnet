@@ -96,7 +96,7 @@ local squad = 'data/qa/squad-train-v1.1-subset.json.gz';
       baseline: 'none',
       seeds: [1, 2, 3],
       dev: { name: 'Held out', path: part % 'dev' },
-      tests: [{ name: name, path: test }],
+      tests: [{ name: name, path: test, reader: reader + (if labels == null then {} else { numeric_labels: labels }) }],
       variants: $.presets(model, ['none', 'recommended']),
     },
 

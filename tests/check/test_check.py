@@ -117,7 +117,7 @@ def test_labels_give_scores(model, write, tmp_path, capsys):
     for table in (
         json.dumps({"article": SOURCE, "summary_sentences": nested}),
         frame.to_csv(sep=";"),
-        frame.assign(Label=["SUPPORTS", 0, "Yes", "not supported", "neutral"]).to_json(
+        frame.assign(Label=["SUPPORTS", False, "Yes", "not supported", "neutral"]).to_json(
             orient="records"
         ),
     ):

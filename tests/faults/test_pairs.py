@@ -58,7 +58,7 @@ def test_a_file_is_read_as_it_was_typed(name, options, rows):
         f"\ufeff{labelled('e')}".replace(",", "\t") * 2,
         f"Here it is:\n```csv\n{labelled('e', 'e')}```\n\n",
         HEAD + 'a, "b", e\n' * 2,
-        labelled("['entailment']", "[0]"),
+        labelled("['entailment']", "[e]"),
         "note\n" * 100 + labelled("e", "e"),
     ],
     ids=range(10),
@@ -144,7 +144,7 @@ def test_other_labels_are_listed_and_mapped_and_never_stop_a_prediction(
 
 def test_minus_one_beside_all_three_numbers_is_no_label(write):
     assert [row[2] for row in read(write(labelled(-1, 0, 1, 2)))] == [E, N, C]
-    assert len(read("lm101.csv", label_map={"-1": "-"})) == 2
+    assert len(read("lm101.csv", label_map={"-1": "-"}, numeric_labels=[E, N])) == 2
 
 
 def test_a_map_to_an_unknown_label_is_refused():
@@ -172,7 +172,8 @@ def test_rows_from_numpy_and_pandas_are_answered(esim):
         {"id": numpy.int64(3), "premise": numpy.str_("a"), "hypothesis": numpy.int64(7), 0: "x"},
         {"id": numpy.float32("nan"), "premise": "a", "hypothesis": "7", "label": numpy.int8(2)},
     ]
-    first, second = json.loads(json.dumps(list(load(esim).predict_many(rows)), allow_nan=False))
+    found = load(esim).predict_many(rows, reader={"numeric_labels": [E, N, C]})
+    first, second = json.loads(json.dumps(list(found), allow_nan=False))
     assert (first.pop("id"), second.pop("gold_label")) == (3, C)
     assert first == second
 

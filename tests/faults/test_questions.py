@@ -143,9 +143,8 @@ def test_a_script_without_spaces_is_told_its_tokenizer(write, caplog):
     list(NliReader().read(write("premise,hypothesis,label\nHe visited 北京大学 twice.,b,e\n")))
     assert targets("no-spaces.jsonl", tokenizer=CharacterTokenizer()) == [("窗台上", 10)]
     assert not caplog.text
-    targets("no-spaces.jsonl")
-    list(NliReader().read(write("premise,hypothesis,label\n小猫在睡觉。,猫睡了。,e\n")))
-    assert caplog.text.count("or its `tokenizer` to 'character'") == 2
+    with pytest.raises(InputError, match="set the reader's `language`"):
+        targets("no-spaces.jsonl")
 
 
 def test_the_limit_without_a_space_guards_spacy_alone(bidaf, tmp_path):

@@ -19,7 +19,7 @@ from allennlp_coverage.training.bfloat16 import Bfloat16
 from allennlp_coverage.training.checkpointer import ResumableCheckpointer
 from allennlp_coverage.training.run_folder import RunFolder
 from tests import helpers
-from tests.helpers import allennlp, esim_config, evaluate, predict
+from tests.helpers import allennlp, esim_config, evaluate
 from tests.study.bench import Bench
 
 ROWS, ARCHIVE = "four_rows.csv", Path("run/model.tar.gz")
@@ -203,13 +203,18 @@ def test_the_commoner_kind_of_label_sets_the_rule(labels, answer):
     ]
 
 
-def test_an_earlier_archive_says_that_it_lacks_the_rule(write, tmp_path, closing_warnings):
+def test_an_earlier_archive_answers_by_its_rule_or_gives_both(write, tmp_path):
     archive = helpers.ROOT / "tests" / "stored" / "release_2" / "esim.tar.gz"
     path = write(HEAD + "a,b,not_entailment\n")
-    evaluate(archive, path, tmp_path)
-    assert """-o '{"model.two_way": true}'""" in closing_warnings()
+    scores = evaluate(archive, path, tmp_path)
+    assert (scores["accuracy_by_three_way_rule"], scores["accuracy_by_two_way_rule"]) == (0, 1)
     assert evaluate(archive, path, tmp_path, "-o", '{"model.two_way": true}')["accuracy"] == 1
-    assert not closing_warnings()
+
+    for label, accuracy in (("not_entailment", 1), ("neutral", 0)):
+        write(f"{HEAD}c,d,entailment\nc,e,{label}\n", "nli.tsv")  # Its training file's name.
+        scores = evaluate(archive, path, tmp_path)
+        assert scores["accuracy"] == accuracy
+        assert "accuracy_by_two_way_rule" not in scores
 
 
 @pytest.mark.parametrize(
@@ -236,13 +241,15 @@ def test_a_warning_is_repeated_at_the_end(arguments, warning, closing_warnings):
     assert warning in Path("run/warnings.json").read_text()
 
 
-def test_a_sound_run_has_no_warning_until_its_file_changes(closing_warnings):
+def test_a_sound_run_has_no_warning_and_is_not_recovered_on_other_data(closing_warnings):
     train()
     assert not closing_warnings()
     with open(ROWS, "a") as file:
         file.write("5,a,b,e,news\n")
-    train("--recover")
-    assert f"{ROWS} has changed since this run began" in closing_warnings()
+    before = contents()
+    with pytest.raises(ConfigurationError, match=f"{ROWS} has changed since the run"):
+        train("--recover")
+    assert contents() == before
 
 
 def test_the_log_shows_control_characters_as_escapes(capsys):
@@ -252,31 +259,6 @@ def test_the_log_shows_control_characters_as_escapes(capsys):
     assert not {"\0", "\x1b", "\u202e"} & set(said)
 
 
-@pytest.mark.parametrize(
-    ("name", "value", "data"),
-    [
-        ("encoding", "cp1252", "cp1252.csv"),
-        ("numeric_labels", ["c", "n", "e"], ROWS),
-        ("columns", {"id": "genre"}, ROWS),
-    ],
-)
-def test_an_option_for_the_training_file_is_announced_for_another(
-    name, value, data, tmp_path, closing_warnings
-):
-    train(train=data, dev=data, reader={name: value})
-    other = "utf8_for_cp1252_model.csv"
-    predict(ARCHIVE, data, tmp_path, "--use-dataset-reader")
-    assert "training data's" not in closing_warnings()
-
-    predict(ARCHIVE, other, tmp_path, "--use-dataset-reader")
-    (said,) = (line for line in closing_warnings().splitlines() if "training data's" in line)
-    assert f"{other} is read with the training data's {name}, {value!r}" in said
-
-    (answer,) = predict(ARCHIVE, other, tmp_path, "--use-dataset-reader", "-o", said.split("'")[-2])
-    assert answer["coverage"]["premise"][0]["word"] == "Café"
-    assert not closing_warnings()
-
-
 def test_a_studys_reports_have_the_warnings_at_every_start(tmp_path, capsys):
     bench = Bench(tmp_path)
     header, *lines = Path(bench.path("train.tsv")).read_text().splitlines(keepends=True)
@@ -284,10 +266,10 @@ def test_a_studys_reports_have_the_warnings_at_every_start(tmp_path, capsys):
         "".join([header, *(line for line in lines if "\tentailment" in line)])
     )
     bench.study["variants"] = [
-        {"name": "plain", "config": bench.model(reader={"encoding": "cp1252"})},
+        {"name": "plain", "config": bench.model()},
         {
             "name": "odd",
-            "config": bench.model(9, train=one_class, reader={"encoding": "cp1252"}),
+            "config": bench.model(9, train=one_class),
         },
     ]
     del bench.study["variants"][1]["config"]["validation_data_path"]  # It would keep epoch 0.
@@ -297,7 +279,6 @@ def test_a_studys_reports_have_the_warnings_at_every_start(tmp_path, capsys):
         for text in (printed, (bench.out / "report.html").read_text("utf-8")):
             assert "odd, seed 1: Every training row is labelled entailment" in text
             assert "The model gives one answer to every row of Dev" in text
-            assert "give the set reader: {encoding: " in text
 
 
 def test_bfloat16_is_refused_on_a_gpu():

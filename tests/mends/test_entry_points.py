@@ -47,6 +47,7 @@ def test_the_import_changes_only_what_the_mends_name(write):
         "allennlp.commands.predict._get_predictor",
         "allennlp.commands.train.train_model",
         "allennlp.commands.train.train_model_from_file",
+        "allennlp.models.archival.Params",
         "allennlp.models.archival._load_dataset_readers",
         "allennlp.models.archival.extracted_archive",
     }

@@ -3,19 +3,31 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from allennlp_coverage.metrics.qa import QaMetrics, QaMetricsWithRawEm
-from tests.squad_oracle import score
+from tests.squad_oracle import score, second_score
 
 answers = st.lists(st.sampled_from("The a cat Cat cat. dog's dogs , an-other 1,000".split()))
 answers = answers.map(" ".join)
 
 
-@given(st.lists(st.tuples(answers, st.lists(answers, min_size=1, max_size=3)), min_size=1))
+@given(
+    st.lists(st.tuples(answers, st.lists(answers.filter(bool), min_size=1, max_size=3)), min_size=1)
+)
 def test_scores_follow_squads_definition(rows):
     metrics = QaMetrics()
     for answer, golds in rows:
         metrics([answer], [golds])
     assert metrics.get_metric(reset=True) == pytest.approx(score(rows))
     assert metrics.get_metric() == {"count": 0}
+
+
+@given(st.lists(st.tuples(answers, st.lists(answers.filter(bool), max_size=3)), min_size=1))
+def test_with_an_unanswerable_question_they_follow_the_second_version(rows):
+    rows, metrics = [*rows, ("cat", []), ("cat", ["cat"])], QaMetrics()
+    for answer, golds in rows:
+        metrics([answer], [golds or [""]])
+    whole, answerable = second_score(rows), second_score([row for row in rows if row[1]])
+    expected = whole | {f"{name}_answerable": value for name, value in answerable.items()}
+    assert metrics.get_metric(reset=True) == pytest.approx(expected)
 
 
 def test_em_and_f1_each_take_their_best_answer():

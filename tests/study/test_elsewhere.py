@@ -47,16 +47,18 @@ def test_an_archive_and_its_predictions_score_as_the_run_does(bench):
     assert (bench.run(), bench.jobs) == (0, [("loaded", ["Dev", "Test"])])
 
 
-def test_an_archive_brings_its_labels_and_tells_of_its_data(bench, monkeypatch):
+def test_an_archive_brings_its_labels_and_is_not_tested_on_its_data(bench, monkeypatch, capsys):
     monkeypatch.chdir(STORED)
     only(bench, own={"archive": "esim_labels.tar.gz"})
     bench.study["tests"][0]["path"] = "nli.tsv"
+    assert bench.run() == 2
+    assert "6 of its 6 examples are in the train_data_path of own" in capsys.readouterr().err
+    bench.study["tests"][0]["path"] = "test.tsv"
     assert bench.run() == 0
     expected = allennlp_coverage.load("esim_labels.tar.gz").evaluate(bench.path("dev.tsv"))[
         "auc_yes"
     ]
     assert bench.variant("own")["scores"]["Dev"]["auc_yes"]["mean"] == pytest.approx(expected)
-    assert any("no unseen set for it" in each for each in bench.results["warnings"])
 
 
 def test_a_moved_threshold_is_told_from_a_better_model(bench, write):

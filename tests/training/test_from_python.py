@@ -82,8 +82,9 @@ def test_a_frame_as_people_have_them(capsys):
     columns = {"label": numpy.int64(0), "premise": 1, "hypothesis": 2}
     model = train(frame, labels=("different", "same"), reader={"columns": columns}, folder=None)
 
+    reader = {"columns": columns | {"label": 0}, "numeric_labels": ["different", "same"]}
     assert model.name == "runs/esim-1/model.tar.gz"
-    assert [each.get("gold_label") for each in model.predict_many(frame)] == [
+    assert [each.get("gold_label") for each in model.predict_many(frame, reader=reader)] == [
         "same",
         "different",
         None,
@@ -91,7 +92,7 @@ def test_a_frame_as_people_have_them(capsys):
     assert model.evaluate(frame)["count"] == 2
     assert "1 without a label" in capsys.readouterr().err
     with pytest.raises(InputError, match=r"^row 1: expected text as the premise"):
-        model.evaluate(frame[[0, 3, 2]].set_axis([0, 1, 2], axis=1))
+        model.evaluate(frame[[0, 3, 2]].set_axis([0, 1, 2], axis=1), reader)
 
 
 def test_questions():

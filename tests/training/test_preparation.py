@@ -36,7 +36,9 @@ def rows(write):
         (["10", "2", "-1", "-2"], ["-2", "-1", "2", "10"]),
         (["entailment", "not_entailment"], ["entailment", "non-entailment"]),
         (["entailment", "not_entailment", "neutral"], None),
-        (["0", "1"], None),
+        (["0", "1"], ["0", "1"]),
+        (["2", "1"], ["1", "2"]),
+        (["0", "1", "2", "-1"], None),
         (["entailment"], None),
     ],
 )
@@ -72,13 +74,10 @@ def test_a_class_of_one_row_is_announced(rows):
         assert "line 20: the label 'yse' becomes a class" in notices.so_far()[0]
 
 
-def test_labels_name_the_numbers_and_bare_ones_are_announced(rows):
+def test_labels_name_the_numbers(rows):
     path = rows(["1", "0", "Same"])
     found = NliReader(labels=["different", "same"]).read_rows(path)
     assert [row.label for row in found] == ["same", "different", "same"]
-    with notices.collected():
-        assert [row.label for row in NliReader().read_rows(rows("01"))] == ["entailment", "neutral"]
-        assert "`labels`" in notices.so_far()[0]
 
 
 @pytest.mark.parametrize("labels", ["yes", ["yes"], ["yes", "Yes"], ["yes", "-"]])
@@ -158,10 +157,3 @@ def test_a_pipe_is_left_for_the_training(tmp_path):
     assert (
         prepared(call_function("esim", {"train": tmp_path / "pipe"}))["trainer"]["num_epochs"] == 2
     )
-
-
-def test_the_meaning_of_a_two_class_models_numbers_is_announced(rows, tmp_path, capsys):
-    path, reader = rows("01"), {"numeric_labels": ["non-entailment", "entailment"]}
-    model = load(train(esim_config(train=path, dev=path, vectors_dim=8, reader=reader), tmp_path))
-    model.evaluate(rows("10", "other.csv"))
-    assert "other.csv is read with the training data's numeric_labels" in capsys.readouterr().err

@@ -48,7 +48,7 @@ function(
   seed=1,
   vectors=null,
   train=common.squad.train,
-  dev=common.squad.dev,
+  dev=common.dev_for(train, common.squad),
   vectors_dim=300,
   pack_vectors=false,
   elmo=false,

@@ -15,6 +15,8 @@
     dev: [prefix + 'dev_matched.jsonl', prefix + 'dev_mismatched.jsonl'],
   },
   squad:: { train: 'data/squad/train-v1.1.json', dev: 'data/squad/dev-v1.1.json' },
+  // A published development set goes only with its own training file.
+  dev_for(train, published):: if train == published.train then published.dev,
 
   recommended_coverage:: {
     features: ['value', 'same_word', 'rare_match', 'nearby_matches'],

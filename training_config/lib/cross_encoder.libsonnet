@@ -11,7 +11,7 @@ function(
   name=if init == null then error 'Give the `name` of a model on the Hugging Face Hub, or its folder.',
   coverage=if init == null then 'none',
   train=common.multinli.train,
-  dev=common.multinli.dev,
+  dev=common.dev_for(train, common.multinli),
   seed=1,
   lr=5e-5,
   batch_size=32,

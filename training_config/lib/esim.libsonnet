@@ -61,7 +61,7 @@ function(
   seed=1,
   vectors=null,
   train=common.multinli.train,
-  dev=common.multinli.dev,
+  dev=common.dev_for(train, common.multinli),
   vectors_dim=300,
   pack_vectors=false,
   elmo=false,

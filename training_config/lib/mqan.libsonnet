@@ -54,7 +54,7 @@ function(
   seed=1,
   vectors=null,
   train=common.choose('task', task, tasks).train,
-  dev=common.choose('task', task, tasks).dev,
+  dev=common.dev_for(train, common.choose('task', task, tasks)),
   vectors_dim=300,
   pack_vectors=false,
   elmo=false,

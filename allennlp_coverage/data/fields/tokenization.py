@@ -18,7 +18,6 @@ from allennlp_coverage.data.rows.checked_words import (
     check_word_lengths,
 )
 from allennlp_coverage.data.text.word_splitting import spacy_tokenizer
-from allennlp_coverage.moved import moved_names
 
 
 class TextFields:
@@ -34,7 +33,8 @@ class TextFields:
         if tokenizer is not None and language is not None:
             raise ConfigurationError("Give a reader `language` or `tokenizer`, not both.")
         code = (language or "en").lower()
-        self.splitter = WordSplitter(code, split_marks, language is None or _has_rules(code))
+        has_rules = language is None or _has_rules(code)
+        self.splitter = WordSplitter(code, split_marks, has_rules, is_assumed=language is None)
         self.indexers = indexers = indexers or {"tokens": OpenVocabularyIndexer()}
         self.tokenizer = tokenizer
         self._word_by_word = indexes_word_by_word(indexers)
@@ -71,11 +71,3 @@ def _has_rules(language: str) -> bool:
 
 def words_of(field: TextField) -> list[str]:
     return field.words if isinstance(field, WordsField) else [token.text or "" for token in field]
-
-
-__getattr__ = moved_names(
-    **dict.fromkeys(
-        ("token_offsets", "MAX_CHARACTERS_PER_TOKEN", "MAX_WORD_CHARACTERS"),
-        "data.rows.checked_words",
-    )
-)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from allennlp_coverage.data.formats.columns import Columns
+from allennlp_coverage.data.formats.columns import Columns, name_key
 from allennlp_coverage.data.formats.errors import InputError, excerpt
 from allennlp_coverage.data.formats.files import locate
 from allennlp_coverage.data.formats.records import Record
@@ -89,7 +89,7 @@ def _column_names(path: str, header: list[str], columns: Columns) -> dict[str, s
 def _records(
     path: str, batches: Iterable["pyarrow.Table"], names: dict[str, str], classes: ClassNames
 ) -> Iterator[Record]:
-    number = 0
+    number, keys = 0, {field: name_key(name) for field, name in names.items()}
     for batch in batches:
         for cells in zip(*(batch.column(name).to_pylist() for name in names.values()), strict=True):
             number += 1
@@ -97,4 +97,4 @@ def _records(
             for field, name in names.items() if classes else ():
                 if name in classes:
                     values[field] = class_name(values[field], classes[name], where)
-            yield Record(where, values)
+            yield Record(where, values, keys)

@@ -57,12 +57,13 @@ def read_lines(
     encoding: str = DEFAULT_ENCODING,
     advice: str = "Save text as UTF-8.",
     stream: Optional[IO[bytes]] = None,
+    errors: str = "strict",
 ) -> Iterator[Line]:
     """A byte-order mark outranks `encoding`. With a `stream`, `path` is only its name."""
     number = blanks = 0
     try:
         with stream or _open(path) as file:
-            for number, text in _split(_decode(file, encoding), path):
+            for number, text in _split(_decode(file, encoding, errors), path):
                 if number == 1 and "\0" in text[:1000]:
                     raise InputError(f"{place(path, 1)}: not {encoding} text. {_KINDS} {advice}")
                 if (blanks := blanks + 1 if text.isspace() else 0) > MAX_BLANK_LINES:
@@ -81,9 +82,9 @@ def read_lines(
         raise InputError(f"{place(path, number + 1)}: cannot be read: {error}") from None
 
 
-def _decode(file: IO[bytes], encoding: str) -> Iterator[str]:
+def _decode(file: IO[bytes], encoding: str, errors: str) -> Iterator[str]:
     codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
-    decoder = webencodings.IncrementalDecoder(codec, errors="strict")
+    decoder = webencodings.IncrementalDecoder(codec, errors=errors)
     # It keeps a "\r\n" within one block.
     decode = io.IncrementalNewlineDecoder(decoder, translate=False).decode
     yield from map(decode, iter(partial(file.read1, 2**16), b""))  # type: ignore[attr-defined]

@@ -102,7 +102,7 @@ def read_bank_sentence(sentence: Node) -> Iterator[Record]:
             values = {
                 "passage": passage,
                 "question": label.member("questionString").value,
-                "answers": answers,
+                "answers": answers or None,  # An invalid question is not an unanswerable one.
                 "id": f"{name}:{position}:{number}",
             }
             yield Record(label.where, values)

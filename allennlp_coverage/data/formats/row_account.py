@@ -9,6 +9,21 @@ from allennlp_coverage.data.formats.errors import InputError, excerpt
 
 logger = logging.getLogger(__name__)
 
+UNLABELLED, UNANSWERED = "without a label", "without an answer"
+UNANSWERABLE = "that the passage cannot answer"
+UNALIGNED = "whose answer is not at its offset, or not in the passage"
+EMPTY, OTHER_SPLIT, SHARED = "with an empty text", "of another split", "shared with training"
+# The metric that counts the rows which are left out for each cause.
+METRICS = {
+    UNLABELLED: "left_out_unlabelled",
+    UNANSWERED: "left_out_unlabelled",
+    UNANSWERABLE: "left_out_unanswerable",
+    UNALIGNED: "left_out_unaligned",
+    EMPTY: "left_out_empty",
+    OTHER_SPLIT: "left_out_other_split",
+    SHARED: "left_out_shared",
+}
+
 
 class RowAccount:
     """Counts the rows of a file that are used, and the others by what is the matter with them."""
@@ -16,6 +31,8 @@ class RowAccount:
     def __init__(self, path: str) -> None:
         self.path, self.used = path, 0
         self.counts: Counter[str] = Counter()
+        # Further metrics, about the rows that are used.
+        self.facts: Counter[str] = Counter()
         self._firsts: dict[str, str] = {}
 
     def add(self, matter: str, where: str, id: object = None) -> None:
@@ -27,9 +44,12 @@ class RowAccount:
         counts = self.counts.items()
         return ", ".join(f"{n:,} {matter} (first: {self._firsts[matter]})" for matter, n in counts)
 
+    def metrics(self) -> Counter[str]:
+        return self.facts + Counter({METRICS[matter]: n for matter, n in self.counts.items()})
+
     def check_gold(self, matter: str, plural: str, columns: Columns) -> None:
         """Refuses a file whose rows are all left out for `matter`, which is their lack of gold."""
-        if not self.used and set(self.counts) == {matter}:
+        if not self.used and self.counts.keys() - {OTHER_SPLIT} == {matter}:
             raise InputError(
                 f"{self.path}: there are no {plural} (rows: {self}), so the file serves `predict` "
                 f"alone. Training and scoring need {columns.expected(columns.gold)}; the reader's "

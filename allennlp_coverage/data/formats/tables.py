@@ -16,6 +16,7 @@ from allennlp_coverage.data.formats.columns import Columns
 from allennlp_coverage.data.formats.errors import InputError, excerpt, place
 from allennlp_coverage.data.formats.files import MAX_LINE_CHARACTERS, Line
 from allennlp_coverage.data.formats.records import Record
+from allennlp_coverage.data.formats.values import exact_text
 
 MAX_LINES_ABOVE = 100
 
@@ -40,6 +41,7 @@ def named_cells(
 ) -> Iterator[Record]:
     """`first` is the header's line, and each row comes with its own. A sheet has no `separator`."""
     places = columns.locate(header, place(path, first))
+    names = columns.chosen_names(header, place(path, first))
     named, has_notes = len(list(rstrip(header, lambda name: not name))), False
     if columns.positions:  # Without a header, a title is a first row that lacks both texts.
         texts = list(places.values())[:2]
@@ -57,12 +59,20 @@ def named_cells(
                 f"{where}: expected {named} cells, as in the header, but found {len(cells)}. A "
                 f"cell that holds {separator!r} must be in double quotes."
             )
+        last = columns.text_field_at(named - 1, places) if is_noted else None
+        if last and separator in (",", ";") and cells[named].strip():
+            raise InputError(
+                f"{where}: {excerpt(cells[named])} stands in a column without a name, and may be "
+                f"the rest of the {last}. Name that column, or put the {last} in double quotes."
+            )
         if is_noted and not has_notes:
             has_notes = True
             warn(f"{where}: text in a column without a name is ignored, here and further on.")
         if not columns.repeats_header(cells, places, where):
             values = {field: cells[index] for field, index in places.items()}
-            yield Record(where, values | {"id": values["id"].strip()} if "id" in values else values)
+            if "id" in values:
+                values["id"] = exact_text(values["id"], "id", where).strip()
+            yield Record(where, values, names)
 
 
 def _find_header(

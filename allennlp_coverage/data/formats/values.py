@@ -3,6 +3,8 @@
 import math
 import re
 import unicodedata
+from collections.abc import Mapping
+from decimal import Decimal
 from functools import lru_cache
 from typing import Optional
 
@@ -13,6 +15,13 @@ from allennlp_coverage.data.text.spelling import spelling
 
 # pandas writes whole numbers as "1.0" when their column has a gap, and spreadsheets as "1.2E+02".
 _NUMBER = re.compile(r"-?[0-9]{1,9}(\.[0-9]*)?(e\+?0?[0-9])?")
+
+
+class Formatted(str):
+    """A workbook's number or date, which a spreadsheet shows as another text than this."""
+
+    cell: str
+    number_format: str
 
 
 def whole_number(value: object) -> Optional[int]:
@@ -49,6 +58,12 @@ def sentence(value: object, field: str, where: str) -> str:
 
 def exact_text(value: object, field: str, where: str) -> str:
     """The text, empty if there is none. A number is text like any other."""
+    if isinstance(value, Formatted):
+        raise InputError(
+            f"{where}: the {field} in the cell {value.cell} is stored as {value}, and its format "
+            f"{excerpt(value.number_format)} shows it otherwise. Save the sheet as CSV, which has "
+            "each text as it is shown."
+        )
     if isinstance(value, str):
         return value
     if (value := plain(value)) is None:
@@ -59,6 +74,20 @@ def exact_text(value: object, field: str, where: str) -> str:
             "object for each row, as pandas writes with orient='records'."
         )
     return str(value)
+
+
+def identifier(value: object) -> object:
+    """An id in JSON's types. A decimal, a UUID, a time or the like becomes an integer or text."""
+    value = plain(value)
+    if value is None or isinstance(value, (str, int, float)):
+        return value
+    if isinstance(value, Mapping):
+        return {str(key): identifier(each) for key, each in value.items()}
+    if isinstance(value, (list, tuple)):
+        return list(map(identifier, value))
+    if isinstance(value, Decimal) and value.is_finite() and value == value.to_integral_value():
+        return int(value)
+    return value.hex() if isinstance(value, bytes) else str(value)
 
 
 def plain(value: object) -> object:

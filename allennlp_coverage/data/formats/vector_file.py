@@ -13,6 +13,8 @@ from allennlp_coverage.data.formats.row_account import RowAccount
 # With more than these and one row in a hundred, the file has another format or width.
 _ODD_ROWS = 100
 
+_ADVICE = "Save vectors in GloVe's text format, as UTF-8."
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _COUNTS = re.compile(r"(\d+)\s+(\d+)")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
@@ -25,7 +27,8 @@ def read_vectors(path: str) -> Iterator[tuple[str, numpy.ndarray]]:
     """
     width = promised = first_error = None
     account, count = RowAccount(path), 0
-    for number, text in read_lines(path, advice="Save vectors in GloVe's text format, as UTF-8."):
+    # word2vec's tool cuts a long word within a character, which spoils that row alone.
+    for number, text in read_lines(path, advice=_ADVICE, errors="surrogateescape"):
         if text.isspace():
             continue
         if width is None and (counts := _COUNTS.fullmatch(text.strip())):
@@ -54,6 +57,8 @@ def read_vectors(path: str) -> Iterator[tuple[str, numpy.ndarray]]:
 
 
 def _parse_entry(fields: list[str], width: int, where: str) -> tuple[str, numpy.ndarray]:
+    if _UNDECODED.search(" ".join(fields[:-width] or fields)):
+        raise InputError(f"{where}: not UTF-8 text. {_ADVICE}")
     # A few of GloVe's words have spaces in them, such as ". . .".
     words, numbers = fields[:-width], fields[-width:]
     if not words or (len(words) > 1 and _NUMBER.fullmatch(words[-1])):

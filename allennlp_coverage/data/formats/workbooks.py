@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Optional
+from typing import TYPE_CHECKING, Any, Optional
 
 from more_itertools import consume, peekable
 
@@ -16,6 +16,7 @@ from allennlp_coverage.data.formats.errors import InputError, excerpt, place
 from allennlp_coverage.data.formats.files import locate
 from allennlp_coverage.data.formats.records import Record
 from allennlp_coverage.data.formats.tables import MAX_LINES_ABOVE, named_cells, no_header
+from allennlp_coverage.data.formats.values import Formatted
 
 if TYPE_CHECKING:
     from openpyxl import Workbook
@@ -84,20 +85,35 @@ def _records(
 
 def _rows(book: "Workbook", title: str) -> Generator[tuple[int, list[str]], None, None]:
     """The rows that hold anything, by their numbers, as texts."""
+    book[title].reset_dimensions()  # Some programs write wrong ones, and rows would be lost.
+    for number, row in enumerate(book[title].iter_rows(), start=1):
+        cells = list(map(_text, row))
+        if any(cell or isinstance(cell, _Valueless) for cell in cells):
+            yield number, cells
+
+
+def _text(cell: Any) -> str:
+    """What a spreadsheet shows, as far as that does not depend on its language."""
     from openpyxl.cell.read_only import EMPTY_CELL
     from openpyxl.utils.escape import unescape
 
-    book[title].reset_dimensions()  # Some programs write wrong ones, and rows would be lost.
-    for number, row in enumerate(book[title].iter_rows(), start=1):
-        cells = [
-            _Valueless(cell.value or "")
-            if cell is not EMPTY_CELL
-            and (cell.data_type == "e" or (cell.value is None and cell.data_type == "n"))
-            else unescape("" if cell.value is None else str(cell.value))
-            for cell in row
-        ]
-        if any(cell or isinstance(cell, _Valueless) for cell in cells):
-            yield number, cells
+    value = cell.value
+    if cell is EMPTY_CELL:
+        return ""
+    if cell.data_type == "e" or (value is None and cell.data_type == "n"):
+        return _Valueless(value or "")
+    if value is None or isinstance(value, str):
+        return unescape(value or "")
+    if isinstance(value, bool):
+        return str(value).upper()
+    style = cell.number_format or "General"
+    if isinstance(value, (int, float)) and style.lower() in ("general", "@"):
+        return str(value) if isinstance(value, int) else f"{value:.15g}"
+    if isinstance(value, int) and set(style) == {"0"}:
+        return str(value).zfill(len(style) + (value < 0))
+    found = Formatted(value)
+    found.cell, found.number_format = cell.coordinate, style
+    return found
 
 
 class _Formulas:

@@ -121,7 +121,7 @@ class MqanQaReader(QaReader, MqanReader):
     @override(check_signature=False)
     def row_to_instance(self, row: QaQuestion) -> Instance:
         metadata = metadata_of(super().row_to_instance(row))
-        answer = row.answers[0].text if row.answers and not self.schema.predicting else None
+        answer = row.golds[0] if row.golds and not self.schema.predicting else None
         return self.worded(metadata, answer, row.where)
 
     @override(check_signature=False)

@@ -5,7 +5,6 @@ from typing import Any, Optional, Union, cast
 
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader, Field, Instance, TokenIndexer, Tokenizer
-from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
 from allennlp.data.fields import MetadataField
 from overrides import override
 
@@ -14,7 +13,7 @@ from allennlp_coverage.data.fields.pair_field import PairField
 from allennlp_coverage.data.fields.tokenization import TextFields, words_of
 from allennlp_coverage.data.formats.files import DEFAULT_ENCODING
 from allennlp_coverage.data.formats.records import Record
-from allennlp_coverage.data.readers.row_reader import RowReader
+from allennlp_coverage.data.readers.row_reader import RowReader, Source
 from allennlp_coverage.data.rows.checked_words import Limit
 from allennlp_coverage.data.rows.nli_labels import is_inference
 from allennlp_coverage.data.rows.nli_pairs import GROUP_COLUMNS, NliPair, NliSchema
@@ -37,7 +36,8 @@ class NliReader(RowReader):
         or their positions from 0, for a table without a header.
     group_columns : the columns that accuracy is broken down by, where a file has them.
     numeric_labels : the labels that 0, 1, ... stand for.
-    split : read only the rows with this value in the split column.
+    split : read only the rows with this value in the split column, or 'all'. By default, of
+        several splits, the one for training, development or the test, as the file is used.
     encoding : the files' text encoding.
     skip_empty : count and skip rows with an empty sentence, instead of refusing the file.
     max_tokens : a longer sentence is refused, never cut.
@@ -51,6 +51,8 @@ class NliReader(RowReader):
         in its `random_seed` as the seed.
     hypothesis_only : give the model a full stop in place of every premise.
     keep_texts : add the field `pair`, which `coverage_cross_encoder` reads.
+    question_first : give the model QNLI's `question` as its premise, as GLUE's checkpoints learnt.
+    trained_with : an archive or a study fills it in for a file that is not the model's own.
     """
 
     def __init__(
@@ -74,11 +76,22 @@ class NliReader(RowReader):
         sample_seed: int = 0,
         hypothesis_only: bool = False,
         keep_texts: bool = False,
+        question_first: bool = False,
+        trained_with: Optional[dict[str, Any]] = None,
     ) -> None:
         if not 0 <= order_pairs <= 1:
             raise ConfigurationError(f"order_pairs must be from 0 to 1, not {order_pairs}.")
-        options = columns, group_columns, numeric_labels, label_map, encoding, split, skip_empty
-        schema = NliSchema(*options, labels)
+        schema = NliSchema(
+            columns,
+            encoding,
+            split,
+            skip_empty,
+            trained_with,
+            group_columns=group_columns,
+            labels=labels,
+            numeric_labels=numeric_labels,
+            label_map=label_map,
+        )
         if order_pairs and not is_inference(schema.classes):
             raise ConfigurationError(
                 f"order_pairs makes pairs for inference, not for the labels {list(schema.classes)}."
@@ -89,9 +102,10 @@ class NliReader(RowReader):
         self._limit = Limit(max_tokens)
         self._order_pairs = order_pairs
         self._hypothesis_only, self._keep_texts = hypothesis_only, keep_texts
+        self.question_first = question_first
 
     @override(check_signature=False)
-    def read_rows(self, file_path: DatasetReaderInput) -> Iterator[NliPair]:
+    def read_rows(self, file_path: Source) -> Iterator[NliPair]:
         rows = cast(Iterator[NliPair], super().read_rows(file_path))
         if self.schema.predicting or not self._order_pairs:
             return rows
@@ -107,9 +121,10 @@ class NliReader(RowReader):
     @override(check_signature=False)
     def row_to_instance(self, row: NliPair) -> Instance:
         of_text, limit = self._text_fields.of_text, self._limit
-        shown = "." if self._hypothesis_only else row.premise
-        premise = of_text(shown, limit, f"{row.where}: the premise")
-        hypothesis = of_text(row.hypothesis, limit, f"{row.where}: the hypothesis")
+        shown = row._replace(premise=".") if self._hypothesis_only else row
+        first, second = shown.texts(self.question_first)
+        premise = of_text(first, limit, f"{row.where}: the premise")
+        hypothesis = of_text(second, limit, f"{row.where}: the hypothesis")
         metadata = {
             "id": row.id,
             "gold_label": row.label,
@@ -119,7 +134,7 @@ class NliReader(RowReader):
         }
         fields: dict[str, Field] = {"premise": premise, "hypothesis": hypothesis}
         if self._keep_texts:
-            fields["pair"] = PairField(shown, row.hypothesis, row.where)
+            fields["pair"] = PairField(first, second, row.where)
         if row.label is not None and not self.schema.predicting:
             fields["label"] = NliLabelField(row.label, self._classes)
         return Instance({**fields, "metadata": MetadataField(metadata)})

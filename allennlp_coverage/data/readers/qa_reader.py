@@ -3,7 +3,7 @@
 import copy
 from bisect import bisect_left, bisect_right
 from operator import itemgetter
-from typing import NamedTuple, Optional, Union
+from typing import Any, NamedTuple, Optional, Union
 
 from allennlp.data import DatasetReader, Field, Instance, TokenIndexer, Tokenizer
 from allennlp.data.fields import IndexField, MetadataField, TextField
@@ -40,7 +40,7 @@ class QaReader(RowReader):
     tokenizer : by default spaCy's English rules. Its tokens must be slices of the text.
     token_indexers : by default `open_vocabulary`, under the key `tokens`.
     columns : a name to try first for the `passage`, `question`, `answers`, `answer_start`,
-        `is_impossible` or `id`; or their positions from 0, for a table without a header.
+        `is_impossible`, `id` or `split`; or their positions from 0, in a table without a header.
     encoding : the files' text encoding.
     skip_empty : count and skip rows with an empty text, instead of refusing the file.
     skip_unaligned : count and skip questions none of whose answers is a span of the passage.
@@ -49,7 +49,7 @@ class QaReader(RowReader):
     split_marks : the default tokenizer also splits at brackets, quotes, long dashes and dollar
         signs within a word, so that an answer can end before a footnote's mark.
     language : the code of a language whose rules spaCy has, in place of English.
-    sample, sample_seed : as in `coverage_nli`.
+    sample, sample_seed, split, trained_with : as in `coverage_nli`.
     """
 
     def __init__(
@@ -68,8 +68,12 @@ class QaReader(RowReader):
         language: Optional[str] = None,
         sample: Optional[int] = None,
         sample_seed: int = 0,
+        split: Optional[str] = None,
+        trained_with: Optional[dict[str, Any]] = None,
     ) -> None:
-        schema = QaSchema(columns, encoding, skip_empty, skip_unaligned)
+        schema = QaSchema(
+            columns, encoding, split, skip_empty, trained_with, skip_unaligned=skip_unaligned
+        )
         text_fields = TextFields(tokenizer, token_indexers, split_marks, language)
         super().__init__(schema, text_fields, max_instances, serialization_dir, sample, sample_seed)
         self._passage_limit = Limit(max_tokens)
@@ -94,11 +98,11 @@ class QaReader(RowReader):
             "token_offsets": passage.offsets,
             "passage_tokens": passage.words,
             "question_tokens": words_of(question),
-            "answer_texts": [answer.text for answer in row.answers],
+            "answer_texts": row.golds,
         }
         passage_field = copy.copy(passage.field)
         fields: dict[str, Field] = {"question": question, "passage": passage_field}
-        if row.answers and not self.schema.predicting:
+        if row.golds and not self.schema.predicting:
             start, end = _covering_tokens(row.span, passage.offsets)
             fields["span_start"] = IndexField(start, passage_field)
             fields["span_end"] = IndexField(end, passage_field)

@@ -12,7 +12,7 @@ from allennlp_coverage.data.formats.errors import InputError, excerpt, place
 from allennlp_coverage.data.formats.files import DEFAULT_ENCODING
 from allennlp_coverage.data.formats.layouts import content_lines, is_text, read_records
 from allennlp_coverage.data.formats.records import Record
-from allennlp_coverage.data.formats.values import exact_text, plain
+from allennlp_coverage.data.formats.values import exact_text, identifier, plain
 from allennlp_coverage.data.rows.answer_columns import AnswerColumns
 from allennlp_coverage.data.rows.nli_labels import (
     ENTAILMENT,
@@ -65,23 +65,26 @@ class AnswerSchema:
                 first := label_key(lines.peek().text[:1000])
             ) in self._meanings or first.isdecimal():
                 records = (
-                    Record(place(path, number), {"prediction": text})
+                    Record(place(path, number), {"label": text})
                     for number, text in lines
                     if text.strip()
                 )
         return map(self._parse, records)
 
     def _parse(self, record: Record) -> AnswerRow:
-        where, values = record
+        where, values = record.where, record.values
         is_vague = "prediction" not in values
         written = values.get("label" if is_vague else "prediction")
         if not self._classes:
             answer = exact_text(written, "answer", where)
-            return AnswerRow(where, plain(values.get("id")), answer, None, False, None, None)
+            is_vague = is_vague and record.names.get("label") != "bestspanstr"
+            return AnswerRow(
+                where, identifier(values.get("id")), answer, None, is_vague, None, None
+            )
         has_answer = not is_vague or "label" in values
         return AnswerRow(
             where,
-            plain(values.get("id")),
+            identifier(values.get("id")),
             self._label(written, where) if has_answer else None,
             self._probabilities(values, where, has_answer),
             is_vague and has_answer,

@@ -3,7 +3,6 @@
 import re
 from typing import NamedTuple, Union
 
-from allennlp_coverage.common.notices import warn
 from allennlp_coverage.data.formats.errors import InputError, excerpt
 from allennlp_coverage.data.text.saved_rules import SavedRules
 from allennlp_coverage.data.text.word_splitting import UNSPACED, split_words
@@ -13,11 +12,16 @@ from allennlp_coverage.data.text.word_splitting import UNSPACED, split_words
 MAX_CHARACTERS_PER_TOKEN = 20
 MAX_WORD_CHARACTERS = 1000
 
-_UNSPACED_RUN = re.compile(f"[{UNSPACED}]{{4,}}")
+# Too long for a word. The scripts before Chinese and Japanese have letters, so longer words.
+_UNSPACED_RUN = re.compile(f"(?:(?=[\u3000-\uffff])[{UNSPACED}]){{5,}}|[{UNSPACED}]{{12,}}")
 _UNSPACED_ADVICE = (
     "For a script without spaces, set the reader's `language`, such as 'zh', or its `tokenizer` to "
-    "'character'."
+    "'character'. If spaces do part the words, the language 'xx' takes them as they are."
 )
+
+
+class UnspacedText(InputError):
+    """Unlike a text that is too long, it is not mended by dividing it."""
 
 
 class Limit(NamedTuple):
@@ -31,23 +35,32 @@ class Limit(NamedTuple):
 
 
 class WordSplitter:
-    """The default tokenizer. Only rules for a spaced script are slow on a long word."""
+    """
+    The default tokenizer. Only rules for a spaced script are slow on a long word. Where the
+    language `is_assumed`, a text that is plainly of another script is refused.
+    """
 
     def __init__(
-        self, language: Union[str, SavedRules], split_marks: bool = False, has_rules: bool = True
+        self,
+        language: Union[str, SavedRules],
+        split_marks: bool = False,
+        has_rules: bool = True,
+        is_assumed: bool = False,
     ) -> None:
-        self.language, self.has_rules = language, has_rules
-        self._split_marks, self._warned = split_marks, False
+        self.language, self.has_rules, self.is_assumed = language, has_rules, is_assumed
+        self._split_marks = split_marks
 
     def __call__(self, text: str, limit: Limit, what: str) -> list[str]:
         """One word or more. `what` names the text and its place."""
         check_characters(text, limit, what)
         if self.has_rules:
             check_word_lengths(text, what)
+        if self.is_assumed and not text.isascii() and _is_unspaced(text):
+            raise UnspacedText(
+                f"{what} would have whole clauses as words, which nothing covers. "
+                f"{_UNSPACED_ADVICE}"
+            )
         words = split_words(text, limit.tokens + 1, self._split_marks, self.language)
-        if self.has_rules and not (self._warned or text.isascii()) and _is_unspaced(text):
-            self._warned = True
-            warn(f"{what} has whole clauses as words, which nothing covers. {_UNSPACED_ADVICE}")
         check_count(len(words), limit, what)
         return words
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from typing import Optional
 
 from allennlp_coverage.common.notices import warn
@@ -13,6 +14,7 @@ from allennlp_coverage.data.rows.nli_labels import (
     MAX_LABELS,
     NON_ENTAILMENT,
     TWO_LABELS,
+    USUAL_NUMBERS,
     label_key,
 )
 
@@ -33,7 +35,7 @@ class FoundLabels:
 
     def count(self, records: Iterable[Record]) -> None:
         """Stops once labels that are spelled out show the three of inference."""
-        for where, values in records:
+        for where, values, _ in records:
             if not (key := label_key(label := values.get("label"))):
                 continue
             self.counts[key] += 1
@@ -51,6 +53,8 @@ class FoundLabels:
     def choose(self) -> Optional[list[str]]:
         """None for the three labels of inference. Their reader refuses a stray label among them."""
         keys = set(self.counts)
+        if "-1" in keys and keys & USUAL_NUMBERS.keys() and keys - {"-1"} < USUAL_NUMBERS.keys():
+            return None  # It may be a class.
         if not any((whole_number(key) or 0) < -1 for key in keys):
             keys.discard("-1")  # Hugging Face's mark of a row without a label.
         keys -= {key for key in keys - {"-1"} if self._meanings.get(key, "") is None}
@@ -78,6 +82,13 @@ class FoundLabels:
             )
         if rare and len(rare) < len(keys):
             name, where = self._firsts[first := min(rare, key=self.counts.__getitem__)]
+            for near in get_close_matches(first, words - rare, n=1, cutoff=0.75):
+                if not any(map(str.isdigit, first)):
+                    raise InputError(
+                        f"{where}: the rare label {excerpt(name)} may be a slip for "
+                        f"{excerpt(self._firsts[near][0])}. Mend it, or if it is a class, list the "
+                        f"classes in the option `labels`: {excerpt(names, 600)}."
+                    )
             warn(
                 f"{where}: the label {excerpt(name)} becomes a class, though only "
                 f"{self.counts[first]:,} of {self.counts.total():,} rows have it. Is it a slip?"
@@ -86,7 +97,8 @@ class FoundLabels:
 
     def _is_inference(self, keys: set[str], others: set[str]) -> bool:
         """`neutral`, a letter or a number alone may as well belong to another task."""
-        known = keys - others
+        known = (keys - others) | (keys & USUAL_NUMBERS.keys())
+        others = keys - known
         numbers = sorted(n for key in keys if (n := whole_number(key)) is not None)
         is_scale = len(numbers) == len(keys) == numbers[-1] - numbers[0] + 1 if numbers else False
         are_rare = sum(self.counts[key] for key in others) < _RARE * self.counts.total()

@@ -8,7 +8,6 @@ from typing import Any, Optional
 from allennlp_coverage.common.errors import ConfigurationError
 from allennlp_coverage.data.formats.columns import name_key
 from allennlp_coverage.data.formats.values import category, whole_number
-from allennlp_coverage.moved import moved_names
 
 ENTAILMENT = "entailment"
 LABELS = (ENTAILMENT, "neutral", "contradiction")
@@ -17,6 +16,9 @@ LABELS = (ENTAILMENT, "neutral", "contradiction")
 NON_ENTAILMENT = "non-entailment"
 NON_ENTAILMENT_ID = -2
 TWO_LABELS = (ENTAILMENT, NON_ENTAILMENT)
+
+# Hugging Face's order.
+USUAL_NUMBERS = {str(number): label for number, label in enumerate(LABELS)}
 
 MAX_LABELS = 200
 
@@ -46,6 +48,11 @@ def _key(text: str) -> str:
     return key if len(key) != 1 and key in _SPELLINGS else _BETWEEN_LETTERS.sub("", text)
 
 
+def is_word(key: str) -> bool:
+    """Unlike a number, a letter or a truth value, such a label means the same in every file."""
+    return len(key) > 1 and whole_number(key) is None and key not in ("true", "false", "yes", "no")
+
+
 def classes_of(labels: Optional[Sequence[object]]) -> tuple[str, ...]:
     """A model's classes for the option `labels`. Those of inference get their usual spelling."""
     if labels is None:
@@ -70,7 +77,7 @@ def is_inference(classes: Sequence[str]) -> bool:
 
 
 def label_meanings(
-    numeric_labels: Sequence[str] = LABELS,
+    numeric_labels: Sequence[str] = (),
     label_map: Optional[Mapping[Any, Any]] = None,
     classes: Sequence[str] = LABELS,
 ) -> dict[str, Optional[str]]:
@@ -95,6 +102,3 @@ def label_meanings(
 def count_kind(label: Optional[str], counter: dict[str, dict[str, int]]) -> None:
     if label not in (None, ENTAILMENT):
         counter[KINDS_NAMESPACE][TWO_WAY if label == NON_ENTAILMENT else "three-way"] += 1
-
-
-__getattr__ = moved_names(NliLabelField="data.fields.label_field")

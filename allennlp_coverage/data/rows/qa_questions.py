@@ -2,17 +2,29 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Optional, Union
+from typing import Any, NamedTuple, Optional
 
 from allennlp_coverage.common.notices import warn
-from allennlp_coverage.data.formats.columns import Columns
 from allennlp_coverage.data.formats.errors import InputError
-from allennlp_coverage.data.formats.files import DEFAULT_ENCODING
-from allennlp_coverage.data.formats.layouts import read_records
 from allennlp_coverage.data.formats.records import Record
-from allennlp_coverage.data.formats.row_account import RowAccount
-from allennlp_coverage.data.formats.values import exact_text, plain, sentence, truth
+from allennlp_coverage.data.formats.row_account import (
+    EMPTY,
+    UNALIGNED,
+    UNANSWERABLE,
+    UNANSWERED,
+    RowAccount,
+)
+from allennlp_coverage.data.formats.values import (
+    category,
+    exact_text,
+    identifier,
+    plain,
+    sentence,
+    truth,
+)
 from allennlp_coverage.data.rows.qa_answers import START_NAMES, Answer, parse_answers, unpack
+from allennlp_coverage.data.rows.schema import Schema
+from allennlp_coverage.data.rows.splits import SPLIT_NAMES, TEST, VALIDATION
 
 COLUMN_NAMES = {
     "passage": ("passage", "context"),
@@ -21,9 +33,8 @@ COLUMN_NAMES = {
     "answer_start": START_NAMES,
     "is_impossible": ("is_impossible",),
     "id": ("id", "qid", "uid", "idx", "index"),
+    "split": SPLIT_NAMES,
 }
-_UNANSWERED = "without an answer"
-_UNALIGNED = "whose answer is not at its offset, or not in the passage"
 _UNSURE = "whose answer has no offset and occurs more than once"
 
 
@@ -37,6 +48,12 @@ class QaQuestion(NamedTuple):
     where: str
     # False for a row with room for one answer, whose question may have further rows.
     lists_answers: bool = True
+    is_unanswerable: bool = False
+
+    @property
+    def golds(self) -> list[str]:
+        """The right answers. To a question that has none, it is the empty one."""
+        return [""] if self.is_unanswerable else [answer.text for answer in self.answers]
 
     @property
     def span(self) -> Optional[tuple[int, int]]:
@@ -45,55 +62,73 @@ class QaQuestion(NamedTuple):
 
 
 @dataclass
-class QaSchema:
-    """The options of `QaReader` that give a file its meaning. Prediction needs no answers."""
-
-    own_names: Optional[Mapping[str, Union[int, str]]] = None
-    encoding: str = DEFAULT_ENCODING
-    skip_empty: bool = False
+class QaSchema(Schema[QaQuestion]):
     skip_unaligned: bool = False
-    predicting: bool = False
 
     def __post_init__(self) -> None:
-        self.columns = Columns(COLUMN_NAMES, self.own_names or {}, self.predicting)
+        self._find_columns(COLUMN_NAMES)
 
     def parse(self, record: Record) -> QaQuestion:
-        where, values = record
+        where, values, _ = record
         passage, given, answers = exact_text(values["passage"], "passage", where), None, []
+        is_unanswerable, flag = False, values.get("is_impossible")
         try:
-            if not truth(values.get("is_impossible"), "is_impossible", where):
-                given = unpack(values.get("answers"), where)
+            if not (is_unanswerable := truth(flag, "is_impossible", where)):
+                given = plain(unpack(values.get("answers"), where))
                 answers = parse_answers(given, values.get("answer_start"), passage, where)
+                is_unanswerable = not category(flag) and _lists_nothing(given)
         except InputError:
             if not self.predicting:
                 raise
-        question, id = sentence(values["question"], "question", where), plain(values.get("id"))
-        return QaQuestion(passage, question, answers, id, where, isinstance(given, (list, Mapping)))
+        return QaQuestion(
+            passage,
+            sentence(values["question"], "question", where),
+            answers,
+            identifier(values.get("id")),
+            where,
+            is_unanswerable or isinstance(given, (list, Mapping)),
+            is_unanswerable and not self.predicting,
+        )
 
-    def read(self, path: str) -> Iterator[QaQuestion]:
-        account, doubts, scoring = RowAccount(path), RowAccount(path), not self.predicting
-        rows = map(self.parse, read_records(path, self.columns, self.encoding))
-        for row in _with_answers_joined(rows, path) if scoring else rows:
-            if scoring and not row.answers:
-                account.add(_UNANSWERED, row.where, row.id)
-            elif scoring and self.skip_empty and not (row.passage.strip() and row.question):
-                account.add("with an empty passage or question", row.where, row.id)
-            elif scoring and self.skip_unaligned and row.span is None:
-                account.add(_UNALIGNED, row.where, row.id)
-            else:
-                if scoring and row.span is None:
-                    doubts.add(f"questions {_UNALIGNED}, are scored by its text", row.where, row.id)
-                elif scoring and self.skip_unaligned and row.answers[0].is_one_of_several:
+    def read(
+        self, path: str, purpose: Optional[str] = None, account: Optional[RowAccount] = None
+    ) -> Iterator[QaQuestion]:
+        account, doubts = account or RowAccount(path), RowAccount(path)
+        rows = map(self.parse, self.records(path, purpose, account))
+        for row in rows if self.predicting else _with_answers_joined(rows, path):
+            if not self.predicting and (matter := self._why_left_out(row, purpose)):
+                account.add(matter, row.where, row.id)
+                continue
+            if row.answers and not self.predicting:
+                doubts.used += 1
+                if row.span is None:
+                    doubts.add(f"questions {UNALIGNED}, are scored by its text", row.where, row.id)
+                elif self.skip_unaligned and row.answers[0].is_one_of_several:
                     doubts.add(f"questions {_UNSURE} are trained on the first", row.where, row.id)
-                account.used += 1
-                yield row
+            account.used += 1
+            yield row
 
-        account.check_gold(_UNANSWERED, "answers", self.columns)
+        account.check_gold(UNANSWERED, "answers", self.columns)
         account.close("questions")
-        if _UNANSWERED in account.counts:
-            warn(f"{path}: the scores cover the answerable questions alone.")
+        if not (doubts.used or self.predicting):  # A test file may hide its answers so.
+            raise InputError(f"{path}: there are no answers, so the file serves `predict` alone.")
         if doubts.counts:
             warn(f"{path}: {doubts}.")
+
+    def _why_left_out(self, row: QaQuestion, purpose: Optional[str]) -> Optional[str]:
+        """An unanswerable question counts in a score, but has no span to train on."""
+        if not row.golds:
+            return UNANSWERED
+        if row.is_unanswerable and purpose not in (VALIDATION, TEST):
+            return UNANSWERABLE
+        if self.skip_empty and not (row.passage.strip() and row.question):
+            return EMPTY
+        return UNALIGNED if self.skip_unaligned and row.answers and row.span is None else None
+
+
+def _lists_nothing(answers: object) -> bool:
+    """Hugging Face's SQuAD 2.0 marks an unanswerable question only by an empty list."""
+    return plain(answers.get("text") if isinstance(answers, Mapping) else answers) == []
 
 
 def _with_answers_joined(rows: Iterator[QaQuestion], path: str) -> Iterator[QaQuestion]:

@@ -1,38 +1,42 @@
-"""A model keeps its reader's options, of which some describe its training file alone."""
+"""A model keeps its reader's options, of which some describe its training files alone."""
 
 import json
-import os
-from typing import Any, Optional
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
 
-from allennlp_coverage.common.notices import warn
-from allennlp_coverage.data.formats.files import DEFAULT_ENCODING
-from allennlp_coverage.data.rows.nli_labels import LABELS
+from allennlp_coverage.data.formats.errors import InputError
 
-# The readers' options that describe one file, each with a value that describes any.
-FILE_OPTIONS: dict[str, Any] = {
-    "encoding": DEFAULT_ENCODING,
-    "numeric_labels": list(LABELS),
-    "label_map": {},
-    "columns": {},
-    "split": None,
-}
+# These say how one file is written.
+FILE_OPTIONS = ("columns", "encoding", "label_map", "numeric_labels")
+# These chose rows for one purpose, so they hold for no other, even in the same file.
+ROW_OPTIONS = ("split", "max_instances", "sample")
+
+Options = dict[str, Any]
 
 
-def announce_options(
-    own: list[str], options: dict[str, Any], change: str, path: Optional[str]
-) -> None:
-    """
-    Warns that a reader's `options`, which describe the files `own`, apply to another `path`, or to
-    rows of no file. `change` is a template for the way to set the option `name` to a `value`.
-    """
-    if path is not None and os.path.realpath(path) in map(os.path.realpath, own):
-        return
-    for name, usual in FILE_OPTIONS.items():
-        if options.get(name) not in (None, usual, []) and (
-            path or name not in ("encoding", "split")
-        ):
-            advice = change.format(name=name, value=json.dumps(usual))
-            warn(
-                f"{path or 'The input'} is read with the training data's {name}, "
-                f"{options[name]!r}. If that is wrong for it, {advice}"
-            )
+def file_options(reader: Mapping[str, Any]) -> Options:
+    return {name: reader[name] for name in FILE_OPTIONS if reader.get(name)}
+
+
+def for_other_files(stored: Mapping[str, Any], given: Mapping[str, Any]) -> Options:
+    """A reader's options for files that it was not made for, with those `given` for them."""
+    kept = {key: stored[key] for key in stored if key not in (*FILE_OPTIONS, *ROW_OPTIONS)}
+    earlier = {key: value for key, value in file_options(stored).items() if key not in given}
+    return {**kept, "trained_with": earlier, **given}
+
+
+@contextmanager
+def mentioning(trained_with: object, key: str = "validation_dataset_reader") -> Iterator[None]:
+    """An error within the block also says how to apply the options that were not applied."""
+    try:
+        yield
+    except InputError as error:
+        if not isinstance(trained_with, Mapping) or not trained_with:
+            raise
+        overrides = json.dumps({f"{key}.{name}": value for name, value in trained_with.items()})
+        raise InputError(
+            f"{error} The options of the training data describe its files alone. If they hold "
+            f"here too, give -o '{overrides}', or in Python and in a study's set the same "
+            "options as `reader`."
+        ) from None

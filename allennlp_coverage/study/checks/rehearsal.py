@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import redirect_stderr
 from itertools import chain
 from pathlib import Path
-from typing import Optional
+from typing import Any, Optional
 
 from allennlp.commands.train import TrainModel
 from allennlp.common import Params
@@ -17,8 +17,10 @@ from allennlp.models import Model
 
 from allennlp_coverage.common.configs import Config, as_block, has_stock_trainer, validation_reader
 from allennlp_coverage.common.fingerprints import key_of
-from allennlp_coverage.data.readers.row_reader import RowReader
+from allennlp_coverage.data.readers.row_reader import Part, RowReader
+from allennlp_coverage.data.rows.nli_labels import NON_ENTAILMENT
 from allennlp_coverage.models.cross_encoder import CrossEncoder
+from allennlp_coverage.models.pair_classifier import PairClassifier
 from allennlp_coverage.pretrained import load_model
 from allennlp_coverage.study.planning.errors import concerning
 from allennlp_coverage.study.planning.plan import Cell, Study
@@ -59,10 +61,21 @@ class Rehearsal:
                 with concerning(cell.label):
                     if cell.archive:
                         archive = load_model(cell.archive, cell.config.get("overrides"))
+                        self._check_rule(archive.model)
                         self._try(cell, archive.model, archive.validation_dataset_reader)
                     elif untrained:
                         self._check_training(cell, scratch)
                     self._check_sets(cell)
+
+    def _check_rule(self, model: Model) -> None:
+        if isinstance(model, PairClassifier) and model.scorer.rule.two_way is None:
+            for each in self._study.sets:
+                if NON_ENTAILMENT in each.golds:
+                    raise ConfigurationError(
+                        f"Its answers to {each.name} depend on whether it was trained on two-way "
+                        "labels, which it does not record. Give it overrides: {'model.two_way': "
+                        "true}, or false."
+                    )
 
     def _check_sets(self, cell: Cell) -> None:
         options = validation_reader(cell.prepared)
@@ -140,7 +153,9 @@ def _instances(
 ) -> Iterator[Instance]:
     """Reads every source, yields the instances of the `counted` ones, and fills `sample`."""
     for part, options, path in sources:
-        for instance in _reader(options).read(path):
+        reader = _reader(options)
+        source: Any = Part(path, part) if isinstance(reader, RowReader) else path
+        for instance in reader.read(source):
             if len(sample) < _SAMPLE_SIZE:
                 sample.append(instance)
             if counted is None or part in counted:

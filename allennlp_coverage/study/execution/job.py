@@ -12,6 +12,7 @@ from filelock import FileLock
 
 from allennlp_coverage.common.fingerprints import fingerprint_files
 from allennlp_coverage.common.whole_files import write_whole
+from allennlp_coverage.data.rows.splits import TEST
 from allennlp_coverage.pretrained import load_model
 from allennlp_coverage.study.execution.training import ARCHIVE, ensure_archive
 from allennlp_coverage.study.planning.example_sets import ExampleSet
@@ -50,7 +51,12 @@ class Job:
             "archive": self.run.cell.archive,
             "task": self.sets[0][0].task.name,
             "sets": [
-                {"set": [each.name, each.paths, each.reader], "key": each.key, "by": predictor}
+                {
+                    "set": [each.name, each.paths, each.reader],
+                    "purpose": each.purpose,
+                    "key": each.key,
+                    "by": predictor,
+                }
                 for each, predictor in self.sets
             ],
         }
@@ -86,7 +92,7 @@ def _work(order: JsonDict, files: RunFiles, packages: list[str]) -> None:
     archive = load_model(model, config.get("overrides"), 0 if on_gpu else -1)
     for entry in order["sets"]:
         name, paths, reader = entry["set"]
-        example_set = ExampleSet(name, paths, reader, task)
+        example_set = ExampleSet(name, paths, reader, task, entry.get("purpose", TEST))
         if example_set.key != entry["key"]:
             raise ConfigurationError(f"{name} has changed since the study started.")
         if not _is_answered(files, example_set, entry["by"]):

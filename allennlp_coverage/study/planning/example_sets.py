@@ -1,7 +1,7 @@
 """A development or test set. The study reads it itself, so every model gets the same examples."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,8 +11,11 @@ from allennlp.common import Params
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.configs import Config
 from allennlp_coverage.common.fingerprints import fingerprint_files, key_of
-from allennlp_coverage.data.readers.row_reader import Row, RowReader
+from allennlp_coverage.data.formats.row_account import METRICS, SHARED
+from allennlp_coverage.data.readers.row_reader import Part, Row, RowReader
+from allennlp_coverage.data.rows.splits import TEST, row_key
 from allennlp_coverage.data.text.overlap import plain_words, share_within
+from allennlp_coverage.metrics.answers import as_two_way
 from allennlp_coverage.study.planning.tasks import NLI, Example, Task
 
 # By the share of the hypothesis's words that the premise has. A bound belongs to the bin above it.
@@ -26,10 +29,42 @@ class ExampleSet:
     # Those of `task.file_options` that are set.
     reader: Config
     task: Task
+    # It tells which split of a file is meant.
+    purpose: str = TEST
+    # The places of the rows that a run has seen. Models answer them too, but no score counts them.
+    shared: frozenset[int] = frozenset()
+    # How many of the scored rows are training rows, in a development set that has few others.
+    num_seen: int = 0
+    # A model of two classes is among those compared, so all are scored as it must be.
+    two_way: bool = False
 
     @cached_property
+    def _read(self) -> tuple[list[Row], dict[str, int]]:
+        reader, part = self._reader(), Part([*self.paths], self.purpose)
+        return list(reader.read_rows(part)), reader.left_out(part)
+
+    @property
     def rows(self) -> list[Row]:
-        return list(self._reader().read_rows([*self.paths]))
+        """Those that a model answers."""
+        return self._read[0]
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        """The metrics that count the rows of its files which are not scored."""
+        counts = Counter(self._read[1])
+        counts.update({"left_out": len(self.shared), METRICS[SHARED]: len(self.shared)})
+        return {name: n for name, n in counts.items() if n or name == "left_out"}
+
+    def scored_as(self, **changes: Any) -> "ExampleSet":
+        """A copy that need not read the files again."""
+        changed = replace(self, **changes)
+        vars(changed).update(_read=self._read, key=self.key, files=self.files)
+        return changed
+
+    @cached_property
+    def scored(self) -> list[int]:
+        """The places of `examples` among `rows`."""
+        return [index for index in range(len(self.rows)) if index not in self.shared]
 
     def rows_of_files(self) -> list[Row]:
         """With those that have no label, as `allennlp predict` answers them."""
@@ -45,12 +80,17 @@ class ExampleSet:
 
     @cached_property
     def examples(self) -> list[Example]:
-        return list(map(self.task.to_example, self.rows))
+        """Those that are scored."""
+        rows: list[Any] = [self.rows[index] for index in self.scored]
+        if self.two_way:
+            rows = [row._replace(label=as_two_way(row.label)) for row in rows]
+        return list(map(self.task.to_example, rows))
 
     @cached_property
     def key(self) -> str:
         """Changes with the examples, but not with their file's name or layout."""
-        return key_of([key_of([each.id, each.texts, each.gold]) for each in self.examples])
+        examples = map(self.task.to_example, self.rows)
+        return key_of([key_of([each.id, each.texts, each.gold]) for each in examples])
 
     @cached_property
     def files(self) -> dict[str, str]:
@@ -80,10 +120,11 @@ class ExampleSet:
             members[OVERLAP_BINS[int(5 * share_within(hypothesis, premise))]].append(index)
         return {name: rows for name, rows in members.items() if rows}
 
-    def count_shared(self, other: "ExampleSet") -> int:
-        """How many of these examples have the texts of one of the other set's."""
-        theirs = set(other._texts())
-        return sum(texts in theirs for texts in self._texts())
+    @cached_property
+    def row_keys(self) -> list[bytes]:
+        return list(map(row_key, self.rows))
 
-    def _texts(self) -> Iterator[tuple[str, ...]]:
-        return (tuple(example.texts.values()) for example in self.examples)
+    def count_shared(self, other: "ExampleSet") -> int:
+        """How many of the scored examples have the texts of one of the other set's rows."""
+        theirs = set(other.row_keys)
+        return sum(self.row_keys[index] in theirs for index in self.scored)

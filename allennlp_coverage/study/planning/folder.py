@@ -123,7 +123,9 @@ class StudyFolder:
 def _inputs(study: Study) -> JsonDict:
     return {
         "cells": {
-            cell.label: Params(cell.config).duplicate().as_flat_dict() | cell.files
+            cell.label: Params(cell.config).duplicate().as_flat_dict()
+            | cell.files
+            | dict.fromkeys(cell.rules)
             for cell in study.cells
         },
         "sets": {each.name: each.key for each in study.sets},

@@ -1,5 +1,6 @@
 """Another system's answers, joined to a set's examples."""
 
+import operator
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -8,7 +9,6 @@ from typing import Optional, cast
 import numpy
 
 from allennlp_coverage.common.configs import Config
-from allennlp_coverage.common.notices import warn
 from allennlp_coverage.data.formats.errors import InputError, excerpt
 from allennlp_coverage.data.readers.row_reader import Row
 from allennlp_coverage.data.rows.answer_rows import AnswerRow, AnswerSchema
@@ -26,7 +26,10 @@ def read_given_answers(path: str, example_set: ExampleSet, options: Config) -> A
     classes = classes_of(example_set.reader.get("labels")) if example_set.task is NLI else ()
     rows = _joined(path, list(AnswerSchema(classes, **options).read(path)), example_set)
     if not classes:
-        return Answers([str(row.answer) for row in rows])
+        texts = [str(row.answer) for row in rows]
+        if rows[0].is_vague and all(map(operator.contains, example_set.golds, texts)):
+            raise _is_gold(path, example_set)
+        return Answers(texts)
     _check_same_examples(rows, example_set)
 
     labels, given = list(rows[0].probabilities or ()), [row.answer for row in rows]
@@ -42,14 +45,18 @@ def read_given_answers(path: str, example_set: ExampleSet, options: Config) -> A
         probabilities = numpy.array([[row[label] for label in labels] for row in chances])
         likeliest = [labels[index] for index in probabilities.argmax(axis=1)]
     answers = [str(one or other) for one, other in zip(given, likeliest, strict=True)]
-    if all(row.is_vague for row in rows) and answers == example_set.golds:
-        cause = f"{path}: the column `label` equals the gold in every row of {example_set.name}"
-        if not all(map(is_right, map(str, likeliest), answers)):
-            raise InputError(
-                f"{cause}, but the probabilities do not. Name it `gold` or `prediction`."
-            )
-        warn(f"{cause}. If it is the gold, the system's answers need a column `prediction`.")
+    is_perfect = all(map(is_right, answers, example_set.golds))
+    is_borne_out = labels and all(map(is_right, map(str, likeliest), answers))
+    if is_perfect and all(row.is_vague for row in rows) and not is_borne_out:
+        raise _is_gold(path, example_set)
     return Answers(answers, labels, probabilities)
+
+
+def _is_gold(path: str, example_set: ExampleSet) -> InputError:
+    return InputError(
+        f"{path}: its answers equal the gold in every row of {example_set.name}, so it seems to be "
+        "the gold file. A system's own answers need a column `prediction`."
+    )
 
 
 def _joined(path: str, rows: list[AnswerRow], example_set: ExampleSet) -> list[AnswerRow]:

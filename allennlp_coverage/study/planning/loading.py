@@ -1,20 +1,23 @@
 """From a study's Jsonnet file to its plan."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Optional
 
 from allennlp.common.checks import ConfigurationError
 
-from allennlp_coverage.common.configs import Config
+from allennlp_coverage.common.configs import Config, as_block, validation_reader
 from allennlp_coverage.common.fingerprints import fingerprint_files
-from allennlp_coverage.data.rows.nli_labels import NON_ENTAILMENT
+from allennlp_coverage.data.rows.nli_labels import LABELS, NON_ENTAILMENT, USUAL_NUMBERS, classes_of
+from allennlp_coverage.data.rows.splits import TRAIN, VALIDATION
 from allennlp_coverage.study.planning.cells import SOURCES, cells_of, configs_of, read_jsonnet
 from allennlp_coverage.study.planning.controls import CONTROLS
 from allennlp_coverage.study.planning.errors import check_among, check_distinct, concerning
 from allennlp_coverage.study.planning.example_sets import ExampleSet
 from allennlp_coverage.study.planning.given_answers import read_given_answers
-from allennlp_coverage.study.planning.plan import Study, Variant
+from allennlp_coverage.study.planning.leaks import SeenRows, without_seen
+from allennlp_coverage.study.planning.plan import Cell, Study, Variant
 from allennlp_coverage.study.planning.schema import check_form
 from allennlp_coverage.study.planning.set_options import read_sets
 from allennlp_coverage.study.planning.tasks import CALIBRATED, NLI, TASKS, Task
@@ -35,11 +38,20 @@ def _plan(given: Config, path: Path) -> Study:
     _check_training(given, task)
     variants = _variants(given, sizes, path.parent)
     cells = [cell for each in variants if each.source != "control" for cell in each.cells]
-    dev, *tests = sets = read_sets([given["dev"], *given["tests"]], cells, task)
+    sets = read_sets([given["dev"], *given["tests"]], cells, task)
     for index, each in enumerate(given["variants"]):
         if "predictions" in each:
             with concerning(each["name"]):
                 variants[index] = _with_answers(variants[index], each, sets)
+
+    seen, has_grid = SeenRows(task), any(each.is_grid for each in variants)
+    sets = without_seen(sets, cells, seen, has_grid)
+    for cell in (cell for each in variants for cell in each.cells if not cell.archive):
+        for each in (cell, *cell.smaller.values()):
+            each.rules.extend(_newer_rules(cell, seen))
+    if task is NLI:
+        sets = [each.scored_as(two_way=_needs_two_way(each, variants)) for each in sets]
+    dev, *tests = sets
 
     metrics = given.get("metrics", list(task.default_metrics))
     select_by = given.get("select_by", task.select_by)
@@ -126,6 +138,28 @@ def _with_answers(variant: Variant, entry: Config, sets: list[ExampleSet]) -> Va
     options = entry.get("reader", {})
     answers = {name: read_given_answers(paths[name], by_name[name], options) for name in paths}
     return replace(variant, given=answers, files=fingerprint_files([*paths.values()], "path"))
+
+
+def _newer_rules(cell: Cell, seen: SeenRows) -> Iterator[str]:
+    """Where one of these applies, a run that an earlier release trained is another model."""
+    if seen.of(cell, TRAIN).has_splits or seen.of(cell, VALIDATION).has_splits:
+        yield "one split of a file is read"
+    found, stated = (as_block(each["dataset_reader"]) for each in (cell.prepared, cell.config))
+    if found.get("labels") and "labels" not in stated and {*found["labels"]} < USUAL_NUMBERS.keys():
+        yield "two numbers are classes of their own"
+
+
+def _needs_two_way(example_set: ExampleSet, variants: list[Variant]) -> bool:
+    """Otherwise a model of two classes would gain merely by having the easier task."""
+    classes = [
+        classes_of(validation_reader(cell.prepared).get("labels"))
+        for variant in variants
+        for cell in variant.cells
+    ]
+    given = [each.given[example_set.name] for each in variants if example_set.name in each.given]
+    answers = [*classes, *([*each.given, *each.labels] for each in given)]
+    is_three_way = not set(example_set.golds).isdisjoint(LABELS[1:])
+    return is_three_way and any(NON_ENTAILMENT in each for each in answers)
 
 
 def _label_aucs(sets: list[ExampleSet]) -> list[str]:

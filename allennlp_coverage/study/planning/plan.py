@@ -31,6 +31,8 @@ class Cell:
     # For the learning curve: the same cell on a sample of each size.
     smaller: dict[int, "Cell"] = field(default_factory=dict)
     size: Optional[int] = None
+    # The rules for reading its data that earlier releases lacked, where they make a difference.
+    rules: list[str] = field(default_factory=list)
 
     @property
     def label(self) -> str:
@@ -60,7 +62,7 @@ class Run:
     @cached_property
     def key(self) -> str:
         """Equal for runs that train the same model, whatever they are called."""
-        return key_of([self.config, self.cell.files])
+        return key_of([self.config, self.cell.files, *self.cell.rules])
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """The options that a set is read with: its own, and else those of the variants' readers."""
 
 import json
+import os
 
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader
@@ -8,7 +9,8 @@ from allennlp.data import DatasetReader
 from allennlp_coverage.common.configs import Config, data_paths, validation_reader
 from allennlp_coverage.data.readers.row_reader import RowReader
 from allennlp_coverage.data.rows.nli_labels import TWO_LABELS
-from allennlp_coverage.data.rows.stored_options import announce_options
+from allennlp_coverage.data.rows.splits import TEST, VALIDATION
+from allennlp_coverage.data.rows.stored_options import for_other_files
 from allennlp_coverage.study.planning.errors import check_among, concerning
 from allennlp_coverage.study.planning.example_sets import ExampleSet
 from allennlp_coverage.study.planning.plan import Cell
@@ -25,7 +27,8 @@ def read_sets(given: list[Config], cells: list[Cell], task: Task) -> list[Exampl
     if not cells and task is NLI:
         with concerning(given[0]["name"]):
             options, own = [_found_labels(given[0])], []
-    return [_example_set(each, options, task, own) for each in given]
+    purposes = [VALIDATION] + [TEST] * len(given[1:])
+    return [_example_set(*each, options, task, own) for each in zip(given, purposes, strict=True)]
 
 
 def _our_reader(cell: Cell, task: Task) -> Config:
@@ -49,7 +52,8 @@ def _found_labels(dev: Config) -> Config:
     """With no model to name the classes, the development set does, as a training file would."""
     check_among(dev.get("reader", {}), NLI.file_options, "A set's reader option")
     reader = {"type": "coverage_nli"} | dev.get("reader", {})
-    settle_labels(config := {"dataset_reader": reader, "train_data_path": dev["path"]})
+    config: Config = {"dataset_reader": reader, "train_data_path": dev["path"]}
+    settle_labels(config, purpose=VALIDATION)
     found = config["dataset_reader"]
     return {
         key: found[key]
@@ -59,26 +63,29 @@ def _found_labels(dev: Config) -> Config:
 
 
 def _example_set(
-    given: Config, readers: list[Config], task: Task, trained_on: list[str]
+    given: Config, purpose: str, readers: list[Config], task: Task, trained_on: list[str]
 ) -> ExampleSet:
     """A set is read as `allennlp evaluate` would read it, but for the options that it states."""
     with concerning(given["name"]):
-        options = dict(given.get("reader", {}))
-        check_among(options, task.file_options, "A set's reader option")
-        for name in sorted(set(task.file_options) - set(options)):
-            values = {json.dumps(reader.get(name), sort_keys=True) for reader in readers}
+        stated = given.get("reader", {})
+        check_among(stated, task.file_options, "A set's reader option")
+        paths = [given["path"]] if isinstance(given["path"], str) else given["path"]
+        is_own = set(map(os.path.realpath, paths)) <= set(map(os.path.realpath, trained_on))
+        inherited = {}
+        for name in sorted(set(task.file_options) - set(stated)):
+            if name == "split" and not (is_own and purpose == VALIDATION):
+                continue
+            values = {json.dumps(reader.get(name) or None, sort_keys=True) for reader in readers}
             if len(values) > 1:
                 raise ConfigurationError(
                     f"The variants' readers differ in `{name}`, so the set's `reader` must give it."
                 )
-            options[name] = readers[0].get(name) if readers else None
+            if readers and readers[0].get(name) is not None:
+                inherited[name] = readers[0][name]
+        if stated.get("labels") and not str(stated["labels"][0]).isdecimal():
+            stated = {"numeric_labels": stated["labels"]} | stated
+        options = inherited | stated if is_own else for_other_files(inherited, stated)
         options = {name: value for name, value in options.items() if value is not None}
-        paths = [given["path"]] if isinstance(given["path"], str) else given["path"]
-        inherited = {name: options[name] for name in options.keys() - given.get("reader", {})}
-        for path in paths:
-            announce_options(
-                trained_on, inherited, "give the set reader: {{{name}: {value}}}", path
-            )
-        example_set = ExampleSet(given["name"], paths, options, task)
+        example_set = ExampleSet(given["name"], paths, options, task, purpose)
         example_set.key, example_set.files  # noqa: B018  Read now, so that errors name the set.
         return example_set

@@ -50,7 +50,7 @@ def _nli_example(row: NliPair) -> Example:
 
 def _qa_example(row: QaQuestion) -> Example:
     texts = {"question": row.question, "passage": row.passage}
-    return Example(row.id, texts, [answer.text for answer in row.answers], row.passage, [])
+    return Example(row.id, texts, row.golds, row.passage, [])
 
 
 NLI = Task(
@@ -76,7 +76,7 @@ NLI = Task(
 QA = Task(
     name="qa",
     reader=QaReader,
-    file_options=("columns", "encoding", "skip_empty"),
+    file_options=("columns", "encoding", "split", "skip_empty"),
     to_example=_qa_example,
     predictor=QaPredictor,
     score=score_answer,

@@ -122,6 +122,10 @@ def warnings(results: StudyResults, root: Path = Path()) -> Iterator[str]:
     for failure in results["failures"]:
         yield f"Failed: {failure['run']}. {failure['cause']} (log: {root / failure['log']})"
     for each in results["sets"]:
+        if seen := each["left_out"].get("left_out_shared"):
+            yield f"Rows of {each['name']} that a run has seen, and no score counts: {seen:,}."
+        if seen := each["training_rows"]:
+            yield f"{each['name']} has {seen:,} training rows, so it shows only how well they fit."
         if shared := each["shared_with_dev"]:
             yield f"Examples of {each['name']} that are also in the development set: {shared:,}."
     yield from results.get("warnings", [])

@@ -19,6 +19,8 @@ _METRIC_TITLES = {
     "em": "EM",
     "f1": "F1",
     "raw_em": "raw EM",
+    "em_answerable": "EM on answerable questions",
+    "f1_answerable": "F1 on answerable questions",
     "auc": "AUC",
     "ece": "ECE",
     "macro_f1": "macro F1",
@@ -40,7 +42,13 @@ def metric_title(metric: str, capital: bool = False) -> str:
 
 
 def set_title(described: SetResult) -> str:
-    return described["name"] + (" (dev)" if described["role"] == "dev" else "")
+    marks = {
+        "dev": described["role"] == "dev",
+        "training rows": described.get("training_rows"),
+        "two-way": described.get("two_way"),
+    }
+    shown = ", ".join(mark for mark, applies in marks.items() if applies)
+    return f"{described['name']} ({shown})" if shown else described["name"]
 
 
 def by_metric(results: StudyResults) -> list[StudyResults]:
@@ -167,13 +175,13 @@ def further_scores(results: StudyResults) -> Iterator[Table]:
     """For each set, the metrics that have no table of their own."""
     variants = results["variants"]
     for each in results["sets"]:
-        had = (metric for v in variants for metric in v["scores"].get(each["name"], ()))
+        had = [metric for v in variants for metric in v["scores"].get(each["name"], ())]
         rows = [
             [metric_title(metric, True), *(_mean(v, each["name"], metric) for v in variants)]
             for metric in dict.fromkeys(had)
             if metric not in each["subset_counts"] and metric not in results["metrics"]
         ]
-        if rows and results["task"] == "nli":
+        if rows and (results["task"] == "nli" or "f1_answerable" in had):
             yield Table([each["name"], *(v["name"] for v in variants)], rows)
 
 
@@ -213,11 +221,12 @@ def data(results: StudyResults) -> Table:
             each["name"],
             ", ".join(f"{path} ({sha256[:8]})" for path, sha256 in each["files"].items()),
             f"{each['count']:,}",
+            f"{each['left_out']['left_out']:,}",
             f"{each['clusters']:,}",
         ]
         for each in results["sets"]
     ]
-    return Table(["Set", "Files (start of SHA-256)", "Examples", sources], rows, 2)
+    return Table(["Set", "Files (start of SHA-256)", "Examples", "Left out", sources], rows, 2)
 
 
 def _mean(variant: VariantResult, set_name: str, metric: str) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from allennlp_coverage.calibration.worth import FITTED_ROWS
 from allennlp_coverage.common import notices
-from allennlp_coverage.data.rows.nli_labels import LABELS, NON_ENTAILMENT
 from allennlp_coverage.study.planning.folder import StudyFolder
 from allennlp_coverage.study.planning.plan import Run, Study, Variant
 from allennlp_coverage.study.planning.tasks import CALIBRATED, NLI
@@ -49,7 +48,7 @@ def _of_answers(study: Study, scores: Mapping[str, SetScores], index: int) -> It
             answers, golds = set(scores[each.name].answers[index]), set(each.golds)
             if each is study.dev and len(answers) == 1 < len(golds):
                 yield f"The model gives one answer to every row of {each.name}."
-            if NON_ENTAILMENT in answers and golds & set(LABELS[1:]):
+            if each.two_way:
                 yield f"In {each.name}, neutral and contradiction count as one class."
 
 

@@ -22,9 +22,8 @@ def write_predictions(path: Path, example_set: ExampleSet, answers: Answers) -> 
 
 
 def _rows(example_set: ExampleSet, answers: Answers) -> Iterator[JsonDict]:
-    for index, (example, answer) in enumerate(
-        zip(example_set.examples, answers.given, strict=True)
-    ):
+    examples = map(example_set.task.to_example, example_set.rows)
+    for index, (example, answer) in enumerate(zip(examples, answers.given, strict=True)):
         row = {"id": example.id, "prediction": answer, "gold": example.gold}
         if answers.probabilities is not None:
             chances = answers.probabilities[index].tolist()
@@ -41,7 +40,7 @@ def is_first_format(path: Path, example_set: ExampleSet) -> bool:
 
 
 def read_answers(path: Path, example_set: ExampleSet) -> Answers:
-    count, given, labels, probabilities = len(example_set.examples), [], [], None
+    count, given, labels, probabilities = len(example_set.rows), [], [], None
     try:
         with path.open("rb") as file:
             for index, row in enumerate(map(json.loads, file)):

@@ -86,6 +86,12 @@ class SetResult(_ForPairs):
     reader: Config
     fingerprint: str
     count: int
+    # The metrics that count the rows which are not scored.
+    left_out: dict[str, int]
+    # How many of the scored ones are training rows.
+    training_rows: int
+    # Whether neutral and contradiction count as one class, for every variant.
+    two_way: bool
     clusters: int
     shared_with_dev: Optional[int]
     subset_counts: dict[str, int]

@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
 
 import numpy
 
 from allennlp_coverage.calibration.worth import calibrated_accuracy
 from allennlp_coverage.data.rows.nli_labels import NON_ENTAILMENT, classes_of
-from allennlp_coverage.metrics.answers import Answers
+from allennlp_coverage.metrics.answers import Answers, as_two_way
 from allennlp_coverage.metrics.class_scores import ClassScores
+from allennlp_coverage.metrics.qa import NO_ANSWER, score_answer
 from allennlp_coverage.study.planning.example_sets import ExampleSet
-from allennlp_coverage.study.planning.tasks import CALIBRATED, NLI
+from allennlp_coverage.study.planning.tasks import CALIBRATED, NLI, QA
 from allennlp_coverage.study.scoring.results_format import Summary
 
 # In a confusion matrix, for whatever a model writes that is no label.
@@ -28,7 +30,8 @@ class SetScores:
         self.answers: list[Sequence[str]] = []
         self.has_probabilities = True
         values, rows = [], []
-        for answers in runs:
+        for whole in runs:
+            answers = whole.take(example_set.scored) if example_set.shared else whole
             self.answers.append(answers.given)
             self.has_probabilities &= answers.probabilities is not None
             of_run, by_row = self._score(answers)
@@ -48,7 +51,9 @@ class SetScores:
 
     def _score(self, answers: Answers) -> tuple[dict[str, float], dict[str, numpy.ndarray]]:
         task, golds = self._set.task, self._set.golds
-        scores = list(map(task.score, answers.given, golds))
+        may_abstain = task is QA and NO_ANSWER in golds
+        score = partial(score_answer, may_abstain=True) if may_abstain else task.score
+        scores = list(map(score, answers.given, golds))
         rows = {metric: numpy.array([row[metric] for row in scores]) for metric in scores[0]}
         if (
             CALIBRATED in self._compared
@@ -56,6 +61,9 @@ class SetScores:
         ):
             rows[CALIBRATED] = found
         values = {metric: float(row.mean()) for metric, row in rows.items()}
+        if may_abstain:
+            answerable = [gold != NO_ANSWER for gold in golds]
+            values |= {f"{n}_answerable": float(rows[n][answerable].mean()) for n in ("em", "f1")}
         if task is NLI:
             classes = ClassScores(answers, golds)
             values |= classes.values
@@ -79,7 +87,8 @@ class SetScores:
         labels = {*classes_of(self._set.reader.get("labels")), NON_ENTAILMENT}
         counts: Counter[tuple[str, str]] = Counter()
         for given in self.answers:
-            known = (answer if answer in labels else NO_LABEL for answer in given)
+            merged = map(as_two_way, given) if self._set.two_way else given
+            known = (answer if answer in labels else NO_LABEL for answer in merged)
             counts.update(zip(self._set.golds, known, strict=True))
         matrix: dict[str, dict[str, float]] = {}
         for (gold, answer), count in sorted(counts.items()):

@@ -64,7 +64,7 @@ def test_a_cut_off_download(write):
 
 
 def test_no_usable_row_in_training(write):
-    with pytest.raises(InputError, match="no row is usable: 1 with an empty sentence"):
+    with pytest.raises(InputError, match="no row is usable: 1 with an empty text"):
         list(NliReader(skip_empty=True).read(write("premise,hypothesis,label\n,b,e\n")))
 
 

@@ -13,11 +13,12 @@ from allennlp_coverage.data.readers.qa_reader import QaReader
 from tests.data.formats.test_qa_layouts import LAYOUTS
 
 ROW = {"premise": 'A "cat" sat.', "hypothesis": "It sat", "label": 0, "genre": "x", "id": 1}
+PAIRS = NliReader(numeric_labels=["e", "n", "c"])
 SAMPLES = {
-    "lines": (NliReader().read, f"{json.dumps(ROW)}\n" * 2),
-    "array": (NliReader().read, json.dumps([ROW, ROW], indent=1)),
-    "csv": (NliReader().read, 'Title\npremise,hypothesis,label\n"a, ""b""\nc",d,e\nf,g,1\n'),
-    "tsv": (NliReader().read, 'premise\thypothesis\tlabel\n"a\nb"\t"c\tneutral\nd\te\t2\n'),
+    "lines": (PAIRS.read, f"{json.dumps(ROW)}\n" * 2),
+    "array": (PAIRS.read, json.dumps([ROW, ROW], indent=1)),
+    "csv": (PAIRS.read, 'Title\npremise,hypothesis,label\n"a, ""b""\nc",d,e\nf,g,1\n'),
+    "tsv": (PAIRS.read, 'premise\thypothesis\tlabel\n"a\nb"\t"c\tneutral\nd\te\t2\n'),
     "vectors": (read_vectors, "2 3\ncat 0.1 -2 3e-1\n. . . 1 2 3\n"),
 } | {name: (QaReader().read, text) for name, text in LAYOUTS.items()}
 

@@ -138,7 +138,7 @@ def test_words_that_look_like_missing_values_are_text(write, text):
 
 
 def test_a_json_number_is_text(write):
-    path = write('{"premise": 1984, "hypothesis": 0, "label": 0}')
+    path = write('{"premise": 1984, "hypothesis": 0, "label": "e"}')
     assert read(path) == [("1984", "0", "entailment")]
 
 

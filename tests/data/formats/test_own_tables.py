@@ -56,7 +56,7 @@ def test_a_title_and_a_class_with_a_columns_name(write):
 
 
 def test_a_row_of_numbers_is_no_header(write):
-    path = write("2\tA b\tC\t1\n3\tD\tE\t0\n")
+    path = write("2\tA b\tC\t1\n3\tD\tE\t0\n4\tF\tG\t2\n")
     assert read(path, columns={"premise": 1, "hypothesis": 2, "label": 3})[0][:2] == ("A b", "C")
 
 
@@ -139,11 +139,11 @@ def test_a_cell_without_a_value_is_named(cell, cause, tmp_path):
 
 
 def test_a_formulas_stored_value_is_read(tmp_path):
-    path = workbook(tmp_path / "a.xlsx", [HEADER, ("a", "b", "=1+1")])
+    path = workbook(tmp_path / "a.xlsx", [HEADER, ("a", "=1+1", "c")])
     with zipfile.ZipFile(path) as old, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as new:
         for name in old.namelist():
             new.writestr(name, re.sub(rb"<v ?/>|<v></v>", b"<v>2</v>", old.read(name)))
-    assert read(tmp_path / "b.xlsx") == [("a", "b", "contradiction")]
+    assert read(tmp_path / "b.xlsx") == [("a", "2", "contradiction")]
 
 
 def test_a_workbook_past_the_limit_is_refused(tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ def test_unanswerable_questions_are_counted_and_still_predicted(write, caplog):
     rows = [row(), row(answers=[], plausible_answers=["cat"]), row(is_impossible=True)]
     path = write(json_lines(rows))
     assert len(read_questions(path)) == 1
-    assert "left out: 2 without an answer" in caplog.text
+    assert "left out: 2 that the passage cannot answer" in caplog.text
     assert "the scores cover the answerable questions alone" in caplog.text
     assert len(list(QaReader().for_prediction().read(path))) == 3
 
@@ -41,7 +41,7 @@ def test_part_of_a_token_is_trained_on_as_the_whole(write):
 def test_an_empty_text_is_skipped_in_training_and_named_elsewhere(write, caplog):
     path = write(json_lines([row(), row(question=" ")]))
     assert len(read_questions(path, skip_empty=True)) == 1
-    assert "left out: 1 with an empty passage or question" in caplog.text
+    assert "left out: 1 with an empty text" in caplog.text
     with pytest.raises(InputError, match="line 2: the question is empty"):
         read_questions(path)
 

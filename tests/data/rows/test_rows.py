@@ -31,16 +31,16 @@ def labelled(*labels):
     ],
 )
 def test_label_spellings(write, label, spellings):
-    assert [row[2] for row in read(write(labelled(*spellings)))] == [label] * len(spellings)
+    rows = read(write(labelled(0, 1, 2, *spellings)))[3:]
+    assert [row[2] for row in rows] == [label] * len(spellings)
 
 
-def test_numbers_can_mean_other_labels(write, caplog):
+def test_numbers_can_mean_other_labels(write):
     path = write(labelled(0, 1))
     two_way = read(path, numeric_labels=["entailment", "not_entailment"])
     assert [row[2] for row in two_way] == ["entailment", "non-entailment"]
-    assert "two-way" not in caplog.text
-    assert [row[2] for row in read(path)] == ["entailment", "neutral"]
-    assert "If it is a two-way set, set the reader's `numeric_labels`" in caplog.text
+    with pytest.raises(InputError, match="`numeric_labels` lists the meanings"):
+        read(path)
 
 
 def test_unlabelled_rows_are_counted_and_kept_for_prediction(write, caplog):
@@ -66,18 +66,16 @@ def test_label_order_does_not_come_from_the_file(write):
 def test_only_training_skips_an_empty_sentence(write, caplog):
     path = write(HEAD + "a,b,e\n\na, ,e\n")
     assert read(path, skip_empty=True) == [("a", "b", "entailment")]
-    assert "1 with an empty sentence" in caplog.text
+    assert "1 with an empty text" in caplog.text
     for options in ({}, {"skip_empty": True, "predicting": True}):
         with pytest.raises(InputError, match="line 4: the hypothesis is empty"):
             read(path, **options)
 
 
-def test_splits(write, caplog):
+def test_splits(write):
     path = write("sentence_A,sentence_B,label,SemEval_set\na,b,e,TRAIN\nc,d,n,TEST\n")
     assert read(path, split="test") == [("c", "d", "neutral")]
-    assert "all are read" not in caplog.text
-    assert len(read(path)) == 2
-    assert "holds the splits ['test', 'train'], and all are read" in caplog.text
+    assert len(read(path, split="all")) == 2
     with pytest.raises(InputError, match=r"no row is in the split 'dev'.*'test', 'train'"):
         read(path, split="dev")
     with pytest.raises(InputError, match="no column for the split"):

@@ -67,7 +67,7 @@ def test_the_last_row_of_each_file_is_checked(name, bench, capsys):
 def test_no_run_may_read_a_test_set(key, bench, capsys):
     copy = shutil.copy(bench.path("test.tsv"), bench.path("other name.tsv"))
     bench.study["variants"][1]["config"][key] = [bench.path("dev.tsv"), copy]
-    assert f"its {key} holds the test set Test" in refusal(bench, capsys)
+    assert f"Test: 90 of its 90 examples are in the {key} of covered" in refusal(bench, capsys)
 
 
 def test_a_test_set_may_not_be_the_development_set(bench, capsys):
@@ -75,7 +75,7 @@ def test_a_test_set_may_not_be_the_development_set(bench, capsys):
     assert "38 of its 40 examples are in the development set" in refusal(bench, capsys)
     bench.write_rows("part.tsv", slice(10, 50))
     assert bench.run() == 0
-    assert "also in the development set: 30." in capsys.readouterr().out
+    assert bench.results["sets"][1]["count"] == 10  # The others have chosen the best epoch.
 
 
 def test_splits_of_one_file_are_different_sets(bench, write):

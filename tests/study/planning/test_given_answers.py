@@ -112,7 +112,7 @@ def test_ids_that_the_set_repeats_need_its_order(read):
         ("p_e,p_n,p_c\n2.5,-1,0\n", WITH_IDS, "Logits need"),
         ("p_e,p_n,p_c\nnan,1,0\n", WITH_IDS, "from 0 to 1"),
         ("p_e,p_n\n.5,.2\n", WITH_IDS, "sum to 0.7"),
-        ("label,p_e,p_n\ne,1,0\nn,1,0\nn,1,0\n", WITH_IDS, "equals the gold in every row"),
+        ("label,p_e,p_n\ne,1,0\nn,1,0\nn,1,0\n", WITH_IDS, "equal the gold in every row"),
         (
             lines({"label": E, "probs": {E: 1}}, {"label": E}, {"label": E}),
             WITH_IDS,

@@ -23,6 +23,7 @@ def assert_as_evaluated(bench, name, data):
     described = bench.results["sets"][1]
     found = {key: each["mean"] for key, each in bench.variant(name)["scores"]["Test"].items()}
     found |= {key: described[key] for key in ("count", "majority_accuracy") if key in described}
+    found |= described["left_out"]
     del expected["loss"]
     assert {key: found[key] for key in expected} == pytest.approx(expected, abs=1e-5)
 
@@ -62,10 +63,10 @@ def test_question_answering(bench):
         assert_as_evaluated(bench, name, test)
 
 
-def test_a_set_is_read_with_the_variants_options(bench, write):
-    options = {"columns": {"premise": "a", "hypothesis": "b"}, "numeric_labels": ["c", "n", "e"]}
+def test_a_set_may_have_the_variants_columns(bench, write):
+    options = {"columns": {"premise": "a", "hypothesis": "b"}}
     bench.study["variants"] = [{"name": "plain", "config": bench.model(reader=options)}]
-    bench.study["tests"][0]["path"] = write("a;b;label\nx;y;0\n")
+    bench.study["tests"][0]["path"] = write("a;b;label\nx;y;c\n")
     assert bench.run() == 0
     assert bench.results["sets"][1]["subset_counts"] == {"recall_contradiction": 1}
 
@@ -112,7 +113,7 @@ def test_a_stock_model_from_its_own_file(labels, predictor, code, bench, write, 
     write(json.dumps(config), "mine.json")
     variant = {"name": "plain", "config": "mine.json"}
     bench.study["variants"] = [variant | ({"predictor": predictor} if predictor else {})]
-    bench.study["tests"][0]["path"] = write("premise,hypothesis,label\na b,yes,e\nb,no,c\nb a,no,n")
+    bench.study["tests"][0]["path"] = write("premise,hypothesis,label\na,yes,e\nb,no,c\nb a,no,n")
 
     assert bench.run() == code
 
