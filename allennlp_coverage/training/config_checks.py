@@ -54,12 +54,8 @@ def check_config(config: Config) -> None:
         if key.rpartition(".")[2] in _COUNTS and isinstance(value, (int, float)) and value < 1:
             raise ConfigurationError(f"{key} must be at least 1, not {value}.")
 
-    scheduler = as_block(as_block(config.get("trainer")).get("learning_rate_scheduler"))
-    if scheduler.get("type") == "reduce_on_plateau" and config.get("validation_data_path") is None:
-        raise ConfigurationError(
-            "The scheduler reduce_on_plateau follows a development set. Give the config function "
-            "`dev`, or choose another trainer.learning_rate_scheduler."
-        )
+    if config.get("validation_data_path") is None:
+        check_scheduler_without_dev(as_block(config.get("trainer")))
 
     for part in ("train", "validation", "test"):
         reader = config.get("dataset_reader") if part == "train" else validation_reader(config)
@@ -67,6 +63,14 @@ def check_config(config: Config) -> None:
             paths = config.get(f"{part}_data_path")
             for path in () if isinstance(paths, dict) else always_iterable(paths):
                 locate(str(path))
+
+
+def check_scheduler_without_dev(trainer: Config) -> None:
+    if as_block(trainer.get("learning_rate_scheduler")).get("type") == "reduce_on_plateau":
+        raise ConfigurationError(
+            "The scheduler reduce_on_plateau follows a development set. Give the config function "
+            "a `dev` whose rows are not trained on, or set trainer.learning_rate_scheduler."
+        )
 
 
 def _check_keys(block: str, given: Config, known: Collection[str]) -> None:

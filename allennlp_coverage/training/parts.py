@@ -14,6 +14,7 @@ from allennlp_coverage.common import notices
 from allennlp_coverage.common.configs import Config, registered, validation_reader
 from allennlp_coverage.data.readers.row_reader import Part, RowReader
 from allennlp_coverage.data.rows.splits import MOST_SHARED, TEST, TRAIN, VALIDATION, row_key
+from allennlp_coverage.training.config_checks import check_scheduler_without_dev
 
 _stock_loaders = util.data_loaders_from_params
 
@@ -54,6 +55,7 @@ def held_out(given: Mapping[str, Any]) -> tuple[Config, dict[str, int]]:
                 f"{outcome}."
             )
         if keys and shared == len(keys):
+            check_scheduler_without_dev(given["trainer"]._params.params)
             changes["validation_data_path"] = None
             dropped = {"count": 0, "left_out": shared, "left_out_shared": shared}
             if counted := given.get("datasets_for_vocab_creation"):

@@ -19,7 +19,11 @@ def test_the_papers_configs_train_with_tiny_elmo(name, features, write, tmp_path
     ]
     (tmp_path / "data" / "multinli_1.0").mkdir(parents=True)
     for part, size in (("train", 4), ("dev_matched", 3), ("dev_mismatched", 2)):
-        write("\n".join(rows[:size]), f"data/multinli_1.0/multinli_1.0_{part}.jsonl")
+        text = "\n".join(rows[:size])
+        write(
+            text if part == "train" else text.replace('1": "', '1": "So, '),
+            f"data/multinli_1.0/multinli_1.0_{part}.jsonl",
+        )
     monkeypatch.chdir(tmp_path)
     config = Params.from_file(ROOT / "training_config" / "paper" / f"{name}.jsonnet").as_dict()
     config["model"]["text_field_embedder"]["token_embedders"]["elmo"] |= write_elmo(tmp_path)
@@ -57,9 +61,9 @@ def test_the_papers_other_configs_train_on_tiny_files(name, features, write, tmp
         (tmp_path / "data" / folder).mkdir(parents=True)
     pair = json.dumps({"premise": "The cat sat.", "hypothesis": "A cat", "label": "e"})
     for part in ("train", "dev_matched", "dev_mismatched"):
-        write(pair, f"data/multinli_1.0/multinli_1.0_{part}.jsonl")
+        write(pair.replace("cat", part), f"data/multinli_1.0/multinli_1.0_{part}.jsonl")
     for part in ("train", "dev"):
-        write(LAYOUTS["SQuAD"], f"data/squad/{part}-v1.1.json")
+        write(LAYOUTS["SQuAD"].replace("?", f" {part}?"), f"data/squad/{part}-v1.1.json")
     write("cat" + " 0.1" * 100, "data/glove.6B.100d.txt")
     write("cat" + " 0.1" * 300, "data/glove.840B.300d.txt")
     write("2gram-at" + " 0.1" * 100, "data/charNgram.txt")

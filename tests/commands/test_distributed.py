@@ -53,8 +53,11 @@ def write_rows(folder):
     pairs = [dict(zip(lines[0].split("\t"), line.split("\t"), strict=True)) for line in lines[1:]]
     questions = map(json.loads, (DEMO / "qa_dev.jsonl").read_text().splitlines())
     for name, rows in (("nli", pairs), ("qa", list(questions))):
-        numbered = (json.dumps(row | {"id": index}) for index, row in enumerate(rows[:ROWS]))
-        (folder / name).write_text("\n".join(numbered))
+        numbered = [json.dumps(row | {"id": index}) for index, row in enumerate(rows)]
+        (folder / name).write_text("\n".join(numbered[:ROWS]))
+        # Its first row is a training row.
+        (folder / f"{name}_dev").write_text("\n".join(numbered[ROWS - 1 : 2 * ROWS]))
+        (folder / f"{name}_unseen").write_text("\n".join(numbered[ROWS : 2 * ROWS]))
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +67,7 @@ def trained(tmp_path_factory):
     runs = []
     for name, make_config in CONFIGS.items():
         data = str(root / ("nli" if name in ("esim", "mqan_nli") else "qa"))
-        config = make_config(coverage="paper", train=data, dev=data)
+        config = make_config(coverage="paper", train=data, dev=f"{data}_dev")
         del config["evaluation"]
         config["trainer"] |= {"num_epochs": 2, "callbacks": ["note_shard"]}
         (config["data_loader"].get("batch_sampler") or config["data_loader"])["batch_size"] = (
@@ -95,8 +98,8 @@ def test_uneven_shards_are_disjoint_and_complete_and_training_ends(name, trained
 @pytest.mark.parametrize("name", ["esim", "mqan_nli"])
 def test_the_development_scores_are_those_of_one_process(name, trained):
     metrics = json.loads((trained / name / "metrics.json").read_text())
-    expected = allennlp_coverage.load(trained / name).evaluate(trained / "nli")
-    del expected["loss"]
+    expected = allennlp_coverage.load(trained / name).evaluate(trained / "nli_unseen")
+    del expected["loss"], expected["left_out"]
     assert {"auc", "auc_neutral", "macro_f1", "ece"} < set(expected)
     found = {key: metrics[f"best_validation_{key}"] for key in expected}
     assert found == pytest.approx(expected, abs=1e-4)

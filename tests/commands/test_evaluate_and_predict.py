@@ -49,7 +49,7 @@ def test_evaluate_can_write_its_predictions(nli_archive, write, tmp_path):
 def test_json_input_with_any_known_names(nli_archive, write, tmp_path):
     lines = [
         {"pairID": 0, "sentence1": "A goat eats.", "sentence2": "A goat", "gold_label": "-"},
-        {"Context": "Other words", "Hypothesis": "entirely", "label": 1},
+        {"Context": "Other words", "Hypothesis": "entirely", "label": "N"},
         {"uid": "x", "sentence_A": "A goat eats.", "sentence_B": "A goat"},
     ]
     path = write("\ufeff" + "\r\n".join(map(json.dumps, lines)))
