@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Optional, Union, cast
 
-from allennlp_coverage.installation import is_export, missing_allennlp
+from allennlp_coverage.common.installation import is_export, missing_allennlp
 
 if TYPE_CHECKING:
-    from allennlp_coverage.data.formats.given_rows import Data
-    from allennlp_coverage.trained_model import TrainedModel
+    from allennlp_coverage.archives.backend import TrainedModel
+    from allennlp_coverage.tables.given_rows import Data
 
 __version__ = "0.3.0"
 
@@ -33,12 +33,12 @@ def load(
     torch nor AllenNLP.
     """
     if is_export(archive):
-        from allennlp_coverage.runtime.exported_model import ExportedModel
+        from allennlp_coverage.runtime.onnx import ExportedModel
 
         return cast("TrainedModel", ExportedModel(archive, overrides, cuda_device, labels))
     _import_plugin()
-    from allennlp_coverage.pretrained import load_model
-    from allennlp_coverage.trained_model import TrainedModel
+    from allennlp_coverage.archives.backend import TrainedModel
+    from allennlp_coverage.archives.pretrained import load_model
 
     return TrainedModel(load_model(os.fspath(archive), overrides, cuda_device, labels), archive)
 
@@ -68,7 +68,7 @@ def train(
     force, recover : as for `allennlp train`.
     """
     _import_plugin()
-    from allennlp_coverage.common.quiet import quiet
+    from allennlp_coverage.common.notices import quiet
     from allennlp_coverage.training.from_python import train_in_folder, unused_folder
 
     place = unused_folder(model) if folder is None else Path(folder).expanduser()

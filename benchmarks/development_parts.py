@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from statistics import quantiles
 
-from allennlp_coverage.common.whole_files import write_whole
-from allennlp_coverage.data.readers.nli_reader import NliReader
-from allennlp_coverage.data.rows.nli_labels import ENTAILMENT
-from allennlp_coverage.data.rows.nli_pairs import NliPair
-from allennlp_coverage.data.rows.reordering import with_reordered
-from allennlp_coverage.data.text.word_splitting import split_words
+from allennlp_coverage.common.files import write_whole
+from allennlp_coverage.data.readers import NliReader
+from allennlp_coverage.data.reordering import with_reordered
+from allennlp_coverage.rows.labels import ENTAILMENT
+from allennlp_coverage.rows.pairs import NliPair
+from allennlp_coverage.text.words import split_words
 
 
 def overlap(row: NliPair) -> float:

@@ -19,16 +19,14 @@ from allennlp.common import JsonDict
 from measures.timing import peak_megabytes, seconds
 
 import allennlp_coverage
-from allennlp_coverage.check.agreement import SUPPORTED, labelled
-from allennlp_coverage.check.checker import Checker
-from allennlp_coverage.check.documents import Document, DocumentReader
-from allennlp_coverage.check.evidence import DEFAULT_EVIDENCE, SourceIndex, spelled
-from allennlp_coverage.check.sentences import WORD
-from allennlp_coverage.data.text.overlap import share_within
-from allennlp_coverage.metrics.answers import Answers
-from allennlp_coverage.metrics.class_scores import ClassScores
-from allennlp_coverage.study.scoring.intervals import compare
-from allennlp_coverage.trained_model import TrainedModel
+from allennlp_coverage.archives.backend import TrainedModel
+from allennlp_coverage.checking.checker import Checker
+from allennlp_coverage.checking.documents import Document, DocumentReader
+from allennlp_coverage.checking.evidence import DEFAULT_EVIDENCE, SourceIndex, spelled
+from allennlp_coverage.checking.showing import SUPPORTED, labelled
+from allennlp_coverage.scoring.pairs import Answers, ClassScores
+from allennlp_coverage.study.scores import compare
+from allennlp_coverage.text.sentences import WORD, share_within
 
 MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 SETS = {"CNN/DM": "cnndm", "XSum": "xsum"}

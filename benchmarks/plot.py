@@ -8,9 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from allennlp_coverage.study.report.tables import metric_title
-from allennlp_coverage.study.scoring.results_format import (
-    StudyResults,
-)
+from allennlp_coverage.study.results_format import StudyResults
 
 ROOT = Path(__file__).resolve().parents[1]
 

@@ -4,7 +4,7 @@ import json
 from itertools import product
 from pathlib import Path
 
-from allennlp_coverage.data.readers.nli_reader import NliReader
+from allennlp_coverage.data.readers import NliReader
 
 FILES = {
     "multinli": "multinli_1.0_dev_matched.jsonl.gz",

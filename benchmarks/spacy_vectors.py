@@ -6,7 +6,7 @@ from pathlib import Path
 
 from spacy.vocab import Vocab
 
-from allennlp_coverage.common.whole_files import whole_file
+from allennlp_coverage.common.files import whole_file
 
 
 def lines(vocab: Vocab) -> Iterator[str]:

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pandas
 
-from allennlp_coverage.data.rows.nli_pairs import NliSchema
+from allennlp_coverage.rows.pairs import NliSchema
 
 ROWS, ROUNDS = 1_000_000, 3
 

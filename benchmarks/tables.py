@@ -14,16 +14,12 @@ from pathlib import Path
 
 from allennlp.common import JsonDict
 
-from allennlp_coverage.study.planning.controls import CONTROLS
-from allennlp_coverage.study.planning.tasks import CALIBRATED
+from allennlp_coverage.study.cells import CONTROLS
 from allennlp_coverage.study.report import markdown, tables
-from allennlp_coverage.study.report.document import Table
 from allennlp_coverage.study.report.overview import headline_metrics, overview
-from allennlp_coverage.study.report.tables import percent
-from allennlp_coverage.study.scoring.results_format import (
-    DifferenceResult,
-    StudyResults,
-)
+from allennlp_coverage.study.report.tables import Table, percent
+from allennlp_coverage.study.results_format import DifferenceResult, StudyResults
+from allennlp_coverage.study.sets import CALIBRATED
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = (

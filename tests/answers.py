@@ -3,8 +3,8 @@
 import numpy
 from scipy.special import softmax
 
-from allennlp_coverage.data.rows.nli_labels import LABELS
-from allennlp_coverage.metrics.answers import Answers
+from allennlp_coverage.rows.labels import LABELS
+from allennlp_coverage.scoring.pairs import Answers
 
 
 def answers_of(logits, labels=LABELS):

@@ -1,6 +1,8 @@
 import logging
 import os
+import sys
 import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -24,15 +26,24 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+CORE = Path(__file__).with_name("core")
+
+
 @pytest.fixture(autouse=True, scope="session")
-def plugin():
-    import torch
+def plugin(request):
+    """Run alone, the core's tests must get by without torch."""
+    only_core = all(item.path.is_relative_to(CORE) for item in request.session.items)
+    was_imported = "torch" in sys.modules  # By a test that was collected but is not run.
+    if not only_core:
+        import torch
 
-    import allennlp_coverage.plugin  # noqa: F401
+        import allennlp_coverage.plugin  # noqa: F401
 
-    torch.set_num_threads(1)
+        torch.set_num_threads(1)
     yield
     _cache.cleanup()
+    if only_core and not was_imported:
+        assert not {"torch", "allennlp"} & sys.modules.keys()
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,7 @@ import pytest
 from allennlp.common import Params
 
 from allennlp_coverage.features import kinds
-from allennlp_coverage.study.planning.plan import SEED_KEYS
+from allennlp_coverage.study.plan import SEED_KEYS
 from allennlp_coverage.training.preparation import LENGTH_KEYS
 from tests.helpers import DEMO, ROOT, allennlp
 from tests.study.bench import Bench

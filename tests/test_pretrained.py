@@ -9,10 +9,10 @@ import sys
 
 import pytest
 import transformers
-from allennlp.common.checks import ConfigurationError
 
 import allennlp_coverage
-from allennlp_coverage.pretrained import is_pretrained
+from allennlp_coverage.archives.pretrained import is_pretrained
+from allennlp_coverage.common.errors import InputError
 from tests.helpers import DEMO, PAIRS, allennlp
 from tests.study.bench import Bench
 from tests.tiny_transformers import SHAPE, own_probabilities, relabelled
@@ -46,9 +46,9 @@ def test_real_checkpoints(name):
 
 def test_unnamed_labels_need_names(classifiers, tmp_path):
     name = relabelled(classifiers["bert"], tmp_path / "a", ["LABEL_0", "LABEL_1", "LABEL_2"])
-    with pytest.raises(ConfigurationError, match=r"LABEL_0.*model\.checkpoint_labels.*`labels`"):
+    with pytest.raises(InputError, match=r"LABEL_0.*model\.checkpoint_labels.*`labels`"):
         allennlp_coverage.load(name)
-    with pytest.raises(ConfigurationError, match="has 3 classes"):
+    with pytest.raises(InputError, match="has 3 classes"):
         allennlp_coverage.load(name, labels=["yes", "no"])
     assert_as_hugging_face(
         allennlp_coverage.load(name, labels=["c", "e", "n"]), classifiers["bert"]
@@ -70,19 +70,19 @@ def test_a_model_of_two_classes_scores_a_three_way_file(classifiers, tmp_path):
 
 
 def test_what_cannot_answer_is_refused(classifiers, tiny_transformers, tmp_path):
-    with pytest.raises(ConfigurationError, match="has no classifier"):
+    with pytest.raises(InputError, match="has no classifier"):
         allennlp_coverage.load(tiny_transformers["bert"])
 
     folder = shutil.copytree(classifiers["bert"], tmp_path / "headless")
     transformers.AutoModel.from_pretrained(folder).save_pretrained(folder)
     shutil.copy(f"{classifiers['bert']}/config.json", folder)
-    with pytest.raises(ConfigurationError, match="lack classifier"):
+    with pytest.raises(InputError, match="lack classifier"):
         allennlp_coverage.load(folder)
 
     (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
     config = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}
     (folder / "config.json").write_text(json.dumps(config))
-    with pytest.raises(ConfigurationError, match="never run"):
+    with pytest.raises(InputError, match="never run"):
         allennlp_coverage.load(folder)
     assert not (tmp_path / "ran").exists()
 
@@ -90,7 +90,7 @@ def test_what_cannot_answer_is_refused(classifiers, tiny_transformers, tmp_path)
 @pytest.mark.parametrize("problem", ["multi_label_classification", "regression"])
 def test_outputs_that_are_no_choice_of_one_label_are_refused(problem, classifiers, tmp_path):
     name = relabelled(classifiers["bert"], tmp_path / "a", "xyz", problem_type=problem)
-    with pytest.raises(ConfigurationError, match=f"problem_type of .* is {problem}"):
+    with pytest.raises(InputError, match=f"problem_type of .* is {problem}"):
         allennlp_coverage.load(name)
 
 
@@ -110,7 +110,7 @@ def test_which_names_are_pretrained(tmp_path, monkeypatch):
 def test_a_long_pair_is_refused_or_cut_with_a_warning(classifiers, caplog):
     name, pair = classifiers["bert"], ("abc " * 70, "ab")
     rows = [ROWS[0], {"premise": pair[0], "hypothesis": pair[1]}]
-    with pytest.raises(ConfigurationError, match=r"row 2: the pair has 215 pieces.* reads 200"):
+    with pytest.raises(InputError, match=r"row 2: the pair has 215 pieces.* reads 200"):
         list(allennlp_coverage.load(name).predict_many(rows))
     _, found = allennlp_coverage.load(name, {"model.truncate": True}).predict_many(rows)
     (expected,) = own_probabilities(name, [pair], truncation=True)
@@ -140,14 +140,14 @@ def test_explain_needs_no_file_and_says_that_coverage_was_not_used(classifiers, 
     allennlp("explain", classifiers["roberta"], *texts)
     assert re.findall(r"(\w+) [-\d ]*\*100", capsys.readouterr().out) == ["the", "sat"]
     for arguments in (texts[:2], [], [DATA, *texts]):
-        with pytest.raises(ConfigurationError, match="Give either a file"):
+        with pytest.raises(InputError, match="Give either a file"):
             allennlp("explain", classifiers["bert"], *arguments)
 
 
 def test_calibration_gives_an_archive_that_stands_alone(classifiers, tmp_path):
     folder, new = shutil.copytree(classifiers["bert"], tmp_path / "source"), tmp_path / "new.tar.gz"
     before = allennlp_coverage.load(folder).evaluate(DATA)
-    with pytest.raises(ConfigurationError, match="would replace an input"):
+    with pytest.raises(InputError, match="would replace an input"):
         allennlp("calibrate", folder, DATA, "--output-file", folder / "config.json")
     allennlp("calibrate", folder, DATA, "--output-file", new)
     shutil.rmtree(folder)

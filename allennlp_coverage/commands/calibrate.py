@@ -7,9 +7,9 @@ from allennlp.commands import Subcommand
 from overrides import override
 
 from allennlp_coverage import load
-from allennlp_coverage.common.argument_checks import check_outputs
-from allennlp_coverage.common.quiet import quiet
-from allennlp_coverage.pretrained import model_files
+from allennlp_coverage.archives.pretrained import model_files
+from allennlp_coverage.common.files import check_outputs
+from allennlp_coverage.common.notices import quiet
 
 
 @Subcommand.register("calibrate")

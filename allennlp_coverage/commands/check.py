@@ -6,22 +6,20 @@ from pathlib import Path
 
 from allennlp.commands import Subcommand
 from allennlp.common import JsonDict
-from allennlp.common.checks import ConfigurationError
 from allennlp.common.params import parse_overrides
 from overrides import override
 
 from allennlp_coverage import load
-from allennlp_coverage.check import showing
-from allennlp_coverage.check.checker import Checker
-from allennlp_coverage.check.documents import DocumentReader
-from allennlp_coverage.check.evidence import DEFAULT_EVIDENCE
+from allennlp_coverage.archives.pretrained import model_files
+from allennlp_coverage.checking import showing
+from allennlp_coverage.checking.checker import Checker
+from allennlp_coverage.checking.documents import DocumentReader
+from allennlp_coverage.checking.evidence import DEFAULT_EVIDENCE
 from allennlp_coverage.common import notices
-from allennlp_coverage.common.argument_checks import check_outputs
-from allennlp_coverage.common.quiet import quiet
-from allennlp_coverage.common.whole_files import is_stream, write_whole
-from allennlp_coverage.explain.explanation import MAX_EXAMPLES
-from allennlp_coverage.explain.page import PAGE_SUFFIXES
-from allennlp_coverage.pretrained import model_files
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.files import check_outputs, is_stream, write_whole
+from allennlp_coverage.common.notices import quiet
+from allennlp_coverage.explain.explanation import MAX_EXAMPLES, PAGE_SUFFIXES
 
 _LINES = (".jsonl", ".json", ".ndjson")
 _TEXTS_IN_A_TERMINAL = 20
@@ -75,14 +73,14 @@ def _check_arguments(arguments: Namespace) -> JsonDict:
     """Returns the reader's options."""
     files, output = [arguments.input, arguments.source, arguments.text], arguments.output_file
     if [each is not None for each in files] not in ([True, False, False], [False, True, True]):
-        raise ConfigurationError("Give either a table, or both --source and --text.")
+        raise InputError("Give either a table, or both --source and --text.")
     if output is not None:
         if output.suffix.lower() not in (*PAGE_SUFFIXES, *_LINES) and not is_stream(output):
-            raise ConfigurationError(f"--output-file must end in .jsonl or .html, unlike {output}.")
+            raise InputError(f"--output-file must end in .jsonl or .html, unlike {output}.")
         check_outputs([output], model_files(files, arguments.archive, arguments.overrides))
     options = parse_overrides(arguments.reader)
     if unknown := options.keys() - {"columns", "encoding", "language", "numeric_labels"}:
-        raise ConfigurationError(
+        raise InputError(
             f"--reader takes columns, encoding, language and numeric_labels, not {min(unknown)}."
         )
     return options

@@ -1,15 +1,118 @@
-"""The `download` subcommand."""
+"""Fetches the files that the paper's configs need, each whole or not at all."""
 
 import logging
+import shutil
 import sys
+import tarfile
+import zipfile
+import zlib
 from argparse import ArgumentParser, Namespace, _SubParsersAction
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO, Optional, cast
 
+import pooch
+import requests
 from allennlp.commands import Subcommand
-from allennlp.common.checks import ConfigurationError
+from allennlp.common.file_utils import cached_path
 from overrides import override
 
-from allennlp_coverage.download.sources import SOURCES
+from allennlp_coverage import __version__
+from allennlp_coverage.commands.sources import SOURCES, Source
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.files import whole_file
+from allennlp_coverage.common.notices import warn
+
+_DAMAGED = (ValueError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error)
+
+
+class DownloadError(Exception):
+    """Its message says what failed and what to do."""
+
+
+def fetch(source: Source, folder: Path) -> list[Path]:
+    """The source's files. Those that exist are left as they are."""
+    if not source.files:
+        try:
+            return [Path(cached_path(source.url))]
+        except Exception as error:  # Its two versions share no kind of error.
+            raise DownloadError(f"{source.url}: {error}") from None
+
+    targets = [folder / name for name in source.files]
+    if missing := [target for target in targets if not target.exists()]:
+        download = folder / "downloads" / PurePosixPath(source.url).name
+        # Pooch would replace a file that fails its checksum, and this one is the user's.
+        supplied = download.exists()
+        known = [source.sha256, *(sha256 for _, sha256 in source.mirrors)]
+        try:
+            if not supplied:
+                _retrieve([(source.url, source.sha256), *source.mirrors], download)
+            elif None not in known and pooch.file_hash(str(download)) not in known:
+                raise ValueError(f"its SHA-256 is not {source.sha256}")
+            for target in missing:
+                _extract(download, target)
+        except _DAMAGED as error:
+            if supplied:
+                raise DownloadError(f"{download}: {error}. Delete it and try again.") from None
+            download.unlink(missing_ok=True)
+            raise DownloadError(f"{source.url}: {error}") from None
+        except OSError as error:
+            raise DownloadError(
+                f"{source.url}: {error}. If you can get the file another way, save it as "
+                f"{download} and try again."
+            ) from None
+        if not supplied:
+            download.unlink()
+    return targets
+
+
+def _retrieve(addresses: list[tuple[str, Optional[str]]], download: Path) -> None:
+    """From the first address that gives the file with its checksum."""
+    (url, sha256), *others = addresses
+    # Zenodo asks a program to name itself, and has refused the library's default name.
+    headers = {"User-Agent": f"allennlp-coverage/{__version__}"}
+    get = pooch.HTTPDownloader(progressbar=True, timeout=60, headers=headers)
+    try:
+        pooch.retrieve(url, sha256, download.name, download.parent, None, get)
+    except (requests.RequestException, ValueError) as error:
+        if not others:
+            raise
+        warn(f"{url}: {error}. The mirror {others[0][0]} is tried.")
+        _retrieve(others, download)
+
+
+def _extract(download: Path, target: Path) -> None:
+    """An archive's own paths are never written to, so it cannot reach outside the folder."""
+    with _member(download, target.name) as content:
+        start = content.read(1000)
+        if start.lstrip().lower().startswith((b"<!doctype html", b"<html")):
+            raise ValueError("it is a web page, not the data")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with whole_file(target) as file:
+            file.write(start)
+            shutil.copyfileobj(content, file)
+
+
+@contextmanager
+def _member(download: Path, name: str) -> Iterator[IO[bytes]]:
+    if download.suffix == ".zip":
+        with zipfile.ZipFile(download) as zipped:
+            yield zipped.open(_only(name, zipped.namelist()))
+    elif download.name.endswith(".tar.gz"):
+        with tarfile.open(download) as tarred:
+            names = [member.name for member in tarred if member.isfile()]
+            yield cast(IO[bytes], tarred.extractfile(_only(name, names)))
+    else:
+        with download.open("rb") as file:
+            yield file
+
+
+def _only(name: str, paths: list[str]) -> str:
+    found = [path for path in paths if PurePosixPath(path).name == name]
+    if len(found) != 1:
+        raise ValueError(f"it has {len(found)} files named {name}, and should have one")
+    return found[0]
 
 
 @Subcommand.register("download")
@@ -32,10 +135,8 @@ class DownloadCommand(Subcommand):
 def _download(arguments: Namespace) -> None:
     import pooch
 
-    from allennlp_coverage.download.fetching import DownloadError, fetch
-
     if unknown := [name for name in arguments.names if name not in SOURCES]:
-        raise ConfigurationError(f"{unknown[0]!r} is none of {', '.join(SOURCES)}.")
+        raise InputError(f"{unknown[0]!r} is none of {', '.join(SOURCES)}.")
     pooch.get_logger().setLevel(logging.WARNING)
     failed = []
     for name in arguments.names or SOURCES:

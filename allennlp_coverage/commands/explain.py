@@ -5,14 +5,14 @@ from argparse import ArgumentParser, Namespace, _SubParsersAction
 from pathlib import Path
 
 from allennlp.commands import Subcommand
-from allennlp.common.checks import ConfigurationError
 from overrides import override
 
 from allennlp_coverage import load
+from allennlp_coverage.archives.pretrained import model_files
 from allennlp_coverage.common import notices
-from allennlp_coverage.common.argument_checks import check_outputs
-from allennlp_coverage.explain.page import PAGE_SUFFIXES
-from allennlp_coverage.pretrained import model_files
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.files import check_outputs
+from allennlp_coverage.explain.explanation import PAGE_SUFFIXES
 
 _TEXTS = ("premise", "hypothesis", "passage", "question")
 
@@ -44,11 +44,11 @@ def _explain(arguments: Namespace) -> None:
     output, device = arguments.output_file, arguments.cuda_device
     texts = {name: text for name in _TEXTS if (text := getattr(arguments, name)) is not None}
     if tuple(texts) not in ((_TEXTS[:2], _TEXTS[2:]) if arguments.input is None else ((),)):
-        raise ConfigurationError(
+        raise InputError(
             "Give either a file, or --premise and --hypothesis, or --passage and --question."
         )
     if output is not None and (output.is_dir() or output.suffix.lower() not in PAGE_SUFFIXES):
-        raise ConfigurationError(f"--output-file names a page, such as page.html, not {output}.")
+        raise InputError(f"--output-file names a page, such as page.html, not {output}.")
     own = (
         arguments.overrides if arguments.compare_overrides is None else arguments.compare_overrides
     )

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from allennlp.commands import Subcommand
-from allennlp.common.checks import ConfigurationError
 from more_itertools import always_iterable
 from overrides import override
 
 from allennlp_coverage import load
 from allennlp_coverage.common import notices
-from allennlp_coverage.common.quiet import quiet
-from allennlp_coverage.installation import is_export, missing_onnx
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.installation import is_export, missing_onnx
+from allennlp_coverage.common.notices import quiet
 
 _MOST_ROWS = 2000
 
@@ -37,12 +37,12 @@ class ExportCommand(Subcommand):
 
 
 def _export(arguments: Namespace) -> None:
-    from allennlp_coverage.export.writing import check_folder, export
+    from allennlp_coverage.archives.export import check_folder, export
 
     if advice := missing_onnx("onnx", "onnxruntime"):
-        raise ConfigurationError(advice)
+        raise InputError(advice)
     if is_export(arguments.archive):
-        raise ConfigurationError(f"{arguments.archive} is an exported model already.")
+        raise InputError(f"{arguments.archive} is an exported model already.")
     check_folder(folder := arguments.output_folder.expanduser())
     with notices.repeated():
         with quiet():

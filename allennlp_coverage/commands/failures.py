@@ -30,6 +30,6 @@ def _describe(error: Exception) -> str:
     if calls:
         key = calls[-1]["params"].history + calls[-1]["argument_name"]
         where = f"In the config, under `{key}`: "
-    if kinds & {"ConfigurationError", "OSError"}:
+    if kinds & {"InputError", "ConfigurationError", "OSError"}:
         return where + text
     return f"{where}{type(error).__name__}: {text}\n{_DEBUG}"

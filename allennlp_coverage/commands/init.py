@@ -6,8 +6,8 @@ from pathlib import Path
 from allennlp.commands import Subcommand
 from overrides import override
 
-from allennlp_coverage.common.whole_files import whole_file
-from allennlp_coverage.installation import PLUGIN, config_folder
+from allennlp_coverage.common.files import whole_file
+from allennlp_coverage.common.installation import PLUGIN, config_folder
 
 _SUFFIXES = (".jsonnet", ".libsonnet", ".tsv", ".jsonl", ".ipynb")
 _PLUGINS_FILE = ".allennlp_plugins"

@@ -11,7 +11,7 @@ from argparse import ArgumentParser, Namespace
 from allennlp_coverage.commands.deferred_import import deferred_import, hidden
 from allennlp_coverage.commands.failures import describe
 from allennlp_coverage.commands.predict_exported import is_asked_for, predict_exported
-from allennlp_coverage.installation import PLUGIN, missing_allennlp
+from allennlp_coverage.common.installation import PLUGIN, missing_allennlp
 
 
 def main() -> None:
@@ -47,7 +47,7 @@ def _launch() -> None:
     gc.enable()
 
     if hasattr(arguments, "archive_file"):  # `predict` and `evaluate`
-        from allennlp_coverage.pretrained import as_archive
+        from allennlp_coverage.archives.pretrained import as_archive
 
         with as_archive(arguments.archive_file, arguments.overrides) as arguments.archive_file:
             arguments.func(arguments)

@@ -6,9 +6,9 @@ from pathlib import Path
 from allennlp.commands import Subcommand
 from overrides import override
 
-from allennlp_coverage.archives import input_files
-from allennlp_coverage.common.argument_checks import check_outputs
-from allennlp_coverage.common.quiet import quiet
+from allennlp_coverage.archives.files import input_files
+from allennlp_coverage.common.files import check_outputs
+from allennlp_coverage.common.notices import quiet
 
 
 @Subcommand.register("pack")
@@ -25,7 +25,7 @@ class PackCommand(Subcommand):
 
 
 def _pack(arguments: Namespace) -> None:
-    from allennlp_coverage.packing import pack
+    from allennlp_coverage.archives.packing import pack
 
     archive, output, overrides = arguments.archive, arguments.output_file, arguments.overrides
     check_outputs([output], input_files([], archive, overrides, None))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
-from allennlp_coverage.installation import is_export
+from allennlp_coverage.common.installation import is_export
 
 
 def is_asked_for(arguments: Sequence[str]) -> bool:
@@ -15,11 +15,10 @@ def is_asked_for(arguments: Sequence[str]) -> bool:
 
 def predict_exported(arguments: Sequence[str]) -> None:
     # First, so that the others import no AllenNLP.
-    from allennlp_coverage.runtime.exported_model import ExportedModel  # isort: skip
+    from allennlp_coverage.runtime.onnx import ExportedModel  # isort: skip
 
-    from allennlp_coverage.common.argument_checks import check_batch_size, check_outputs
-    from allennlp_coverage.common.predictions import ROWS_AT_ONCE
-    from allennlp_coverage.common.whole_files import whole_file
+    from allennlp_coverage.common.files import check_batch_size, check_outputs, whole_file
+    from allennlp_coverage.runtime.predictions import ROWS_AT_ONCE
 
     parser = ArgumentParser(
         "allennlp-coverage predict", description="Answer with an exported model."

@@ -13,6 +13,7 @@ from overrides import override
 
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.display import encodable, visible_lines
+from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.study.launch import JOB_COMMAND, end_with_parent
 
 _FAILED_RUNS, _REFUSED, _INTERRUPTED = 1, 2, 130
@@ -61,7 +62,7 @@ def _positive(text: str) -> int:
 
 
 def _job(arguments: Namespace) -> None:
-    from allennlp_coverage.study.execution.job import work
+    from allennlp_coverage.study.job import work
 
     end_with_parent()
     work(arguments.job, arguments.include_package)
@@ -75,7 +76,7 @@ def _study_or_exit(arguments: Namespace) -> None:
         _set_levels(levels)
         with notices.repeated() if arguments.dry_run else notices.collected():
             _study(arguments)
-    except (ConfigurationError, OSError) as error:
+    except (InputError, ConfigurationError, OSError) as error:
         _say(f"error: {error}")
         sys.exit(_REFUSED)
     except (KeyboardInterrupt, SigTermReceived):
@@ -86,11 +87,10 @@ def _study_or_exit(arguments: Namespace) -> None:
 
 
 def _study(arguments: Namespace) -> None:
-    from allennlp_coverage.study.execution.local import LocalRunner
-    from allennlp_coverage.study.execution.slurm import SlurmRunner
-    from allennlp_coverage.study.planning.folder import StudyFolder
-    from allennlp_coverage.study.planning.loading import load_study
+    from allennlp_coverage.study.folder import StudyFolder
+    from allennlp_coverage.study.loading import load_study
     from allennlp_coverage.study.report.terminal import summary
+    from allennlp_coverage.study.runners import LocalRunner, SlurmRunner
     from allennlp_coverage.study.running import check_study, list_runs, run_study
 
     root, packages = arguments.serialization_dir, arguments.include_package

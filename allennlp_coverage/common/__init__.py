@@ -1,1 +1,1 @@
-"""What several packages need: configs, whole files, warnings and users' text on display."""
+"""What every part needs: the error, warnings, whole files and users' text on display."""

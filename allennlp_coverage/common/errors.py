@@ -1,22 +1,15 @@
-"""AllenNLP's `ConfigurationError`, for the code that an exported model runs without AllenNLP."""
-
-import sys
+"""The one error for what a user has given, and how its messages name a place or a value."""
 
 
-class _StandIn(Exception):
-    pass
+class InputError(Exception):
+    """A file, a config or an argument cannot be used. The message names the place and the cause."""
 
 
-class ConfigurationError(_StandIn):
-    """It is a subclass of AllenNLP's, unless this process uses exported models alone."""
+def place(path: str, line: int) -> str:
+    return f"{path}, line {line}"
 
 
-def join_allennlp() -> None:
-    from allennlp.common import checks
-
-    ConfigurationError.__bases__ = (checks.ConfigurationError,)
-
-
-# Importing any part of AllenNLP imports torch.
-if "allennlp" in sys.modules or "allennlp_coverage.runtime" not in sys.modules:
-    join_allennlp()
+def excerpt(value: object, limit: int = 200) -> str:
+    """A user's value as it stands in a message: quoted, escaped and short."""
+    text = repr(value)
+    return text if len(text) <= limit else text[:limit] + "..."

@@ -1,4 +1,4 @@
-"""Warnings that change how a result should be read. A command repeats them when it ends."""
+"""Warnings, which change no result, and AllenNLP's log kept off the screen."""
 
 import json
 import logging
@@ -6,9 +6,12 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from contextvars import ContextVar
 from pathlib import Path
+from unittest import mock
+
+import tqdm
 
 from allennlp_coverage.common.display import visible
 
@@ -68,3 +71,28 @@ def repeated() -> Iterator[None]:
         sys.stdout.flush()
         for text in so_far():
             print(f"warning: {text}", file=sys.stderr)
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Also undoes what training does to the process's logging. A run's own out.log is written."""
+    root, hook = logging.getLogger(), sys.excepthook
+    loggers = {each: (each.handlers, each.level) for each in (root, logging.getLogger("tqdm"))}
+    for each in loggers:
+        each.handlers = [logging.NullHandler()]
+    try:
+        with (
+            open(os.devnull, "w", encoding="utf-8") as nowhere,
+            redirect_stdout(nowhere),
+            redirect_stderr(nowhere),
+            # In a notebook AllenNLP's bars would be widgets, which no redirection hides.
+            mock.patch("allennlp.common.tqdm._tqdm", tqdm.tqdm),
+        ):
+            yield
+    finally:
+        sys.excepthook = hook
+        for each, (handlers, level) in loggers.items():
+            for added in each.handlers:
+                added.close()
+            each.handlers = handlers
+            each.setLevel(level)

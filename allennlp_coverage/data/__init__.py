@@ -1,1 +1,1 @@
-"""From a file to a batch, through `formats`, `rows`, `fields`, `readers` and `loaders`."""
+"""From rows to AllenNLP's instances and batches."""

@@ -1,22 +1,36 @@
-"""Chooses the rows to explain, and offers the result in each format."""
+"""Chooses the rows to explain, and offers the result as a page or as text."""
 
+import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Union
 
-from allennlp.common.checks import ConfigurationError
 from allennlp_models.rc.tools.squad import normalize_answer
 from more_itertools import chunked
 
-from allennlp_coverage.common.whole_files import write_whole
-from allennlp_coverage.data.readers.row_reader import Row
-from allennlp_coverage.data.rows.nli_pairs import NliPair
-from allennlp_coverage.explain import page, terminal
-from allennlp_coverage.explain.panels import answer_of, make_panel
-from allennlp_coverage.explain.view import Example, View
-from allennlp_coverage.predictors.row_predictor import RowPredictor
+from allennlp_coverage.archives.panels import answer_of, make_panel
+from allennlp_coverage.common.display import templates
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.files import write_whole
+from allennlp_coverage.data.readers import Row
+from allennlp_coverage.explain import terminal
+from allennlp_coverage.explain.view import LEGEND, Example, View
+from allennlp_coverage.predictors.rows import RowPredictor
+from allennlp_coverage.rows.pairs import NliPair
+
+PAGE_SUFFIXES = (".html", ".htm")
+
+
+def render(view: View, whole_page: bool) -> str:
+    environment = templates("allennlp_coverage.explain")
+    environment.filters["shade"] = lambda share: round(10 * min(max(share, 0), 1))
+    # A notebook may hold several explanations, whose links must not cross.
+    prefix = "c" + hashlib.sha256(ascii(view).encode()).hexdigest()[:8]
+    template = environment.get_template("html" if whole_page else "explanation.html")
+    return template.render(view=view, legend=LEGEND, prefix=prefix)
+
 
 MAX_EXAMPLES = 1000
 
@@ -31,7 +45,7 @@ class Explanation:
     def save(self, path: Union[str, "os.PathLike[str]"]) -> None:
         """Writes one HTML file, which has no script and fetches nothing."""
         Path(path).parent.mkdir(parents=True, exist_ok=True)
-        write_whole(Path(path), page.render(self.view, whole_page=True))
+        write_whole(Path(path), render(self.view, whole_page=True))
 
     def show(self) -> None:
         """Prints it, in colour if the output is a terminal."""
@@ -41,14 +55,14 @@ class Explanation:
         return terminal.plain(self.view)
 
     def _repr_html_(self) -> str:
-        return page.render(self.view, whole_page=False)
+        return render(self.view, whole_page=False)
 
 
 def explain_rows(models: Models, rows: Iterable[Row], limit: int) -> Explanation:
     if not 1 <= limit <= MAX_EXAMPLES:
-        raise ConfigurationError(f"The limit must be from 1 to {MAX_EXAMPLES:,}, not {limit}.")
+        raise InputError(f"The limit must be from 1 to {MAX_EXAMPLES:,}, not {limit}.")
     if len({predictor.text_names for _, predictor in models}) > 1:
-        raise ConfigurationError(
+        raise InputError(
             "One model is for inference and the other answers questions. Compare two of one task."
         )
     # By whether the models disagree: the first rows with their numbers, and a count of all.

@@ -4,7 +4,6 @@ from typing import Any, Optional, cast
 
 import torch
 from allennlp.common import JsonDict
-from allennlp.common.checks import ConfigurationError
 from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
@@ -12,20 +11,19 @@ from allennlp.nn.util import masked_max, masked_softmax, min_value_of_dtype
 from allennlp_models.rc.models.bidaf import BidirectionalAttentionFlow
 from overrides import override
 
+from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.features import Text
-from allennlp_coverage.models.span_scorer import SpanScorer
-from allennlp_coverage.models.widths import check_chain, check_width, num_output_features
-from allennlp_coverage.models.words import (
+from allennlp_coverage.models.parts import (
     Metadata,
+    check_chain,
+    check_width,
     embed,
     forget_earlier_batches,
+    num_output_features,
     with_described_coverage,
 )
-from allennlp_coverage.modules.coverage_encoder import (
-    EncodedPair,
-    drop_all_but_last,
-    encode_pair,
-)
+from allennlp_coverage.models.span_scorer import SpanScorer
+from allennlp_coverage.modules.coverage_encoder import EncodedPair, drop_all_but_last, encode_pair
 from allennlp_coverage.modules.distinct_words import (
     distinct_words,
     encode_characters_once,
@@ -77,7 +75,7 @@ class CoverageBiDAF(BidirectionalAttentionFlow):
         )
         super().__init__(vocab, span_end_encoder=span_end_encoder, **layers, **kwargs)
         if not self._mask_lstms:
-            raise ConfigurationError(
+            raise InputError(
                 "mask_lstms must be true: without masks an answer depends on its batch's padding."
             )
         self._dropout: Any = FastDropout(getattr(self._dropout, "p", 0.0))

@@ -9,23 +9,19 @@ from typing import Any, Optional, Union, cast
 import numpy
 import torch
 from allennlp.common import JsonDict, Params
-from allennlp.common.checks import ConfigurationError
 from allennlp.data import Instance, TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import TextFieldEmbedder
 from more_itertools import chunked, flatten
 from overrides import override
 
-from allennlp_coverage.calibration.adjustment import Calibration
-from allennlp_coverage.common.packed_files import PACKED_CHECKPOINT, within_archive
-from allennlp_coverage.data.fields.pair_field import PairField
-from allennlp_coverage.data.rows.pair_pieces import PIECE_KEYS, SIDES, Pair, PairPieces, word_spans
-from allennlp_coverage.data.text.passes import passes
-from allennlp_coverage.data.text.spelling import PADDING_ID, spelling_ids
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.configs import PACKED_CHECKPOINT, within_archive
+from allennlp_coverage.data.fields import PairField
 from allennlp_coverage.features import Coverage, PairCoverage, Text
-from allennlp_coverage.models.nli_scorer import NliScorer
-from allennlp_coverage.models.pair_classifier import PairClassifier
-from allennlp_coverage.models.words import Metadata, embed
+from allennlp_coverage.models.calibration import Calibration
+from allennlp_coverage.models.pair_classifier import NliScorer, PairClassifier
+from allennlp_coverage.models.parts import Metadata, embed
 from allennlp_coverage.modules.checkpoint import Checkpoint, last_layer
 from allennlp_coverage.modules.coverage_sites import (
     SITES,
@@ -43,6 +39,9 @@ from allennlp_coverage.modules.transformer_parts import (
     padded,
     padding_id,
 )
+from allennlp_coverage.text.batching import passes
+from allennlp_coverage.text.pieces import PIECE_KEYS, SIDES, Pair, PairPieces, word_spans
+from allennlp_coverage.text.spelling import PADDING_ID, spelling_ids
 
 # In the folder that stands for a pretrained model's archive, in place of weights.
 UNTRAINED = "untrained"
@@ -136,13 +135,13 @@ class CrossEncoder(PairClassifier, Model):
 
     def _add_coverage(self, layer: str = "head", **options: Any) -> None:
         if layer not in SITES:
-            raise ConfigurationError(f"coverage.layer must be one of {list(SITES)}, not {layer!r}.")
+            raise InputError(f"coverage.layer must be one of {list(SITES)}, not {layer!r}.")
         embedder, own = self._text_field_embedder, input_embeddings(self.classifier)
         width = own.embedding_dim if embedder is None else embedder.get_output_dim()
         try:
             self.coverage = Coverage(width, **options)
         except (TypeError, ValueError) as error:
-            raise ConfigurationError(f"coverage: {error}") from None
+            raise InputError(f"coverage: {error}") from None
         self.site = SITES[layer](self.classifier, self.coverage.num_features)
 
     @property
@@ -250,7 +249,7 @@ class CrossEncoder(PairClassifier, Model):
         folder = Path(serialization_dir)
         if (folder / UNTRAINED).exists():
             if weights_file and os.path.exists(weights_file):
-                raise ConfigurationError("A pretrained model takes no file of weights.")
+                raise InputError("A pretrained model takes no file of weights.")
             vocab = Vocabulary.from_files(folder / "vocabulary")
             model = Model.from_params(config["model"], vocab=vocab)
             return (model.cuda(cuda_device) if cuda_device >= 0 else model).eval()

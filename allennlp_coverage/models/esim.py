@@ -4,7 +4,6 @@ from typing import Any, Optional
 
 import torch
 from allennlp.common import JsonDict
-from allennlp.common.checks import ConfigurationError
 from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import FeedForward, Seq2SeqEncoder, TextFieldEmbedder
@@ -12,24 +11,67 @@ from allennlp.modules.matrix_attention import MatrixAttention
 from allennlp.nn.util import masked_softmax
 from allennlp_models.pair_classification.models.esim import ESIM
 from overrides import override
-from torch.nn.functional import linear
+from torch.nn.functional import linear, pad
 
-from allennlp_coverage.calibration.adjustment import Calibration
+from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.features import PairCoverage, Text
-from allennlp_coverage.models.nli_scorer import NliScorer
-from allennlp_coverage.models.pair_classifier import PairClassifier
-from allennlp_coverage.models.widths import check_chain, check_width, num_output_features
-from allennlp_coverage.models.words import (
+from allennlp_coverage.features.matching import best_match, cosine_similarity
+from allennlp_coverage.features.texts import same_spellings
+from allennlp_coverage.models.calibration import Calibration
+from allennlp_coverage.models.pair_classifier import NliScorer, PairClassifier
+from allennlp_coverage.models.parts import (
     Metadata,
+    check_chain,
+    check_width,
     embed,
     forget_earlier_batches,
+    num_output_features,
 )
 from allennlp_coverage.modules.coverage_encoder import (
     CoverageEncoder,
     drop_all_but_last,
     encode_pair,
 )
-from allennlp_coverage.modules.overlap_expert import OverlapExpert
+
+_NUM_STATISTICS = 6
+
+
+class OverlapExpert(torch.nn.Module):
+    """Guesses a pair's label from `overlap_statistics` alone (after Clark et al. 2019)."""
+
+    def __init__(self, num_labels: int, hidden_dim: int = 32) -> None:
+        super().__init__()
+        self.layers = torch.nn.Sequential(
+            torch.nn.Linear(_NUM_STATISTICS, hidden_dim),
+            torch.nn.Tanh(),
+            torch.nn.Linear(hidden_dim, num_labels),
+        )
+
+    def forward(self, premise: Text, hypothesis: Text) -> torch.Tensor:
+        # Shape: (batch_size, num_labels)
+        return self.layers(4 * (overlap_statistics(premise, hypothesis) - 0.5))
+
+
+@torch.no_grad()
+def overlap_statistics(premise: Text, hypothesis: Text) -> torch.Tensor:
+    """
+    For each pair: the share of the hypothesis's words that the premise has, and the reverse;
+    whether it has them all; whether it has each two successive ones in succession; and the mean
+    and the least of the hypothesis's cosine coverage values.
+    """
+    same, mask = same_spellings(hypothesis, premise), hypothesis.mask
+    shared = same.any(dim=2)
+    continues = (same & pad(same, (1, 0, 1, 0))[:, :-1, :-1]).any(dim=2)
+    values = best_match(cosine_similarity(hypothesis.vectors, premise.vectors), premise.mask).value
+    statistics = [
+        shared.sum(dim=1) / mask.sum(dim=1),
+        same.any(dim=1).sum(dim=1) / premise.mask.sum(dim=1),
+        (shared | ~mask).all(dim=1),
+        shared[:, 0] & (continues | ~mask)[:, 1:].all(dim=1),
+        (values * mask).sum(dim=1) / mask.sum(dim=1),
+        values.masked_fill(~mask, 1).amin(dim=1),
+    ]
+    return torch.stack([each.to(premise.vectors.dtype) for each in statistics], dim=1)
 
 
 @Model.register("coverage_esim")
@@ -65,7 +107,7 @@ class CoverageESIM(PairClassifier, ESIM):
         **kwargs: Any,
     ) -> None:
         if isinstance(encoder, CoverageEncoder) and isinstance(inference_encoder, CoverageEncoder):
-            raise ConfigurationError(
+            raise InputError(
                 "Coverage enters at one layer: wrap encoder or inference_encoder, not both."
             )
         layers = {

@@ -1,28 +1,35 @@
-"""MQAN (McCann et al. 2018) with coverage: what its two tasks share."""
+"""MQAN (McCann et al. 2018) with coverage, for inference and for question answering."""
 
 from collections import ChainMap
 from collections.abc import Mapping
 from typing import Any, ClassVar, Optional
 
 import torch
-from allennlp.common.checks import ConfigurationError
+from allennlp.common import JsonDict
 from allennlp.data import TextFieldTensors, Token, TokenIndexer, Vocabulary
 from allennlp.data.fields import TextField
 from allennlp.models import Model
 from allennlp.modules import TextFieldEmbedder
 from allennlp.nn import InitializerApplicator
 from allennlp.nn.util import move_to_device
+from overrides import override
+from torch.nn.functional import normalize
 
-from allennlp_coverage.data.fields.word_ids_field import NAMESPACE, Tensors
-from allennlp_coverage.data.readers.mqan_wording import END
-from allennlp_coverage.models.numbers import refuse_nan
-from allennlp_coverage.models.words import Metadata, forget_earlier_batches
-from allennlp_coverage.modules.mqan.content_coverage import ContentCoverage
-from allennlp_coverage.modules.mqan.decoder import Decoder, DecoderState
-from allennlp_coverage.modules.mqan.encoder import Encoder
-from allennlp_coverage.modules.mqan.greedy import Decoded, decode_greedily
-from allennlp_coverage.modules.mqan.shape import Shape
-from allennlp_coverage.modules.mqan.source import Source
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.mqan_wording import END, NAMESPACE, START, Tensors
+from allennlp_coverage.models.calibration import Calibration
+from allennlp_coverage.models.metrics import QaMetricsWithRawEm
+from allennlp_coverage.models.pair_classifier import NliScorer, PairClassifier
+from allennlp_coverage.models.parts import (
+    Metadata,
+    forget_earlier_batches,
+    refuse_nan,
+    with_described_coverage,
+)
+from allennlp_coverage.modules.mqan.decoder import Decoded, Decoder, DecoderState, decode_greedily
+from allennlp_coverage.modules.mqan.encoder import ContentCoverage, Encoder
+from allennlp_coverage.modules.mqan.layers import Shape, Source
+from allennlp_coverage.rows.labels import LABELS, NON_ENTAILMENT
 
 # Keeps the logarithm of a probability finite.
 _EPSILON = 1e-10
@@ -58,14 +65,12 @@ class Mqan(Model):
     ) -> None:
         super().__init__(vocab, **kwargs)
         if NAMESPACE not in vocab.get_namespaces():
-            raise ConfigurationError(
+            raise InputError(
                 f"The vocabulary has no {NAMESPACE!r}. MQAN needs the dataset reader "
                 "'coverage_mqan_nli' or 'coverage_mqan_qa'."
             )
         if max_decoding_steps < 1:
-            raise ConfigurationError(
-                f"max_decoding_steps must be at least 1, not {max_decoding_steps}."
-            )
+            raise InputError(f"max_decoding_steps must be at least 1, not {max_decoding_steps}.")
         shape, width = shape or Shape(), text_field_embedder.get_output_dim()
         covering = None if coverage is None else ContentCoverage(shape.hidden_dim, coverage)
         self.text_field_embedder = text_field_embedder
@@ -145,3 +150,137 @@ def answer_loss(probabilities: torch.Tensor, answer_ids: torch.Tensor) -> dict[s
     refuse_nan(probabilities)
     total = -((probabilities + _EPSILON).log() * is_real).sum()
     return {"loss": total / is_real.sum(), "batch_size": is_real.sum()}
+
+
+@Model.register("coverage_mqan_nli")
+class MqanNli(PairClassifier, Mqan):
+    """
+    Answers with the label that is likeliest as the answer's first word. It takes the parameters
+    of `Mqan`, and has the metrics and outputs of `coverage_esim`.
+
+    # Parameters
+
+    free_decoding : outside training, answer with whatever greedy decoding writes, as the paper
+        does. An answer that is no label is wrong.
+    two_way, calibration : as in `coverage_esim`. The loss is that of the uncalibrated words.
+    """
+
+    def __init__(
+        self,
+        free_decoding: bool = False,
+        two_way: Optional[bool] = None,
+        calibration: Optional[Calibration] = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self._free_decoding = free_decoding
+        self._scorer = NliScorer(self.vocab, two_way, calibration, LABELS)
+
+    @override(check_signature=False)
+    def forward(
+        self,
+        context: TextFieldTensors,
+        question: TextFieldTensors,
+        word_ids: Tensors,
+        metadata: Metadata,
+    ) -> JsonDict:
+        state = self.encode(context, question, word_ids, metadata)
+        if labelled := "answer" in word_ids:
+            distributions = self.teacher_force(state, metadata)
+        else:
+            distributions, _ = self.decoder(self.embed_words([[START]] * len(metadata)), state)
+        # Shape: (batch_size, num_labels)
+        of_labels = distributions[:, 0].gather(-1, word_ids["choices"])
+        probabilities = normalize(of_labels + torch.finfo(of_labels.dtype).tiny, p=1, eps=0)
+        scorer = self._scorer
+        if scorer.calibration is not None:
+            probabilities = scorer.calibrated(probabilities.log()).softmax(dim=-1)
+
+        golds = [row["gold_label"] for row in metadata] if labelled else []
+        answers = scorer.rule(probabilities.detach())
+        if self._free_decoding and not self.training:
+            written = (" ".join(each.words) for each in self.decode_greedily(state, metadata))
+            rule_decides = scorer.rule.two_way or (scorer.calibration and scorer.calibration.biases)
+            answers = [
+                by_rule if rule_decides and text.split(" ")[0] in LABELS else text
+                for text, by_rule in zip(written, answers, strict=True)
+            ]
+        output = {
+            "label": answers,
+            "label_probs": probabilities,
+            "coverage": state.encoded.coverage,
+            "metadata": metadata,
+        }
+        if labelled:
+            groups = [row["groups"] for row in metadata]
+            scorer.metrics(answers, golds, groups, None if self.training else probabilities)
+            output |= _loss(distributions, of_labels, word_ids["answer"], golds)
+        return output
+
+
+def _loss(
+    distributions: torch.Tensor, of_labels: torch.Tensor, answer_ids: torch.Tensor, golds: list[str]
+) -> dict[str, torch.Tensor]:
+    """The one target of a non-entailment row is "neutral", and "contradiction" is right too."""
+    probabilities = target_probabilities(distributions, answer_ids)
+    two_way = of_labels.new_tensor([gold == NON_ENTAILMENT for gold in golds])
+    also_right = two_way * of_labels[:, LABELS.index("contradiction")]
+    return answer_loss(probabilities + also_right.unsqueeze(1), answer_ids)
+
+
+@Model.register("coverage_mqan_qa")
+class MqanQa(Mqan):
+    """
+    Takes the parameters of `Mqan`, and has the metrics of `coverage_bidaf` and `raw_em`.
+
+    Training decodes no answers, so its only metric is the loss.
+    """
+
+    default_predictor = "coverage_qa"
+    text_names = ("passage", "question")
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self._metrics = QaMetricsWithRawEm()
+
+    @override(check_signature=False)
+    def forward(
+        self,
+        context: TextFieldTensors,
+        question: TextFieldTensors,
+        word_ids: Tensors,
+        metadata: Metadata,
+    ) -> JsonDict:
+        """An answer that is no run of the passage's words has empty `best_span_offsets`."""
+        state = self.encode(context, question, word_ids, metadata)
+        output: JsonDict = {"coverage": state.encoded.coverage, "metadata": metadata}
+        if (answer_ids := word_ids.get("answer")) is not None:
+            distributions = self.teacher_force(state, metadata)
+            output |= answer_loss(target_probabilities(distributions, answer_ids), answer_ids)
+        if not self.training:
+            decoded = self.decode_greedily(state, metadata)
+            found = [_as_text(each.words, row) for each, row in zip(decoded, metadata, strict=True)]
+            output["best_span_str"] = [text for text, _ in found]
+            output["best_span_offsets"] = [offsets for _, offsets in found]
+            output["best_span_probability"] = [each.probability for each in decoded]
+            self._metrics(output["best_span_str"], [row["answer_texts"] for row in metadata])
+        return output
+
+    @override
+    def get_metrics(self, reset: bool = False) -> dict[str, float]:
+        return {} if self.training else self._metrics.get_metric(reset)
+
+    @override(check_signature=False)
+    def make_output_human_readable(self, output_dict: JsonDict) -> JsonDict:
+        """Puts `coverage` into words."""
+        return with_described_coverage(output_dict, "passage", "question")
+
+
+def _as_text(words: list[str], row: JsonDict) -> tuple[str, list[int]]:
+    """The passage's own text and offsets at the first run of these words, if it has one."""
+    passage, offsets = row["words"]["context"][1:-1], row["token_offsets"]
+    for first in range(len(passage) if words else 0):
+        if passage[first : first + len(words)] == words:
+            start, end = offsets[first][0], offsets[first + len(words) - 1][1]
+            return row["original_passage"][start:end], [start, end]
+    return " ".join(words), []

@@ -9,11 +9,10 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model
 from overrides import override
 
-from allennlp_coverage.calibration.adjustment import Calibration
-from allennlp_coverage.data.text.overlap import plain_words, share_within
-from allennlp_coverage.models.nli_scorer import NliScorer
-from allennlp_coverage.models.pair_classifier import PairClassifier
-from allennlp_coverage.models.words import Metadata
+from allennlp_coverage.models.calibration import Calibration
+from allennlp_coverage.models.pair_classifier import NliScorer, PairClassifier
+from allennlp_coverage.models.parts import Metadata
+from allennlp_coverage.text.sentences import plain_words, share_within
 
 _NUM_FEATURES = 5
 

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import Any, Optional
 
 import torch
-from allennlp.common.checks import ConfigurationError
 from transformers import AutoConfig, AutoModelForSequenceClassification
 
-from allennlp_coverage.data.rows.nli_labels import TWO_LABELS, classes_of, label_key
+from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.modules.hugging_face import load_part, load_tokenizer, without_weights
+from allennlp_coverage.rows.labels import TWO_LABELS, classes_of, label_key
 
 HOW_TO_NAME = (
     """Name them in order with -o '{"model.checkpoint_labels": ["entailment", ...]}', or with """
@@ -37,7 +37,7 @@ class Checkpoint:
         count, given = self.config.num_labels, self._given_labels
         if given is not None:
             if not self.has_classifier or len(classes_of(given)) != count:
-                raise ConfigurationError(
+                raise InputError(
                     f"{self.name} has {count if self.has_classifier else 'no'} classes, so the "
                     f"labels {list(given)} cannot name them."
                 )
@@ -55,12 +55,12 @@ class Checkpoint:
         if not self.has_classifier or not (count == len(labels) or (two_way and count == 2)):
             return
         if self.labels is None:
-            raise ConfigurationError(
+            raise InputError(
                 f"{self.name} has a last layer for {count} classes, but does not name them. To "
                 f"keep it, give the config function `checkpoint_labels`, in their order. {_ANEW}"
             )
         if count != len(labels) and set(self.labels) == set(TWO_LABELS):
-            raise ConfigurationError(
+            raise InputError(
                 f"{self.name} has a last layer for two-way inference. To keep it, give the config "
                 f"function labels={list(TWO_LABELS)}. {_ANEW}"
             )
@@ -88,7 +88,7 @@ class Checkpoint:
         lost = [*found["missing_keys"], *(each[0] for each in found["mismatched_keys"])]
         body = f"{model.base_model_prefix}."
         if gone := [n for n in lost if keeps_head or (n.startswith(body) and "pooler" not in n)]:
-            raise ConfigurationError(f"The weights of {self.name} lack {gone[0]}.")
+            raise InputError(f"The weights of {self.name} lack {gone[0]}.")
         if keeps_head:
             for parameter in head.parameters():
                 parameter.data = parameter.data[[own.index(label) for label in wanted]]

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, Optional
 
 import torch
-from allennlp.common.checks import ConfigurationError
 from allennlp.modules import Seq2SeqEncoder
 from overrides import override
 
+from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.features import Coverage, PairCoverage, Text
 from allennlp_coverage.modules.fast_lstm import FastLstm
 
@@ -48,7 +48,7 @@ class CoverageEncoder(Seq2SeqEncoder):
     ) -> None:
         super().__init__()
         if site not in ("input", "output"):
-            raise ConfigurationError(f"site must be one of input, output, not {site!r}.")
+            raise InputError(f"site must be one of input, output, not {site!r}.")
         self.encoder = encoder
         self.site = site
         self.num_input_features = len(features) if site == "input" else 0
@@ -60,7 +60,7 @@ class CoverageEncoder(Seq2SeqEncoder):
                 width, features, similarity, both_texts, scaling, ngram_filters
             )
         except ValueError as error:
-            raise ConfigurationError(f"coverage encoder: {error}") from None
+            raise InputError(f"coverage encoder: {error}") from None
 
     @override
     def get_input_dim(self) -> int:
@@ -75,7 +75,7 @@ class CoverageEncoder(Seq2SeqEncoder):
         return self.encoder.is_bidirectional()
 
     def forward(self, *args: object, **kwargs: object) -> torch.Tensor:
-        raise ConfigurationError(
+        raise InputError(
             "The 'coverage' encoder compares two texts, but this model gave it one. Set the "
             "model's type to 'coverage_esim' in place of 'esim', or 'coverage_bidaf' in place of "
             "'bidaf', where only phrase_layer reads both texts. Make 'coverage' the outermost "

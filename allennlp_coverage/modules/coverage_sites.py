@@ -5,9 +5,9 @@ from contextlib import suppress
 from typing import Any, NamedTuple, Optional, cast
 
 import torch
-from allennlp.common.checks import ConfigurationError
 from allennlp.nn.util import masked_max, masked_mean
 
+from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.modules.fast_transformer import KNOWN, classify, is_known
 from allennlp_coverage.modules.transformer_parts import trial
 
@@ -44,9 +44,7 @@ def input_embeddings(classifier: Any) -> torch.nn.Embedding:
         table = (body.encoder if body.config.is_encoder_decoder else body).get_input_embeddings()
         if isinstance(table, torch.nn.Embedding):
             return table
-    raise ConfigurationError(
-        f"Coverage needs input embeddings, which {body.config.model_type} lacks."
-    )
+    raise InputError(f"Coverage needs input embeddings, which {body.config.model_type} lacks.")
 
 
 class Site(torch.nn.Module):
@@ -79,7 +77,7 @@ class EmbeddingsSite(Site):
         with trial(classifier), table.register_forward_pre_hook(lambda _, ids: seen.extend(ids)):
             classify(classifier, inputs)
         if not seen or not torch.equal(seen[0], inputs["input_ids"]):
-            raise ConfigurationError(
+            raise InputError(
                 f"The layer 'embeddings' is not for {classifier.config.model_type}. Take 'head'."
             )
 
@@ -103,9 +101,7 @@ class AttentionSite(Site):
     def __init__(self, classifier: Any, num_features: int) -> None:
         super().__init__(num_features, classifier.config.num_attention_heads, bias=True)
         if not is_known(config := classifier.config):
-            raise ConfigurationError(
-                f"The layer 'attention' is for {KNOWN}, not for {config.model_type}."
-            )
+            raise InputError(f"The layer 'attention' is for {KNOWN}, not for {config.model_type}.")
 
     def forward(
         self, classifier: Any, inputs: dict[str, torch.Tensor], texts: Sequence[CoveredText]

@@ -9,7 +9,7 @@ from allennlp.modules.text_field_embedders import BasicTextFieldEmbedder
 from allennlp.modules.token_embedders import TokenCharactersEncoder
 
 from allennlp_coverage.modules.fast_dropout import FastDropout
-from allennlp_coverage.modules.open_vocabulary_embedder import OpenVocabularyEmbedder
+from allennlp_coverage.modules.open_vocabulary import OpenVocabularyEmbedder
 
 
 class _DistinctCharacters(TokenCharactersEncoder):

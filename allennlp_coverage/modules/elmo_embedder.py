@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, Optional
 
-from allennlp.common.checks import ConfigurationError
 from allennlp.common.file_utils import cached_path
 from allennlp.modules import TokenEmbedder
 from allennlp.modules.token_embedders import ElmoTokenEmbedder
 
-from allennlp_coverage.common.packed_files import within_archive
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.configs import within_archive
 
 ELMO_FILES = ("options_file", "weight_file")
 
@@ -19,7 +19,7 @@ def check_elmo_files(options: Mapping[str, str], name: str = "elmo") -> None:
         try:
             cached_path(options[key])
         except FileNotFoundError:
-            raise ConfigurationError(
+            raise InputError(
                 f"ELMo's {key} {options[key]} does not exist. Name its place with "
                 f"""-o '{{"model.text_field_embedder.token_embedders.{name}.{key}": "PATH"}}'"""
             ) from None

@@ -1,6 +1,7 @@
 """The stock LSTM's results without packed sequences, which are slow on the CPU."""
 
-from collections.abc import Sequence
+import heapq
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Optional, Protocol
 
 import torch
@@ -10,8 +11,74 @@ from overrides import override
 from torch.nn.functional import dropout
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from allennlp_coverage.modules.lanes import fill_lanes
-from allennlp_coverage.modules.lstm_steps import SATURATED, run_steps
+# Each new shape makes torch compile and keep a kernel, so the number of lanes is rounded.
+_LANES_MULTIPLE = 8
+# More lanes than these leave the caches. Beside its lanes, a step costs about as much as these.
+_MOST_LANES, _LANES_PER_STEP = 64, 4
+
+
+class Lanes(NamedTuple):
+    num_lanes: int
+    num_steps: int
+    # For each sequence, the place of its first token in a flat (num_steps, num_lanes) grid.
+    starts: list[int]
+
+
+def fill_lanes(lengths: Sequence[int]) -> Lanes:
+    """The cheapest way, of those with about as many lanes as the tokens can fill."""
+    enough = min(sum(length + 1 for length in lengths) // (max(lengths) + 1), _MOST_LANES)
+    unit = _LANES_MULTIPLE if enough >= _LANES_MULTIPLE else 1
+    counts = [count for count in range(unit, enough + unit + 1, unit) if 2 * count >= enough]
+    return min(
+        (_fill(lengths, count) for count in counts),
+        key=lambda way: (way.num_lanes + _LANES_PER_STEP) * way.num_steps,
+    )
+
+
+def _fill(lengths: Sequence[int], num_lanes: int) -> Lanes:
+    """Longest first, each sequence goes to the emptiest lane, a step after the one before it."""
+    ends = [(0, lane) for lane in range(num_lanes)]
+    starts = [0] * len(lengths)
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
+        step, lane = ends[0]
+        starts[index] = step * num_lanes + lane
+        heapq.heapreplace(ends, (step + lengths[index] + 1, lane))
+    return Lanes(num_lanes, max(ends)[0] - 1, starts)
+
+
+# Drives a sigmoid to exactly 0 or 1, and fits in half precision.
+SATURATED = 1e4
+
+
+@torch.no_grad()
+def run_steps(
+    directions: Sequence[Sequence[torch.Tensor]],
+    times: Callable[[torch.Tensor], torch.Tensor],
+    mask: torch.Tensor,
+) -> torch.Tensor:
+    """
+    `directions` are the layer's `all_weights`, and `times(weight)` is `inputs @ weight.T`. The
+    states on padding mean nothing. Shape: (batch_size, length, 2 * hidden_size)
+    """
+    (batch_size, length), size = mask.shape, directions[0][1].size(1)
+    # tanh(x) is 2 * sigmoid(2 * x) - 1, so one sigmoid serves all four gates.
+    doubled = directions[0][1].new_tensor([1, 1, 2, 1]).repeat_interleave(size)
+    states = doubled.new_empty(batch_size, length, 2, size)
+    gates = doubled.new_empty(batch_size, 4 * size)
+    enter, keep, candidate, leave = gates.chunk(4, dim=1)
+
+    for backward, (of_input, of_state, *biases) in enumerate(directions):
+        given = times(of_input * doubled[:, None]).add_(sum(biases) * doubled)
+        given[~mask] = -SATURATED
+        recurrent = (of_state * doubled[:, None]).T.contiguous()
+        state, cell = doubled.new_zeros(2, batch_size, size)
+        steps = list(zip(given.unbind(1), states[:, :, backward].unbind(1), strict=True))
+        for inputs, output in reversed(steps) if backward else steps:
+            torch.addmm(inputs, state, recurrent, out=gates).sigmoid_()
+            cell.mul_(keep).addcmul_(enter, candidate, value=2).sub_(enter)
+            state = torch.mul(cell.tanh(), leave, out=output)
+    return states.flatten(2)
+
 
 # With fewer rows or steps, torch's fused kernel gains more than a cheaper product does.
 _FEWEST_ROWS, _FEWEST_STEPS = 8, 40

@@ -13,9 +13,10 @@ from typing import Any, NoReturn, Optional
 from unittest import mock
 
 import torch
-from allennlp.common.checks import ConfigurationError
 from tokenizers import Regex, Tokenizer, pre_tokenizers
 from transformers import AutoConfig, AutoTokenizer, modeling_utils
+
+from allennlp_coverage.common.errors import InputError
 
 # The classic stack's transformers unpickles anything, and does not read HF_TOKEN.
 _IS_CLASSIC = torch.__version__ < "2"
@@ -47,7 +48,7 @@ def load_part(part: Any, name: str, **options: object) -> Any:
     place, _, revision = (name, "", "") if os.path.isdir(name) else name.partition("@")
     if revision:
         if os.path.isdir(place):
-            raise ConfigurationError(f"{place} is a folder, so it has no revision {revision}.")
+            raise InputError(f"{place} is a folder, so it has no revision {revision}.")
         options["revision"] = revision
     if _IS_CLASSIC:
         options["use_auth_token"] = os.environ.get("HF_TOKEN") or None
@@ -60,7 +61,7 @@ def load_part(part: Any, name: str, **options: object) -> Any:
             cause = _UNREACHED
         said = " ".join(_messages(error))
         cause = next((meant for sign, meant in _CAUSES.items() if re.search(sign, said)), cause)
-        raise ConfigurationError(f"The model cannot be loaded: {name} {cause}") from error
+        raise InputError(f"The model cannot be loaded: {name} {cause}") from error
 
 
 def without_weights(part: Any, config: Any) -> Any:

@@ -1,18 +1,20 @@
 """A vector for each word from any of Hugging Face's pretrained text models."""
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Optional
+from itertools import accumulate, chain, pairwise
+from typing import Any, NamedTuple, Optional
 
 import torch
-from allennlp.common.checks import ConfigurationError
 from allennlp.modules import TokenEmbedder
 from overrides import override
 from transformers import AutoConfig, AutoModel
 
-from allennlp_coverage.common.packed_files import within_archive
-from allennlp_coverage.data.fields.code_points_indexer import word_of
-from allennlp_coverage.data.text.passes import passes
-from allennlp_coverage.modules.hugging_face import load_part, without_weights
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.configs import within_archive
+from allennlp_coverage.data.indexers import Joined, word_of
+from allennlp_coverage.modules.hugging_face import load_part, load_tokenizer, without_weights
 from allennlp_coverage.modules.transformer_parts import (
     DEFAULT_LENGTH,
     TRIAL_TEXT,
@@ -22,8 +24,55 @@ from allennlp_coverage.modules.transformer_parts import (
     padded,
     padding_id,
 )
-from allennlp_coverage.modules.windows import windows
-from allennlp_coverage.modules.word_pieces import Pieces, WordPieces
+from allennlp_coverage.text.batching import passes, windows
+
+
+class Pieces(NamedTuple):
+    ids: list[int]
+    # For each word, the places of its pieces: one or more. Neighbours may share a piece.
+    of_words: list[range]
+
+
+class WordPieces:
+    def __init__(self, model_name: str) -> None:
+        self._tokenizer = load_tokenizer(model_name)
+        self.gives_offsets: bool = self._tokenizer.is_fast
+        self.max_length: int = self._tokenizer.model_max_length
+        self._unknown: int = self._tokenizer.unk_token_id or 0
+        framed = self._tokenizer("a", return_special_tokens_mask=True)
+        special, ids = framed["special_tokens_mask"], framed["input_ids"]
+        # The model's markers around a text.
+        self.prefix: list[int] = ids[: special.index(0)]
+        self.suffix: list[int] = ids[len(ids) - special[::-1].index(0) :]
+
+    def of_running_text(self, words: Sequence[str]) -> Pieces:
+        """
+        The pieces that the model was pretrained on. A word has those that overlap it or the space
+        before it. If the tokenizer drops a word, it has its neighbour's.
+        """
+        parts = [
+            words[0],
+            *(each if isinstance(each, Joined) else f" {each}" for each in words[1:]),
+        ]
+        found = self._tokenizer(
+            "".join(parts), add_special_tokens=False, return_offsets_mapping=True, verbose=False
+        )
+        ids, offsets = found["input_ids"] or [self._unknown], found["offset_mapping"]
+        starts = [start for start, _ in offsets]
+        ends = [max(end, start + 1) for start, end in offsets]  # A space's piece may be empty.
+        of_words = []
+        for start, end in pairwise(accumulate(map(len, parts), initial=0)):
+            first = min(bisect_right(ends, start), len(ids) - 1)
+            of_words.append(range(first, max(bisect_left(starts, end), first + 1)))
+        return Pieces(ids, of_words)
+
+    def word_by_word(self, words: Sequence[str]) -> Pieces:
+        """Every word as if a space stood before it. Saved models depend on the exact result."""
+        found = self._tokenizer([f" {w}" for w in words], add_special_tokens=False, verbose=False)
+        pieces = [ids or [self._unknown] for ids in found["input_ids"]]
+        bounds = pairwise(accumulate(map(len, pieces), initial=0))
+        return Pieces(list(chain.from_iterable(pieces)), [range(*each) for each in bounds])
+
 
 # The pieces in one pass, padding included. Windows of like length go together.
 _PASS_PIECES = 1024
@@ -65,16 +114,14 @@ class TransformerWordsEmbedder(TokenEmbedder):
         try:
             config = load_part(AutoConfig, place)
             self._pieces = WordPieces(place)
-        except ConfigurationError as error:
-            raise ConfigurationError(
-                f"""{error} Name its place with -o '{{"{_KEY}": "PATH"}}'"""
-            ) from None
+        except InputError as error:
+            raise InputError(f"""{error} Name its place with -o '{{"{_KEY}": "PATH"}}'""") from None
         # A packed archive has these weights among the model's.
         model = _pretrained(place) if place == model_name else without_weights(AutoModel, config)
         self.transformer = model.get_encoder() if model.config.is_encoder_decoder else model
         self._width: int = model.config.hidden_size
         if embedding_dim not in (None, self._width):
-            raise ConfigurationError(
+            raise InputError(
                 f"{model_name} is {self._width} wide, but embedding_dim is {embedding_dim}. Give "
                 f"the config function transformer={{name: '{model_name}', dim: {self._width}}}."
             )
@@ -82,7 +129,7 @@ class TransformerWordsEmbedder(TokenEmbedder):
         markers = len(self._pieces.prefix + self._pieces.suffix)
         window = min(most, DEFAULT_LENGTH) if window is None else window
         if not markers < window <= most:
-            raise ConfigurationError(f"window must be from {markers + 1} to {most}, not {window}.")
+            raise InputError(f"window must be from {markers + 1} to {most}, not {window}.")
         self._window = window - markers
         self._tune = tune
         self.forget()
@@ -173,7 +220,7 @@ def _pretrained(name: str) -> Any:
     model, found = load_part(AutoModel, name, output_loading_info=True)
     unused = {"pooler", "decoder"} if model.config.is_encoder_decoder else {"pooler"}
     if lost := [key for key in found["missing_keys"] if unused.isdisjoint(key.split("."))]:
-        raise ConfigurationError(f"The weights of {name} lack {lost[0]}.")
+        raise InputError(f"The weights of {name} lack {lost[0]}.")
     return model
 
 

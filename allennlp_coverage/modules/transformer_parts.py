@@ -5,10 +5,10 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import torch
-from allennlp.common.checks import ConfigurationError
 
-from allennlp_coverage.data.text.passes import EQUAL_LENGTHS, ONE_ROW, padded_array
+from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.modules.fast_transformer import is_known
+from allennlp_coverage.text.batching import EQUAL_LENGTHS, ONE_ROW, padded_array
 
 DEFAULT_LENGTH = 512
 # A tokenizer that has no limit states a larger one than this.
@@ -59,7 +59,7 @@ def trial(transformer: Any) -> Iterator[None]:
             yield
     except Exception as error:  # A family's own code may raise any kind.
         cause = " ".join(str(error).split())[:300] or type(error).__name__
-        raise ConfigurationError(
+        raise InputError(
             f"{transformer.name_or_path}, a {type(transformer).__name__}, cannot be run: {cause}"
         ) from error
     finally:

@@ -6,7 +6,6 @@ from typing import ClassVar, cast
 import numpy
 import torch
 from allennlp.common import JsonDict
-from allennlp.common.checks import ConfigurationError
 from allennlp.data import Batch, DatasetReader, Field, Instance
 from allennlp.data.fields import IndexField, LabelField, MetadataField, TextField
 from allennlp.models import Model
@@ -14,11 +13,12 @@ from allennlp.nn.util import find_text_field_embedder, move_to_device
 from allennlp.predictors import Predictor
 from overrides import override
 
-from allennlp_coverage.data.fields.tokenization import words_of
-from allennlp_coverage.data.fields.word_ids_field import WordIdsField
-from allennlp_coverage.data.readers.mqan_readers import MqanReader
-from allennlp_coverage.data.readers.row_reader import metadata_of
-from allennlp_coverage.data.rows.checked_words import token_offsets
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.fields import words_of
+from allennlp_coverage.data.mqan_readers import MqanReader
+from allennlp_coverage.data.mqan_wording import WordIdsField
+from allennlp_coverage.data.readers import metadata_of
+from allennlp_coverage.text.words import token_offsets
 
 
 class GradientPredictor(Predictor):
@@ -70,7 +70,7 @@ class GradientPredictor(Predictor):
     @override(check_signature=False)
     def get_gradients(self, instances: list[Instance]) -> tuple[dict[str, numpy.ndarray], JsonDict]:
         if not getattr(self._model, "has_word_gradients", True):
-            raise ConfigurationError(
+            raise InputError(
                 f"A {type(self._model).__name__} reads no vector for each word, so AllenNLP "
                 "Interpret cannot be used with it."
             )

@@ -1,1 +1,1 @@
-"""Runs an exported model. Nothing here imports torch, AllenNLP, spaCy or transformers."""
+"""The one model object, and its backend for exported folders."""

@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import Any, Optional, Union
 
-from allennlp_coverage.common.errors import ConfigurationError
-from allennlp_coverage.data.rows.stored_options import for_other_files
-from allennlp_coverage.installation import EXPORT_FILE
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.installation import EXPORT_FILE
+from allennlp_coverage.rows.schema import for_other_files
 
 FORMAT_VERSION = 1
 GRAPH, WORD_RULES, TOKENIZER = "model.onnx", "word_rules.json", "tokenizer.json"
@@ -20,15 +20,13 @@ def read_settings(folder: Path, overrides: Union[str, Settings, None] = None) ->
     """`overrides` have the keys of an archive's config, and may change how rows are read."""
     settings = read_json(folder / EXPORT_FILE)
     if not isinstance(settings, dict) or settings.get("format_version") != FORMAT_VERSION:
-        raise ConfigurationError(
+        raise InputError(
             f"{folder / EXPORT_FILE} is not of format {FORMAT_VERSION}, which this release reads. "
             "If a later release wrote it, upgrade allennlp-coverage."
         )
     for name, size in settings["files"].items():
         if not (folder / name).is_file() or (folder / name).stat().st_size != size:
-            raise ConfigurationError(
-                f"{folder / name} is missing or changed. Copy the whole folder."
-            )
+            raise InputError(f"{folder / name} is missing or changed. Copy the whole folder.")
     given = {}
     for key, value in _parsed(overrides).items():
         part, _, option = key.partition(".")
@@ -37,7 +35,7 @@ def read_settings(folder: Path, overrides: Union[str, Settings, None] = None) ->
         elif key == "model.truncate" and "pieces" in settings:
             settings["pieces"]["truncate"] = value
         else:
-            raise ConfigurationError(
+            raise InputError(
                 f"An exported model cannot change {key}. Give that to `allennlp-coverage export`."
             )
     return settings | {"reader": for_other_files(settings["reader"], given)}
@@ -47,7 +45,7 @@ def read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_bytes())
     except ValueError as error:
-        raise ConfigurationError(f"{path} is damaged: {error}") from None
+        raise InputError(f"{path} is damaged: {error}") from None
 
 
 def _parsed(overrides: Optional[Union[str, Settings]]) -> Settings:
@@ -56,4 +54,4 @@ def _parsed(overrides: Optional[Union[str, Settings]]) -> Settings:
             json.loads(overrides) if overrides and isinstance(overrides, str) else overrides or {}
         )
     except (TypeError, ValueError):
-        raise ConfigurationError("An exported model's overrides must be a JSON object.") from None
+        raise InputError("An exported model's overrides must be a JSON object.") from None

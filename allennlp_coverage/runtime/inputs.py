@@ -7,15 +7,15 @@ from typing import Any, NamedTuple, Optional
 
 import numpy
 
-from allennlp_coverage.common.errors import ConfigurationError
-from allennlp_coverage.data.rows.checked_words import Limit, WordSplitter
-from allennlp_coverage.data.rows.nli_pairs import NliPair
-from allennlp_coverage.data.rows.pair_pieces import SIDES, Pair, PairPieces, word_spans
-from allennlp_coverage.data.text.passes import passes
-from allennlp_coverage.data.text.saved_rules import SavedRules
-from allennlp_coverage.data.text.spelling import spelling_ids
-from allennlp_coverage.data.text.word_vectors import VectorTable, look_up
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.rows.pairs import NliPair
 from allennlp_coverage.runtime.folder import TOKENIZER, VECTORS, WORD_RULES, Settings, read_json
+from allennlp_coverage.text.batching import passes
+from allennlp_coverage.text.pieces import SIDES, Pair, PairPieces, word_spans
+from allennlp_coverage.text.saved_rules import SavedRules
+from allennlp_coverage.text.spelling import spelling_ids
+from allennlp_coverage.text.vectors import VectorTable, look_up
+from allennlp_coverage.text.words import Limit, WordSplitter
 
 # The words or pieces in one pass, padding included, and how alike in length its rows are.
 _PASS_TOKENS, _LIKENESS = 1024, 0.85
@@ -107,7 +107,7 @@ class _Tokenizer:
 
         self._own, self._side = Tokenizer.from_file(str(path)), options["truncation_side"]
         if not hasattr(self._own, "encode_special_tokens"):
-            raise ConfigurationError(
+            raise InputError(
                 f"This version of tokenizers cannot run the model. Install "
                 f"{path.with_name('requirements.txt')} in an environment of its own."
             )

@@ -3,18 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from allennlp_coverage.common.argument_checks import check_outputs
-from allennlp_coverage.study.checks.rehearsal import Rehearsal
-from allennlp_coverage.study.execution.progress import Progress
-from allennlp_coverage.study.execution.schedule import Runner, Schedule
-from allennlp_coverage.study.planning.errors import concerning
-from allennlp_coverage.study.planning.folder import StudyFolder
-from allennlp_coverage.study.planning.plan import Study
+from allennlp_coverage.common.files import check_outputs
+from allennlp_coverage.study.folder import StudyFolder
+from allennlp_coverage.study.plan import Study, concerning
+from allennlp_coverage.study.rehearsal import Rehearsal
 from allennlp_coverage.study.report.writing import REPORTS, write_reports
-from allennlp_coverage.study.scoring.results import Results
-from allennlp_coverage.study.scoring.results_format import (
-    StudyResults,
-)
+from allennlp_coverage.study.results import Results
+from allennlp_coverage.study.results_format import StudyResults
+from allennlp_coverage.study.schedule import Progress, Runner, Schedule
 
 
 def check_study(study: Study, folder: StudyFolder, runner: Runner) -> None:

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any, Optional, cast
 
 import torch
-from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import is_distributed
 from allennlp.training import Checkpointer, GradientDescentTrainer, Trainer
 from allennlp.training.trainer import TrainerCheckpoint
 from overrides import override
 
-from allennlp_coverage.common.whole_files import whole_file
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.files import whole_file
 
 
 @Checkpointer.register("resumable")
@@ -52,7 +52,7 @@ class ResumableCheckpointer(Checkpointer):
             return checkpoint
         weights, state = checkpoint
         if "moving_average" in state:
-            raise ConfigurationError(
+            raise InputError(
                 "A run with a moving_average cannot be recovered: AllenNLP would stop averaging "
                 "the model's weights. Start it again with --force."
             )

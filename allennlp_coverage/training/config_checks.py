@@ -5,21 +5,21 @@ import inspect
 from collections.abc import Collection
 
 from allennlp.common import Params
-from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader
 from allennlp.evaluation import Evaluator
 from allennlp.training import GradientDescentTrainer
 from more_itertools import always_iterable
 
-from allennlp_coverage.common.configs import (
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.configs import (
     Config,
     as_block,
     has_stock_trainer,
     registered,
     validation_reader,
 )
-from allennlp_coverage.data.formats.files import locate
-from allennlp_coverage.data.readers.row_reader import RowReader
+from allennlp_coverage.data.readers import RowReader
+from allennlp_coverage.tables.files import locate
 from allennlp_coverage.training.preparation import LENGTH_KEYS
 
 _TRAINER_KEYS = {
@@ -52,7 +52,7 @@ def check_config(config: Config) -> None:
     Evaluator.from_params(Params(config.get("evaluation") or {}).duplicate())
     for key, value in Params(config).as_flat_dict().items():
         if key.rpartition(".")[2] in _COUNTS and isinstance(value, (int, float)) and value < 1:
-            raise ConfigurationError(f"{key} must be at least 1, not {value}.")
+            raise InputError(f"{key} must be at least 1, not {value}.")
 
     if config.get("validation_data_path") is None:
         check_scheduler_without_dev(as_block(config.get("trainer")))
@@ -67,7 +67,7 @@ def check_config(config: Config) -> None:
 
 def check_scheduler_without_dev(trainer: Config) -> None:
     if as_block(trainer.get("learning_rate_scheduler")).get("type") == "reduce_on_plateau":
-        raise ConfigurationError(
+        raise InputError(
             "The scheduler reduce_on_plateau follows a development set. Give the config function "
             "a `dev` whose rows are not trained on, or set trainer.learning_rate_scheduler."
         )
@@ -76,4 +76,4 @@ def check_scheduler_without_dev(trainer: Config) -> None:
 def _check_keys(block: str, given: Config, known: Collection[str]) -> None:
     for key in sorted(given.keys() - set(known)):
         near = difflib.get_close_matches(key, known, n=1) or sorted(known)
-        raise ConfigurationError(f"{block} has no key {key!r}. Did you mean {' or '.join(near)}?")
+        raise InputError(f"{block} has no key {key!r}. Did you mean {' or '.join(near)}?")

@@ -10,33 +10,35 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Optional
 
-from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader, Instance, Vocabulary
 from allennlp.models import Model, archival
 from allennlp.nn.util import read_state_dict
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 from overrides import override
 
-from allennlp_coverage.archives import (
+from allennlp_coverage.archives.files import (
     read_config,
     set_question_order,
     set_split_marks,
     standing_alone,
     unpacked,
 )
-from allennlp_coverage.common.configs import (
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.configs import (
+    PACKED,
+    PACKED_CHECKPOINT,
     READER_KEYS,
     Config,
     as_block,
     embedders_of,
+    is_packed,
     registered,
     set_num_outputs,
 )
-from allennlp_coverage.common.packed_files import PACKED, PACKED_CHECKPOINT, is_packed
-from allennlp_coverage.data.readers.row_reader import RowReader
-from allennlp_coverage.data.rows.nli_labels import KINDS_NAMESPACE, LABELS
+from allennlp_coverage.data.readers import RowReader
 from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.models.esim import CoverageESIM
+from allennlp_coverage.rows.labels import KINDS_NAMESPACE, LABELS
 
 # The readers' options that decide a model's input.
 _OF_THE_MODEL = ("token_indexers", "tokenizer", "language", "split_marks", "question_first")
@@ -53,17 +55,17 @@ def take_over_model(config: Config) -> Optional[Config]:
     parent = standing_alone(read_config(path))
     model, reader = parent["model"], registered(DatasetReader, parent["dataset_reader"])
     if own.get("type", model["type"]) != model["type"] or not issubclass(reader, RowReader):
-        raise ConfigurationError(
+        raise InputError(
             f"init: {path} holds a model of the type {model['type']}, with a "
             f"{reader.__name__}. This config is for {own.get('type')}."
         )
     if "coverage" in init and _described(init["coverage"]) != _described(_coverage_of(model)):
-        raise ConfigurationError(
+        raise InputError(
             f"init: the coverage of {path} is {_described(_coverage_of(model))}, and its weights "
             f"fit no other, such as {_described(init['coverage'])}. Leave `coverage` out."
         )
     if unknown := sorted(embedders_of(own).keys() - embedders_of(model).keys()):
-        raise ConfigurationError(f"init: {path} has no embedder {unknown[0]!r}. Leave that out.")
+        raise InputError(f"init: {path} has no embedder {unknown[0]!r}. Leave that out.")
 
     for key in ("two_way", "calibration"):  # Both describe the earlier data.
         model.pop(key, None)
@@ -71,7 +73,7 @@ def take_over_model(config: Config) -> Optional[Config]:
         set_num_outputs(model["output_logit"], len(LABELS))  # Other labels change it again.
     elif issubclass(registered(Model, model), CrossEncoder):
         if own.get("model_name", model["model_name"]) != model["model_name"]:
-            raise ConfigurationError(f"init: {path} has its own transformer. Leave `name` out.")
+            raise InputError(f"init: {path} has its own transformer. Leave `name` out.")
         model["model_name"], own = PACKED_CHECKPOINT, own | {"model_name": PACKED_CHECKPOINT}
     config["model"], config["vocabulary"] = _merged(model, own), {"type": _NAME, "archive": path}
     trainer = config["trainer"]
@@ -130,7 +132,7 @@ def _load_weights(model: Model, archive: str) -> None:
     try:
         model.load_state_dict(weights)
     except RuntimeError as error:
-        raise ConfigurationError(f"init: the weights of {archive} do not fit. {error}") from None
+        raise InputError(f"init: the weights of {archive} do not fit. {error}") from None
 
 
 @Vocabulary.register(_NAME, constructor="from_archive")

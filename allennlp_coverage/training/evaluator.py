@@ -10,8 +10,8 @@ from allennlp.evaluation import Evaluator, SimpleEvaluator
 from allennlp.models import Model
 from overrides import override
 
-from allennlp_coverage.data.readers.row_reader import RowReader
-from allennlp_coverage.metrics.nli import warn_of_one_answer
+from allennlp_coverage.data.readers import RowReader
+from allennlp_coverage.models.metrics import warn_of_one_answer
 
 
 @Evaluator.register("per_example")

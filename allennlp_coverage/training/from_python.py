@@ -13,17 +13,17 @@ from typing import Optional
 import _jsonnet
 import numpy
 from allennlp.common import Params
-from allennlp.common.checks import ConfigurationError
 from allennlp.common.params import with_overrides
 
-from allennlp_coverage.common.configs import Config
-from allennlp_coverage.common.fingerprints import fingerprint_files
-from allennlp_coverage.common.quiet import quiet
-from allennlp_coverage.common.whole_files import whole_file
-from allennlp_coverage.data.formats.given_rows import Data, paths_of, write_rows
-from allennlp_coverage.installation import PLUGIN, config_folder
-from allennlp_coverage.training.progress_bar import progress_bar
-from allennlp_coverage.training.run_folder import GIVEN_DATA, WARNINGS, read_json
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.files import whole_file
+from allennlp_coverage.common.installation import PLUGIN, config_folder
+from allennlp_coverage.common.notices import quiet
+from allennlp_coverage.configs import Config
+from allennlp_coverage.fingerprints import fingerprint_files
+from allennlp_coverage.tables.given_rows import Data, paths_of, write_rows
+from allennlp_coverage.training.callbacks import progress_bar
+from allennlp_coverage.training.recovery import GIVEN_DATA, WARNINGS, read_json
 from allennlp_coverage.training.start import train_model
 
 FUNCTIONS = ("esim", "bidaf", "mqan", "cross_encoder")
@@ -60,14 +60,14 @@ def train_in_folder(
 
 def call_function(function: str, arguments: Config) -> Config:
     if (name := function.lower().replace("-", "_")) not in FUNCTIONS:
-        raise ConfigurationError(f"model must be one of {', '.join(FUNCTIONS)}, not {function!r}.")
+        raise InputError(f"model must be one of {', '.join(FUNCTIONS)}, not {function!r}.")
     codes = {key: json.dumps(value, default=_as_json) for key, value in arguments.items()}
     try:
         source = config_folder() / "lib" / f"{name}.libsonnet"
         return json.loads(_jsonnet.evaluate_file(str(source), tla_codes=codes))
     except RuntimeError as error:
         cause = str(error).splitlines()[0].removeprefix("RUNTIME ERROR: ")
-        raise ConfigurationError(f"{name}: {cause}") from None
+        raise InputError(f"{name}: {cause}") from None
 
 
 def unused_folder(function: str) -> Path:

@@ -5,15 +5,15 @@ from itertools import islice
 from typing import Any
 
 from allennlp.common import Params
-from allennlp.common.checks import ConfigurationError
 from allennlp.data import DataLoader, DatasetReader
 from allennlp.training import util
 from more_itertools import consume
 
 from allennlp_coverage.common import notices
-from allennlp_coverage.common.configs import Config, registered, validation_reader
-from allennlp_coverage.data.readers.row_reader import Part, RowReader
-from allennlp_coverage.data.rows.splits import MOST_SHARED, TEST, TRAIN, VALIDATION, row_key
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.configs import Config, registered, validation_reader
+from allennlp_coverage.data.readers import Part, RowReader
+from allennlp_coverage.rows.splits import MOST_SHARED, TEST, TRAIN, VALIDATION, row_key
 from allennlp_coverage.training.config_checks import check_scheduler_without_dev
 
 _stock_loaders = util.data_loaders_from_params
@@ -65,7 +65,7 @@ def held_out(given: Mapping[str, Any]) -> tuple[Config, dict[str, int]]:
         test = changes["test_data_path"] = Part(paths[TEST], TEST, known)
         keys = _keys(scoring, test) if known else []
         if (shared := sum(key in known for key in keys)) > MOST_SHARED * len(keys):
-            raise ConfigurationError(
+            raise InputError(
                 f"{test}: {shared:,} of its {len(keys):,} rows are training or development rows, "
                 "so it is no test set."
             )

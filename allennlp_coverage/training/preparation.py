@@ -10,14 +10,15 @@ from itertools import islice
 from typing import Optional
 
 from allennlp.common import Params
-from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader
 from allennlp.models import Model
 from more_itertools import always_iterable, ilen
 
-from allennlp_coverage.archives import allow_any_script, set_question_order, set_split_marks
+from allennlp_coverage.archives.files import allow_any_script, set_question_order, set_split_marks
 from allennlp_coverage.common import notices
-from allennlp_coverage.common.configs import (
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.configs import (
+    PACKED,
     READER_KEYS,
     Config,
     as_block,
@@ -25,26 +26,18 @@ from allennlp_coverage.common.configs import (
     set_num_outputs,
     validation_reader,
 )
-from allennlp_coverage.common.fingerprints import INPUTS, fingerprint_files, key_of
-from allennlp_coverage.common.packed_files import PACKED
-from allennlp_coverage.data.formats.layouts import read_records
-from allennlp_coverage.data.formats.records import Record
-from allennlp_coverage.data.formats.row_account import RowAccount
-from allennlp_coverage.data.formats.values import category
-from allennlp_coverage.data.readers.mqan_readers import MqanNliReader
-from allennlp_coverage.data.readers.nli_reader import NliReader
-from allennlp_coverage.data.readers.row_reader import Part, RowReader
-from allennlp_coverage.data.rows.label_choice import FoundLabels
-from allennlp_coverage.data.rows.nli_labels import (
-    TWO_LABELS,
-    classes_of,
-    is_inference,
-    label_meanings,
-)
-from allennlp_coverage.data.rows.nli_pairs import NliSchema
-from allennlp_coverage.data.rows.splits import ALL, TRAIN, in_split
+from allennlp_coverage.data.mqan_readers import MqanNliReader
+from allennlp_coverage.data.readers import NliReader, Part, RowReader
+from allennlp_coverage.fingerprints import INPUTS, fingerprint_files, key_of
 from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.models.esim import CoverageESIM
+from allennlp_coverage.rows.label_choice import FoundLabels
+from allennlp_coverage.rows.labels import TWO_LABELS, classes_of, is_inference, label_meanings
+from allennlp_coverage.rows.pairs import NliSchema
+from allennlp_coverage.rows.splits import ALL, TRAIN, in_split
+from allennlp_coverage.tables.layouts import read_records
+from allennlp_coverage.tables.records import Record, RowAccount
+from allennlp_coverage.tables.values import category
 from allennlp_coverage.training.continuation import take_over_model
 
 LENGTH_KEYS = ("min_epochs", "min_steps")
@@ -132,7 +125,7 @@ def settle_cross_encoder(config: Config) -> None:
         return
     for key in config.keys() & READER_KEYS:
         if not issubclass(registered(DatasetReader, config[key]), NliReader):
-            raise ConfigurationError("coverage_cross_encoder needs the reader coverage_nli.")
+            raise InputError("coverage_cross_encoder needs the reader coverage_nli.")
         config[key] = as_block(config[key]) | {"keep_texts": True}
     allow_any_script(config)
     _include_in_archive(config, PACKED)
@@ -187,7 +180,7 @@ def _choose_labels(found: FoundLabels, parent: Optional[Config]) -> Config:
     if has_own and found.counts.keys() <= NliSchema(**inherited).meanings.keys():
         classes = classes_of(inherited["labels"])
         if not found.counts.keys() <= label_meanings(classes=classes).keys():
-            raise ConfigurationError(
+            raise InputError(
                 f"init: the archive's labels are {list(classes)}, and the new rows have numbers. "
                 "Say what 0, 1, ... stand for with the option `labels`."
             )
@@ -211,7 +204,7 @@ def _find_labels(config: Config, schema: NliSchema, purpose: str) -> FoundLabels
 
 def _training_records(config: Config, schema: NliSchema, purpose: str) -> Iterator[Record]:
     if isinstance(paths := config.get("train_data_path"), dict):
-        raise ConfigurationError(f"Expected a file or a list of files, but found {paths!r}.")
+        raise InputError(f"Expected a file or a list of files, but found {paths!r}.")
     for path in map(str, always_iterable(paths)):
         records = read_records(path, schema.columns, schema.encoding)
         yield from in_split(records, schema.split, purpose, RowAccount(path))

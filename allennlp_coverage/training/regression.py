@@ -5,16 +5,16 @@ from pathlib import Path
 import numpy
 import torch
 from allennlp.common import JsonDict
-from allennlp.common.checks import ConfigurationError
 from allennlp.data import DataLoader
 from allennlp.models import Model
 from allennlp.training import Trainer
 from overrides import override
 from sklearn.linear_model import LogisticRegression
 
-from allennlp_coverage.data.readers.row_reader import metadata_of
-from allennlp_coverage.metrics.answers import right_labels
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.readers import metadata_of
 from allennlp_coverage.models.overlap import OverlapRegression, features_of
+from allennlp_coverage.scoring.pairs import right_labels
 
 # The logit of a label that no training row has.
 _NEVER = -20.0
@@ -26,7 +26,7 @@ class RegressionTrainer(Trainer):
 
     def __init__(self, model: Model, data_loader: DataLoader, serialization_dir: str) -> None:
         if not isinstance(model, OverlapRegression):
-            raise ConfigurationError("The trainer coverage_regression is for coverage_overlap.")
+            raise InputError("The trainer coverage_regression is for coverage_overlap.")
         super().__init__(serialization_dir, cuda_device=-1)
         self._model, self._loader = model, data_loader
         self._weights = Path(serialization_dir, "best.th")

@@ -11,19 +11,22 @@ from unittest import mock
 
 from allennlp.commands import train
 from allennlp.common import Params
-from allennlp.common.checks import ConfigurationError
 from allennlp.models import Model
 from allennlp.training import util
 
 from allennlp_coverage.common import notices
-from allennlp_coverage.common.argument_checks import check_device
-from allennlp_coverage.common.configs import is_ours
-from allennlp_coverage.common.fingerprints import local_files
-from allennlp_coverage.common.whole_files import write_whole
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.files import check_device, write_whole
+from allennlp_coverage.configs import is_ours
+from allennlp_coverage.fingerprints import local_files
 from allennlp_coverage.training.config_checks import check_config
 from allennlp_coverage.training.parts import loaders_by_purpose
-from allennlp_coverage.training.recovery import create_serialization_dir
-from allennlp_coverage.training.run_folder import GIVEN_DATA, WARNINGS, RunFolder
+from allennlp_coverage.training.recovery import (
+    GIVEN_DATA,
+    WARNINGS,
+    RunFolder,
+    create_serialization_dir,
+)
 
 _stock, _stock_from_file = train.train_model, train.train_model_from_file
 
@@ -37,7 +40,7 @@ def train_model(*args: Any, **kwargs: Any) -> Optional[Model]:
         return _train(given)
     folder, force = RunFolder(given["serialization_dir"]), given.get("force", False)
     if force and given.get("recover"):
-        raise ConfigurationError("Give --force or --recover, not both.")
+        raise InputError("Give --force or --recover, not both.")
     check_config(params.params)
     device = params.params.get("trainer", {}).get("cuda_device")
     check_device(-1 if device is None else device, "set trainer.cuda_device to -1")
@@ -78,6 +81,6 @@ def _refuse_inputs_in(folder: Path, inputs: Iterable[Path]) -> None:
             continue
         places = (path.resolve(), Path(os.path.realpath(path.parent), path.name))
         if any(place.is_relative_to(folder.resolve()) for place in places):
-            raise ConfigurationError(
+            raise InputError(
                 f"A new run in {folder} would delete {path}, which it reads. Name another folder."
             )

@@ -1,28 +1,64 @@
 """Watches a training for what would make its model or its scores worthless."""
 
 import logging
+from collections.abc import Iterator
 from functools import wraps
+from itertools import chain
 from pathlib import Path
 from typing import Any, Optional, cast
 
 import torch
 from allennlp.commands.train import TrainModel
 from allennlp.common import JsonDict
+from allennlp.common.util import is_distributed
 from allennlp.data import DataLoader, Instance, TensorDict
+from allennlp.nn.util import dist_reduce_sum
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 from allennlp.training.callbacks import console_logger
 from overrides import override
 
 from allennlp_coverage.common.display import visible_lines
 from allennlp_coverage.common.notices import warn
-from allennlp_coverage.data.readers.row_reader import RowReader, metadata_of
-from allennlp_coverage.metrics.nli import warn_of_one_answer
+from allennlp_coverage.data.readers import RowReader, metadata_of
 from allennlp_coverage.models.cross_encoder import CrossEncoder
+from allennlp_coverage.models.metrics import warn_of_one_answer
+from allennlp_coverage.training.callbacks import shown_callbacks
 from allennlp_coverage.training.evaluator import left_out
 from allennlp_coverage.training.parts import held_out
-from allennlp_coverage.training.progress_bar import shown_callbacks
-from allennlp_coverage.training.run_folder import read_json
-from allennlp_coverage.training.whole_validation import validate_every_row
+from allennlp_coverage.training.recovery import read_json
+
+
+class _EvenShards:
+    """Yields batches while every process has one, and puts the rest through the model itself."""
+
+    def __init__(self, loader: DataLoader, model: torch.nn.Module) -> None:
+        self._loader, self._model = loader, model
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._loader, name)
+
+    def __len__(self) -> int:
+        return len(self._loader)
+
+    def __iter__(self) -> Iterator[TensorDict]:
+        batches = iter(self._loader)
+        while not dist_reduce_sum(int((batch := next(batches, None)) is None)):
+            yield batch  # type: ignore[misc]
+        for surplus in chain([] if batch is None else [batch], batches):
+            self._model(**surplus)
+
+
+def validate_every_row(trainer: GradientDescentTrainer) -> None:
+    """
+    The stock trainer drops the batches that one shard has over another, since a stock metric waits
+    for all processes at each batch. Ours meet once, at the end, so they can count those too.
+    """
+    model, loader = trainer.model, trainer._validation_data_loader
+    is_ours = any(each.__module__.startswith("allennlp_coverage.") for each in type(model).__mro__)
+    # Unlike a sharded model, this one runs without its peers.
+    is_whole = isinstance(trainer._pytorch_model, torch.nn.parallel.DistributedDataParallel)
+    if is_distributed() and is_ours and is_whole and loader is not None:
+        trainer._validation_data_loader = _EvenShards(loader, model)  # type: ignore[assignment]
 
 
 @TrainModel.register("coverage", constructor="from_partial_objects")

@@ -13,9 +13,8 @@ from allennlp_models.pair_classification.predictors import TextualEntailmentPred
 from allennlp_models.rc.predictors import ReadingComprehensionPredictor
 from more_itertools import chunked
 
-from allennlp_coverage.data.text import word_splitting
-from allennlp_coverage.training.bfloat16 import cpu_has_bfloat16
-from allennlp_coverage.training.trim_memory import keep_freed_memory
+from allennlp_coverage.text import words as word_splitting
+from allennlp_coverage.training.callbacks import cpu_has_bfloat16, keep_freed_memory
 from measures.setups import MULTINLI, SQUAD, Config, ours, stock
 from measures.subject import (
     Subject,

@@ -16,8 +16,8 @@ from allennlp.commands.train import TrainModel
 from allennlp.common import Params
 
 import allennlp_coverage
-from allennlp_coverage.common.quiet import quiet
-from allennlp_coverage.data.readers.nli_reader import NliReader
+from allennlp_coverage.common.notices import quiet
+from allennlp_coverage.data.readers import NliReader
 from allennlp_coverage.training.preparation import prepared
 from measures.setups import DEBERTA, MINILM, MULTINLI, Config, ours
 from measures.subject import Subject, check_equal, gflop
@@ -44,7 +44,7 @@ def predicting(data: Path, work: Path, rounds: int) -> Figures:
 
 
 def _predicting(name: str, rows: list[Row], folder: Path, rounds: int) -> Figures:
-    from allennlp_coverage.export.writing import export
+    from allennlp_coverage.archives.export import export
 
     with quiet():
         export(model := allennlp_coverage.load(name), folder)

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from allennlp_coverage.data.rows.qa_answers import Answer
-from allennlp_coverage.data.rows.qa_questions import QaQuestion, QaSchema
-from allennlp_coverage.data.text.word_splitting import split_words
-from allennlp_coverage.predictors.qa import QaPredictor
+from allennlp_coverage.predictors.rows import QaPredictor
+from allennlp_coverage.rows.questions import Answer, QaQuestion, QaSchema
+from allennlp_coverage.text.words import split_words
 from measures.setups import SQUAD, ours
 from measures.subject import Subject
 from measures.timing import Figures, cost_in_new_process, ratios

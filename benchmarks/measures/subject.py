@@ -16,10 +16,10 @@ from allennlp.training.optimizers import Optimizer
 from torch.utils.flop_counter import FlopCounterMode
 
 import allennlp_coverage.plugin  # noqa: F401
-from allennlp_coverage.data.readers.row_reader import RowReader
-from allennlp_coverage.data.text.spelling import spelling_id
-from allennlp_coverage.data.text.word_splitting import split_words
-from allennlp_coverage.predictors.row_predictor import RowPredictor
+from allennlp_coverage.data.readers import RowReader
+from allennlp_coverage.predictors.rows import RowPredictor
+from allennlp_coverage.text.spelling import spelling_id
+from allennlp_coverage.text.words import split_words
 from measures.setups import Config
 
 

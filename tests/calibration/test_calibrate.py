@@ -6,10 +6,10 @@ import shutil
 
 import pandas
 import pytest
-from allennlp.common.checks import ConfigurationError
 
 import allennlp_coverage
-from allennlp_coverage.archives import read_config
+from allennlp_coverage.archives.files import read_config
+from allennlp_coverage.common.errors import InputError
 from tests.helpers import DEMO, ROOT, allennlp, esim_config, evaluate, predict, train
 
 ROWS, OTHERS = DEMO / "nli_test.tsv", DEMO / "nli_train.tsv"
@@ -101,8 +101,8 @@ def test_what_is_refused_leaves_the_files_alone(archive, tmp_path, write):
         (archive, ROWS, archive, "would replace an input"),
         (STORED / "mqan_qa.tar.gz", ROWS, new, "gives no label"),
     ):
-        with pytest.raises(ConfigurationError, match=cause):
+        with pytest.raises(InputError, match=cause):
             allennlp("calibrate", model, rows, "--output-file", output)
     assert new.read_text() == "earlier"
-    with pytest.raises(ConfigurationError, match="a bias for 'yes'"):
+    with pytest.raises(InputError, match="a bias for 'yes'"):
         allennlp_coverage.load(archive, taste("yes", 1))

@@ -4,12 +4,11 @@ import numpy
 import pytest
 from scipy.optimize import minimize
 
-from allennlp_coverage.calibration import fitting
-from allennlp_coverage.calibration.adjustment import Calibration
-from allennlp_coverage.calibration.fitting import fit_calibration
-from allennlp_coverage.calibration.worth import calibrated_accuracy, expectation
-from allennlp_coverage.data.rows.nli_labels import LABELS
-from allennlp_coverage.metrics.answers import as_two_way, is_right
+from allennlp_coverage.archives import calibrating as fitting
+from allennlp_coverage.archives.calibrating import calibrated_accuracy, expectation, fit_calibration
+from allennlp_coverage.models.calibration import Calibration
+from allennlp_coverage.rows.labels import LABELS
+from allennlp_coverage.scoring.pairs import as_two_way, is_right
 from tests.answers import answers_of, honest_logits
 
 SHIFT = numpy.array([2.0, -2.0, 0.0])

@@ -6,11 +6,11 @@ from unittest import mock
 
 import pandas
 import pytest
-from allennlp.common.checks import ConfigurationError
 from sklearn.metrics import roc_auc_score
 
 import allennlp_coverage
-from allennlp_coverage.check import checker, documents
+from allennlp_coverage.checking import checker, documents
+from allennlp_coverage.common.errors import InputError
 from tests.helpers import ROOT, allennlp
 from tests.study.report.test_reports import Page
 
@@ -69,7 +69,7 @@ def test_nothing_is_cut_for_a_model_that_reads_little(overrides, classifiers, ca
         premise = " ".join(each["text"] for each in claim["evidence"])
         assert claim["support"] == support(model, premise, claim["text"])
     assert "is cut" not in caplog.text
-    with pytest.raises(ConfigurationError, match="cannot read the sentence 'filler"):
+    with pytest.raises(InputError, match="cannot read the sentence 'filler"):
         model.check(source="Short.", text=source)
 
 
@@ -146,7 +146,7 @@ def test_what_is_refused(write, tmp_path, monkeypatch):
         (ARCHIVE, [write("source,text\na,b\n,b\n", "gap")], "line 3: the source is empty"),
         (STORED / "esim_labels.tar.gz", [source], "needs one of the labels"),
     ):
-        with pytest.raises(ConfigurationError, match=cause):
+        with pytest.raises(InputError, match=cause):
             allennlp("check", model, *arguments)
 
 

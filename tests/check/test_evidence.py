@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_coverage.check.evidence import SourceIndex
-from allennlp_coverage.check.sentences import WORD, sentences
+from allennlp_coverage.checking.evidence import SourceIndex
+from allennlp_coverage.text.sentences import WORD, sentences
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 import allennlp_coverage
-from allennlp_coverage.explain.links import shown_links
+from allennlp_coverage.archives.panels import shown_links
 from tests.helpers import ROOT
 
 

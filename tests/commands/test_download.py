@@ -17,7 +17,7 @@ import pytest
 from allennlp.common import Params
 from allennlp.common.file_utils import cached_path
 
-from allennlp_coverage.download.sources import SOURCES, Source
+from allennlp_coverage.commands.sources import SOURCES, Source
 from tests.helpers import ROOT, allennlp
 
 PUBLISHED = [source for sources in SOURCES.values() for source in sources]

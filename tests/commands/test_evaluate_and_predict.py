@@ -3,7 +3,7 @@ import math
 
 import pytest
 
-from allennlp_coverage.data.formats.errors import InputError
+from allennlp_coverage.common.errors import InputError
 from tests.helpers import DEMO, PAIRS, evaluate, predict
 
 MIXED = "id,premise,hypothesis,label,genre\n" + "".join(

@@ -2,10 +2,10 @@ import re
 import shutil
 
 import pytest
-from allennlp.common.checks import ConfigurationError
 
 from allennlp_coverage import load
-from allennlp_coverage.explain import panels
+from allennlp_coverage.archives import panels
+from allennlp_coverage.common.errors import InputError
 from tests.helpers import (
     DEMO,
     ROOT,
@@ -128,7 +128,7 @@ def test_mistakes_leave_the_earlier_page(archive, write):
         (["--limit", 0], "from 1 to 1,000"),
         (["--compare", ROOT / "tests/stored/release_1/bidaf.tar.gz"], "two of one task"),
     ):
-        with pytest.raises(ConfigurationError, match=message):
+        with pytest.raises(InputError, match=message):
             allennlp("explain", archive, data, *options)
     with open(page) as file:
         assert file.read() == "earlier"

@@ -3,8 +3,8 @@ import importlib.util
 import pytest
 from allennlp.common import Params
 
-from allennlp_coverage import installation
 from allennlp_coverage.commands import launcher
+from allennlp_coverage.common import installation
 from tests.helpers import DEMO, allennlp
 
 

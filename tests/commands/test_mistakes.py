@@ -7,10 +7,10 @@ import sys
 
 import pytest
 import torch
-from allennlp.common.checks import ConfigurationError
 
 from allennlp_coverage import load
 from allennlp_coverage.commands.failures import describe
+from allennlp_coverage.common.errors import InputError
 from tests.commands.tiny_elmo import write_elmo
 from tests.helpers import DEMO, allennlp, esim_config, predict, train
 
@@ -57,7 +57,7 @@ def test_a_gpu_where_there_is_none(archive, command):
 
 def test_loading_onto_a_gpu_past_the_last(archive):
     count = torch.cuda.device_count()
-    with pytest.raises(ConfigurationError, match=f"no GPU number {count}; .* name no device"):
+    with pytest.raises(InputError, match=f"no GPU number {count}; .* name no device"):
         load(archive, cuda_device=count)
 
 
@@ -74,7 +74,7 @@ def test_bad_input_leaves_earlier_predictions(archive, write, tmp_path):
     good = json.dumps({"premise": "a", "hypothesis": "b"}) + "\n"
     earlier = predict(archive, write(good * 2), tmp_path)
     for content in (good + "{", good + "a" * 30_000_000):
-        with pytest.raises(ConfigurationError, match="line 2"):
+        with pytest.raises(InputError, match="line 2"):
             predict(archive, write(gzip.compress(content.encode(), 1), "bad.gz"), tmp_path)
     assert len((tmp_path / "predictions.jsonl").read_text().splitlines()) == 2
     assert predict(archive, write(good), tmp_path) == earlier[:1]
@@ -83,7 +83,7 @@ def test_bad_input_leaves_earlier_predictions(archive, write, tmp_path):
 def test_moved_elmo_weights_are_named_with_their_override(tmp_path):
     archive = train(esim_config(elmo=write_elmo(tmp_path)), tmp_path)
     moved = (tmp_path / "elmo.hdf5").rename(tmp_path / "moved.hdf5")
-    with pytest.raises(ConfigurationError, match=r"elmo\.hdf5 does not exist") as caught:
+    with pytest.raises(InputError, match=r"elmo\.hdf5 does not exist") as caught:
         load(archive)
     override = str(caught.value).split("'")[-2].replace("PATH", str(moved))
     assert "label" in load(archive, override).predict(premise="a", hypothesis="b")

@@ -7,9 +7,9 @@ import pytest
 from allennlp.data.tokenizers import SpacyTokenizer
 
 import allennlp_coverage
-from allennlp_coverage.data.formats.errors import InputError
-from allennlp_coverage.data.readers.qa_reader import QaReader
-from allennlp_coverage.data.text.word_splitting import split_words
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.readers import QaReader
+from allennlp_coverage.text.words import split_words
 from tests.data.reading import read
 from tests.helpers import ROOT, evaluate, predict
 from tests.squad_oracle import score

@@ -8,9 +8,9 @@ from unittest import mock
 
 import pytest
 import torch
-from allennlp.common.checks import ConfigurationError
 from allennlp.training import gradient_descent_trainer
 
+from allennlp_coverage.common.errors import InputError
 from tests.helpers import allennlp, bidaf_config, esim_config, mqan_nli_config, train, weights_of
 
 
@@ -80,5 +80,5 @@ def test_a_moving_average_is_not_recovered_wrongly(tmp_path):
     config = esim_config()
     config["trainer"]["moving_average"] = {"type": "exponential"}
     train(config, tmp_path)
-    with pytest.raises(ConfigurationError, match="Start it again with --force"):
+    with pytest.raises(InputError, match="Start it again with --force"):
         recover(tmp_path)

@@ -5,10 +5,10 @@ import subprocess
 import sys
 
 import pytest
-from allennlp.common.checks import ConfigurationError
 from allennlp.common.testing import ModelTestCase
 
-from allennlp_coverage.training.bfloat16 import cpu_has_bfloat16
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.training.callbacks import cpu_has_bfloat16
 from tests.helpers import (
     DEMO,
     ROOT,
@@ -61,7 +61,7 @@ def test_bfloat16_changes_the_training_only_a_little(tmp_path):
         config["trainer"]["callbacks"] = callbacks
         folder = tmp_path / str(len(callbacks))
         if callbacks and not cpu_has_bfloat16():
-            with pytest.raises(ConfigurationError, match="Remove the 'bfloat16' callback"):
+            with pytest.raises(InputError, match="Remove the 'bfloat16' callback"):
                 train(config, folder)
             return
         archive = train(config, folder, epochs=2)
@@ -88,13 +88,13 @@ def test_a_moved_archive_names_its_vectors_and_the_override(write, tmp_path):
     shutil.rmtree(tmp_path / "run")
     os.remove(data)
     moved = shutil.move(vectors, tmp_path / "elsewhere.txt")
-    with pytest.raises(ConfigurationError, match=f"vectors.txt do not exist.*{VECTORS_KEY}"):
+    with pytest.raises(InputError, match=f"vectors.txt do not exist.*{VECTORS_KEY}"):
         predict(archive, write(PAIR), tmp_path)
     override = json.dumps({VECTORS_KEY: str(moved)})
     assert predict(archive, write(PAIR), tmp_path, "-o", override) == [before]
 
     write(VECTORS.replace("0.6", "0.5"), "vectors.txt")
-    with pytest.raises(ConfigurationError, match=r"other word vectors.*vectors\.txt"):
+    with pytest.raises(InputError, match=r"other word vectors.*vectors\.txt"):
         predict(archive, write(PAIR), tmp_path)
 
 

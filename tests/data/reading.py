@@ -1,7 +1,6 @@
 from allennlp.data import Token
 
-from allennlp_coverage.data.readers.nli_reader import NliReader
-from allennlp_coverage.data.readers.qa_reader import NO_SPAN, QaReader
+from allennlp_coverage.data.readers import NO_SPAN, NliReader, QaReader
 
 
 class WholeText:

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from allennlp_coverage.data.text.saved_rules import SavedRules, rules_of
-from allennlp_coverage.data.text.word_splitting import spacy_tokenizer
+from allennlp_coverage.text.saved_rules import SavedRules, rules_of
+from allennlp_coverage.text.words import spacy_tokenizer
 
 MARKS = [*"()[]\"'.,;:!?-/$%&*<>=_~#@+°…—”’", "...", "--", "'s", "km", "http://", ".org", "US$"]  # noqa: RUF001
 WORDS = ["a", "Go", "ÉTÉ", "cat", "1", "3.5", "www", "l", "😀"]

@@ -9,11 +9,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from allennlp.common.checks import ConfigurationError
 
 import allennlp_coverage
-from allennlp_coverage.export import writing
-from allennlp_coverage.export.graph import Graph
+from allennlp_coverage.archives import export as writing
+from allennlp_coverage.archives.graph import Graph
+from allennlp_coverage.common.errors import InputError
 from tests.helpers import DEMO, ROOT, allennlp
 
 pytest.importorskip("onnxruntime")
@@ -76,10 +76,10 @@ model = allennlp_coverage.load({str(folder)!r})
 model.predict(**{PAIR})
 print(sorted({{"torch", "allennlp", "spacy", "transformers", "pandas"}} & set(sys.modules)))
 allennlp_coverage.load({str(ESIM)!r})
-from allennlp.common.checks import ConfigurationError
+from allennlp_coverage.common.errors import InputError
 try:
     model.predict(premise="a")
-except ConfigurationError:
+except InputError:
     print("caught")
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
@@ -109,7 +109,7 @@ def test_int8_takes_the_runs_dev_set_or_says_that_it_has_none(tmp_path, monkeypa
 
 @pytest.mark.parametrize(("name", "kind"), [("bidaf", "BiDAF"), ("mqan_nli", "Mqan")])
 def test_another_model_is_refused_by_name(name, kind, tmp_path):
-    with pytest.raises(ConfigurationError, match=f"(?i)cannot be exported: it is a .*{kind}"):
+    with pytest.raises(InputError, match=f"(?i)cannot be exported: it is a .*{kind}"):
         export(STORED / f"{name}.tar.gz", tmp_path / "out")
     assert list(tmp_path.iterdir()) == []
 
@@ -118,7 +118,7 @@ def test_only_an_earlier_export_is_replaced(folder, tmp_path):
     copy = shutil.copytree(folder, tmp_path / "copy")
     (copy / "notes.txt").write_text("mine")
     for place, cause in ((copy, "holds notes.txt"), (copy / "notes.txt", "is a file")):
-        with pytest.raises(ConfigurationError, match=cause):
+        with pytest.raises(InputError, match=cause):
             export(ESIM, place)
     assert (copy / "notes.txt").read_text() == "mine"
 
@@ -133,16 +133,16 @@ def test_only_an_earlier_export_is_replaced(folder, tmp_path):
 )
 def test_a_damaged_folder_is_named(name, content, cause, folder, tmp_path):
     (shutil.copytree(folder, tmp_path / "copy") / name).write_text(content)
-    with pytest.raises(ConfigurationError, match=cause):
+    with pytest.raises(InputError, match=cause):
         allennlp_coverage.load(tmp_path / "copy")
 
 
 def test_what_needs_the_original_says_so(folder):
     with pytest.raises(AttributeError, match="`evaluate` needs the model that it was made from"):
         allennlp_coverage.load(folder).evaluate(ROWS)
-    with pytest.raises(ConfigurationError, match="is an exported model"):
+    with pytest.raises(InputError, match="is an exported model"):
         allennlp("evaluate", folder, ROWS)
-    with pytest.raises(ConfigurationError, match=r"cannot change model\.two_way"):
+    with pytest.raises(InputError, match=r"cannot change model\.two_way"):
         allennlp_coverage.load(folder, {"model.two_way": True})
 
 

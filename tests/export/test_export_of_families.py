@@ -1,10 +1,10 @@
 """A family's export answers as its original does, or is refused."""
 
 import pytest
-from allennlp.common.checks import ConfigurationError
 
 import allennlp_coverage
-from allennlp_coverage.export.writing import export
+from allennlp_coverage.archives.export import export
+from allennlp_coverage.common.errors import InputError
 from tests.families import write_family
 from tests.models.test_families import ROWS, assert_answers, chances
 
@@ -23,5 +23,5 @@ def test_its_padding_and_its_markers_are_the_originals(name, tmp_path):
 
 @pytest.mark.parametrize("name", ["gpt2-no-padding", "xlnet"])
 def test_a_model_that_is_never_padded_is_refused(name, tmp_path):
-    with pytest.raises(ConfigurationError, match="cannot take padded rows"):
+    with pytest.raises(InputError, match="cannot take padded rows"):
         export(allennlp_coverage.load(write_family(name, tmp_path / "a")), tmp_path / "out")

@@ -5,14 +5,14 @@ import copy
 import pytest
 import torch
 from allennlp.common import Params
-from allennlp.common.checks import ConfigurationError
 from allennlp.models.archival import Archive
 
 import allennlp_coverage
-from allennlp_coverage.export import graph
-from allennlp_coverage.export.writing import export
+from allennlp_coverage.archives import graph
+from allennlp_coverage.archives.backend import TrainedModel
+from allennlp_coverage.archives.export import export
+from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.features import Feature, kinds
-from allennlp_coverage.trained_model import TrainedModel
 from tests.helpers import (
     PAIRS,
     as_stock,
@@ -103,7 +103,7 @@ def test_a_cross_encoder_with_vectors_cuts_a_long_pair_only_if_asked(
     long = {"premise": "a cat " * 90, "hypothesis": "the dog"}
     assert_exports(untrained(config), tmp_path / "out", [*ROWS, long])
     strict = allennlp_coverage.load(tmp_path / "out", {"model.truncate": False})
-    with pytest.raises(ConfigurationError, match="row 2: the pair has 367 pieces"):
+    with pytest.raises(InputError, match="row 2: the pair has 367 pieces"):
         list(strict.predict_many([ROWS[0], long]))
 
 
@@ -127,7 +127,7 @@ GRU = {"type": "gru", "input_size": 300, "hidden_size": 48, "bidirectional": Tru
     ids=["embedder", "encoder", "tokenizer", "language"],
 )
 def test_a_part_that_cannot_be_exported_is_named(config, name, tmp_path):
-    with pytest.raises(ConfigurationError, match=f"cannot be exported: .*{name}"):
+    with pytest.raises(InputError, match=f"cannot be exported: .*{name}"):
         export(untrained(config), tmp_path / "out")
     assert list(tmp_path.iterdir()) == []
 
@@ -152,7 +152,7 @@ def test_an_own_feature_is_exported_only_if_it_stays_in_torch(tmp_path, monkeypa
         monkeypatch.setitem(kinds.KINDS, kind.__name__.lower(), kind)
     assert_exports(untrained(esim_config(coverage={"features": ["squared"]})), tmp_path / "out")
     for name, cause in (("length", "cannot be traced"), ("branching", "leaves torch")):
-        with pytest.raises(ConfigurationError, match=f"{name} {cause}"):
+        with pytest.raises(InputError, match=f"{name} {cause}"):
             export(untrained(esim_config(coverage={"features": [name]})), tmp_path / "out")
 
 
@@ -162,7 +162,7 @@ def test_features_that_are_off_are_refused(tmp_path, monkeypatch):
         return probabilities, features + 0.01, *others
 
     monkeypatch.setattr(graph.Graph, "forward", off)
-    with pytest.raises(ConfigurationError, match="other coverage features"):
+    with pytest.raises(InputError, match="other coverage features"):
         export(untrained(esim_config(coverage="recommended")), tmp_path / "out")
 
 
@@ -171,7 +171,7 @@ def test_a_graph_that_is_off_is_refused_and_the_earlier_export_stays(tmp_path, m
     export(model, folder)
     before, forward = (folder / "model.onnx").read_bytes(), graph.Graph.forward
     monkeypatch.setattr(graph.Graph, "forward", lambda *given: (forward(*given)[0] + 2e-4,))
-    with pytest.raises(ConfigurationError, match=r"off by 0\.0002"):
+    with pytest.raises(InputError, match=r"off by 0\.0002"):
         export(model, folder)
     assert (folder / "model.onnx").read_bytes() == before
     assert list(tmp_path.iterdir()) == [folder]

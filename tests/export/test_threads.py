@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from allennlp_coverage.runtime import threads
+from allennlp_coverage.runtime import onnx as threads
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,9 @@ import openpyxl
 import pyarrow.parquet
 import pytest
 
-from allennlp_coverage.data.formats.errors import InputError
-from allennlp_coverage.data.formats.vector_file import read_vectors
-from allennlp_coverage.data.readers.nli_reader import NliReader
-from allennlp_coverage.data.readers.qa_reader import QaReader
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.readers import NliReader, QaReader
+from allennlp_coverage.data.vector_table import read_vectors
 from allennlp_coverage.training.preparation import prepared
 from tests.data.reading import read
 from tests.helpers import esim_config, predict

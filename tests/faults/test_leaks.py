@@ -6,15 +6,12 @@ import threading
 from pathlib import Path
 
 import pytest
-from allennlp.common.checks import ConfigurationError
 
 from allennlp_coverage import load
-from allennlp_coverage.common.fingerprints import key_of
-from allennlp_coverage.data.formats.errors import InputError
-from allennlp_coverage.data.readers.nli_reader import NliReader
-from allennlp_coverage.data.readers.qa_reader import QaReader
-from allennlp_coverage.data.readers.row_reader import Part
-from allennlp_coverage.study.planning.loading import load_study
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.readers import NliReader, Part, QaReader
+from allennlp_coverage.fingerprints import key_of
+from allennlp_coverage.study.loading import load_study
 from tests.helpers import allennlp, bidaf_config, esim_config, evaluate, mqan_qa_config, train
 from tests.study.bench import Bench
 
@@ -109,7 +106,7 @@ def test_training_rows_alone_choose_no_epoch_and_test_nothing(write, tmp_path):
     assert "best_validation_accuracy" not in metrics
     assert (metrics["validation_count"], metrics["validation_left_out_shared"]) == (0, 9)
     changes = {"test_data_path": rows, "evaluate_on_test": True}
-    with pytest.raises(ConfigurationError, match="9 of its 9 rows are training"):
+    with pytest.raises(InputError, match="9 of its 9 rows are training"):
         run_metrics(tmp_path / "other", changes, train=rows, dev=None)
 
 

@@ -5,11 +5,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from allennlp.common.checks import ConfigurationError
 
 from allennlp_coverage import load
-from allennlp_coverage.data.formats.errors import InputError
-from allennlp_coverage.data.readers.nli_reader import NliReader
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.readers import NliReader
 from allennlp_coverage.training.from_python import call_function
 from allennlp_coverage.training.preparation import prepared
 from tests.helpers import allennlp, cross_encoder_config, esim_config, evaluate, predict, train
@@ -151,7 +150,7 @@ def test_numbers_are_another_files_only_if_they_are_the_classes(labels, write, t
     with pytest.raises(InputError, match="`numeric_labels`"):
         model.evaluate(other)
     assert model.evaluate(other, {"numeric_labels": labels})["majority_accuracy"] == 2 / 3
-    with pytest.raises(ConfigurationError, match="the new rows have numbers"):
+    with pytest.raises(InputError, match="the new rows have numbers"):
         prepared(esim_config(init=str(archive), train=other))
 
 
@@ -171,7 +170,7 @@ def test_ones_own_training_file_gets_no_published_development_set(function, argu
 
 
 def test_a_scheduler_that_needs_one_says_so_at_once(tmp_path):
-    with pytest.raises(ConfigurationError, match="follows a development set"):
+    with pytest.raises(InputError, match="follows a development set"):
         train(esim_config(size="paper", dev=None), tmp_path)
 
 

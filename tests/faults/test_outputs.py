@@ -10,12 +10,13 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-from allennlp.common.checks import ConfigurationError
 from allennlp.models.archival import load_archive
 
-from allennlp_coverage import archive_files, load
-from allennlp_coverage.common.whole_files import whole_file, write_whole
-from allennlp_coverage.predictors.row_predictor import RowPredictor
+from allennlp_coverage import load
+from allennlp_coverage.archives import files as archive_files
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.files import whole_file, write_whole
+from allennlp_coverage.predictors.rows import RowPredictor
 from tests.helpers import allennlp, esim_config, evaluate, train
 
 ROWS = "four_rows.csv"
@@ -47,7 +48,7 @@ def test_no_output_replaces_an_input(command, link, kind, with_vectors):
     source = {"data": Path(ROWS), "archive": with_vectors, "vectors": vectors}[kind]
     before = source.read_bytes()
     link(source, "out.html")
-    with pytest.raises(ConfigurationError, match="would replace an input"):
+    with pytest.raises(InputError, match="would replace an input"):
         run(command, with_vectors, "out.html")
     assert source.read_bytes() == before
 
@@ -55,11 +56,11 @@ def test_no_output_replaces_an_input(command, link, kind, with_vectors):
 def test_nor_by_its_own_name_in_a_list_or_in_a_zip_file(esim):
     shutil.make_archive("rows", "zip", base_dir=ROWS)
     for data, output in ((ROWS, f"./{ROWS}"), (f"rows.zip!{ROWS}", "rows.zip")):
-        with pytest.raises(ConfigurationError, match="would replace an input"):
+        with pytest.raises(InputError, match="would replace an input"):
             run(COMMANDS[0], esim, output, data)
-    with pytest.raises(ConfigurationError, match="would replace an input"):
+    with pytest.raises(InputError, match="would replace an input"):
         run(COMMANDS[1], esim, f"bom.csv,{ROWS}", f"{ROWS},catbom.csv")
-    with pytest.raises(ConfigurationError, match="named for two outputs"):
+    with pytest.raises(InputError, match="named for two outputs"):
         allennlp("evaluate", esim, ROWS, "--output-file", "a", "--predictions-output-file", "./a")
 
 
@@ -87,7 +88,7 @@ def test_a_replaced_output_keeps_its_mode_and_its_link(command, esim):
 def test_an_error_keeps_the_earlier_output(arguments, message, esim, write):
     write("\n", "empty.jsonl")
     output = Path(write("earlier", "out"))
-    with pytest.raises(ConfigurationError, match=message):
+    with pytest.raises(InputError, match=message):
         allennlp(arguments[0], esim, *arguments[1:], "--output-file", output)
     assert output.read_text() == "earlier"
 
@@ -95,7 +96,7 @@ def test_an_error_keeps_the_earlier_output(arguments, message, esim, write):
 @pytest.mark.parametrize("command", COMMANDS[:3], ids=" ".join)
 def test_a_missing_folder_is_found_before_the_model_is_loaded(command, esim):
     unloadable = mock.patch("allennlp.models.archival._load_model", side_effect=AssertionError)
-    with unloadable, pytest.raises(ConfigurationError, match=r"folder of .* does not exist"):
+    with unloadable, pytest.raises(InputError, match=r"folder of .* does not exist"):
         run(command, esim, "nowhere/out")
 
 
@@ -117,14 +118,14 @@ def test_a_stream_is_written_directly(esim, capfd):
 def test_a_damaged_archive_is_refused(place, esim, write):
     data = bytearray(esim.read_bytes())
     data[int(len(data) * place)] ^= 4
-    with pytest.raises(ConfigurationError, match=r"flipped\.tar\.gz is damaged"):
+    with pytest.raises(InputError, match=r"flipped\.tar\.gz is damaged"):
         load_archive(write(bytes(data), "flipped.tar.gz"))
 
 
 def test_a_foreign_archive_is_named(tmp_path):
     with tarfile.open("other.tar.gz", "w:gz") as archive:
         archive.addfile(tarfile.TarInfo("README"), io.BytesIO())
-    with pytest.raises(ConfigurationError, match=r"other\.tar\.gz .* lacks config\.json"):
+    with pytest.raises(InputError, match=r"other\.tar\.gz .* lacks config\.json"):
         evaluate("other.tar.gz", ROWS, tmp_path)
 
 
@@ -188,7 +189,7 @@ ODD_MEMBERS = [
 def test_an_unsafe_archive_is_refused_with_nothing_written(name, facts, cause, esim, monkeypatch):
     (scratch := Path("scratch").resolve()).mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(scratch))
-    with pytest.raises(ConfigurationError, match=cause):
+    with pytest.raises(InputError, match=cause):
         load(with_member(esim, name.format(folder=scratch), **facts))
     assert not list(scratch.iterdir())
 
@@ -209,7 +210,7 @@ def test_an_unsafe_archive_is_refused_with_nothing_written(name, facts, cause, e
 def test_every_command_refuses_it(command, esim):
     archive = with_member(esim, "link", type=tarfile.SYMTYPE, linkname="config.json")
     Path("init.json").write_text(json.dumps(esim_config(init=archive)))
-    with pytest.raises(ConfigurationError, match="is not unpacked"):
+    with pytest.raises(InputError, match="is not unpacked"):
         allennlp(*command, include=command[0] != "diff")
 
 
@@ -217,5 +218,5 @@ def test_what_follows_the_members_counts_towards_the_limit(esim, write, monkeypa
     monkeypatch.setattr(archive_files, "ANY_PACKING_BYTES", 0)
     padding = gzip.compress(bytes(40 * esim.stat().st_size))
     load(esim)
-    with pytest.raises(ConfigurationError, match="which is the limit"):
+    with pytest.raises(InputError, match="which is the limit"):
         load(write(esim.read_bytes() + padding, "padded.tar.gz"))

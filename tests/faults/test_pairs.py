@@ -8,11 +8,10 @@ from pathlib import Path
 
 import numpy
 import pytest
-from allennlp.common.checks import ConfigurationError
 
 from allennlp_coverage import load
-from allennlp_coverage.data.formats.errors import InputError
-from allennlp_coverage.data.readers.nli_reader import NliReader
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.readers import NliReader
 from tests.data.reading import read
 from tests.helpers import allennlp, evaluate, predict
 
@@ -148,7 +147,7 @@ def test_minus_one_beside_all_three_numbers_is_no_label(write):
 
 
 def test_a_map_to_an_unknown_label_is_refused():
-    with pytest.raises(ConfigurationError, match="label_map must be an object drawn from"):
+    with pytest.raises(InputError, match="label_map must be an object drawn from"):
         NliReader(label_map={"yes": "true"})
 
 

@@ -12,10 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from allennlp_coverage import load
-from allennlp_coverage.data.formats.errors import InputError
-from allennlp_coverage.data.readers.nli_reader import NliReader
-from allennlp_coverage.data.readers.qa_reader import QaReader
-from allennlp_coverage.data.text.word_splitting import split_words
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.readers import NliReader, QaReader
+from allennlp_coverage.text.words import split_words
 from tests.helpers import ROOT, evaluate, predict
 
 RIVER, BALL = "near the river", "the white ball"

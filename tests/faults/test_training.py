@@ -11,13 +11,13 @@ from unittest import mock
 
 import pytest
 import torch
-from allennlp.common.checks import ConfigurationError
 
 from allennlp_coverage import load
 from allennlp_coverage.commands.failures import describe
-from allennlp_coverage.training.bfloat16 import Bfloat16
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.training.callbacks import Bfloat16
 from allennlp_coverage.training.checkpointer import ResumableCheckpointer
-from allennlp_coverage.training.run_folder import RunFolder
+from allennlp_coverage.training.recovery import RunFolder
 from tests import helpers
 from tests.helpers import allennlp, esim_config, evaluate
 from tests.study.bench import Bench
@@ -51,7 +51,7 @@ def contents():
 def test_force_keeps_the_old_run_until_the_new_one_trains(mistake):
     train()
     before = contents()
-    with pytest.raises((ConfigurationError, FileNotFoundError, TypeError)):
+    with pytest.raises((InputError, FileNotFoundError, TypeError)):
         train("--force", **mistake)
     assert contents() == before
 
@@ -63,9 +63,9 @@ def test_force_keeps_the_old_run_until_the_new_one_trains(mistake):
 def test_force_deletes_no_input():
     train()
     data = shutil.copy(ROWS, "run")
-    with pytest.raises(ConfigurationError, match=r"would delete run/four_rows\.csv"):
+    with pytest.raises(InputError, match=r"would delete run/four_rows\.csv"):
         train("--force", train=data)
-    with pytest.raises(ConfigurationError, match=r"would delete config\.json"):
+    with pytest.raises(InputError, match=r"would delete config\.json"):
         allennlp("train", "config.json", "-s", ".", "--force")
     allennlp("train", "run/config.json", "-s", "run", "--force")
     assert ARCHIVE.exists()
@@ -74,18 +74,18 @@ def test_force_deletes_no_input():
 @pytest.mark.parametrize("options", [[], ["--recover"]])
 @pytest.mark.parametrize("dev", ["nowhere.csv", "true_false.csv"])
 def test_a_start_that_trained_nothing_does_not_block_its_folder(dev, options):
-    with pytest.raises((ConfigurationError, FileNotFoundError)):
+    with pytest.raises((InputError, FileNotFoundError)):
         train(dev=dev)
     train(*options)
-    with pytest.raises(ConfigurationError, match="already exists"):
+    with pytest.raises(InputError, match="already exists"):
         train()
 
 
 def test_a_folder_that_is_in_use_or_is_the_users_own_is_left_alone():
-    with RunFolder("run").claimed(False), pytest.raises(ConfigurationError, match="Another train"):
+    with RunFolder("run").claimed(False), pytest.raises(InputError, match="Another train"):
         train()
     Path("run/config.json").write_text("mine")
-    with pytest.raises(ConfigurationError, match="already exists"):
+    with pytest.raises(InputError, match="already exists"):
         train()
     assert contents() == {Path("run/config.json"): b"mine"}
 
@@ -103,7 +103,7 @@ def test_recovering_a_finished_run_keeps_its_metrics(killed_before_the_end):
 
 def test_recovering_with_another_config_names_the_keys():
     train()
-    with pytest.raises(ConfigurationError, match=r"differs .* model\.encoder\.features"):
+    with pytest.raises(InputError, match=r"differs .* model\.encoder\.features"):
         train("--recover", coverage="paper")
 
 
@@ -131,7 +131,7 @@ def test_an_earlier_releases_run_is_recovered_with_its_tokens():
     ],
 )
 def test_a_mistake_in_the_config_is_refused_by_a_study_too(changes, message, tmp_path, capsys):
-    with pytest.raises(ConfigurationError, match=message):
+    with pytest.raises(InputError, match=message):
         train(changes=changes)
     assert not Path("run").exists()
     overrides = {f"variants.0.config.{key}": value for key, value in changes.items()}
@@ -141,7 +141,7 @@ def test_a_mistake_in_the_config_is_refused_by_a_study_too(changes, message, tmp
 
 @pytest.mark.parametrize("changes", [{}, {"validation_data_path": None}])
 def test_a_training_that_diverges_in_its_last_step_fails(changes):
-    with pytest.raises(ConfigurationError, match="has diverged"):
+    with pytest.raises(InputError, match="has diverged"):
         train(changes={"trainer.optimizer.lr": 1e30} | changes)
     assert not ARCHIVE.exists()
 
@@ -152,7 +152,7 @@ def test_no_model_answers_nan(name, monkeypatch):
     model = load(f"{name}.tar.gz")
     for parameter in model.model.parameters():
         parameter.data.fill_(torch.nan)
-    with pytest.raises(ConfigurationError, match="not numbers"):
+    with pytest.raises(InputError, match="not numbers"):
         next(model.predict_many("qa.jsonl" if name in ("bidaf", "mqan_qa") else "nli.tsv"))
 
 
@@ -247,7 +247,7 @@ def test_a_sound_run_has_no_warning_and_is_not_recovered_on_other_data(closing_w
     with open(ROWS, "a") as file:
         file.write("5,a,b,e,news\n")
     before = contents()
-    with pytest.raises(ConfigurationError, match=f"{ROWS} has changed since the run"):
+    with pytest.raises(InputError, match=f"{ROWS} has changed since the run"):
         train("--recover")
     assert contents() == before
 
@@ -282,7 +282,7 @@ def test_a_studys_reports_have_the_warnings_at_every_start(tmp_path, capsys):
 
 
 def test_bfloat16_is_refused_on_a_gpu():
-    with pytest.raises(ConfigurationError, match="use_amp"):
+    with pytest.raises(InputError, match="use_amp"):
         Bfloat16("run").on_start(SimpleNamespace(cuda_device=torch.device("cuda", 0)))
 
 

@@ -7,7 +7,7 @@ from allennlp.commands import diff
 from allennlp.common import Params
 from allennlp.training.learning_rate_schedulers import LearningRateScheduler
 
-from allennlp_coverage.mends import libraries
+from allennlp_coverage import mends as libraries
 from tests.helpers import DEMO, allennlp, as_stock, esim_config, evaluate, train
 from tests.study.bench import Bench
 

@@ -3,11 +3,10 @@ import pytest
 import torch
 from sklearn.metrics import f1_score, roc_auc_score
 
-from allennlp_coverage.data.rows.nli_labels import LABELS, NON_ENTAILMENT, TWO_LABELS
-from allennlp_coverage.metrics.answers import Answers, as_two_way
-from allennlp_coverage.metrics.class_scores import ClassScores
-from allennlp_coverage.metrics.nli import NliMetrics
-from allennlp_coverage.study.scoring.intervals import compare
+from allennlp_coverage.models.metrics import NliMetrics
+from allennlp_coverage.rows.labels import LABELS, NON_ENTAILMENT, TWO_LABELS
+from allennlp_coverage.scoring.pairs import Answers, ClassScores, as_two_way
+from allennlp_coverage.study.scores import compare
 from tests.answers import answers_of, honest_logits
 
 

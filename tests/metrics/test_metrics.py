@@ -1,4 +1,4 @@
-from allennlp_coverage.metrics.nli import NliMetrics
+from allennlp_coverage.models.metrics import NliMetrics
 
 E, N, C, NOT_E = "entailment", "neutral", "contradiction", "non-entailment"
 

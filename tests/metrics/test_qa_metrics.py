@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_coverage.metrics.qa import QaMetrics, QaMetricsWithRawEm
+from allennlp_coverage.models.metrics import QaMetrics, QaMetricsWithRawEm
 from tests.squad_oracle import score, second_score
 
 answers = st.lists(st.sampled_from("The a cat Cat cat. dog's dogs , an-other 1,000".split()))

@@ -2,11 +2,11 @@ from unittest import mock
 
 import pytest
 import torch
-from allennlp.common.checks import ConfigurationError
 
+from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.models import bidaf
 from allennlp_coverage.modules import fast_lstm
-from allennlp_coverage.predictors.qa import QaPredictor
+from allennlp_coverage.predictors.rows import QaPredictor
 from tests.helpers import (
     QUESTIONS,
     as_stock,
@@ -127,7 +127,7 @@ def test_the_stock_bidaf_refuses_a_coverage_encoder_with_advice():
     config["model"]["type"] = "bidaf"
     del config["model"]["max_answer_tokens"]
     model, _, batch = build(config, QUESTIONS)
-    with pytest.raises(ConfigurationError, match="'coverage_bidaf' in place of 'bidaf'"):
+    with pytest.raises(InputError, match="'coverage_bidaf' in place of 'bidaf'"):
         model(**batch)
 
 
@@ -144,7 +144,7 @@ def test_a_bad_config_is_told_what_is_right(change, message):
     config = bidaf_config(coverage={"preset": "paper", "layer": "phrase_layer"})
     for key, value in change.items():
         config["model"][key] = config["model"][key] | value if isinstance(value, dict) else value
-    with pytest.raises(ConfigurationError, match=message):
+    with pytest.raises(InputError, match=message):
         build(config, QUESTIONS)
 
 

@@ -5,12 +5,12 @@ import shutil
 import pytest
 import torch
 import transformers
-from allennlp.common.checks import ConfigurationError
 
 import allennlp_coverage
-from allennlp_coverage.data.rows.pair_pieces import SIDES, PairPieces, word_spans
+from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.modules.checkpoint import last_layer
 from allennlp_coverage.modules.coverage_sites import SITES, word_shares
+from allennlp_coverage.text.pieces import SIDES, PairPieces, word_spans
 from tests.helpers import PAIRS, build, cross_encoder_config, train
 from tests.tiny_transformers import own_probabilities, relabelled
 
@@ -130,7 +130,7 @@ def test_other_coverage_options_and_their_mistakes(classifiers):
     for layer in SITES:
         model, batch = covered(classifiers["bert"], layer, **options)
         assert model(**batch)["loss"].isfinite()
-    with pytest.raises(ConfigurationError, match="simlarity"):
+    with pytest.raises(InputError, match="simlarity"):
         covered(classifiers["bert"], "head", simlarity="dot")
 
 
@@ -144,7 +144,7 @@ def last_rows(name, rows=PAIRS, **arguments):
 def test_an_unnamed_last_layer_is_named_or_given_up(classifiers, tmp_path):
     own = last_rows(classifiers["bert"])
     name = relabelled(classifiers["bert"], tmp_path / "a", ["LABEL_0", "LABEL_1", "LABEL_2"])
-    with pytest.raises(ConfigurationError, match=r"checkpoint_labels.*new_last_layer=true"):
+    with pytest.raises(InputError, match=r"checkpoint_labels.*new_last_layer=true"):
         last_rows(name)
     assert last_rows(name, checkpoint_labels=["c", "e", "n"]) == own
     for each in (name, classifiers["bert"]):
@@ -171,9 +171,9 @@ def test_two_way_rows_do_not_lose_a_last_layer_of_two_classes(classifiers, tmp_p
     model = transformers.AutoModelForSequenceClassification.from_config(config)
     model.save_pretrained(folder)
     rows, labels = [("a", "b", "not_entailment")], ["entailment", "non-entailment"]
-    with pytest.raises(ConfigurationError, match="does not name them"):
+    with pytest.raises(InputError, match="does not name them"):
         last_rows(str(folder), rows)
-    with pytest.raises(ConfigurationError, match=r"labels=\['entailment', 'non-entailment'\]"):
+    with pytest.raises(InputError, match=r"labels=\['entailment', 'non-entailment'\]"):
         last_rows(str(folder), rows, checkpoint_labels=labels)
     found = last_rows(str(folder), rows, checkpoint_labels=labels, labels=labels)
     assert list(found.values()) == model.classifier.weight.tolist()

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from allennlp_coverage.features import Text
-from allennlp_coverage.modules.overlap_expert import overlap_statistics
+from allennlp_coverage.models.esim import overlap_statistics
 from tests.helpers import assert_all_have_gradients, build, esim_config
 
 

@@ -4,7 +4,7 @@ import pytest
 import torch
 from allennlp.nn.util import move_to_device
 
-from allennlp_coverage.training.bfloat16 import cpu_has_bfloat16
+from allennlp_coverage.training.callbacks import cpu_has_bfloat16
 from tests.helpers import (
     PAIRS,
     QUESTIONS,

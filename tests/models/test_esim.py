@@ -2,9 +2,9 @@ import math
 
 import pytest
 import torch
-from allennlp.common.checks import ConfigurationError
 
-from allennlp_coverage.predictors.nli import NliPredictor
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.predictors.rows import NliPredictor
 from tests.helpers import (
     PAIRS,
     as_stock,
@@ -114,7 +114,7 @@ def test_the_stock_esim_refuses_a_coverage_encoder_with_advice():
     config = esim_config()
     config["model"]["type"] = "esim"
     model, _, batch = build(config)
-    with pytest.raises(ConfigurationError, match="type to 'coverage_esim'"):
+    with pytest.raises(InputError, match="type to 'coverage_esim'"):
         model(**batch)
 
 
@@ -135,7 +135,7 @@ def test_a_wrong_width_is_told_the_right_one(layer, path, wrong, message):
     for parent in parents:
         block = block[parent]
     block[key] = wrong
-    with pytest.raises(ConfigurationError, match=message):
+    with pytest.raises(InputError, match=message):
         build(config)
 
 
@@ -143,5 +143,5 @@ def test_coverage_enters_at_one_layer_only():
     config = esim_config()
     later = esim_config(coverage={"layer": "projection"})["model"]["inference_encoder"]
     config["model"]["inference_encoder"] = later
-    with pytest.raises(ConfigurationError, match="not both"):
+    with pytest.raises(InputError, match="not both"):
         build(config)

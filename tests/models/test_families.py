@@ -5,9 +5,9 @@ from functools import cache
 import pytest
 import torch
 import transformers
-from allennlp.common.checks import ConfigurationError
 
 import allennlp_coverage
+from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.modules.checkpoint import Checkpoint, last_layer
 from allennlp_coverage.modules.transformer_embedder import TransformerWordsEmbedder
 from tests.families import FAMILIES, LABELS, write_family
@@ -80,7 +80,7 @@ def test_the_answer_is_its_own_alone_and_in_a_batch(family, folder):
 def test_coverage_changes_the_answer_or_is_refused(layer, family, folder):
     refused = {"embeddings": WITHOUT_EMBEDDINGS, "attention": FAMILIES.keys() - WITH_ATTENTION}
     if family in refused.get(layer, ()):
-        with pytest.raises(ConfigurationError, match=f"The layer '{layer}'"):
+        with pytest.raises(InputError, match=f"The layer '{layer}'"):
             built(folder, layer=layer)
         return
     model, batch = built(folder, layer=layer)
@@ -123,7 +123,7 @@ def test_a_tokenizers_limit_holds_where_it_is_the_lower(name, stated, limit, tmp
         folder
     )
     assert_reads(folder, limit)
-    with pytest.raises(ConfigurationError, match=f"to {limit}, not 600"):
+    with pytest.raises(InputError, match=f"to {limit}, not 600"):
         TransformerWordsEmbedder(folder, window=600)
 
 
@@ -141,7 +141,7 @@ def test_markers_in_a_text_stay_text(folder):
 def test_word_vectors_are_its_own_alone_and_in_a_batch(family, folder):
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     if family in NO_WORD_VECTORS:
-        with pytest.raises(ConfigurationError, match=NO_WORD_VECTORS[family]):
+        with pytest.raises(InputError, match=NO_WORD_VECTORS[family]):
             TransformerWordsEmbedder(folder)
         return
     model = transformers.AutoModel.from_pretrained(folder)
@@ -182,5 +182,5 @@ def test_an_archive_answers_as_its_checkpoint(name, tmp_path):
 
 
 def test_a_model_that_cannot_read_its_tokenizers_pieces_is_refused_at_loading(tmp_path):
-    with pytest.raises(ConfigurationError, match="AlbertForSequenceClassification, cannot be run"):
+    with pytest.raises(InputError, match="AlbertForSequenceClassification, cannot be run"):
         allennlp_coverage.load(write_family("albert", tmp_path, type_vocab_size=1))

@@ -3,10 +3,8 @@ import math
 import pytest
 import torch
 
-from allennlp_coverage.data.fields.word_ids_field import NAMESPACE
-from allennlp_coverage.data.readers.mqan_wording import END
-from allennlp_coverage.predictors.nli import NliPredictor
-from allennlp_coverage.predictors.qa import QaPredictor
+from allennlp_coverage.data.mqan_wording import END, NAMESPACE
+from allennlp_coverage.predictors.rows import NliPredictor, QaPredictor
 from tests.helpers import PAIRS, QUESTIONS, assert_same_coverage, mqan_nli_config, mqan_qa_config
 from tests.modules.mqan.tiny import overfit, start, tiny
 

@@ -2,8 +2,8 @@ import torch
 from allennlp.data import Token, Vocabulary
 from allennlp.data.fields import TextField
 
-from allennlp_coverage.data.fields.character_ngrams_indexer import CharacterNgramsIndexer
-from allennlp_coverage.modules.character_ngrams_embedder import CharacterNgramsEmbedder
+from allennlp_coverage.data.indexers import CharacterNgramsIndexer
+from allennlp_coverage.modules.open_vocabulary import CharacterNgramsEmbedder
 
 
 def embed(embedder, *words):

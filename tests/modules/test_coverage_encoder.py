@@ -1,9 +1,9 @@
 import pytest
 import torch
 from allennlp.common import Params
-from allennlp.common.checks import ConfigurationError
 from allennlp.modules import Seq2SeqEncoder
 
+from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.features import Text
 
 MASK = torch.ones(1, 2, dtype=torch.bool)
@@ -41,5 +41,5 @@ def test_at_the_output_dropout_reaches_the_inner_encoders_input():
     "options", [{"site": "middle"}, {"features": ["step_2"]}, {"simliarity": "dot"}]
 )
 def test_bad_options_are_configuration_errors(options):
-    with pytest.raises(ConfigurationError, match=r"middle|step_2|simliarity"):
+    with pytest.raises(InputError, match=r"middle|step_2|simliarity"):
         wrap(4, **options)

@@ -4,8 +4,7 @@ from allennlp.modules.seq2seq_encoders import LstmSeq2SeqEncoder
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_coverage.modules.fast_lstm import FastLstm, run_packed, run_unpacked
-from allennlp_coverage.modules.lanes import fill_lanes
+from allennlp_coverage.modules.fast_lstm import FastLstm, fill_lanes, run_packed, run_unpacked
 
 lengths = st.lists(st.integers(1, 7), min_size=1, max_size=4)
 

@@ -12,10 +12,10 @@ import pytest
 import requests
 import torch
 import transformers
-from allennlp.common.checks import ConfigurationError
 from huggingface_hub import constants, file_download
 
 import allennlp_coverage
+from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.modules.transformer_embedder import TransformerWordsEmbedder
 from tests.helpers import allennlp, build, cross_encoder_config, esim_config, train
 from tests.study.bench import Bench
@@ -109,7 +109,7 @@ def pickled(source, folder, **options):
 )
 def test_a_refusal_names_its_cause(name, cause, load, hub, classifiers):
     hub[name.partition("@")[0], "main"] = classifiers["bert"]
-    with pytest.raises(ConfigurationError, match=cause):
+    with pytest.raises(InputError, match=cause):
         load(name)
 
 
@@ -130,7 +130,7 @@ def test_a_revision_is_pinned(revision, hub, classifiers):
     assert_as_hugging_face(allennlp_coverage.load(f"open/a@{revision}"), classifiers["bert"])
     model, _, _ = build(cross_encoder_config(f"open/a@{revision}"))
     assert model.classifier.config.model_type == "bert"
-    with pytest.raises(ConfigurationError, match="is a folder, so it has no revision"):
+    with pytest.raises(InputError, match="is a folder, so it has no revision"):
         TransformerWordsEmbedder(f"{classifiers['bert']}@{revision}")
 
 
@@ -177,7 +177,7 @@ def test_no_code_in_the_weights_is_run(form, load, hub, classifiers, tmp_path):
     else:
         torch.save(code, path, _use_new_zipfile_serialization=form == "zip")
     for name in (str(folder), "open/a"):
-        with pytest.raises(ConfigurationError, match="never run"):
+        with pytest.raises(InputError, match="never run"):
             load(name)
     assert not (tmp_path / "ran").exists()
 
@@ -187,6 +187,6 @@ def test_no_code_in_a_pickled_vocabulary_is_run(load, classifiers, tmp_path):
     folder = shutil.copytree(classifiers["bert"], tmp_path / "a")
     (folder / "tokenizer_config.json").write_text('{"tokenizer_class": "TransfoXLTokenizer"}')
     (folder / "vocab.pkl").write_bytes(pickle.dumps(MakesFolder(tmp_path / "ran")))
-    with pytest.raises(ConfigurationError, match="cannot be loaded"):
+    with pytest.raises(InputError, match="cannot be loaded"):
         load(str(folder))
     assert not (tmp_path / "ran").exists()

@@ -6,11 +6,10 @@ from unittest import mock
 
 import pytest
 import torch
-from allennlp.common.checks import ConfigurationError
 
-from allennlp_coverage.data.formats.errors import InputError
-from allennlp_coverage.data.text.spelling import spelling_id
-from allennlp_coverage.modules.open_vocabulary_embedder import OpenVocabularyEmbedder
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.modules.open_vocabulary import OpenVocabularyEmbedder
+from allennlp_coverage.text.spelling import spelling_id
 
 VECTORS = "Cat 9 9\ncat 1 2\nParis 3 4\nPARIS 9 9\n. . . 5 6\n1984 7 8\nvoid 0 0\n"
 
@@ -62,7 +61,7 @@ def test_typographic_variants_are_one_word():
 def test_a_file_is_parsed_again_only_when_it_changes(write):
     path = write(VECTORS)
     OpenVocabularyEmbedder(2, path)
-    with mock.patch("allennlp_coverage.modules.vector_table.read_vectors", side_effect=OSError):
+    with mock.patch("allennlp_coverage.data.vector_table.read_vectors", side_effect=OSError):
         assert look_up(OpenVocabularyEmbedder(2, path), "cat").tolist() == [[1, 2]]
     write(VECTORS.replace("1 2", "2 1"))
     os.utime(path, (1, 1))
@@ -77,7 +76,7 @@ def test_saved_weights_hold_a_fingerprint_and_no_table(write):
     assert not any(copy.load_state_dict(state))
     for other in (VECTORS.replace("3 4", "3 5"), VECTORS.replace("1984", "1985"), None):
         embedder = OpenVocabularyEmbedder(2, other and write(other, f"{hash(other)}.txt"))
-        with pytest.raises(ConfigurationError, match=r"other word vectors.*tokens\.vectors"):
+        with pytest.raises(InputError, match=r"other word vectors.*tokens\.vectors"):
             embedder.load_state_dict(state)
 
 
@@ -121,7 +120,5 @@ def test_vectors_that_know_few_of_the_words_get_a_warning(write, caplog):
 
 
 def test_the_wrong_width_is_refused(write):
-    with pytest.raises(
-        ConfigurationError, match=r"2 wide, but embedding_dim is 300.*vectors_dim=2"
-    ):
+    with pytest.raises(InputError, match=r"2 wide, but embedding_dim is 300.*vectors_dim=2"):
         OpenVocabularyEmbedder(300, write(VECTORS))

@@ -4,7 +4,6 @@ import pytest
 import sentencepiece
 import torch
 import transformers
-from allennlp.common.checks import ConfigurationError
 from allennlp.data import Token, Vocabulary
 from allennlp.data.fields import TextField
 from allennlp.data.tokenizers import SpacyTokenizer
@@ -12,17 +11,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from allennlp_coverage import load
-from allennlp_coverage.data.fields.code_points_indexer import (
-    CodePointsIndexer,
-    mark_joined,
-    word_of,
-)
-from allennlp_coverage.data.fields.words_field import WordsField
-from allennlp_coverage.data.readers.nli_reader import NliReader
-from allennlp_coverage.data.text.word_splitting import split_words
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.indexers import CodePointsIndexer, mark_joined, word_of
+from allennlp_coverage.data.readers import NliReader
+from allennlp_coverage.data.words_field import WordsField
 from allennlp_coverage.modules import transformer_embedder
 from allennlp_coverage.modules.transformer_embedder import TransformerWordsEmbedder
-from allennlp_coverage.modules.windows import windows
+from allennlp_coverage.text.batching import windows
+from allennlp_coverage.text.words import split_words
 from tests import helpers
 from tests.tiny_transformers import LETTERS, SHAPE
 
@@ -169,7 +165,7 @@ def test_one_argument_trains_each_model(make_config, tune, tiny_transformers, tm
     archive = helpers.train(config, tmp_path)
 
     moved = folder.rename(tmp_path / "moved")
-    with pytest.raises(ConfigurationError, match="cannot be loaded") as caught:
+    with pytest.raises(InputError, match="cannot be loaded") as caught:
         load(archive)
     model = load(archive, str(caught.value).split("'")[-2].replace("PATH", str(moved)))
 
@@ -197,7 +193,7 @@ def test_a_tuned_transformer_keeps_its_rate_under_every_schedule():
 
 
 def test_a_wrong_width_or_window_says_the_right_one(tiny_transformers):
-    with pytest.raises(ConfigurationError, match="dim: 8}"):
+    with pytest.raises(InputError, match="dim: 8}"):
         TransformerWordsEmbedder(tiny_transformers["bert"], embedding_dim=768)
-    with pytest.raises(ConfigurationError, match="from 3 to 16, not 17"):
+    with pytest.raises(InputError, match="from 3 to 16, not 17"):
         TransformerWordsEmbedder(tiny_transformers["roberta"], window=17)

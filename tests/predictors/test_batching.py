@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from allennlp_coverage.predictors.batching import run_in_passes
+from allennlp_coverage.predictors.rows import run_in_passes
 from tests.helpers import build, esim_config
 
 

@@ -9,7 +9,7 @@ import pytest
 
 import allennlp_coverage
 from allennlp_coverage.runtime.folder import FORMAT_VERSION as EXPORT_FORMAT
-from allennlp_coverage.study.planning.folder import FORMAT_VERSION
+from allennlp_coverage.study.folder import FORMAT_VERSION
 from tests.helpers import assert_same_coverage
 from tests.study.bench import Bench
 

@@ -8,8 +8,8 @@ import time
 from contextlib import suppress
 from unittest import mock
 
-from allennlp_coverage.study.execution import local
-from allennlp_coverage.study.execution.job import work
+from allennlp_coverage.study import runners as local
+from allennlp_coverage.study.job import work
 from tests.helpers import DEMO, allennlp, esim_config
 
 

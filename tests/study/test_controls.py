@@ -7,9 +7,9 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import allennlp_coverage
-from allennlp_coverage.data.readers.nli_reader import NliReader
+from allennlp_coverage.data.readers import NliReader
 from allennlp_coverage.models.overlap import overlap_features
-from allennlp_coverage.study.planning.controls import CONTROLS
+from allennlp_coverage.study.cells import CONTROLS
 from tests.helpers import DEMO, allennlp
 
 

@@ -7,7 +7,7 @@ import numpy
 import pytest
 
 import allennlp_coverage
-from allennlp_coverage.data.rows.nli_labels import LABELS
+from allennlp_coverage.rows.labels import LABELS
 from tests.answers import answers_of, honest_logits
 from tests.helpers import DEMO, ROOT, predict
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 import torch
-from allennlp.common.checks import ConfigurationError
 
 from allennlp_coverage import load
+from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.training.preparation import prepared
 from tests import helpers
 from tests.commands.tiny_elmo import write_elmo
@@ -78,7 +78,7 @@ def test_labels_in_another_order_keep_their_weights(base, tmp_path):
     ],
 )
 def test_what_does_not_fit_the_archive_is_refused(make, arguments, message, base, tmp_path):
-    with pytest.raises(ConfigurationError, match=message):
+    with pytest.raises(InputError, match=message):
         train(make(init=base, **arguments), tmp_path)
 
 
@@ -104,7 +104,7 @@ def test_a_packed_archive_needs_no_other_file(tiny_transformers, tmp_path, monke
     archive = train(esim_config(transformer={"name": "files/bert", "dim": 8}, **parts), tmp_path)
     expected = load(archive).predict(**PAIR)["probabilities"]
 
-    with pytest.raises(ConfigurationError, match="would replace an input"):
+    with pytest.raises(InputError, match="would replace an input"):
         allennlp("pack", archive, "--output-file", archive)
     allennlp("pack", archive, "--output-file", "packed.tar.gz")
     shutil.rmtree(files)

@@ -5,9 +5,9 @@ import shutil
 import pandas
 import pytest
 import torch
-from allennlp.common.checks import ConfigurationError
 
 import allennlp_coverage
+from allennlp_coverage.common.errors import InputError
 from tests.helpers import DEMO, PAIRS, allennlp, cross_encoder_config, train, weights_of
 from tests.tiny_transformers import own_probabilities
 
@@ -32,7 +32,7 @@ def test_it_learns_from_coverage_and_its_archive_stands_alone(classifiers, tmp_p
     assert scores["accuracy"] > scores["majority_accuracy"] + 0.15
     explanation = model.explain(premise="a cat", hypothesis="the cat")
     assert "was given this coverage" in repr(explanation)
-    with pytest.raises(ConfigurationError, match="Interpret cannot"):
+    with pytest.raises(InputError, match="Interpret cannot"):
         model.predictor.get_gradients([])
 
     allennlp("pack", archive, "--output-file", tmp_path / "packed.tar.gz")
@@ -71,7 +71,7 @@ def test_a_body_gets_a_head_for_any_labels(tiny_transformers, tmp_path):
         "cc",
         "dd",
     ]
-    with pytest.raises(ConfigurationError, match="line 13: the pair has 24 pieces"):
+    with pytest.raises(InputError, match="line 13: the pair has 24 pieces"):
         allennlp_coverage.train(
             [*rows, rows[0] | {"premise": "a" * 20}], folder=tmp_path / "b", **options
         )

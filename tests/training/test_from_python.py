@@ -9,10 +9,9 @@ import nbformat
 import numpy
 import pandas
 import pytest
-from allennlp.common.checks import ConfigurationError
 
 import allennlp_coverage
-from allennlp_coverage.data.formats.errors import InputError
+from allennlp_coverage.common.errors import InputError
 from tests.helpers import DEMO, allennlp, evaluate, weights_of
 
 FRAME = pandas.read_csv(DEMO / "nli_test.tsv", sep="\t")
@@ -59,7 +58,7 @@ def test_it_shows_one_bar_and_leaves_the_logging_alone(capfd):
 def test_the_folder_recovers_from_anywhere_and_survives_mistakes(tmp_path, monkeypatch):
     train()
     kept, weights = set(Path("run/given_data").iterdir()), weights_of("run/model.tar.gz")
-    with pytest.raises(ConfigurationError, match="already exists"):
+    with pytest.raises(InputError, match="already exists"):
         train(FRAME[:9])
     with pytest.raises(InputError, match="unknown label"):
         train(FRAME.replace("neutral", "maybe"), force=True)
@@ -114,7 +113,7 @@ def test_questions():
     ],
 )
 def test_mistakes_are_named(arguments, message):
-    with pytest.raises(ConfigurationError, match=message):
+    with pytest.raises(InputError, match=message):
         train(**arguments)
 
 

@@ -3,12 +3,11 @@
 import os
 
 import pytest
-from allennlp.common.checks import ConfigurationError
 
 from allennlp_coverage import load
 from allennlp_coverage.common import notices
-from allennlp_coverage.data.formats.errors import InputError
-from allennlp_coverage.data.readers.nli_reader import NliReader
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.readers import NliReader
 from allennlp_coverage.training.from_python import call_function
 from allennlp_coverage.training.preparation import prepared
 from tests.helpers import DEMO, esim_config, evaluate, mqan_nli_config, predict, train
@@ -82,7 +81,7 @@ def test_labels_name_the_numbers(rows):
 
 @pytest.mark.parametrize("labels", ["yes", ["yes"], ["yes", "Yes"], ["yes", "-"]])
 def test_labels_must_be_different_names(labels):
-    with pytest.raises(ConfigurationError, match="different names"):
+    with pytest.raises(InputError, match="different names"):
         NliReader(labels=labels)
 
 
@@ -111,9 +110,9 @@ def test_two_way_data_gets_two_classes_and_still_scores_three(rows, tmp_path):
 
 def test_what_needs_inference_says_so(rows):
     path = rows(["yes", "no"])
-    with pytest.raises(ConfigurationError, match="Use ESIM"):
+    with pytest.raises(InputError, match="Use ESIM"):
         prepared(mqan_nli_config(train=path))
-    with pytest.raises(ConfigurationError, match="order_pairs makes pairs for inference"):
+    with pytest.raises(InputError, match="order_pairs makes pairs for inference"):
         prepared(call_function("esim", {"train": path, "coverage": "robust"}))
 
 

@@ -3,7 +3,7 @@ import resource
 
 import pytest
 
-from allennlp_coverage.training.trim_memory import TrimMemory
+from allennlp_coverage.training.callbacks import TrimMemory
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="It needs glibc.")

@@ -1,17 +1,112 @@
 """MQAN's decoder. Training gives it a whole answer at once, and decoding one word at a time."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Optional
 
 import torch
 from allennlp.nn.util import get_final_encoder_states
+from torch.nn.functional import pad
 
+from allennlp_coverage.data.mqan_wording import END, START
 from allennlp_coverage.modules.mqan.encoder import Encoded
-from allennlp_coverage.modules.mqan.multi_head_attention import Memory
-from allennlp_coverage.modules.mqan.pointer_generator import PointerGenerator
-from allennlp_coverage.modules.mqan.recurrent_decoder import RecurrentDecoder, RecurrentState
-from allennlp_coverage.modules.mqan.shape import Shape
-from allennlp_coverage.modules.mqan.transformer import DecoderLayer
+from allennlp_coverage.modules.mqan.layers import DecoderLayer, Memory, Shape, Source, attend
+
+
+class RecurrentState(NamedTuple):
+    """All three have the shape (batch_size, width)."""
+
+    hidden: torch.Tensor
+    cell: torch.Tensor
+    output: torch.Tensor
+
+
+class Reading(NamedTuple):
+    """What each step took from one source."""
+
+    # Shape: (batch_size, num_steps, source_length)
+    weights: torch.Tensor
+    # Shape: (batch_size, num_steps, width)
+    summary: torch.Tensor
+
+
+class Steps(NamedTuple):
+    # Shape: (batch_size, num_steps, 2 * width)
+    inputs: torch.Tensor
+    # Both have the shape (batch_size, num_steps, width).
+    hidden: torch.Tensor
+    outputs: torch.Tensor
+    context: Reading
+    question: Reading
+
+
+class RecurrentDecoder(torch.nn.Module):
+    """A step's output is its summary of the context, which the next step reads too."""
+
+    def __init__(self, width: int, dropout: float) -> None:
+        super().__init__()
+        self.cell = torch.nn.LSTMCell(2 * width, width)
+        self.context_summary = torch.nn.Linear(2 * width, width, bias=False)
+        self.question_summary = torch.nn.Linear(2 * width, width, bias=False)
+        self.dropout = torch.nn.Dropout(dropout)
+
+    def forward(
+        self, rows: torch.Tensor, state: RecurrentState, context: Source, question: Source
+    ) -> tuple[Steps, RecurrentState]:
+        taken = []
+        for row in rows.unbind(dim=1):
+            inputs = torch.cat([row, self.dropout(state.output)], dim=-1)
+            hidden, cell = self.cell(self.dropout(inputs), (state.hidden, state.cell))
+            reading = _read(hidden.unsqueeze(1), context, self.context_summary)
+            weights, summary = (each.squeeze(1) for each in reading)
+            state = RecurrentState(hidden, cell, self.dropout(summary))
+            taken.append((inputs, hidden, state.output, weights, summary))
+
+        inputs, hidden, outputs, weights, summary = (
+            torch.stack(each, dim=1) for each in zip(*taken, strict=True)
+        )
+        # No later step depends on the question, so all steps read it at once.
+        of_question = _read(hidden, question, self.question_summary)
+        return Steps(inputs, hidden, outputs, Reading(weights, summary), of_question), state
+
+
+def _read(hidden: torch.Tensor, source: Source, summarise: torch.nn.Linear) -> Reading:
+    weights = attend(hidden, source.vectors, source.mask)
+    return Reading(weights, summarise(torch.cat([hidden, weights @ source.vectors], -1)).tanh())
+
+
+class PointerGenerator(torch.nn.Module):
+    """Mixes generating a word of the vocabulary with copying from the context or the question."""
+
+    def __init__(self, width: int, vocabulary_size: int, dropout: float) -> None:
+        super().__init__()
+        self.generator = torch.nn.Linear(width, vocabulary_size)
+        # Whether to generate rather than copy, and whether to copy from the context.
+        self.generate_switch = torch.nn.Linear(4 * width, 1)
+        self.context_switch = torch.nn.Linear(4 * width, 1)
+        self.dropout = torch.nn.Dropout(dropout)
+
+    def forward(
+        self, steps: Steps, context: Source, question: Source, num_ids: int
+    ) -> torch.Tensor:
+        """Each word id's probability, with the shape (batch_size, num_steps, num_ids)."""
+        generate = self._switch(self.generate_switch, steps, steps.context)
+        from_context = self._switch(self.context_switch, steps, steps.question)
+
+        generated = generate * self.generator(steps.outputs).float().softmax(dim=-1)
+        mixture = pad(generated, (0, num_ids - self.generator.out_features))
+        for source, reading, share in (
+            (context, steps.context, from_context),
+            (question, steps.question, 1 - from_context),
+        ):
+            ids = source.word_ids.unsqueeze(1).expand_as(reading.weights)
+            mixture = mixture.scatter_add(-1, ids, (1 - generate) * share * reading.weights)
+        return mixture
+
+    def _switch(self, switch: torch.nn.Linear, steps: Steps, reading: Reading) -> torch.Tensor:
+        joined = torch.cat([steps.hidden, reading.summary, steps.inputs], dim=-1)
+        # Single precision even under autocast, since the loss takes the mixture's logarithm.
+        return switch(self.dropout(joined)).float().sigmoid()
 
 
 class DecoderState(NamedTuple):
@@ -72,3 +167,36 @@ def _positions(first: int, rows: torch.Tensor) -> torch.Tensor:
     steps = torch.arange(first, first + length, device=rows.device).unsqueeze(1)
     angles = steps / 10000 ** (torch.arange(0, width, 2, device=rows.device) / width)
     return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1).to(rows.dtype)
+
+
+class Decoded(NamedTuple):
+    # Without markers.
+    words: list[str]
+    # Of all the words and the end marker, if that was reached.
+    probability: float
+
+
+@torch.no_grad()
+def decode_greedily(
+    decoder: Decoder,
+    state: DecoderState,
+    embed: Callable[[list[list[str]]], torch.Tensor],
+    words_by_id: Sequence[Mapping[int, str]],
+    max_steps: int,
+) -> list[Decoded]:
+    """Feeds back each row's likeliest word, until every row has ended or for `max_steps`."""
+    answers = [[START] for _ in words_by_id]
+    probabilities: list[list[float]] = [[] for _ in words_by_id]
+    for _ in range(max_steps):
+        distributions, state = decoder(embed([answer[-1:] for answer in answers]), state)
+        best, ids = (each.tolist() for each in distributions.squeeze(1).max(dim=-1))
+        for row, answer in enumerate(answers):
+            if answer[-1] != END:
+                answer.append(words_by_id[row][ids[row]])
+                probabilities[row].append(best[row])
+        if all(answer[-1] == END for answer in answers):
+            break
+    return [
+        Decoded([word for word in answer if word not in (START, END)], math.prod(each))
+        for answer, each in zip(answers, probabilities, strict=True)
+    ]

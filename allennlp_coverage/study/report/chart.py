@@ -4,11 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Optional
 
-from allennlp_coverage.study.planning.example_sets import OVERLAP_BINS
 from allennlp_coverage.study.report import tables
 from allennlp_coverage.study.report.overview import headline_metrics
 from allennlp_coverage.study.report.plot import round_step
-from allennlp_coverage.study.scoring.results_format import StudyResults, Summary
+from allennlp_coverage.study.results_format import StudyResults, Summary
+from allennlp_coverage.study.sets import OVERLAP_BINS
 
 # A bin with fewer examples is in the table alone, since its noise would set the plot's scale.
 FEWEST_EXAMPLES = 10

@@ -8,9 +8,7 @@ from pylatexenc.latexencode import unicode_to_latex
 
 from allennlp_coverage.common.display import visible
 from allennlp_coverage.study.report import contents, overview, tables
-from allennlp_coverage.study.scoring.results_format import (
-    StudyResults,
-)
+from allennlp_coverage.study.results_format import StudyResults
 
 # Pairs that TeX would join into a dash, a quote or a Spanish mark.
 _LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=')(?=')|(?<=,)(?=,)")

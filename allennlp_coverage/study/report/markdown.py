@@ -3,7 +3,7 @@
 import re
 
 from allennlp_coverage.common.display import visible
-from allennlp_coverage.study.report.document import Document, Table
+from allennlp_coverage.study.report.tables import Document, Table
 
 # Inline markup, and what turns a bare address into a link.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#@]|:(?=\S)|(?<=www)\.", re.IGNORECASE)

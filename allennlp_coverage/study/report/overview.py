@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from allennlp_coverage.study.planning.tasks import CALIBRATED
 from allennlp_coverage.study.report import tables
-from allennlp_coverage.study.report.document import Table
-from allennlp_coverage.study.scoring.results_format import Scored, StudyResults, VariantResult
+from allennlp_coverage.study.report.tables import Table
+from allennlp_coverage.study.results_format import Scored, StudyResults, VariantResult
+from allennlp_coverage.study.sets import CALIBRATED
 
 
 def headline_metrics(results: StudyResults) -> list[str]:

@@ -1,7 +1,7 @@
 """report.html: one file, with no script and nothing to fetch."""
 
 from allennlp_coverage.common.display import templates
-from allennlp_coverage.study.report.document import Document
+from allennlp_coverage.study.report.tables import Document
 
 
 def render(document: Document) -> str:

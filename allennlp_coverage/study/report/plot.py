@@ -10,10 +10,7 @@ from allennlp_coverage.study.report.tables import (
     describe_difference,
     difference_of,
 )
-from allennlp_coverage.study.scoring.results_format import (
-    DifferenceResult,
-    StudyResults,
-)
+from allennlp_coverage.study.results_format import DifferenceResult, StudyResults
 
 
 class Mark(NamedTuple):

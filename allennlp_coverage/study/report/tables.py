@@ -1,11 +1,9 @@
 """The tables that the content of results.json gives, with scores in per cent."""
 
-from collections.abc import Iterator
-from typing import NamedTuple, Optional, cast
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Optional, Union, cast
 
-from allennlp_coverage.study.planning.tasks import CALIBRATED
-from allennlp_coverage.study.report.document import Table
-from allennlp_coverage.study.scoring.results_format import (
+from allennlp_coverage.study.results_format import (
     DifferenceResult,
     Scored,
     SetResult,
@@ -13,6 +11,36 @@ from allennlp_coverage.study.scoring.results_format import (
     Summary,
     VariantResult,
 )
+from allennlp_coverage.study.sets import CALIBRATED
+
+if TYPE_CHECKING:
+    from allennlp_coverage.study.report.chart import Chart
+    from allennlp_coverage.study.report.plot import Plot
+
+
+class Table(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+    # This many columns hold words, and the rest hold numbers.
+    text_columns: int = 1
+
+
+class Section(NamedTuple):
+    title: str
+    paragraphs: list[str]
+    tables: list[Table]
+    # What the page draws above the tables.
+    figure: Union["Plot", "Chart", None] = None
+    # Paragraphs below the tables.
+    notes: Sequence[str] = ()
+
+
+class Document(NamedTuple):
+    title: str
+    paragraphs: list[str]
+    warnings: list[str]
+    sections: list[Section]
+
 
 MISSING = "n/a"
 _METRIC_TITLES = {

@@ -4,10 +4,8 @@ from pathlib import Path
 
 from allennlp_coverage.common.display import visible, visible_lines
 from allennlp_coverage.study.report import contents
-from allennlp_coverage.study.report.document import Table
-from allennlp_coverage.study.scoring.results_format import (
-    StudyResults,
-)
+from allennlp_coverage.study.report.tables import Table
+from allennlp_coverage.study.results_format import StudyResults
 
 
 def summary(results: StudyResults, root: Path) -> str:

@@ -2,15 +2,11 @@
 
 import json
 
-from allennlp_coverage.common.whole_files import write_whole
+from allennlp_coverage.common.files import write_whole
 from allennlp_coverage.study.report import latex, markdown, page
-from allennlp_coverage.study.report.contents import contents
-from allennlp_coverage.study.report.examples import gains_and_losses
-from allennlp_coverage.study.scoring.results import Results
-from allennlp_coverage.study.scoring.results_format import (
-    Failure,
-    StudyResults,
-)
+from allennlp_coverage.study.report.contents import contents, gains_and_losses
+from allennlp_coverage.study.results import Results
+from allennlp_coverage.study.results_format import Failure, StudyResults
 
 REPORTS = ("results.json", "report.md", "table.tex", "report.html")
 

@@ -10,10 +10,10 @@ from allennlp.data.tokenizers import SpacyTokenizer
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_coverage.data.fields.words_field import WordsField, indexes_word_by_word
-from allennlp_coverage.data.readers.nli_reader import NliReader
-from allennlp_coverage.data.text.memo import Memo
-from allennlp_coverage.data.text.word_splitting import split_words
+from allennlp_coverage.data.readers import NliReader
+from allennlp_coverage.data.words_field import WordsField, indexes_word_by_word
+from allennlp_coverage.text.spelling import Memo
+from allennlp_coverage.text.words import split_words
 
 BYTES = {"byte_encoding": "utf-8", "start_tokens": [259], "end_tokens": [260]}
 WORD_BY_WORD = {

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from allennlp_coverage.data.formats.errors import InputError
-from allennlp_coverage.data.readers.nli_reader import NliReader
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.readers import NliReader
 
 CSV = "premise,hypothesis,label\na,b,e\n"
 TSV = CSV.replace(",", "\t")

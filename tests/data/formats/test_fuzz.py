@@ -6,10 +6,9 @@ from contextlib import suppress
 
 import pytest
 
-from allennlp_coverage.data.formats.errors import InputError
-from allennlp_coverage.data.formats.vector_file import read_vectors
-from allennlp_coverage.data.readers.nli_reader import NliReader
-from allennlp_coverage.data.readers.qa_reader import QaReader
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.readers import NliReader, QaReader
+from allennlp_coverage.data.vector_table import read_vectors
 from tests.data.formats.test_qa_layouts import LAYOUTS
 
 ROW = {"premise": 'A "cat" sat.', "hypothesis": "It sat", "label": 0, "genre": "x", "id": 1}

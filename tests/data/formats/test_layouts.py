@@ -15,7 +15,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_coverage.data.formats.errors import InputError
+from allennlp_coverage.common.errors import InputError
 from tests.data.reading import read, read_metadata
 
 ROWS = [("A dog runs", "It moves", "entailment"), ("Zoë naps", "She swims", "contradiction")]

@@ -11,11 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from allennlp_coverage.data.formats import files, json_files
-from allennlp_coverage.data.formats.errors import InputError
-from allennlp_coverage.data.formats.vector_file import read_vectors
-from allennlp_coverage.data.readers.nli_reader import NliReader
-from allennlp_coverage.data.readers.qa_reader import QaReader
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.readers import NliReader, QaReader
+from allennlp_coverage.data.vector_table import read_vectors
+from allennlp_coverage.tables import files, json_files
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 

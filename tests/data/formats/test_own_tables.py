@@ -7,12 +7,10 @@ import datasets
 import openpyxl
 import pandas
 import pytest
-from allennlp.common.checks import ConfigurationError
 
-from allennlp_coverage.data.formats import workbooks
-from allennlp_coverage.data.formats.errors import InputError
-from allennlp_coverage.data.readers.nli_reader import NliReader
-from allennlp_coverage.data.readers.qa_reader import QaReader
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.readers import NliReader, QaReader
+from allennlp_coverage.tables import workbooks
 
 ROWS = [
     ("A dog runs, fast.", 'It "moves".', "entailment"),
@@ -68,7 +66,7 @@ def test_positions_that_cannot_be_followed_are_refused(write):
     with pytest.raises(InputError, match="positions from 0"):
         read(write("a\tb\te\n"))
     for columns in ({"label": 0}, POSITIONS | {"label": 0}, POSITIONS | {"label": "y"}):
-        with pytest.raises(ConfigurationError, match="different positions"):
+        with pytest.raises(InputError, match="different positions"):
             NliReader(columns=columns)
 
 
@@ -168,5 +166,5 @@ def test_a_language_has_its_own_words(language, text, words):
 
 
 def test_an_unknown_language_is_refused():
-    with pytest.raises(ConfigurationError, match="'german' cannot be used"):
+    with pytest.raises(InputError, match="'german' cannot be used"):
         NliReader(language="german")

@@ -2,21 +2,16 @@ import random
 
 import pytest
 from allennlp.common import Params
-from allennlp.common.checks import ConfigurationError
 from allennlp.data import DataLoader, Instance, Token, Vocabulary
 from allennlp.data.data_loaders import MultiProcessDataLoader
 from allennlp.data.fields import TextField
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_coverage.data.loaders.fast_loader import (
-    BoundedDataLoader,
-    BoundedSampler,
-    FastDataLoader,
-)
-from allennlp_coverage.data.readers.mqan_readers import MqanNliReader, MqanQaReader
-from allennlp_coverage.data.readers.nli_reader import NliReader
-from allennlp_coverage.data.readers.qa_reader import QaReader
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.loaders import BoundedDataLoader, BoundedSampler, FastDataLoader
+from allennlp_coverage.data.mqan_readers import MqanNliReader, MqanQaReader
+from allennlp_coverage.data.readers import NliReader, QaReader
 from tests.helpers import DEMO
 
 
@@ -76,7 +71,7 @@ def test_a_word_of_mqans_answer_counts_five_times():
 
 
 def test_the_loader_refuses_a_sampler():
-    with pytest.raises(ConfigurationError, match="takes no batch_sampler"):
+    with pytest.raises(InputError, match="takes no batch_sampler"):
         BoundedDataLoader(QaReader(), "", batch_size=1, batch_sampler=BoundedSampler(1))
 
 

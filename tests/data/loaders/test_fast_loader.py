@@ -4,12 +4,11 @@ import random
 import pytest
 import torch
 from allennlp.common import Params
-from allennlp.common.checks import ConfigurationError
 from allennlp.data import DataLoader, DatasetReader, Vocabulary
 
-from allennlp_coverage.data.formats.errors import InputError
-from allennlp_coverage.data.loaders.fast_loader import ColumnCollator, FastDataLoader
-from allennlp_coverage.data.readers.nli_reader import NliReader
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.loaders import ColumnCollator, FastDataLoader
+from allennlp_coverage.data.readers import NliReader
 from tests.helpers import bidaf_config, esim_config, mqan_nli_config
 
 STOCK_TOKENIZER = {"tokenizer": {"type": "spacy", "language": "blank:en", "pos_tags": False}}
@@ -48,7 +47,7 @@ def test_the_batches_are_the_stock_ones(config, keys, noise):
 def test_rows_with_other_fields_are_refused():
     reader = NliReader()
     instances = [reader.text_to_instance("a", "b"), reader.text_to_instance("a", "b", "neutral")]
-    with pytest.raises(ConfigurationError, match="'label' present in some"):
+    with pytest.raises(InputError, match="'label' present in some"):
         ColumnCollator()(instances)
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from allennlp_coverage.data.formats.errors import InputError
-from allennlp_coverage.data.readers.mqan_readers import MqanNliReader, MqanQaReader
-from allennlp_coverage.data.readers.mqan_wording import END, START
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.mqan_readers import MqanNliReader, MqanQaReader
+from allennlp_coverage.data.mqan_wording import END, START
 from tests.helpers import mqan_qa_config
 from tests.modules.mqan.tiny import tiny
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from allennlp_coverage.data.formats.errors import InputError
-from allennlp_coverage.data.readers.qa_reader import QaReader
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.readers import QaReader
 from tests.data.formats.test_qa_layouts import QASRL, bank, json_lines, squad
 from tests.data.reading import read_questions
 

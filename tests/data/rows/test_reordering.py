@@ -1,7 +1,7 @@
 import pytest
 
-from allennlp_coverage.data.readers.nli_reader import NliReader
-from allennlp_coverage.data.rows import reordering
+from allennlp_coverage.data import reordering
+from allennlp_coverage.data.readers import NliReader
 
 
 def results(rule, sentence, *arguments):

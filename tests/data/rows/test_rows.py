@@ -3,12 +3,11 @@
 import json
 
 import pytest
-from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
 from allennlp.data.data_loaders import MultiProcessDataLoader
 
-from allennlp_coverage.data.formats.errors import InputError
-from allennlp_coverage.data.readers.nli_reader import NliReader
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.readers import NliReader
 from tests.data.reading import read
 
 HEAD = "premise,hypothesis,label\n"
@@ -99,5 +98,5 @@ def test_workers_share_the_rows(write):
     ],
 )
 def test_bad_options(options, message):
-    with pytest.raises(ConfigurationError, match=message):
+    with pytest.raises(InputError, match=message):
         NliReader(**options)

@@ -5,11 +5,10 @@ import math
 import pytest
 import torch
 
-from allennlp_coverage.modules.mqan import multi_head_attention
-from allennlp_coverage.modules.mqan.coattention import Coattention
+from allennlp_coverage.modules.mqan import layers as multi_head_attention
 from allennlp_coverage.modules.mqan.decoder import _positions
-from allennlp_coverage.modules.mqan.multi_head_attention import MultiHeadAttention
-from allennlp_coverage.modules.mqan.source import Source
+from allennlp_coverage.modules.mqan.encoder import Coattention
+from allennlp_coverage.modules.mqan.layers import MultiHeadAttention, Source
 
 pytestmark = pytest.mark.usefixtures("no_gradients")
 

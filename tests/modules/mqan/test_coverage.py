@@ -1,9 +1,9 @@
 import pytest
 import torch
 
-from allennlp_coverage.modules.mqan.content_coverage import ContentCoverage
-from allennlp_coverage.modules.mqan.source import Source
-from allennlp_coverage.predictors.nli import NliPredictor
+from allennlp_coverage.modules.mqan.encoder import ContentCoverage
+from allennlp_coverage.modules.mqan.layers import Source
+from allennlp_coverage.predictors.rows import NliPredictor
 from tests.helpers import PAIRS, mqan_nli_config
 from tests.modules.mqan.tiny import EVERYTHING, tiny
 

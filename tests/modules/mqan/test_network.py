@@ -2,10 +2,10 @@ import math
 
 import pytest
 import torch
-from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
 
-from allennlp_coverage.data.fields.word_ids_field import NAMESPACE
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.mqan_wording import NAMESPACE
 from tests.helpers import (
     PAIRS,
     QUESTIONS,
@@ -147,12 +147,12 @@ def test_every_parameter_gets_a_gradient(coverage):
     ],
 )
 def test_bad_options_are_named(options, message):
-    with pytest.raises(ConfigurationError, match=message):
+    with pytest.raises(InputError, match=message):
         tiny(mqan_qa_config(), QUESTIONS, **options)
 
 
 def test_another_models_reader_gets_advice():
     config = mqan_nli_config()
     config["validation_dataset_reader"]["type"] = "coverage_nli"
-    with pytest.raises(ConfigurationError, match="needs the dataset reader 'coverage_mqan_nli'"):
+    with pytest.raises(InputError, match="needs the dataset reader 'coverage_mqan_nli'"):
         build(config, vocab=Vocabulary())

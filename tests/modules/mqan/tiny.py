@@ -1,8 +1,7 @@
 import torch
 from allennlp.data import Vocabulary
 
-from allennlp_coverage.data.fields.word_ids_field import NAMESPACE
-from allennlp_coverage.data.readers.mqan_wording import END, START
+from allennlp_coverage.data.mqan_wording import END, NAMESPACE, START
 from tests.helpers import build
 
 SHAPE = {"hidden_dim": 20, "feedforward_dim": 12, "num_heads": 3, "num_layers": 2}

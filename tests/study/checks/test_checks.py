@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from allennlp.common.params import with_overrides
 
-from allennlp_coverage.study.planning.folder import StudyFolder
-from allennlp_coverage.study.planning.loading import load_study
+from allennlp_coverage.study.folder import StudyFolder
+from allennlp_coverage.study.loading import load_study
 from tests.helpers import bidaf_config
 
 MODEL = "variants.1.config."

@@ -5,7 +5,7 @@ from unittest import mock
 
 import pytest
 
-from allennlp_coverage.study.execution import local
+from allennlp_coverage.study import runners as local
 from tests.helpers import evaluate
 
 

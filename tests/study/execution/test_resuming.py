@@ -11,8 +11,8 @@ from allennlp.common.util import SigTermReceived
 from allennlp.training import TrainerCallback
 from filelock import FileLock
 
-from allennlp_coverage.common.fingerprints import fingerprint_files, key_of
-from allennlp_coverage.study.planning.plan import Cell, Run
+from allennlp_coverage.fingerprints import fingerprint_files, key_of
+from allennlp_coverage.study.plan import Cell, Run
 from tests.helpers import train, weights_of
 from tests.study.bench import wait_for
 

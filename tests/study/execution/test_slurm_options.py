@@ -4,12 +4,12 @@ import os
 import pickle
 
 import pytest
-from allennlp.common.checks import ConfigurationError
 
-from allennlp_coverage.study.execution.schedule import Schedule
-from allennlp_coverage.study.execution.slurm import SlurmRunner
-from allennlp_coverage.study.planning.folder import StudyFolder
-from allennlp_coverage.study.planning.loading import load_study
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.study.folder import StudyFolder
+from allennlp_coverage.study.loading import load_study
+from allennlp_coverage.study.runners import SlurmRunner
+from allennlp_coverage.study.schedule import Schedule
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*cpus_per_gpu")
 
@@ -46,7 +46,7 @@ def test_a_time_limit_reaches_submitit_in_minutes(submit, time, minutes):
 
 
 def test_a_time_that_slurm_would_not_take(submit):
-    with pytest.raises(ConfigurationError, match="time must be whole minutes"):
+    with pytest.raises(InputError, match="time must be whole minutes"):
         submit(time="12h")
 
 

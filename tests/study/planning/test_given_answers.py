@@ -6,10 +6,9 @@ import numpy
 import pandas
 import pytest
 
-from allennlp_coverage.data.formats.errors import InputError
-from allennlp_coverage.study.planning.example_sets import ExampleSet
-from allennlp_coverage.study.planning.given_answers import read_given_answers
-from allennlp_coverage.study.planning.tasks import NLI
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.study.given_answers import read_given_answers
+from allennlp_coverage.study.sets import NLI, ExampleSet
 
 E, N, C = "entailment", "neutral", "contradiction"
 WITH_IDS = "id,premise,hypothesis,label\n1,p,a,e\n2,p,b,n\n9,p,z,-\n3,p,c,n\n"

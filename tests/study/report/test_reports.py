@@ -11,8 +11,8 @@ from markdown_it import MarkdownIt
 
 from allennlp_coverage.study.report import latex, markdown
 from allennlp_coverage.study.report.chart import overlap_chart
-from allennlp_coverage.study.report.document import Document, Section, Table
 from allennlp_coverage.study.report.plot import make_plot
+from allennlp_coverage.study.report.tables import Document, Section, Table
 from tests.study.bench import Bench
 
 NAME = r"""[*a_b*](x) <b id="y">&amp; | `c` \input{z} 5% $^~# --é"""

@@ -6,11 +6,11 @@ from unittest import mock
 
 import pytest
 
-from allennlp_coverage.metrics.answers import Answers
-from allennlp_coverage.study.planning.folder import StudyFolder
-from allennlp_coverage.study.planning.loading import load_study
-from allennlp_coverage.study.scoring.predictions import write_predictions
-from allennlp_coverage.study.scoring.selection import Selection
+from allennlp_coverage.scoring.pairs import Answers
+from allennlp_coverage.study.folder import StudyFolder
+from allennlp_coverage.study.loading import load_study
+from allennlp_coverage.study.predictions import write_predictions
+from allennlp_coverage.study.scores import Selection
 
 
 def with_grid(bench, *configs):

@@ -1,0 +1,285 @@
+"""Writes an exported folder, which appears only once it answers as its original does."""
+
+import json
+import os
+import random
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy
+from more_itertools import flatten
+
+from allennlp_coverage import __version__
+from allennlp_coverage.archives.backend import TrainedModel
+from allennlp_coverage.archives.graph import Graph, refusal
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.installation import EXPORT_FILE
+from allennlp_coverage.data.readers import NliReader
+from allennlp_coverage.models.cross_encoder import CrossEncoder
+from allennlp_coverage.rows.pairs import NliPair
+from allennlp_coverage.runtime.folder import (
+    FORMAT_VERSION,
+    GRAPH,
+    TOKENIZER,
+    VECTORS,
+    WORD_RULES,
+    Settings,
+)
+from allennlp_coverage.runtime.inputs import Inputs
+from allennlp_coverage.runtime.onnx import ExportedModel
+from allennlp_coverage.runtime.predictions import Prediction
+from allennlp_coverage.scoring.pairs import Answers, ClassScores, is_right
+from allennlp_coverage.text.saved_rules import rules_of
+from allennlp_coverage.text.words import spacy_tokenizer
+
+TOLERANCE = 1e-4
+
+# Common and unknown words, and the marks that tokenizers treat in different ways.
+_WORDS = (
+    'the a The man woman dog red walks sleeps in of not and can\'t (twice), "yes" well-known U.S. '
+    "3.5km $40 Zürich café's qzxv [SEP] e.g. it. :-)"
+).split()
+# The words of a premise and of a hypothesis. The first three rows are traced, and so are unlike.
+_LENGTHS = ((7, 3), (4, 5), (2, 2), (1, 1), (1, 9), (12, 6), (13, 4), (12, 12), (40, 15), (150, 30))
+
+
+class Comparison(NamedTuple):
+    rows: int
+    largest_difference: float
+    changed_labels: int
+    # By metric, the original's value and the export's. Empty for rows without labels.
+    scores: dict[str, tuple[float, float]]
+
+    def __str__(self) -> str:
+        lines = [
+            f"On {self.rows:,} rows, {self.changed_labels:,} labels differ from the original's, "
+            f"and a probability by at most {self.largest_difference:.2g}."
+        ]
+        for name, (before, after) in self.scores.items():
+            lines.append(
+                f"{name}: {100 * before:.1f} before, {100 * after:.1f} after, a change of "
+                f"{100 * (after - before):+.1f} points."
+            )
+        return "\n".join(lines)
+
+
+def sample_rows(model: Any, max_tokens: int) -> list[NliPair]:
+    """Generated pairs of several lengths, each as long as the model can read."""
+    draw, rows = random.Random(0).choices, []
+    fits = getattr(model, "fits", lambda *texts: True)
+    for lengths in _LENGTHS:
+        # None of these words is more than four tokens.
+        texts = [draw(_WORDS, k=max(1, min(length, max_tokens // 4))) for length in lengths]
+        while len(longer := max(texts, key=len)) > 1 and not fits(*map(" ".join, texts)):
+            longer.pop()
+        premise, hypothesis = map(" ".join, texts)
+        rows.append(NliPair(premise, hypothesis, None, None, {}, "a generated row"))
+    return rows
+
+
+def check_same(original: TrainedModel, exported: ExportedModel, rows: Sequence[NliPair]) -> None:
+    """Together and one at a time, since a trace could have kept a size."""
+    expected = original.predictor.predict_rows(rows)
+    try:
+        alone = list(flatten(exported.predict_rows([row]) for row in rows))
+        together = exported.predict_rows([*rows, *rows])[: len(rows)]
+    except Exception as error:  # ONNX Runtime's errors share no other base.
+        raise refusal(f"its graph fails on rows of another size ({str(error)[:200]})") from error
+    for found in (alone, together):
+        if list(map(_words, found)) != list(map(_words, expected)):
+            raise refusal("its exported tokenizer gives other words")
+        if not (difference := _largest_difference(expected, found)) <= TOLERANCE:
+            raise refusal(
+                f"its graph's probabilities are off by {difference:.2g}, over {TOLERANCE}"
+            )
+        if not numpy.allclose(_features(found), _features(expected), TOLERANCE, TOLERANCE):
+            raise refusal("its graph gives other coverage features")
+
+
+def compare(original: TrainedModel, exported: ExportedModel, rows: Sequence[NliPair]) -> Comparison:
+    before, after = original.predictor.predict_rows(rows), exported.predict_rows(rows)
+    changed = sum(one["label"] != other["label"] for one, other in zip(before, after, strict=True))
+    scores = {}
+    if golds := [row.label for row in rows if row.label is not None]:
+        first, second = _scores(before, golds), _scores(after, golds)
+        scores = {name: (first[name], second[name]) for name in first}
+    return Comparison(len(rows), _largest_difference(before, after), changed, scores)
+
+
+def _scores(found: list[Prediction], golds: list[str]) -> dict[str, float]:
+    answers = Answers([row["label"] for row in found], [*found[0]["probabilities"]], _table(found))
+    scores = {"Accuracy": float(numpy.mean(list(map(is_right, answers.given, golds))))}
+    auc = ClassScores(answers, golds).values.get("auc")
+    return scores if auc is None else scores | {"AUC": auc}
+
+
+def _table(found: list[Prediction]) -> numpy.ndarray:
+    return numpy.array([list(row["probabilities"].values()) for row in found])
+
+
+def _largest_difference(first: list[Prediction], second: list[Prediction]) -> float:
+    return float(abs(_table(first) - _table(second)).max())
+
+
+def _features(found: list[Prediction]) -> list[float]:
+    words = flatten(text for row in found for text in row["coverage"].values())
+    return [value for word in words for value in word["features"].values()]
+
+
+def _words(found: Prediction) -> dict[str, list[str]]:
+    return {side: [each["word"] for each in text] for side, text in found["coverage"].items()}
+
+
+# What `runtime` imports, beside `tokenizers` for a cross-encoder.
+_REQUIRED = ("more-itertools", "numpy", "onnxruntime", "webencodings")
+# In bytes. A graph's file holds 2 GB, and weights shrink to about a quarter.
+_FITS_ONE_FILE_QUANTIZED = 6_000_000_000
+_SCHEMA_OPTIONS = ("encoding", "group_columns", "label_map", "numeric_labels", "split")
+
+
+def export(
+    original: TrainedModel, folder: Path, int8: bool = False, rows: Sequence[NliPair] = ()
+) -> Comparison:
+    """It ends with a comparison on `rows`, or else on generated ones."""
+    graph, reader = Graph(original.model), original.predictor._dataset_reader
+    if type(reader) is not NliReader:
+        raise refusal(f"its reader is a {type(reader).__name__}", "the reader coverage_nli")
+    with _whole_folder(folder) as place:
+        settings = _write_parts(graph, reader, place)
+        samples = sample_rows(graph.model, reader._limit.tokens)
+        inputs = Inputs(place, _finish(place, settings))
+        beside_graph = set(place.iterdir())
+        graph.write(next(inputs(samples[:3], graph.input_names, 0)).arrays, place / GRAPH)
+        _finish(place, settings)
+        check_same(original, ExportedModel(place), samples)
+        if int8:
+            _quantize(
+                place, set(place.iterdir()) - beside_graph, isinstance(graph.model, CrossEncoder)
+            )
+            _finish(place, settings | {"int8": True})
+        return compare(original, ExportedModel(place), rows or samples)
+
+
+def check_folder(folder: Path) -> None:
+    """A folder is replaced only if it holds an earlier export and nothing else."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"The output {folder} is a file. Name a folder.")
+    names = {each.name for each in folder.glob("*")}
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        names -= {EXPORT_FILE, *json.loads((folder / EXPORT_FILE).read_bytes())["files"]}
+    if names:
+        raise InputError(
+            f"{folder} holds {min(names)}, which no export wrote. Name a new or empty folder."
+        )
+
+
+@contextmanager
+def _whole_folder(folder: Path) -> Iterator[Path]:
+    check_folder(folder := Path(os.path.realpath(folder)))
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
+        (unfinished := Path(scratch, "new")).mkdir()
+        yield unfinished
+        check_folder(folder)
+        if folder.exists():
+            shutil.copymode(folder, unfinished)
+            folder.rename(Path(scratch, "old"))
+        unfinished.rename(folder)
+
+
+def _write_parts(graph: Graph, reader: NliReader, place: Path) -> Settings:
+    """All but the graph."""
+    fields, schema, scorer = reader._text_fields, reader.schema, graph.model.scorer
+    code, possible = str(fields.splitter.language), "the default tokenizer in a spaced script"
+    if fields.tokenizer is not None:
+        raise refusal(f"its reader has a {type(fields.tokenizer).__name__}", possible)
+    if not fields.splitter.has_rules:
+        raise refusal(f"its language is {code!r}", possible)
+    (place / WORD_RULES).write_text(json.dumps(rules_of(code, spacy_tokenizer(code))))
+
+    options = {name: getattr(schema, name) for name in _SCHEMA_OPTIONS}
+    options |= {"columns": schema.own_names, "max_tokens": reader._limit.tokens}
+    options |= schema.trained_with or {}
+    settings: Settings = {
+        "format_version": FORMAT_VERSION,
+        "written_by": __version__,
+        "labels": scorer.labels,
+        "classes": getattr(schema, "labels", None),
+        "two_way": bool(scorer.rule.two_way),
+        "calibration": scorer.calibration and asdict(scorer.calibration),
+        "features": graph.coverage.feature_names if graph.coverage else [],
+        "int8": False,
+        "reader": options,
+        "question_first": reader.question_first,
+        "any_script": not fields.splitter.is_assumed,
+        "hypothesis_only": reader._hypothesis_only,
+    }
+    if (embedder := graph.embedder) is not None:
+        settings["vectors"] = {
+            "width": embedder.get_output_dim(),
+            "unknown_std": embedder._unknown_std,
+        }
+        if (table := embedder._get_table()) is not None:
+            for part, array in table._asdict().items():
+                numpy.save(place / VECTORS.format(part), array)
+    required = list(_REQUIRED)
+    if isinstance(graph.model, CrossEncoder):
+        settings["pieces"] = _write_tokenizer(graph.model._pieces, place)
+        required.append("tokenizers")
+    lines = (f"{name}~={_series(version(name))}\n" for name in required)
+    (place / "requirements.txt").write_text("".join(lines))
+    return settings
+
+
+def _series(checked: str) -> str:
+    """For `~=`: the later versions that promise to be compatible with the one that was checked."""
+    return ".".join(checked.split(".")[: 3 if checked.startswith("0.") else 2])
+
+
+def _write_tokenizer(pieces: Any, place: Path) -> Settings:
+    tokenizer = pieces.tokenizer
+    tokenizer.backend_tokenizer.save(str(place / TOKENIZER), pretty=False)
+    return {
+        **{name: getattr(pieces, name) for name in ("limit", "truncate", "with_offsets")},
+        "truncation_side": tokenizer.truncation_side,
+        "padding_id": pieces.padding,
+        "unknown_id": tokenizer.unk_token_id,
+    }
+
+
+def _finish(place: Path, settings: Settings) -> Settings:
+    files = sorted(each for each in place.iterdir() if each.name != EXPORT_FILE)
+    whole = settings | {"files": {each.name: each.stat().st_size for each in files}}
+    (place / EXPORT_FILE).write_text(json.dumps(whole, indent=1) + "\n")
+    return whole
+
+
+def _quantize(place: Path, graph_files: set[Path], per_channel: bool) -> None:
+    """
+    Replaces `graph_files`, which are many where the weights do not fit into the graph's own.
+
+    Seven bits of each weight are used, since AVX2's sums would overflow with eight. ONNX Runtime
+    spoils the weights that two LSTMs share if it scales them `per_channel`.
+    """
+    from onnxruntime.quantization import quantize_dynamic
+
+    size = sum(each.stat().st_size for each in graph_files)
+    with tempfile.TemporaryDirectory(dir=place.parent) as scratch:
+        quantize_dynamic(
+            place / GRAPH,
+            Path(scratch, GRAPH),
+            op_types_to_quantize=["MatMul", "LSTM", "Gather"],
+            per_channel=per_channel,
+            reduce_range=True,
+            use_external_data_format=size > _FITS_ONE_FILE_QUANTIZED,
+        )
+        for each in graph_files:
+            each.unlink()
+        for each in Path(scratch).iterdir():
+            each.rename(place / each.name)

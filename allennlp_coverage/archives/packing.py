@@ -1,0 +1,109 @@
+"""Writing archives: one that needs no other file, and one of a model in memory."""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+import torch
+from allennlp.common.file_utils import cached_path
+from allennlp.common.meta import META_NAME, Meta
+from allennlp.models import Model, archival
+from transformers import AutoConfig, AutoTokenizer
+
+from allennlp_coverage.archives.config import ArchiveConfig
+from allennlp_coverage.archives.files import refuse_export, standing_alone, unpacked
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.files import whole_file
+from allennlp_coverage.configs import (
+    PACKED,
+    PACKED_CHECKPOINT,
+    Config,
+    embedders_of,
+    is_packed,
+    within_archive,
+)
+from allennlp_coverage.models.cross_encoder import CrossEncoder
+from allennlp_coverage.modules.elmo_embedder import ELMO_FILES, check_elmo_files
+from allennlp_coverage.modules.hugging_face import load_part
+
+_WITH_VECTORS = ("open_vocabulary", "character_ngrams")
+
+
+def pack(archive: str, output: Path, overrides: str = "") -> None:
+    """`overrides` say where files have moved to, and the new archive keeps them."""
+    refuse_export(archive)
+    with unpacked(archive) as source, tempfile.TemporaryDirectory() as scratch:
+        config = standing_alone(
+            ArchiveConfig.from_file(Path(source, "config.json"), overrides).params
+        )
+        folder = Path(scratch)
+        shutil.copytree(Path(source, "vocabulary"), folder / "vocabulary")
+        for meta in Path(source).glob("meta.json"):
+            shutil.copy(meta, folder)
+        if Path(source, PACKED_CHECKPOINT).is_dir():
+            shutil.copytree(Path(source, PACKED_CHECKPOINT), folder / PACKED_CHECKPOINT)
+        for name, options in embedders_of(config["model"]).items():
+            _pack_embedder(name, options, source, folder)
+        (folder / "config.json").write_text(json.dumps(config, indent=4))
+
+        weights = archival.get_weights_path(source)
+        model = archival.load_archive(folder, weights_file=weights).model
+        _archive(model, folder, [PACKED], output)
+
+
+def save(archive: archival.Archive, source: str, output: Path) -> None:
+    """Files beyond the config, the words and the weights come from the archive at `source`."""
+    config = standing_alone(archive.config.as_dict(quiet=True))
+    extra = [*(config.get("include_in_archive") or []), *[PACKED] * is_packed(config["model"])]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        extra = copied = list(dict.fromkeys(extra))
+        if isinstance(archive.model, CrossEncoder):
+            archive.model.save_files(folder)
+            copied = [pattern for pattern in extra if pattern != PACKED]
+        if copied:
+            with unpacked(source) as files:
+                for path in (path for pattern in copied for path in Path(files).glob(pattern)):
+                    copy = folder / path.relative_to(files)
+                    copy.parent.mkdir(parents=True, exist_ok=True)
+                    if not copy.exists():
+                        (shutil.copytree if path.is_dir() else shutil.copy)(path, copy)
+        archive.model.vocab.save_to_files(str(folder / "vocabulary"))
+        Meta.new().to_file(folder / META_NAME)
+        (folder / "config.json").write_text(json.dumps(config, indent=4))
+        _archive(archive.model, folder, extra, output)
+
+
+def _archive(model: Model, folder: Path, extra: list[str], output: Path) -> None:
+    torch.save(model.state_dict(), folder / "best.th")
+    archival.archive_model(folder, include_in_archive=extra)
+    with (folder / "model.tar.gz").open("rb") as draft, whole_file(output) as file:
+        shutil.copyfileobj(draft, file)
+
+
+def _pack_embedder(name: str, options: Config, source: str, folder: Path) -> None:
+    """Changes `options`. Word vectors and a transformer's weights go into the model's weights."""
+    kind, place = options.get("type"), f"{PACKED}/{name}"
+    if kind in _WITH_VECTORS:
+        options["pack_vectors"] = True
+    elif kind == "transformer_words":
+        model_name = within_archive(options["model_name"], source)
+        try:
+            for part in (AutoConfig, AutoTokenizer):
+                load_part(part, model_name).save_pretrained(folder / place)
+        except InputError as error:
+            raise InputError(
+                f"{error} Name its place with -o "
+                f"""'{{"model.text_field_embedder.token_embedders.{name}.model_name": "PATH"}}'"""
+            ) from None
+        options["model_name"] = place
+    elif kind in ("elmo_token_embedder", "checked_elmo") and options.keys() >= set(ELMO_FILES):
+        files = {key: within_archive(options[key], source) for key in ELMO_FILES}
+        check_elmo_files(files, name)
+        (folder / place).mkdir(parents=True)
+        for key, path in files.items():
+            shutil.copyfile(cached_path(path), folder / place / key)
+            options |= {"type": "checked_elmo", key: f"{place}/{key}"}
+    elif kind not in (None, "embedding", "character_encoding"):
+        raise InputError(f"The files of an embedder of the type {kind} cannot be packed.")

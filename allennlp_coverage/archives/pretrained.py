@@ -1,0 +1,123 @@
+"""Lets a pretrained classifier of Hugging Face's stand wherever an archive does."""
+
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Optional, Union
+
+from allennlp.common.params import parse_overrides
+from allennlp.data import Vocabulary
+from allennlp.models.archival import Archive, load_archive
+
+from allennlp_coverage.archives.files import input_files, refuse_export
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.files import check_device
+from allennlp_coverage.common.installation import is_export
+from allennlp_coverage.configs import PACKED, Config
+from allennlp_coverage.fingerprints import local_files
+from allennlp_coverage.models.cross_encoder import UNTRAINED
+from allennlp_coverage.modules.checkpoint import HOW_TO_NAME, Checkpoint
+from allennlp_coverage.rows.labels import LABELS, TWO_LABELS, classes_of
+
+LABELS_KEY = "model.checkpoint_labels"
+_HUB_NAME = re.compile(
+    r"\w[\w.-]*(/\w[\w.-]*)?(@\w[\w./-]*)?(?<!\.gz)(?<!\.tgz)(?<!\.tar)", re.ASCII
+)
+
+
+def is_pretrained(name: str) -> bool:
+    """A folder with a transformer's config, or a name on the Hub. What is on this machine wins."""
+    path = Path(name).expanduser()
+    if path.is_dir():
+        with suppress(OSError, ValueError, TypeError):
+            return "model_type" in json.loads((path / "config.json").read_bytes())
+        return False
+    return (
+        bool(_HUB_NAME.fullmatch(name)) and not path.exists() and not os.path.isdir(path.parts[0])
+    )
+
+
+def model_files(data: object, name: str, overrides: str) -> Iterator[Path]:
+    """As `input_files`, for either kind of model."""
+    if is_pretrained(name) or is_export(name):
+        return local_files({"data_path": data, "model_name": name})
+    return input_files(data, name, overrides, None)
+
+
+def pretrained_config(name: str, labels: Optional[Sequence[str]] = None) -> Config:
+    """What its archive's config would be. It has no data and no trainer."""
+    checkpoint = Checkpoint(os.path.expanduser(name), labels)
+    if not checkpoint.has_classifier:
+        raise InputError(
+            f"{name} has no classifier with two labels or more, so it cannot answer before it is "
+            "trained. The config function `cross_encoder` trains it."
+        )
+    if (problem := checkpoint.config.problem_type) not in (None, "single_label_classification"):
+        raise InputError(
+            f"The problem_type of {name} is {problem}, so its outputs are not the chances of one "
+            "label for a pair. The config function `cross_encoder` can train it to choose one."
+        )
+    if (found := checkpoint.labels) is None:
+        unnamed = ", ".join(list(checkpoint.config.id2label.values())[:3])
+        raise InputError(f"{name} calls its labels {unnamed}, which could mean any. {HOW_TO_NAME}")
+    reader: Config = {"type": "coverage_nli", "keep_texts": True, "question_first": True}
+    if set(found) == set(TWO_LABELS):
+        reader |= {"labels": list(TWO_LABELS), "numeric_labels": []}
+    elif set(found) != set(LABELS):
+        reader |= {"labels": list(found), "numeric_labels": []}
+    return {
+        "dataset_reader": reader,
+        "validation_dataset_reader": dict(reader),
+        "model": {
+            "type": "coverage_cross_encoder",
+            "model_name": checkpoint.name,
+            "checkpoint_labels": labels and list(labels),
+            "two_way": False,
+        },
+        "data_loader": {"type": "fast", "batch_size": 128},
+        "evaluation": {"type": "per_example"},
+        "include_in_archive": [PACKED],
+        "trainer": {},
+        # So that a study notices a new version on the Hub.
+        "checkpoint_revision": getattr(checkpoint.config, "_commit_hash", None),
+    }
+
+
+def load_model(
+    name: str,
+    overrides: Union[str, Config, None] = None,
+    cuda_device: int = -1,
+    labels: Optional[Sequence[str]] = None,
+) -> Archive:
+    """An archive's, or a pretrained one."""
+    check_device(cuda_device, "name no device, or -1")
+    if labels is not None:
+        if not is_pretrained(name):
+            raise InputError(f"{name} is no pretrained model, so it takes no `labels`.")
+        overrides = _parsed(overrides) | {LABELS_KEY: labels}
+    with as_archive(name, overrides) as path:
+        return load_archive(path, cuda_device, overrides or "")
+
+
+def _parsed(overrides: Union[str, Config, None]) -> Config:
+    return overrides if isinstance(overrides, dict) else parse_overrides(overrides or "")
+
+
+@contextmanager
+def as_archive(name: str, overrides: Union[str, Config, None] = None) -> Iterator[str]:
+    """The name itself, or for a pretrained model a folder that AllenNLP loads as an archive."""
+    refuse_export(name)
+    if not is_pretrained(name):
+        yield name
+        return
+    config = pretrained_config(name, _parsed(overrides).get(LABELS_KEY))
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, labels = Path(scratch), classes_of(config["dataset_reader"].get("labels"))
+        Vocabulary(tokens_to_add={"labels": list(labels)}).save_to_files(f"{folder}/vocabulary")
+        (folder / "config.json").write_text(json.dumps(config))
+        (folder / UNTRAINED).touch()
+        yield scratch

@@ -1,0 +1,95 @@
+"""Outputs that appear whole or not at all, and never replace an input."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Optional, Union
+
+from allennlp_coverage.common.errors import InputError
+
+
+@contextmanager
+def whole_file(path: Union[str, Path]) -> Iterator[IO[bytes]]:
+    """
+    A file to write, which replaces `path` only if the block ends without an error.
+
+    It keeps the old file's mode, and a link stays a link. A device or a pipe is written directly.
+    Each writer has a draft of its own, so of two at once the later one's file stays.
+    """
+    if is_stream(path):
+        with open(path, "ab") as file:
+            yield file
+        return
+    path = Path(os.path.realpath(path))
+    # Not `tempfile`, whose files are private whatever the umask.
+    unfinished = path.with_name(f".{path.name[:50]}.{secrets.token_hex(8)}.part")
+    try:
+        with unfinished.open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, unfinished)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(unfinished)):
+            error.filename = str(path)
+        raise
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, text: str) -> None:
+    with whole_file(path) as file:
+        file.write(text.encode(errors="backslashreplace"))
+
+
+def is_stream(path: Union[str, Path]) -> bool:
+    """`/dev/stdout` is one even when the shell has pointed it at a file."""
+    in_dev = os.path.dirname(os.path.abspath(path)) in ("/dev", "/dev/fd", "/proc/self/fd")
+    return os.path.exists(path) and (in_dev or not os.path.isfile(path))
+
+
+def check_outputs(outputs: Iterable[Union[str, Path]], inputs: Iterable[Union[Path, int]]) -> None:
+    """An input may be an open file's number. Files are compared, not names, so links count."""
+    files = [Path(each) for each in outputs if os.path.isdir(each) or not is_stream(each)]
+    targets = [Path(os.path.realpath(each)) for each in files]
+    for output, target in zip(files, targets, strict=True):
+        if targets.count(target) > 1:
+            raise InputError(f"{output} is named for two outputs.")
+        if target.is_dir():
+            raise InputError(f"The output {output} is a folder. Name a file.")
+        if not target.parent.is_dir():
+            raise InputError(f"The folder of the output {output} does not exist.")
+        if not all(os.access(each, os.W_OK) for each in (target, target.parent) if each.exists()):
+            raise InputError(f"There is no permission to write the output {output}.")
+    existing = [each for each in files if each.exists()]
+    for source in inputs if existing else ():
+        with suppress(OSError):
+            for output in existing:
+                if os.path.samestat(os.stat(source), output.stat()):
+                    raise InputError(
+                        f"The output {output} would replace an input of this command or of its "
+                        "model. Name another file."
+                    )
+
+
+def check_batch_size(batch_size: Optional[int]) -> None:
+    if batch_size is not None and batch_size < 1:
+        raise InputError(f"--batch-size must be at least 1, not {batch_size}.")
+
+
+def check_device(device: int, advice: str = "leave out --cuda-device") -> None:
+    import torch  # An exported model needs the other checks without it.
+    from allennlp.common import checks
+
+    try:
+        checks.check_for_gpu(device)
+    except checks.ConfigurationError:  # Its advice is for a trainer.
+        raise InputError(
+            f"There is no GPU number {device}; this machine has {torch.cuda.device_count()}. "
+            f"For the CPU, {advice}."
+        ) from None

@@ -1,0 +1,135 @@
+"""The indexers that need no vocabulary."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import ClassVar
+
+import torch
+from allennlp.data import Token, TokenIndexer, Vocabulary
+from allennlp.data.token_indexers.token_indexer import IndexedTokenList
+from overrides import override
+
+from allennlp_coverage.text.spelling import spelling, spelling_id
+
+
+@TokenIndexer.register("open_vocabulary")
+class OpenVocabularyIndexer(TokenIndexer):
+    """Represents a token by a hash of its spelling, for the `open_vocabulary` embedder."""
+
+    @override
+    def count_vocab_items(self, token: Token, counter: dict[str, dict[str, int]]) -> None:
+        pass
+
+    @override
+    def tokens_to_indices(self, tokens: list[Token], vocabulary: Vocabulary) -> IndexedTokenList:
+        return {"spellings": [spelling_id(token.ensure_text()) for token in tokens]}
+
+    @override
+    def get_empty_token_list(self) -> IndexedTokenList:
+        return {"spellings": []}
+
+
+class RaggedIndexer(TokenIndexer):
+    """Its tensor has the shape (length, most_ids_of_a_word), and is padded with zeros."""
+
+    # The embedder's argument.
+    key: ClassVar[str]
+
+    def ids_of(self, word: str) -> tuple[int, ...]:
+        raise NotImplementedError
+
+    @override
+    def count_vocab_items(self, token: Token, counter: dict[str, dict[str, int]]) -> None:
+        pass
+
+    @override
+    def tokens_to_indices(self, tokens: list[Token], vocabulary: Vocabulary) -> IndexedTokenList:
+        return {self.key: [self.ids_of(token.ensure_text()) for token in tokens]}
+
+    @override
+    def get_empty_token_list(self) -> IndexedTokenList:
+        return {self.key: []}
+
+    @override
+    def get_padding_lengths(self, indexed_tokens: IndexedTokenList) -> dict[str, int]:
+        rows = indexed_tokens[self.key]
+        return {self.key: len(rows), "per_token": max(map(len, rows), default=0)}
+
+    @override
+    def as_padded_tensor_dict(
+        self, tokens: IndexedTokenList, padding_lengths: dict[str, int]
+    ) -> dict[str, torch.Tensor]:
+        rows = tokens[self.key] + [()] * (padding_lengths[self.key] - len(tokens[self.key]))
+        padding = (0,) * padding_lengths["per_token"]
+        return {self.key: torch.tensor([row + padding[len(row) :] for row in rows])}
+
+
+_SIZES = (2, 3, 4)
+# One long word would widen its whole batch, so only this many characters of a word count.
+_MAX_CHARACTERS = 50
+
+
+@TokenIndexer.register("character_ngrams")
+class CharacterNgramsIndexer(RaggedIndexer):
+    """
+    Represents a token by the ids of its 2-, 3- and 4-grams, for the `character_ngrams` embedder.
+
+    They are named as in the file of Hashimoto et al. (2017): "at" has `2gram-#BEGIN#a`,
+    `2gram-at`, `2gram-t#END#`, and so on.
+    """
+
+    key = "ngrams"
+
+    @override
+    def ids_of(self, word: str) -> tuple[int, ...]:
+        return _ngram_ids(word)
+
+
+@lru_cache(maxsize=2**17)
+def _ngram_ids(word: str) -> tuple[int, ...]:
+    units = ["#BEGIN#", *spelling(word)[:_MAX_CHARACTERS], "#END#"]
+    return tuple(
+        spelling_id(f"{size}gram-{''.join(units[start : start + size])}")
+        for size in _SIZES
+        for start in range(len(units) - size + 1)
+    )
+
+
+# Stands before the characters of a `Joined` word. It is past the last character's id.
+_JOINED = 0x110001
+
+
+class Joined(str):
+    """A word with no space before it, such as "n't". It equals the plain string."""
+
+    __slots__ = ()
+
+
+@TokenIndexer.register("transformer_words")
+class CodePointsIndexer(RaggedIndexer):
+    """
+    Passes a word on as its characters' code points, plus 1, and says whether it is `Joined`.
+
+    The embedder splits the text into pieces, so one key of a config names the pretrained model.
+    """
+
+    key = "code_points"
+
+    @override
+    def ids_of(self, word: str) -> tuple[int, ...]:
+        return (_JOINED,) * isinstance(word, Joined) + tuple(ord(each) + 1 for each in word)
+
+
+def word_of(ids: Sequence[int]) -> str:
+    word = "".join(chr(each - 1) for each in ids if 0 < each < _JOINED)
+    return Joined(word) if ids[0] == _JOINED else word
+
+
+def mark_joined(words: Iterable[str], text: str) -> list[str]:
+    """The text's words, of which those that touch the one before are `Joined`."""
+    marked, end = [], 0
+    for word in words:
+        marked.append(Joined(word) if end and text.startswith(word, end) else word)
+        if (start := text.find(word, end)) >= 0:
+            end = start + len(word)
+    return marked

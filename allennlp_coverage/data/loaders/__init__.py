@@ -1,1 +1,0 @@
-"""The data loaders and samplers, which turn instances into batches."""

@@ -1,0 +1,155 @@
+"""A row as MQAN's context, question and answer. Saved models depend on these exact words."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple, Optional
+
+import torch
+from allennlp.common import JsonDict
+from allennlp.common.util import pad_sequence_to_length
+from allennlp.data import Field, Instance, Vocabulary
+from allennlp.data.fields import MetadataField
+from allennlp.nn.util import batch_tensor_dicts
+from overrides import override
+
+from allennlp_coverage.data.fields import TextFields
+from allennlp_coverage.data.indexers import Joined
+from allennlp_coverage.rows.labels import count_kind
+from allennlp_coverage.text.spelling import spelling
+
+# The vocabulary's namespace for the words that MQAN can generate.
+NAMESPACE = "generated_words"
+
+# A word of the answer takes a distribution over the whole vocabulary.
+_ANSWER_WORD_COST = 5
+
+Tensors = dict[str, torch.Tensor]
+
+
+class WordIdsField(Field[Tensors]):
+    """
+    An id for each word of a row's `context`, `question`, and `answer` if it has one.
+
+    A word of the vocabulary has its id there. The other words of the context and the question are
+    numbered from the vocabulary's size upward, anew for each row. What is left is unknown.
+
+    The tensors also hold the ids of `choices`, and for each text in `content` a mask,
+    `<text>_is_content`, that is true at the given places.
+    """
+
+    __slots__ = ["_choices", "_ids", "_label", "content", "words"]
+
+    def __init__(
+        self,
+        words: Mapping[str, list[str]],
+        content: Mapping[str, range],
+        choices: Sequence[str],
+        label: Optional[str] = None,
+    ) -> None:
+        self.words, self.content, self._choices, self._label = words, content, choices, label
+        self._ids: dict[str, list[int]] = {}
+
+    @override
+    def count_vocab_items(self, counter: dict[str, dict[str, int]]) -> None:
+        counts = counter[NAMESPACE]
+        for words in self.words.values():
+            for word in words:
+                counts[word] += 1
+        count_kind(self._label, counter)
+
+    @override
+    def index(self, vocab: Vocabulary) -> None:
+        known = vocab.get_token_to_index_vocabulary(NAMESPACE)
+        sources = dict.fromkeys(self.words["context"] + self.words["question"])
+        others = (word for word in sources if word not in known)
+        own = {word: number for number, word in enumerate(others, start=len(known))}
+        self._ids = {
+            name: [own.get(word) or vocab.get_token_index(word, NAMESPACE) for word in words]
+            for name, words in {**self.words, "choices": self._choices}.items()
+        }
+
+    @override
+    def get_padding_lengths(self) -> dict[str, int]:
+        return {name: len(ids) for name, ids in self._ids.items()}
+
+    @override
+    def as_tensor(self, padding_lengths: dict[str, int]) -> Tensors:
+        tensors = {
+            name: torch.tensor(pad_sequence_to_length(ids, padding_lengths[name]), dtype=torch.long)
+            for name, ids in self._ids.items()
+        }
+        for name, places in self.content.items():
+            mask = torch.zeros(padding_lengths[name], dtype=torch.bool)
+            mask[places.start : places.stop] = True
+            tensors[f"{name}_is_content"] = mask
+        return tensors
+
+    @override(check_signature=False)
+    def batch_tensors(self, tensor_list: list[Tensors]) -> Tensors:
+        return batch_tensor_dicts(tensor_list)
+
+    def cost_in_tokens(self) -> int:
+        """What the answer counts toward a batch's `max_batch_tokens`."""
+        return _ANSWER_WORD_COST * len(self.words.get("answer", ()))
+
+    @override
+    def human_readable_repr(self) -> Mapping[str, list[str]]:
+        return self.words
+
+    def __len__(self) -> int:
+        return len(self.words["context"])
+
+
+# The spaces keep a user's token from ever being a marker.
+START, END = "<start of text>", "<end of text>"
+
+
+# Rows share their strings, which would otherwise be most of a data set's memory.
+@lru_cache(maxsize=2**17, typed=True)
+def _spelling(word: str) -> str:
+    return Joined(spelling(word)) if isinstance(word, Joined) else spelling(word)
+
+
+class Template(NamedTuple):
+    """The tokens around the user's words, with spaces between them."""
+
+    before: str = ""
+    after: str = ""
+
+    def fill(self, words: Sequence[str]) -> tuple[list[str], range]:
+        """All the tokens, in lower case and with the markers, and the places of `words`."""
+        before = [START, *self.before.split()]
+        filled = [*before, *words, *self.after.split(), END]
+        return list(map(_spelling, filled)), range(len(before), len(before) + len(words))
+
+
+PLAIN = Template()
+PREMISE = Template('premise : "', '"')
+HYPOTHESIS = Template('hypothesis : "', '" -- entailment , neutral , or contradiction ?')
+
+
+def mqan_instance(
+    text_fields: TextFields,
+    context: tuple[list[str], range],
+    question: tuple[list[str], range],
+    answer: Optional[list[str]],
+    metadata: JsonDict,
+    choices: Sequence[str] = (),
+) -> Instance:
+    """`context` and `question` are filled templates. `choices` are words to report the ids of."""
+    words = {"context": context[0], "question": question[0]}
+    if answer is not None:
+        words["answer"] = answer
+    return Instance(
+        {
+            "context": text_fields.of_words(context[0]),
+            "question": text_fields.of_words(question[0]),
+            "word_ids": WordIdsField(
+                words,
+                {"context": context[1], "question": question[1]},
+                choices,
+                metadata.get("gold_label"),
+            ),
+            "metadata": MetadataField(metadata | {"words": words}),
+        }
+    )

@@ -1,0 +1,419 @@
+"""The dataset readers, which turn rows into instances."""
+
+import copy
+import heapq
+import os
+import random
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from operator import itemgetter
+from typing import Any, NamedTuple, Optional, Union, cast
+
+from allennlp.common import JsonDict
+from allennlp.data import DatasetReader, Field, Instance, TokenIndexer, Tokenizer
+from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
+from allennlp.data.fields import IndexField, MetadataField, TextField
+from more_itertools import always_iterable, consume, side_effect
+from overrides import override
+
+from allennlp_coverage.common import notices
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.files import is_stream
+from allennlp_coverage.data.fields import NliLabelField, PairField, TextFields, words_of
+from allennlp_coverage.data.reordering import with_reordered
+from allennlp_coverage.rows.labels import is_inference
+from allennlp_coverage.rows.pairs import GROUP_COLUMNS, NliPair, NliSchema
+from allennlp_coverage.rows.questions import QaQuestion, QaSchema
+from allennlp_coverage.rows.schema import Options, mentioning
+from allennlp_coverage.rows.splits import row_key
+from allennlp_coverage.tables.files import DEFAULT_ENCODING
+from allennlp_coverage.tables.records import METRICS, SHARED, Record, RowAccount
+from allennlp_coverage.text.words import Limit, token_offsets
+
+Row = Union[NliPair, QaQuestion]
+
+
+@dataclass
+class Part:
+    """A data path with what it is read for. A loader hands it to its reader as it is."""
+
+    paths: DatasetReaderInput
+    purpose: Optional[str]
+    # By `row_key`: the rows to leave out, and where to note those that are read.
+    without: Collection[bytes] = frozenset()
+    seen: Optional[set[bytes]] = None
+
+    def __str__(self) -> str:
+        return str(self.paths)
+
+    @property
+    def is_stream(self) -> bool:
+        """A pipe can be read only once."""
+        names = map(str, always_iterable(self.paths))
+        return any(is_stream(name) and not os.path.isdir(name) for name in names)
+
+
+Source = Union[DatasetReaderInput, Part]
+
+
+class RowReader(DatasetReader):
+    """
+    Makes an instance of each row that `schema` finds in one file or a list of files.
+
+    Rows are sharded among workers and processes before they are tokenised.
+    """
+
+    # An archive's reader has the next three. The first is what a bare path is read for.
+    purpose: Optional[str] = None
+    # The options for the model's own files, or None for another file.
+    own_options: Callable[[str], Optional[Options]] = staticmethod(lambda path: None)
+    config_key = "validation_dataset_reader"
+
+    def __init__(
+        self,
+        schema: Union[NliSchema, QaSchema],
+        text_fields: TextFields,
+        max_instances: Optional[int],
+        serialization_dir: Optional[str],
+        sample: Optional[int] = None,
+        sample_seed: int = 0,
+    ) -> None:
+        super().__init__(
+            max_instances=max_instances,
+            manual_distributed_sharding=True,
+            manual_multiprocess_sharding=True,
+            serialization_dir=serialization_dir,
+        )
+        if sample is not None and sample < 1:
+            raise InputError(f"sample must be at least 1, not {sample}.")
+        self.schema, self._text_fields = schema, text_fields
+        self._sample, self._sample_seed = sample, sample_seed
+        # Of the last source that this process has read to its end.
+        self._counted: tuple[str, Counter[str]] = "", Counter()
+
+    def row_to_instance(self, row: Row) -> Instance:
+        """`row` is what `schema.parse` returns."""
+        raise NotImplementedError
+
+    def for_prediction(self) -> "RowReader":
+        """A copy that drops no row, and keeps what is gold in the metadata alone."""
+        reader = copy.copy(self)
+        reader.max_instances, reader.schema = None, replace(self.schema, predicting=True)
+        return reader
+
+    def with_options(self, **options: Any) -> "RowReader":
+        """A copy that reads every file with these options, whatever it was trained with."""
+        reader = copy.copy(self)
+        reader.schema = self.schema.with_options(**options)
+        reader.own_options = lambda path: (own := self.own_options(path)) and own | options
+        return reader
+
+    def read_rows(self, file_path: Source) -> Iterator[Row]:
+        """Every usable row, or the sample of them, not yet tokenised or sharded."""
+        part = self._as_part(file_path)
+        rows = self._sampled(self._all_rows(part), part)
+        if (seen := part.seen) is None:
+            return rows
+        return side_effect(lambda row: seen.add(row_key(row)), rows)
+
+    def left_out(self, file_path: Source) -> dict[str, int]:
+        """The metrics that count what a loader has not been given of its data."""
+        part = self._as_part(file_path)
+        if self._counted[0] != _name(part) and not part.is_stream:  # Its workers have read it.
+            with notices.muted():
+                consume(self._all_rows(part))
+        (name, counts), self._counted = self._counted, ("", Counter())
+        counts = counts if name == _name(part) else Counter()
+        total = sum(count for key, count in counts.items() if key.startswith("left_out_"))
+        return {"left_out": total, **counts}
+
+    def _as_part(self, source: Source) -> Part:
+        return source if isinstance(source, Part) else Part(source, self.purpose)
+
+    def _sampled(self, rows: Iterator[Row], file_path: Part) -> Iterator[Row]:
+        if self._sample is None or self.schema.predicting:
+            return rows
+        # Each row draws a number, so one seed's smaller samples are part of its larger ones.
+        draw = random.Random(self._sample_seed).random
+        numbered = enumerate(islice(rows, self.max_instances))
+        chosen = heapq.nsmallest(self._sample, numbered, key=lambda _: draw())
+        if len(chosen) < self._sample:
+            raise InputError(
+                f"{file_path}: a sample of {self._sample:,} rows is asked for, but there are only "
+                f"{len(chosen):,}."
+            )
+        return (row for _, row in sorted(chosen))
+
+    def _all_rows(self, part: Part) -> Iterator[Row]:
+        given = part.paths
+        paths = [given] if isinstance(given, (str, os.PathLike)) else list(given)
+        if not paths or isinstance(given, dict):
+            raise InputError(f"Expected a file or a list of files, but found {given!r}.")
+        counts: Counter[str] = Counter()
+        for path in map(str, paths):
+            own, account = self.own_options(path), RowAccount(path)
+            schema = self.schema if own is None else self.schema.with_options(**own)
+            with mentioning(schema.trained_with, self.config_key):
+                for row in schema.read(path, part.purpose, account):
+                    if part.without and row_key(row) in part.without:
+                        counts[METRICS[SHARED]] += 1
+                    else:
+                        yield row
+            counts += account.metrics()
+        self._counted = _name(part), counts
+
+    @override
+    def _read(self, file_path: DatasetReaderInput) -> Iterator[Instance]:
+        return map(self.row_to_instance, self.shard_iterable(self.read_rows(file_path)))
+
+    @override
+    def apply_token_indexers(self, instance: Instance) -> None:
+        for field in instance.fields.values():
+            if isinstance(field, TextField):
+                field.token_indexers = self._text_fields.indexers
+
+
+def _name(part: Part) -> str:
+    return f"{part}, for {part.purpose}, without {len(part.without)} rows"
+
+
+def metadata_of(instance: Instance) -> JsonDict:
+    return cast(MetadataField, instance["metadata"]).metadata
+
+
+@DatasetReader.register("coverage_nli")
+class NliReader(RowReader):
+    """
+    Reads NLI pairs from JSON records or a table, in one file or a list of files.
+
+    Instances have the fields of the stock `snli` reader, so stock models can read them too:
+    `premise`, `hypothesis`, `label` and `metadata`.
+
+    # Parameters
+
+    tokenizer : by default spaCy's English rules, which need no download.
+    token_indexers : by default `open_vocabulary`, under the key `tokens`.
+    columns : a name to try first for the `premise`, `hypothesis`, `label`, `id` or `split`;
+        or their positions from 0, for a table without a header.
+    group_columns : the columns that accuracy is broken down by, where a file has them.
+    numeric_labels : the labels that 0, 1, ... stand for.
+    split : read only the rows with this value in the split column, or 'all'. By default, of
+        several splits, the one for training, development or the test, as the file is used.
+    encoding : the files' text encoding.
+    skip_empty : count and skip rows with an empty sentence, instead of refusing the file.
+    max_tokens : a longer sentence is refused, never cut.
+    order_pairs : for training alone. For each row, add up to this many generated pairs that
+        differ in word order; see `reordering`.
+    label_map : the meaning of further labels, as in `{'contradictory': 'contradiction'}`.
+    labels : the classes, which 0, 1, ... stand for too. Training fills it in from the file, unless
+        that has the three labels of inference.
+    language : the code of a language whose rules spaCy has, in place of English.
+    sample, sample_seed : for training alone. Read this many rows, drawn at random. Training fills
+        in its `random_seed` as the seed.
+    hypothesis_only : give the model a full stop in place of every premise.
+    keep_texts : add the field `pair`, which `coverage_cross_encoder` reads.
+    question_first : give the model QNLI's `question` as its premise, as GLUE's checkpoints learnt.
+    trained_with : an archive or a study fills it in for a file that is not the model's own.
+    """
+
+    def __init__(
+        self,
+        tokenizer: Optional[Tokenizer] = None,
+        token_indexers: Optional[dict[str, TokenIndexer]] = None,
+        columns: Optional[dict[str, Union[int, str]]] = None,
+        group_columns: Sequence[str] = GROUP_COLUMNS,
+        numeric_labels: Optional[Sequence[str]] = None,
+        split: Optional[str] = None,
+        encoding: str = DEFAULT_ENCODING,
+        skip_empty: bool = False,
+        max_tokens: int = 2000,
+        max_instances: Optional[int] = None,
+        serialization_dir: Optional[str] = None,
+        order_pairs: float = 0.0,
+        label_map: Optional[dict[Any, Any]] = None,
+        labels: Optional[Sequence[Any]] = None,
+        language: Optional[str] = None,
+        sample: Optional[int] = None,
+        sample_seed: int = 0,
+        hypothesis_only: bool = False,
+        keep_texts: bool = False,
+        question_first: bool = False,
+        trained_with: Optional[dict[str, Any]] = None,
+    ) -> None:
+        if not 0 <= order_pairs <= 1:
+            raise InputError(f"order_pairs must be from 0 to 1, not {order_pairs}.")
+        schema = NliSchema(
+            columns,
+            encoding,
+            split,
+            skip_empty,
+            trained_with,
+            group_columns=group_columns,
+            labels=labels,
+            numeric_labels=numeric_labels,
+            label_map=label_map,
+        )
+        if order_pairs and not is_inference(schema.classes):
+            raise InputError(
+                f"order_pairs makes pairs for inference, not for the labels {list(schema.classes)}."
+            )
+        text_fields = TextFields(tokenizer, token_indexers, language=language)
+        super().__init__(schema, text_fields, max_instances, serialization_dir, sample, sample_seed)
+        self._classes = schema.classes
+        self._limit = Limit(max_tokens)
+        self._order_pairs = order_pairs
+        self._hypothesis_only, self._keep_texts = hypothesis_only, keep_texts
+        self.question_first = question_first
+
+    @override(check_signature=False)
+    def read_rows(self, file_path: Source) -> Iterator[NliPair]:
+        rows = cast(Iterator[NliPair], super().read_rows(file_path))
+        if self.schema.predicting or not self._order_pairs:
+            return rows
+        return with_reordered(rows, self._order_pairs)
+
+    @override(check_signature=False)
+    def text_to_instance(
+        self, premise: str, hypothesis: str, label: Optional[str] = None
+    ) -> Instance:
+        values = {"premise": premise, "hypothesis": hypothesis, "label": label}
+        return self.row_to_instance(self.schema.parse(Record("the input", values)))
+
+    @override(check_signature=False)
+    def row_to_instance(self, row: NliPair) -> Instance:
+        of_text, limit = self._text_fields.of_text, self._limit
+        shown = row._replace(premise=".") if self._hypothesis_only else row
+        first, second = shown.texts(self.question_first)
+        premise = of_text(first, limit, f"{row.where}: the premise")
+        hypothesis = of_text(second, limit, f"{row.where}: the hypothesis")
+        metadata = {
+            "id": row.id,
+            "gold_label": row.label,
+            "groups": row.groups,
+            "premise_tokens": words_of(premise),
+            "hypothesis_tokens": words_of(hypothesis),
+        }
+        fields: dict[str, Field] = {"premise": premise, "hypothesis": hypothesis}
+        if self._keep_texts:
+            fields["pair"] = PairField(first, second, row.where)
+        if row.label is not None and not self.schema.predicting:
+            fields["label"] = NliLabelField(row.label, self._classes)
+        return Instance({**fields, "metadata": MetadataField(metadata)})
+
+
+# The `span_start` and `span_end` of an unaligned answer. torch's losses ignore this index.
+NO_SPAN = -100
+
+
+class _Passage(NamedTuple):
+    text: str
+    field: TextField
+    words: list[str]
+    offsets: list[tuple[int, int]]
+
+
+@DatasetReader.register("coverage_qa")
+class QaReader(RowReader):
+    """
+    Reads SQuAD 1.1 and 2.0, QA-SRL's two formats, and flat JSON records or tables.
+
+    Instances have the fields of the stock `squad` reader, so stock models can read them too:
+    `question`, `passage`, `span_start`, `span_end` and `metadata`.
+
+    # Parameters
+
+    tokenizer : by default spaCy's English rules. Its tokens must be slices of the text.
+    token_indexers : by default `open_vocabulary`, under the key `tokens`.
+    columns : a name to try first for the `passage`, `question`, `answers`, `answer_start`,
+        `is_impossible`, `id` or `split`; or their positions from 0, in a table without a header.
+    encoding : the files' text encoding.
+    skip_empty : count and skip rows with an empty text, instead of refusing the file.
+    skip_unaligned : count and skip questions none of whose answers is a span of the passage.
+    max_tokens : a longer passage is refused, never cut.
+    max_question_tokens : the same for a question.
+    split_marks : the default tokenizer also splits at brackets, quotes, long dashes and dollar
+        signs within a word, so that an answer can end before a footnote's mark.
+    language : the code of a language whose rules spaCy has, in place of English.
+    sample, sample_seed, split, trained_with : as in `coverage_nli`.
+    """
+
+    def __init__(
+        self,
+        tokenizer: Optional[Tokenizer] = None,
+        token_indexers: Optional[dict[str, TokenIndexer]] = None,
+        columns: Optional[dict[str, Union[int, str]]] = None,
+        encoding: str = DEFAULT_ENCODING,
+        skip_empty: bool = False,
+        skip_unaligned: bool = False,
+        max_tokens: int = 50_000,
+        max_question_tokens: int = 500,
+        max_instances: Optional[int] = None,
+        serialization_dir: Optional[str] = None,
+        split_marks: bool = True,
+        language: Optional[str] = None,
+        sample: Optional[int] = None,
+        sample_seed: int = 0,
+        split: Optional[str] = None,
+        trained_with: Optional[dict[str, Any]] = None,
+    ) -> None:
+        schema = QaSchema(
+            columns, encoding, split, skip_empty, trained_with, skip_unaligned=skip_unaligned
+        )
+        text_fields = TextFields(tokenizer, token_indexers, split_marks, language)
+        super().__init__(schema, text_fields, max_instances, serialization_dir, sample, sample_seed)
+        self._passage_limit = Limit(max_tokens)
+        self._question_limit = Limit(max_question_tokens, "max_question_tokens")
+        self._last_passage: Optional[_Passage] = None
+
+    @override(check_signature=False)
+    def text_to_instance(
+        self, question: str, passage: str, answers: Optional[list[str]] = None
+    ) -> Instance:
+        values = {"question": question, "passage": passage, "answers": answers}
+        return self.row_to_instance(self.schema.parse(Record("the input", values)))
+
+    @override(check_signature=False)
+    def row_to_instance(self, row: QaQuestion) -> Instance:
+        passage = self._tokenize_passage(row)
+        what = f"{row.where}: the question"
+        question = self._text_fields.of_text(row.question, self._question_limit, what)
+        metadata = {
+            "id": row.id,
+            "original_passage": passage.text,
+            "token_offsets": passage.offsets,
+            "passage_tokens": passage.words,
+            "question_tokens": words_of(question),
+            "answer_texts": row.golds,
+        }
+        passage_field = copy.copy(passage.field)
+        fields: dict[str, Field] = {"question": question, "passage": passage_field}
+        if row.golds and not self.schema.predicting:
+            start, end = _covering_tokens(row.span, passage.offsets)
+            fields["span_start"] = IndexField(start, passage_field)
+            fields["span_end"] = IndexField(end, passage_field)
+        return Instance({**fields, "metadata": MetadataField(metadata)})
+
+    def _tokenize_passage(self, row: QaQuestion) -> _Passage:
+        """Questions that follow each other share their passage's tokens."""
+        passage = self._last_passage
+        if passage is None or passage.text != row.passage:
+            what = f"{row.where}: the passage"
+            field = self._text_fields.of_text(row.passage, self._passage_limit, what)
+            words = words_of(field)
+            passage = _Passage(row.passage, field, words, token_offsets(words, row.passage, what))
+            self._last_passage = passage
+        return passage
+
+
+def _covering_tokens(
+    span: Optional[tuple[int, int]], offsets: list[tuple[int, int]]
+) -> tuple[int, int]:
+    """The first and the last token that overlap a span of characters."""
+    if span is None:
+        return NO_SPAN, NO_SPAN
+    first = bisect_right(offsets, span[0], key=itemgetter(1))
+    last = bisect_left(offsets, span[1], key=itemgetter(0)) - 1
+    return (first, last) if first <= last else (NO_SPAN, NO_SPAN)

@@ -1,1 +1,0 @@
-"""The dataset readers, which turn rows into instances."""

@@ -1,1 +1,0 @@
-"""Words: how a text is split into them, and when two are the same."""

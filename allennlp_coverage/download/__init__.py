@@ -1,1 +1,0 @@
-"""The files that the configs in training_config/paper/ need."""

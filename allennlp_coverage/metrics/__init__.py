@@ -1,1 +1,0 @@
-"""The scores of inference and of question answering."""

@@ -1,0 +1,193 @@
+"""What MQAN's encoder and decoder are made of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Optional
+
+import torch
+from allennlp.common import FromParams
+from allennlp.nn.util import masked_softmax
+
+from allennlp_coverage.common.errors import InputError
+
+
+@dataclass(frozen=True)
+class Shape(FromParams):
+    """
+    The defaults are those of McCann et al.
+
+    # Parameters
+
+    hidden_dim : the width of every layer; a BiLSTM has half of it in each direction.
+    feedforward_dim : the inner width of a Transformer layer's feedforward block.
+    num_heads : the attention heads of a Transformer layer.
+    num_layers : the Transformer layers of each text's encoder, and of the decoder.
+    dropout : the rate everywhere but in the coattention.
+    coattention_dropout : the rate on the context that the coattention reads.
+    """
+
+    hidden_dim: int = 200
+    feedforward_dim: int = 150
+    num_heads: int = 3
+    num_layers: int = 2
+    dropout: float = 0.2
+    coattention_dropout: float = 0.3
+
+    def __post_init__(self) -> None:
+        for name in ("hidden_dim", "feedforward_dim", "num_heads", "num_layers"):
+            if getattr(self, name) < 1:
+                raise InputError(f"{name} must be at least 1, not {getattr(self, name)}.")
+        if self.hidden_dim % 2 or self.hidden_dim < self.num_heads:
+            raise InputError(
+                f"hidden_dim is {self.hidden_dim}, but must be even, for a BiLSTM's two "
+                f"directions, and at least num_heads, which is {self.num_heads}."
+            )
+
+
+class Source(NamedTuple):
+    """A padded batch of contexts, or of questions."""
+
+    # Shape: (batch_size, length, width)
+    vectors: torch.Tensor
+    # The next three have the shape (batch_size, length). This one is false on padding.
+    mask: torch.Tensor
+    # Equal where a row's words are spelled alike. They index the decoder's distribution.
+    word_ids: torch.Tensor
+    # True on the user's words: false on padding, markers and a task's template.
+    is_content: torch.Tensor
+    # Those words as written, for a feature of the user's own.
+    words: Optional[Sequence[Sequence[str]]] = None
+
+    def with_vectors(self, vectors: torch.Tensor) -> "Source":
+        return self._replace(vectors=vectors)
+
+
+def attend(queries: torch.Tensor, keys: torch.Tensor, key_mask: torch.Tensor) -> torch.Tensor:
+    """For each query, the softmax of its dot products with the real keys."""
+    # Shape: (batch_size, num_queries, num_keys)
+    scores = queries @ keys.transpose(1, 2)
+    return masked_softmax(scores, key_mask, memory_efficient=True)  # type: ignore[arg-type]
+
+
+# Queries are taken this many at a time, so that prediction's memory is linear in a text's length.
+_QUERIES_AT_ONCE = 512
+
+
+class Memory(NamedTuple):
+    """What is attended to. Both have the shape (batch_size, num_keys, width)."""
+
+    keys: torch.Tensor
+    values: torch.Tensor
+
+    def followed_by(self, other: "Memory") -> "Memory":
+        return Memory(*(torch.cat(pair, dim=1) for pair in zip(self, other, strict=True)))
+
+
+class MultiHeadAttention(torch.nn.Module):
+    """
+    Unlike torch's, it allows heads of unequal width, divides the scores by the root of the whole
+    width, and has neither biases nor an output projection.
+    """
+
+    def __init__(self, width: int, num_heads: int, dropout: float) -> None:
+        super().__init__()
+        self.query = torch.nn.Linear(width, width, bias=False)
+        self.key = torch.nn.Linear(width, width, bias=False)
+        self.value = torch.nn.Linear(width, width, bias=False)
+        self.dropout = torch.nn.Dropout(dropout)
+        self._num_heads = num_heads
+
+    def remember(self, rows: torch.Tensor) -> Memory:
+        """A step of its own, so that decoding projects each row once."""
+        return Memory(self.key(rows), self.value(rows))
+
+    def forward(self, rows: torch.Tensor, memory: Memory, visible: torch.Tensor) -> torch.Tensor:
+        """`visible` has the shape (batch_size or 1, num_rows or 1, num_keys)."""
+        queries = self.query(rows) * rows.size(-1) ** -0.5
+        visible = visible.expand(-1, rows.size(1), -1)
+        parts = (each.split(_QUERIES_AT_ONCE, dim=1) for each in (queries, visible))
+        return torch.cat([self._heads(memory, *part) for part in zip(*parts, strict=True)], dim=1)
+
+    def _heads(self, memory: Memory, queries: torch.Tensor, visible: torch.Tensor) -> torch.Tensor:
+        heads = (each.tensor_split(self._num_heads, dim=-1) for each in (queries, *memory))
+        results = [
+            self.dropout(attend(own_queries, keys, visible)) @ values
+            for own_queries, keys, values in zip(*heads, strict=True)
+        ]
+        return torch.cat(results, dim=-1)
+
+
+class Residual(torch.nn.Module):
+    """LayerNorm(x + dropout(block(x, ...)))."""
+
+    def __init__(self, block: torch.nn.Module, shape: Shape) -> None:
+        super().__init__()
+        self.block = block
+        self.dropout = torch.nn.Dropout(shape.dropout)
+        self.norm = torch.nn.LayerNorm(shape.hidden_dim, eps=1e-6)
+
+    def forward(self, rows: torch.Tensor, *others: object) -> torch.Tensor:
+        return self.norm(rows + self.dropout(self.block(rows, *others)))
+
+
+class ResidualAttention(Residual):
+    block: MultiHeadAttention
+
+    def __init__(self, shape: Shape) -> None:
+        attention = MultiHeadAttention(shape.hidden_dim, shape.num_heads, shape.dropout)
+        super().__init__(attention, shape)
+
+
+class ResidualFeedForward(Residual):
+    def __init__(self, shape: Shape) -> None:
+        block = torch.nn.Sequential(
+            torch.nn.Dropout(shape.dropout),
+            torch.nn.Linear(shape.hidden_dim, shape.feedforward_dim),
+            torch.nn.ReLU(),
+            torch.nn.Linear(shape.feedforward_dim, shape.hidden_dim),
+        )
+        super().__init__(block, shape)
+
+
+class EncoderLayer(torch.nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.attention = ResidualAttention(shape)
+        self.feedforward = ResidualFeedForward(shape)
+
+    def forward(self, rows: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        memory = self.attention.block.remember(rows)
+        return self.feedforward(self.attention(rows, memory, mask.unsqueeze(1)))
+
+
+class DecoderLayer(torch.nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.answer_attention = ResidualAttention(shape)
+        self.context_attention = ResidualAttention(shape)
+        self.feedforward = ResidualFeedForward(shape)
+
+    def remember_context(self, context: torch.Tensor) -> Memory:
+        return self.context_attention.block.remember(context)
+
+    def forward(
+        self,
+        rows: torch.Tensor,
+        earlier: Optional[Memory],
+        context: Memory,
+        context_mask: torch.Tensor,
+    ) -> tuple[torch.Tensor, Memory]:
+        """
+        Encodes the answer's rows that follow `earlier`, and returns the memory of all so far.
+
+        A row sees no later one, so it never sees the answer's padding either.
+        """
+        answer = self.answer_attention.block.remember(rows)
+        if earlier is not None:
+            answer = earlier.followed_by(answer)
+        steps = torch.arange(answer.keys.size(1), device=rows.device)
+        # Shape: (1, num_rows, num_steps)
+        causal = (steps[-rows.size(1) :].unsqueeze(1) >= steps).unsqueeze(0)
+        rows = self.answer_attention(rows, answer, causal)
+        rows = self.context_attention(rows, context, context_mask.unsqueeze(1))
+        return self.feedforward(rows), answer

@@ -1,0 +1,254 @@
+"""What a file with another system's answers means, row by row."""
+
+import ast
+import math
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple, Optional, Union
+
+from overrides import override
+
+from allennlp_coverage.common.errors import InputError, excerpt, place
+from allennlp_coverage.common.notices import warn
+from allennlp_coverage.rows.labels import (
+    ENTAILMENT,
+    NON_ENTAILMENT,
+    is_inference,
+    label_key,
+    label_meanings,
+)
+from allennlp_coverage.rows.pairs import COLUMN_NAMES
+from allennlp_coverage.tables.columns import Columns, name_key
+from allennlp_coverage.tables.files import DEFAULT_ENCODING
+from allennlp_coverage.tables.layouts import content_lines, is_text, read_records
+from allennlp_coverage.tables.records import Record
+from allennlp_coverage.tables.values import exact_text, identifier, plain
+
+_PREDICTION = (
+    "prediction",
+    "predicted_label",
+    "pred_label",
+    "label_pred",
+    "predicted",
+    "pred",
+    "y_pred",
+    "predictions",
+)
+# A file may as well have the gold under these.
+VAGUE = ("label", "answer", "best_span_str")
+_GOLD = ("gold_label", "gold", "true_label", "y_true")
+_PROBABILITIES = ("probabilities", "probs", "label_probs")
+_MARKS = ("p", "prob", "proba", "probability", "score", "probabilities.")
+
+
+class AnswerColumns(Columns):
+    """
+    A header needs an answer or probabilities. `labels` are the ways to write a label, each of which
+    may name a column, as in `p_neutral`; its field is `of neutral`.
+    """
+
+    def __init__(self, labels: Sequence[str], configured: Mapping[str, Union[int, str]]) -> None:
+        self.of_labels = {f"of {label}": label for label in labels}
+        usual = {
+            "prediction": _PREDICTION,
+            "id": COLUMN_NAMES["id"],
+            "gold": _GOLD,
+            "label": VAGUE,
+            "probabilities": _PROBABILITIES,
+            "hypothesis": ("hypothesis", "sentence2", "sentence_B"),
+        }
+        for field, label in self.of_labels.items():
+            marked = (name for mark in _MARKS for name in (f"{mark}_{label}", f"{label}_{mark}"))
+            usual[field] = (
+                *marked,
+                f"p({label})",
+                *[label] * (len(label) > 1 or label.isdecimal()),
+            )
+        super().__init__(
+            usual,
+            configured,
+            lenient=False,
+            companions={name_key(n): name_key(n) for n in _PREDICTION},
+        )
+
+    @override
+    def is_header(self, cells: Sequence[str]) -> bool:
+        """One label alone is no header, but the first row of a list."""
+        known = [
+            cell for cell in cells if len(cell) < self._longest and name_key(cell) in self._known
+        ]
+        if known and any(
+            self.candidates(f, cells) for f in ("prediction", "label", "probabilities")
+        ):
+            return True
+        named = {cells[at] for f in self.of_labels if known for at in self.candidates(f, cells)}
+        bare = set(map(name_key, self.of_labels.values()))
+        return len(named) > 1 or any(name_key(name) not in bare for name in named)
+
+    @override
+    def repeats_header(self, cells: Sequence[str], places: dict[str, int], where: str) -> bool:
+        """Here a row of values may look like a header, so only a name that is no label tells."""
+        names = [field for field in places if field not in self.of_labels]
+        keys = {name_key(cells[at][:100]) for at in places.values()}
+        if not keys <= self._known or all(key.isdecimal() for key in keys):
+            return False
+        if not all(self.candidates(field, cells) for field in names) or not self.is_header(cells):
+            return False
+        if self.locate(cells, where) != places:
+            raise InputError(f"{where}: a second header, whose columns stand in another order.")
+        return True
+
+    @override
+    def expected(self, field: Optional[str] = None) -> str:
+        answers = ", ".join([*self.names["prediction"][:3], "label"])
+        example = next(iter(self.of_labels.values()), None)
+        chances = f" or probabilities (`probabilities`, or columns such as p_{example})"
+        return f"the answer ({answers}){chances if example else ''}"
+
+
+# Probabilities may have been rounded to two places.
+_SLACK = 0.02
+
+
+class AnswerRow(NamedTuple):
+    where: str
+    id: object
+    # None if the file gives probabilities alone.
+    answer: Optional[str]
+    probabilities: Optional[dict[str, float]]
+    # Whether the answer's column has a name that the gold might have.
+    is_vague: bool
+    # What else the row says of its example, if anything.
+    gold: Optional[str]
+    hypothesis: object
+
+
+class AnswerSchema:
+    """Without `classes` an answer is any text. The options are those of `coverage_nli`."""
+
+    def __init__(
+        self,
+        classes: Sequence[str],
+        columns: Optional[Mapping[str, Union[int, str]]] = None,
+        numeric_labels: Sequence[str] = (),
+        label_map: Optional[Mapping[Any, Any]] = None,
+        encoding: str = DEFAULT_ENCODING,
+    ) -> None:
+        meanings = label_meanings(numeric_labels, label_map, classes) if classes else {}
+        self._meanings = {key: label for key, label in meanings.items() if label is not None}
+        self._classes, self._encoding, self._is_numbered = classes, encoding, bool(numeric_labels)
+        self._columns = AnswerColumns(list(self._meanings), columns or {})
+        self._has_warned = False
+
+    def read(self, path: str) -> Iterator[AnswerRow]:
+        """A text file may also be a bare list, with a label on each line."""
+        records: Iterator[Record] = read_records(path, self._columns, self._encoding)
+        if self._classes and is_text(path):
+            lines = content_lines(path, self._encoding)
+            if (
+                first := label_key(lines.peek().text[:1000])
+            ) in self._meanings or first.isdecimal():
+                records = (
+                    Record(place(path, number), {"label": text})
+                    for number, text in lines
+                    if text.strip()
+                )
+        return map(self._parse, records)
+
+    def _parse(self, record: Record) -> AnswerRow:
+        where, values = record.where, record.values
+        is_vague = "prediction" not in values
+        written = values.get("label" if is_vague else "prediction")
+        if not self._classes:
+            answer = exact_text(written, "answer", where)
+            is_vague = is_vague and record.names.get("label") != "bestspanstr"
+            return AnswerRow(
+                where, identifier(values.get("id")), answer, None, is_vague, None, None
+            )
+        has_answer = not is_vague or "label" in values
+        return AnswerRow(
+            where,
+            identifier(values.get("id")),
+            self._label(written, where) if has_answer else None,
+            self._probabilities(values, where, has_answer),
+            is_vague and has_answer,
+            self._meanings.get(
+                label_key(values.get("gold", None if is_vague else values.get("label")))
+            ),
+            values.get("hypothesis"),
+        )
+
+    def _label(self, written: object, where: str) -> str:
+        if not (key := label_key(written)):
+            raise InputError(f"{where}: the row has no answer.")
+        if key not in self._meanings:
+            advice = (
+                "Systems number their labels differently, so give the variant reader: "
+                "{numeric_labels: [...]} with the labels for 0, 1, ..."
+                if key.isdecimal()
+                else "The variant's reader: {label_map: {...}} gives others a meaning."
+            )
+            classes = excerpt(list(self._classes))
+            raise InputError(
+                f"{where}: the label {excerpt(written)} is none of {classes}. {advice}"
+            )
+        return self._meanings[key]
+
+    def _probabilities(
+        self, values: dict[str, Any], where: str, has_answer: bool
+    ) -> Optional[dict[str, float]]:
+        fields = self._columns.of_labels
+        pairs = [(fields[field], value) for field, value in values.items() if field in fields]
+        pairs = self._pairs(values.get("probabilities"), where, has_answer) or pairs
+        if not pairs and has_answer:
+            return None
+        found: dict[str, float] = {}
+        for written, value in pairs:
+            label = self._label(written, where)
+            found[label] = found.get(label, 0) + _probability(value, where)
+        if len(found) == 1:
+            ((label, chance),) = found.items()
+            if len(self._classes) == 2 and label in self._classes:
+                found[self._classes[self._classes[0] == label]] = 1 - chance
+            elif is_inference(self._classes) and label in (ENTAILMENT, NON_ENTAILMENT):
+                found[NON_ENTAILMENT if label == ENTAILMENT else ENTAILMENT] = 1 - chance
+        if abs((total := sum(found.values())) - 1) > _SLACK:
+            raise InputError(
+                f"{where}: the probabilities of {excerpt(list(found))} sum to {total:.3g}, not 1."
+            )
+        return found  # As given, so that ties stay ties.
+
+    def _pairs(self, given: object, where: str, has_answer: bool) -> list[tuple[Any, Any]]:
+        """Each label as it is written, with its probability."""
+        if isinstance(given := plain(given), str) and given.strip():  # A table's cell.
+            with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+                given = ast.literal_eval(given.strip())
+        if isinstance(given, Mapping):
+            return list(given.items())
+        if isinstance(given, (list, tuple)):
+            if self._is_numbered or "0" in self._meanings or not has_answer:
+                return list(enumerate(given))
+            if not self._has_warned:
+                self._has_warned = True
+                warn(
+                    f"{where}: the probabilities are a list, and are not used. To use them, give "
+                    "the variant reader: {numeric_labels: [...]} with their labels in order."
+                )
+        elif given not in (None, ""):
+            raise InputError(
+                f"{where}: expected the probabilities by label, but found {excerpt(given)}."
+            )
+        return []
+
+
+def _probability(value: object, where: str) -> float:
+    text, number = unicodedata.normalize("NFKC", str(value)).strip().replace(",", "."), math.nan
+    with suppress(ValueError):
+        number = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    if not 0 <= number <= 1 + 1e-6:
+        advice = " Logits need a softmax first." * math.isfinite(number)
+        raise InputError(
+            f"{where}: expected a probability from 0 to 1, not {excerpt(value)}.{advice}"
+        )
+    return min(number, 1.0)

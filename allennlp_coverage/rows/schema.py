@@ -1,0 +1,102 @@
+"""What the schemas of pairs and of questions share, and whose files their options describe."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, Generic, Optional, TypeVar, Union
+
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.rows.splits import ALL, in_split
+from allennlp_coverage.tables.columns import Columns
+from allennlp_coverage.tables.files import DEFAULT_ENCODING
+from allennlp_coverage.tables.given_rows import Data, mappings_of
+from allennlp_coverage.tables.layouts import read_records
+from allennlp_coverage.tables.records import Record, RowAccount, json_record
+
+# These say how one file is written.
+FILE_OPTIONS = ("columns", "encoding", "label_map", "numeric_labels")
+# These chose rows for one purpose, so they hold for no other, even in the same file.
+ROW_OPTIONS = ("split", "max_instances", "sample")
+
+Options = dict[str, Any]
+
+
+def file_options(reader: Mapping[str, Any]) -> Options:
+    return {name: reader[name] for name in FILE_OPTIONS if reader.get(name)}
+
+
+def for_other_files(stored: Mapping[str, Any], given: Mapping[str, Any]) -> Options:
+    """A reader's options for files that it was not made for, with those `given` for them."""
+    kept = {key: stored[key] for key in stored if key not in (*FILE_OPTIONS, *ROW_OPTIONS)}
+    earlier = {key: value for key, value in file_options(stored).items() if key not in given}
+    return {**kept, "trained_with": earlier, **given}
+
+
+@contextmanager
+def mentioning(trained_with: object, key: str = "validation_dataset_reader") -> Iterator[None]:
+    """An error within the block also says how to apply the options that were not applied."""
+    try:
+        yield
+    except InputError as error:
+        if not isinstance(trained_with, Mapping) or not trained_with:
+            raise
+        overrides = json.dumps({f"{key}.{name}": value for name, value in trained_with.items()})
+        raise InputError(
+            f"{error} The options of the training data describe its files alone. If they hold "
+            f"here too, give -o '{overrides}', or in Python and in a study's set the same "
+            "options as `reader`."
+        ) from None
+
+
+Row = TypeVar("Row")
+Self = TypeVar("Self", bound="Schema[Any]")
+
+
+@dataclass
+class Schema(Generic[Row]):
+    """A reader's options that give a file its meaning. Prediction needs nothing gold."""
+
+    own_names: Optional[Mapping[str, Union[int, str]]] = None
+    encoding: str = DEFAULT_ENCODING
+    split: Optional[str] = None
+    skip_empty: bool = False
+    # For another file than the model's own: the options that described those.
+    trained_with: Optional[Mapping[str, Any]] = None
+    predicting: bool = False
+
+    def with_options(self: Self, **options: Any) -> Self:
+        """Takes them by a reader's names."""
+        if "columns" in options:
+            options["own_names"] = options.pop("columns")
+        return replace(self, **options)
+
+    def parse(self, record: Record) -> Row:
+        raise NotImplementedError
+
+    def read(
+        self, path: str, purpose: Optional[str] = None, account: Optional[RowAccount] = None
+    ) -> Iterator[Row]:
+        """The rows that serve the `purpose`. The `account` is told of the others."""
+        raise NotImplementedError
+
+    def completed(self, records: Iterable[Record]) -> Iterator[Record]:
+        """Each record with what only the others can tell of it."""
+        return iter(records)
+
+    def parse_given(self, data: Data) -> Iterator[Row]:
+        """The rows that a program holds."""
+        numbered = enumerate(mappings_of(data), start=1)
+        records = (json_record(row, self.columns, f"row {number}") for number, row in numbered)
+        return map(self.parse, self.completed(records))
+
+    def records(self, path: str, purpose: Optional[str], account: RowAccount) -> Iterator[Record]:
+        found = self.completed(read_records(path, self.columns, self.encoding))
+        return in_split(found, self.split or (ALL if self.predicting else None), purpose, account)
+
+    def _find_columns(
+        self, usual: Mapping[str, Iterable[str]], companions: Optional[Mapping[str, str]] = None
+    ) -> None:
+        names = {field: list(each) for field, each in usual.items()}
+        inherited = (self.trained_with or {}).get("columns")
+        self.columns = Columns(names, self.own_names or {}, self.predicting, companions, inherited)

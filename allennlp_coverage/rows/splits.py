@@ -1,0 +1,101 @@
+"""Which rows of a file serve training, development or a test, and which they have in common."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any, Optional
+
+from allennlp_coverage.common.errors import InputError, excerpt
+from allennlp_coverage.tables.records import OTHER_SPLIT, Record, RowAccount
+from allennlp_coverage.tables.values import category
+from allennlp_coverage.text.spelling import spelling
+
+# What rows are read for, named as in a config's `train_data_path` and its kin.
+TRAIN, VALIDATION, TEST = "train", "validation", "test"
+# The value of the option `split` that takes every row.
+ALL = "all"
+# With a larger share of training rows, a set tests nothing.
+MOST_SHARED = 0.5
+
+# These columns have other uses too, so they count only where they hold one of `_PURPOSES`.
+_VAGUE_NAMES = ("set", "subset", "partition")
+SPLIT_NAMES = ("SemEval_set", "split", "data_split", "dataset_split", *_VAGUE_NAMES)
+_PURPOSES = {
+    **dict.fromkeys(("train", "training"), TRAIN),
+    **dict.fromkeys(("dev", "devel", "development", "trial", "val", "valid"), VALIDATION),
+    "validation": VALIDATION,
+    **dict.fromkeys(("test", "testing"), TEST),
+}
+
+
+def in_split(
+    records: Iterable[Record], split: Optional[str], purpose: Optional[str], account: RowAccount
+) -> Iterator[Record]:
+    """Those of the `split` that is asked for. Without one, a file of several gives `purpose`'s."""
+    if category(split) == ALL:
+        return iter(records)
+    if category(split):
+        return _of_named_split(records, str(split), account)
+    return _for_purpose(records, purpose, account)
+
+
+def _of_named_split(records: Iterable[Record], split: str, account: RowAccount) -> Iterator[Record]:
+    found = set()
+    for record in records:
+        if "split" not in record.values:
+            raise InputError(
+                f"{record.where}: the `split` option is {split!r}, but there is no column for the "
+                f"split ({', '.join(SPLIT_NAMES)})."
+            )
+        found.add(name := category(record.values["split"]))
+        if name == category(split):
+            yield record
+        else:
+            account.add(OTHER_SPLIT, record.where)
+    if found and category(split) not in found:
+        raise InputError(
+            f"{account.path}: no row is in the split {split!r}, of the splits "
+            f"{excerpt(sorted(found))}."
+        )
+
+
+def _for_purpose(
+    records: Iterable[Record], purpose: Optional[str], account: RowAccount
+) -> Iterator[Record]:
+    found: set[str] = set()
+    held = []  # The rows of a file's first split, which may be its only one.
+    for record in records:
+        name = category(record.values.get("split"))
+        if name not in _PURPOSES and record.names.get("split") in _VAGUE_NAMES:
+            name = ""
+        found.add(name)
+        if not name or (purpose and _PURPOSES.get(name) == purpose):
+            yield record
+            continue
+        held.append(record)
+        if len(found) > 1:
+            for other in held:
+                account.add(OTHER_SPLIT, other.where)
+            held.clear()
+    if len(found) == 1:
+        yield from held
+    elif found:
+        for record in held:
+            account.add(OTHER_SPLIT, record.where)
+        purposes = list(map(_PURPOSES.get, found))
+        if None in purposes or purposes.count(purpose) != 1:
+            raise InputError(
+                f"{account.path} holds the splits {excerpt(sorted(found))}, and it is not clear "
+                f"which is meant. Name one in the reader's option `split`, or give it {ALL!r}."
+            )
+
+
+def row_key(row: Sequence[Any]) -> bytes:
+    """Equal for rows whose two texts differ only in case, spacing and typographic marks."""
+    return _digest(row[0]) + _digest(row[1])
+
+
+@lru_cache(maxsize=16)  # Rows that follow each other share their premise or passage.
+def _digest(text: str) -> bytes:
+    letters = "".join(spelling(text).split())
+    return hashlib.blake2b(letters.encode(errors="surrogatepass"), digest_size=8).digest()

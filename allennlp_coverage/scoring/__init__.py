@@ -1,0 +1,1 @@
+"""The scores of pairs and of questions."""

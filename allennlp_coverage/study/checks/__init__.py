@@ -1,1 +1,0 @@
-"""What refuses a study before any run starts."""

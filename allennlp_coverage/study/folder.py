@@ -1,0 +1,132 @@
+"""A study's folder: where things are, who may write there, and what has changed."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple, Optional
+
+from allennlp.common import JsonDict, Params
+from filelock import FileLock, Timeout
+
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.files import write_whole
+from allennlp_coverage.configs import differing_keys
+from allennlp_coverage.fingerprints import key_of
+from allennlp_coverage.study.plan import Run, Study
+from allennlp_coverage.study.sets import ExampleSet
+
+# Format 1 kept no probabilities. Its files have the same names, and gain them where they can.
+FORMAT_VERSION = 2
+
+_MANIFEST, _LOCK = "study.json", ".lock"
+
+
+class RunFiles(NamedTuple):
+    root: Path
+    name: str
+
+    @property
+    def folder(self) -> Path:
+        """An ordinary `allennlp train` folder, with `predictions/` added."""
+        return self.root / "runs" / self.name
+
+    def of_job(self, suffix: str) -> Path:
+        """Outside the run's folder, which a fresh start empties."""
+        return self.root / "jobs" / f"{self.name}.{suffix}"
+
+    def predictions(self, example_set: ExampleSet, predictor: Optional[str]) -> Path:
+        return self.folder / "predictions" / f"{key_of([example_set.key, predictor])}.jsonl"
+
+    @property
+    def seems_trained(self) -> bool:
+        return all((self.folder / name).exists() for name in ("metrics.json", "model.tar.gz"))
+
+
+class StudyFolder:
+    """Results are named by fingerprints of all that they depend on, so none is ever stale."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._earlier = self._read_manifest()
+        # A run keeps the name that it was started under.
+        started = [*root.glob("runs/*"), *(job.with_suffix("") for job in root.glob("jobs/*.json"))]
+        self._names = {path.name.rpartition("-")[2]: path.name for path in started}
+
+    def files(self, run: Run) -> RunFiles:
+        if run.key not in self._names:
+            slug = re.sub(r"[^a-z0-9]+", "-", run.cell.label.lower())[:60].strip("-") or "run"
+            kind = "archive" if run.seed is None else f"seed{run.seed}"
+            self._names[run.key] = f"{slug}-{kind}-{run.key}"
+        return RunFiles(self.root, self._names[run.key])
+
+    def predictions(self, run: Run, example_set: ExampleSet) -> Path:
+        return self.files(run).predictions(example_set, run.cell.predictor)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system frees the lock when its holder dies, however it dies."""
+        self.root.mkdir(parents=True, exist_ok=True)
+        try:
+            held = FileLock(self.root / _LOCK).acquire(timeout=0)
+        except Timeout:
+            raise InputError(f"Another study is writing to {self.root}.") from None
+        with held:
+            yield
+
+    def refuse_if_busy(self) -> None:
+        """Spares a long check that would end in this refusal."""
+        if (self.root / _LOCK).exists():
+            with self.locked():
+                pass
+
+    def begin(self, study: Study) -> None:
+        manifest = {"format_version": FORMAT_VERSION, **_inputs(study)}
+        write_whole(self.root / _MANIFEST, json.dumps(manifest, indent=1) + "\n")
+        for name in ("runs", "jobs"):
+            (self.root / name).mkdir(exist_ok=True)
+
+    def changes(self, study: Study) -> Iterator[str]:
+        """A sentence for each config and set that differs from its namesake of the last start."""
+        now = _inputs(study)
+        for label, inputs in now["cells"].items():
+            before = self._earlier.get("cells", {}).get(label, inputs)
+            if keys := differing_keys(inputs, before):
+                listed = ", ".join(keys[:5] + ["..."] * (len(keys) > 5))
+                yield f"{label} has changed ({listed}). Its earlier runs are kept but not used."
+        for name, key in now["sets"].items():
+            if self._earlier.get("sets", {}).get(name, key) != key:
+                yield f"{name} has changed. Its earlier predictions are kept but not used."
+
+    def _read_manifest(self) -> JsonDict:
+        path = self.root / _MANIFEST
+        if self.root.exists() and not self.root.is_dir():
+            raise InputError(f"{self.root} is not a folder.")
+        if not path.exists():
+            if any(not each.name.startswith(".") for each in self.root.glob("*")):
+                raise InputError(f"{self.root} is not empty, and is no study's folder.")
+            return {}
+        try:
+            manifest = json.loads(path.read_bytes())
+            version = manifest["format_version"]
+        except (ValueError, KeyError, TypeError):
+            raise InputError(f"{path} was not written by a study.") from None
+        if version not in range(1, FORMAT_VERSION + 1):
+            raise InputError(
+                f"{self.root} has format {version}, and this release reads 1 to "
+                f"{FORMAT_VERSION}. Upgrade allennlp-coverage."
+            )
+        return manifest
+
+
+def _inputs(study: Study) -> JsonDict:
+    return {
+        "cells": {
+            cell.label: Params(cell.config).duplicate().as_flat_dict()
+            | cell.files
+            | dict.fromkeys(cell.rules)
+            for cell in study.cells
+        },
+        "sets": {each.name: each.key for each in study.sets},
+    }

@@ -1,0 +1,165 @@
+"""Finds what would make a run fail, before any run starts."""
+
+import io
+import tempfile
+from collections.abc import Iterator
+from contextlib import redirect_stderr
+from itertools import chain
+from pathlib import Path
+from typing import Any, Optional
+
+from allennlp.commands.train import TrainModel
+from allennlp.common import Params
+from allennlp.data import DatasetReader, Instance, Vocabulary
+from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
+from allennlp.models import Model
+
+from allennlp_coverage.archives.pretrained import load_model
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.configs import Config, as_block, has_stock_trainer, validation_reader
+from allennlp_coverage.data.readers import Part, RowReader
+from allennlp_coverage.fingerprints import key_of
+from allennlp_coverage.models.cross_encoder import CrossEncoder
+from allennlp_coverage.models.pair_classifier import PairClassifier
+from allennlp_coverage.rows.labels import NON_ENTAILMENT
+from allennlp_coverage.study.answering import Answerer
+from allennlp_coverage.study.plan import Cell, Study, concerning
+from allennlp_coverage.training.config_checks import check_config
+from allennlp_coverage.training.continuation import copy_packed_files
+
+_SAMPLE_SIZE = 4
+# `allennlp train` takes these out before it builds anything.
+_OUTER_KEYS = ("evaluation", "include_in_archive", "distributed")
+
+
+class _Sample(DatasetReader):
+    """Stands in for a reader whose files have been read already."""
+
+    def __init__(self, instances: list[Instance]) -> None:
+        super().__init__()
+        self._instances = instances
+
+    def _read(self, file_path: DatasetReaderInput) -> list[Instance]:
+        return self._instances
+
+
+class Rehearsal:
+    """Each file is read once for each distinct reader, however many cells share them."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._checked_readers: set[str] = set()
+        self._checked_lengths: set[str] = set()
+        self._data: dict[str, tuple[str, list[Instance]]] = {}
+
+    def check(self, cells: list[tuple[Cell, bool]]) -> None:
+        """Takes each cell with whether it is yet to be trained."""
+        # AllenNLP's progress bars have no switch.
+        with tempfile.TemporaryDirectory() as scratch, redirect_stderr(io.StringIO()):
+            for cell, untrained in cells:
+                with concerning(cell.label):
+                    if cell.archive:
+                        archive = load_model(cell.archive, cell.config.get("overrides"))
+                        self._check_rule(archive.model)
+                        self._try(cell, archive.model, archive.validation_dataset_reader)
+                    elif untrained:
+                        self._check_training(cell, scratch)
+                    self._check_sets(cell)
+
+    def _check_rule(self, model: Model) -> None:
+        if isinstance(model, PairClassifier) and model.scorer.rule.two_way is None:
+            for each in self._study.sets:
+                if NON_ENTAILMENT in each.golds:
+                    raise InputError(
+                        f"Its answers to {each.name} depend on whether it was trained on two-way "
+                        "labels, which it does not record. Give it overrides: {'model.two_way': "
+                        "true}, or false."
+                    )
+
+    def _check_sets(self, cell: Cell) -> None:
+        options = validation_reader(cell.prepared)
+        if cell.predictor is None and key_of(options) not in self._checked_readers:
+            self._checked_readers.add(key_of(options))
+            reader, task = _reader(options), self._study.task
+            ours = reader.for_prediction() if isinstance(reader, RowReader) else None
+            for row in chain.from_iterable(each.rows for each in self._study.sets):
+                if ours is not None:
+                    ours.row_to_instance(row)
+                else:
+                    reader.text_to_instance(*task.to_example(row).texts.values())
+
+    def _check_training(self, cell: Cell, scratch: str) -> None:
+        """Builds the model and its trainer on the CPU, and has it answer a few examples."""
+        config = cell.config
+        if (config.get("distributed") or {}).get("num_nodes", 1) > 1:
+            raise InputError("A study's run must fit on one node.")
+        check_config(config)
+        config, folder = cell.prepared, tempfile.mkdtemp(dir=scratch)
+        copy_packed_files(config, Path(folder))
+        vocabulary, instances = self._read_data(config, scratch)
+        params = Params(config).duplicate()
+        for key in (*_OUTER_KEYS, "dataset_reader", "validation_dataset_reader"):
+            params.params.pop(key, None)
+        params["vocabulary"] = {"type": "from_files", "directory": vocabulary}
+        if has_stock_trainer(config):
+            params["trainer"] = config["trainer"] | {"cuda_device": -1, "use_amp": False}
+        sample = _Sample(instances)
+        model = TrainModel.from_params(
+            params.duplicate(),
+            serialization_dir=folder,
+            local_rank=0,
+            dataset_reader=sample,
+        ).model
+        self._try(cell, model, _reader(validation_reader(config)))
+
+    def _try(self, cell: Cell, model: Model, reader: DatasetReader) -> None:
+        dev = self._study.dev
+        Answerer(model, reader, cell.prepared, dev, cell.predictor)(dev.rows[:_SAMPLE_SIZE])
+        if isinstance(model, CrossEncoder) and isinstance(reader, RowReader):
+            key = key_of(
+                [cell.prepared["model"].get(each) for each in ("model_name", "truncate")]
+                + [cell.archive]
+            )
+            if key not in self._checked_lengths:
+                self._checked_lengths.add(key)
+                rows = chain.from_iterable(each.rows for each in self._study.sets)
+                model.count_pieces(map(reader.for_prediction().row_to_instance, rows))
+
+    def _read_data(self, config: Config, scratch: str) -> tuple[str, list[Instance]]:
+        """Reads all of the config's data. Returns its vocabulary's folder and a few instances."""
+        readers = {"train": config["dataset_reader"], "validation": validation_reader(config)}
+        sources = [
+            (part, readers.get(part, readers["validation"]), config[f"{part}_data_path"])
+            for part in ("train", "validation", "test")
+            if config.get(f"{part}_data_path") is not None
+        ]
+        counted, options = config.get("datasets_for_vocab_creation"), config.get("vocabulary", {})
+        key = key_of([sources, counted, options])
+        if key not in self._data:
+            sample: list[Instance] = []
+            instances = _instances(sources, counted, sample)
+            vocabulary = Vocabulary.from_params(Params(options).duplicate(), instances=instances)
+            for _ in instances:  # A ready-made vocabulary reads none.
+                pass
+            folder = f"{scratch}/{key}"
+            vocabulary.save_to_files(folder)
+            self._data[key] = folder, sample
+        return self._data[key]
+
+
+def _instances(
+    sources: list[tuple[str, Config, str]], counted: Optional[list[str]], sample: list[Instance]
+) -> Iterator[Instance]:
+    """Reads every source, yields the instances of the `counted` ones, and fills `sample`."""
+    for part, options, path in sources:
+        reader = _reader(options)
+        source: Any = Part(path, part) if isinstance(reader, RowReader) else path
+        for instance in reader.read(source):
+            if len(sample) < _SAMPLE_SIZE:
+                sample.append(instance)
+            if counted is None or part in counted:
+                yield instance
+
+
+def _reader(options: object) -> DatasetReader:
+    return DatasetReader.from_params(Params(as_block(options)).duplicate())

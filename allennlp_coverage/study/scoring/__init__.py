@@ -1,1 +1,0 @@
-"""From a run's answers to scores, choices and intervals."""

@@ -1,0 +1,206 @@
+"""A task, and its development and test sets. Every model gets the same examples."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy
+from allennlp.common import Params
+
+from allennlp_coverage.common import notices
+from allennlp_coverage.configs import Config
+from allennlp_coverage.data.readers import NliReader, Part, QaReader, Row, RowReader
+from allennlp_coverage.fingerprints import fingerprint_files, key_of
+from allennlp_coverage.models.metrics import breakdowns, score_answer
+from allennlp_coverage.predictors.rows import NliPredictor, QaPredictor, RowPredictor
+from allennlp_coverage.rows.pairs import NliPair
+from allennlp_coverage.rows.questions import QaQuestion
+from allennlp_coverage.rows.splits import TEST, row_key
+from allennlp_coverage.scoring.pairs import as_two_way, is_right
+from allennlp_coverage.tables.records import METRICS, SHARED
+from allennlp_coverage.text.sentences import plain_words, share_within
+
+CALIBRATED = "calibrated_accuracy"
+
+
+class Example(NamedTuple):
+    id: object
+    # By name, in the order of a reader's `text_to_instance`.
+    texts: dict[str, str]
+    gold: Any
+    # The premise or passage. Examples that share one are not independent.
+    source: str
+    # The names of the recall and the group accuracies that the example enters.
+    breakdowns: list[str]
+
+
+class Task(NamedTuple):
+    name: str
+    reader: type[RowReader]
+    # The reader's options that decide what a file means, whatever the model.
+    file_options: tuple[str, ...]
+    to_example: Callable[[Any], Example]
+    predictor: type[RowPredictor]
+    # The metrics that are means over rows, for one answer and its gold.
+    score: Callable[[str, Any], dict[str, float]]
+    metrics: tuple[str, ...]
+    default_metrics: tuple[str, ...]
+    select_by: str
+
+
+def _nli_example(row: NliPair) -> Example:
+    texts = {"premise": row.premise, "hypothesis": row.hypothesis}
+    return Example(row.id, texts, row.label, row.premise, breakdowns(str(row.label), row.groups))
+
+
+def _qa_example(row: QaQuestion) -> Example:
+    texts = {"question": row.question, "passage": row.passage}
+    return Example(row.id, texts, row.golds, row.passage, [])
+
+
+NLI = Task(
+    name="nli",
+    reader=NliReader,
+    file_options=(
+        "columns",
+        "group_columns",
+        "numeric_labels",
+        "label_map",
+        "labels",
+        "split",
+        "encoding",
+        "skip_empty",
+    ),
+    to_example=_nli_example,
+    predictor=NliPredictor,
+    score=lambda answer, gold: {"accuracy": float(is_right(answer, gold))},
+    metrics=("accuracy", "auc", "macro_f1", "ece", CALIBRATED),
+    default_metrics=("accuracy", "auc"),
+    select_by="accuracy",
+)
+QA = Task(
+    name="qa",
+    reader=QaReader,
+    file_options=("columns", "encoding", "split", "skip_empty"),
+    to_example=_qa_example,
+    predictor=QaPredictor,
+    score=score_answer,
+    metrics=("em", "f1", "raw_em"),
+    default_metrics=("em", "f1"),
+    select_by="f1",
+)
+TASKS = {task.name: task for task in (NLI, QA)}
+
+
+# By the share of the hypothesis's words that the premise has. A bound belongs to the bin above it.
+OVERLAP_BINS = ("0 to 19%", "20 to 39%", "40 to 59%", "60 to 79%", "80 to 99%", "100%")
+
+
+@dataclass(frozen=True, eq=False)
+class ExampleSet:
+    name: str
+    paths: list[str]
+    # Those of `task.file_options` that are set.
+    reader: Config
+    task: Task
+    # It tells which split of a file is meant.
+    purpose: str = TEST
+    # The places of the rows that a run has seen. Models answer them too, but no score counts them.
+    shared: frozenset[int] = frozenset()
+    # How many of the scored rows are training rows, in a development set that has few others.
+    num_seen: int = 0
+    # A model of two classes is among those compared, so all are scored as it must be.
+    two_way: bool = False
+
+    @cached_property
+    def _read(self) -> tuple[list[Row], dict[str, int]]:
+        reader, part = self._reader(), Part([*self.paths], self.purpose)
+        return list(reader.read_rows(part)), reader.left_out(part)
+
+    @property
+    def rows(self) -> list[Row]:
+        """Those that a model answers."""
+        return self._read[0]
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        """The metrics that count the rows of its files which are not scored."""
+        counts = Counter(self._read[1])
+        counts.update({"left_out": len(self.shared), METRICS[SHARED]: len(self.shared)})
+        return {name: n for name, n in counts.items() if n or name == "left_out"}
+
+    def scored_as(self, **changes: Any) -> "ExampleSet":
+        """A copy that need not read the files again."""
+        changed = replace(self, **changes)
+        vars(changed).update(_read=self._read, key=self.key, files=self.files)
+        return changed
+
+    @cached_property
+    def scored(self) -> list[int]:
+        """The places of `examples` among `rows`."""
+        return [index for index in range(len(self.rows)) if index not in self.shared]
+
+    def rows_of_files(self) -> list[Row]:
+        """With those that have no label, as `allennlp predict` answers them."""
+        with notices.muted():
+            return list(self._reader().for_prediction().read_rows([*self.paths]))
+
+    def _reader(self) -> RowReader:
+        return self.task.reader.from_params(Params(self.reader).duplicate())
+
+    @cached_property
+    def golds(self) -> list[Any]:
+        return [example.gold for example in self.examples]
+
+    @cached_property
+    def examples(self) -> list[Example]:
+        """Those that are scored."""
+        rows: list[Any] = [self.rows[index] for index in self.scored]
+        if self.two_way:
+            rows = [row._replace(label=as_two_way(row.label)) for row in rows]
+        return list(map(self.task.to_example, rows))
+
+    @cached_property
+    def key(self) -> str:
+        """Changes with the examples, but not with their file's name or layout."""
+        examples = map(self.task.to_example, self.rows)
+        return key_of([key_of([each.id, each.texts, each.gold]) for each in examples])
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        return fingerprint_files(self.paths, "path")
+
+    @cached_property
+    def clusters(self) -> numpy.ndarray:
+        """For each example, the number of its premise or passage, counted from 0."""
+        numbers: dict[str, int] = {}
+        return numpy.array([numbers.setdefault(e.source, len(numbers)) for e in self.examples])
+
+    @cached_property
+    def subsets(self) -> dict[str, list[int]]:
+        """The indices of the examples behind each recall and each group's accuracy."""
+        members: dict[str, list[int]] = {}
+        for index, example in enumerate(self.examples):
+            for name in example.breakdowns:
+                members.setdefault(name, []).append(index)
+        return dict(sorted(members.items()))
+
+    @cached_property
+    def by_overlap(self) -> dict[str, list[int]]:
+        """For pairs, the indices of the examples in each of the `OVERLAP_BINS` that has any."""
+        members: dict[str, list[int]] = {name: [] for name in OVERLAP_BINS}
+        for index, example in enumerate(self.examples if self.task is NLI else ()):
+            premise, hypothesis = map(plain_words, example.texts.values())
+            members[OVERLAP_BINS[int(5 * share_within(hypothesis, premise))]].append(index)
+        return {name: rows for name, rows in members.items() if rows}
+
+    @cached_property
+    def row_keys(self) -> list[bytes]:
+        return list(map(row_key, self.rows))
+
+    def count_shared(self, other: "ExampleSet") -> int:
+        """How many of the scored examples have the texts of one of the other set's rows."""
+        theirs = set(other.row_keys)
+        return sum(self.row_keys[index] in theirs for index in self.scored)

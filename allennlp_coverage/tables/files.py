@@ -1,0 +1,126 @@
+"""The lines of a text file: plain or compressed, local or at a URL."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, NamedTuple, Optional
+
+import webencodings
+
+from allennlp_coverage.common.errors import InputError, excerpt, place
+
+DEFAULT_ENCODING = "utf-8"
+
+# All of MultiNLI as one JSON array is a line of half this length.
+MAX_JSON_CHARACTERS = 1_000_000_000
+MAX_LINE_CHARACTERS = 20_000_000
+# Twice a spreadsheet's rows.
+MAX_BLANK_LINES = 2_100_000
+
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_KINDS = "Only text is read: plain, or in a file whose name ends in .gz, .bz2, .xz or .zip."
+_DAMAGED = (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_JSON_START = re.compile(r"\s*[\[{]")
+_ZIP_PATH = re.compile(r"(.*\.(?:zip|xls[xm]))(?:!(.+))?", re.IGNORECASE)
+
+
+class Line(NamedTuple):
+    number: int
+    # With its own ending: "\n", "\r\n", "\r" or none.
+    text: str
+
+
+def locate(path: str) -> tuple[Path, Optional[str]]:
+    """The local file behind a path or URL, and the part named by `archive.zip!part` or a sheet."""
+    zipped = _ZIP_PATH.fullmatch(path)
+    file, member = zipped.groups() if zipped else (path, None)
+    if "://" in file:
+        from allennlp.common.file_utils import cached_path  # An exported model does without it.
+
+        return Path(cached_path(file)), member
+    if not os.path.exists(local := os.path.expanduser(file)):
+        raise FileNotFoundError(f"file {local} not found")
+    return Path(local), member
+
+
+def read_lines(
+    path: str,
+    encoding: str = DEFAULT_ENCODING,
+    advice: str = "Save text as UTF-8.",
+    stream: Optional[IO[bytes]] = None,
+    errors: str = "strict",
+) -> Iterator[Line]:
+    """A byte-order mark outranks `encoding`. With a `stream`, `path` is only its name."""
+    number = blanks = 0
+    try:
+        with stream or _open(path) as file:
+            for number, text in _split(_decode(file, encoding, errors), path):
+                if number == 1 and "\0" in text[:1000]:
+                    raise InputError(f"{place(path, 1)}: not {encoding} text. {_KINDS} {advice}")
+                if (blanks := blanks + 1 if text.isspace() else 0) > MAX_BLANK_LINES:
+                    raise InputError(
+                        f"{place(path, number)}: over {MAX_BLANK_LINES:,} blank lines in a row, "
+                        "which is the limit. Remove them."
+                    )
+                yield Line(number, text)
+    except UnicodeDecodeError as error:
+        # Text is decoded a block at a time, so the bad byte may lie some lines ahead.
+        where = place(path, number + 1 + error.object.count(b"\n", 0, error.start))
+        raise InputError(f"{where}: not {error.encoding} text. {_KINDS} {advice}") from None
+    except FileNotFoundError:
+        raise
+    except _DAMAGED as error:
+        raise InputError(f"{place(path, number + 1)}: cannot be read: {error}") from None
+
+
+def _decode(file: IO[bytes], encoding: str, errors: str) -> Iterator[str]:
+    codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
+    decoder = webencodings.IncrementalDecoder(codec, errors=errors)
+    # It keeps a "\r\n" within one block.
+    decode = io.IncrementalNewlineDecoder(decoder, translate=False).decode
+    yield from map(decode, iter(partial(file.read1, 2**16), b""))  # type: ignore[attr-defined]
+    yield decode(b"", True)
+
+
+def _split(blocks: Iterator[str], path: str) -> Iterator[tuple[int, str]]:
+    """Refuses a line before it is all in memory, since a small compressed file can hold any."""
+    number, parts, size = 1, [], 0
+    for part in (part for block in blocks for part in io.StringIO(block, newline="")):
+        parts.append(part)
+        if (size := size + len(part.rstrip("\r\n"))) > MAX_LINE_CHARACTERS:
+            limit = MAX_JSON_CHARACTERS if _JSON_START.match(parts[0]) else MAX_LINE_CHARACTERS
+            if size > limit:
+                raise InputError(
+                    f"{place(path, number)}: the line has over {limit:,} characters, which is the "
+                    "limit. Put each row on a line of its own."
+                )
+        if part[-1] in "\r\n":
+            yield number, "".join(parts)
+            number, parts, size = number + 1, [], 0
+    if parts:
+        yield number, "".join(parts)
+
+
+def _open(path: str) -> IO[bytes]:
+    file, member = locate(path)
+    if not _ZIP_PATH.fullmatch(path):
+        return _OPENERS.get(Path(path).suffix.lower(), open)(file, "rb")
+    with zipfile.ZipFile(file) as archive:
+        names = [name for name in archive.namelist() if not re.search("/$|^__MACOSX/", name)]
+        if member is None and len(names) == 1:
+            member = names[0]
+        if member is None or member not in names:
+            raise InputError(
+                f"{path}: name one of the archive's files, as in 'archive.zip!file'. "
+                f"It holds {excerpt(names, limit=1000)}."
+            )
+        return archive.open(member)

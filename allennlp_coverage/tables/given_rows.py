@@ -1,0 +1,78 @@
+"""Rows that a program holds: a DataFrame, a `datasets.Dataset`, or mappings."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from typing import IO, TYPE_CHECKING, Optional, Union
+
+import numpy
+
+from allennlp_coverage.common.errors import InputError, excerpt
+from allennlp_coverage.tables.arrow import class_name, class_names
+
+if TYPE_CHECKING:
+    import pandas
+
+Path = Union[str, "os.PathLike[str]"]
+Data = Union[Path, Iterable[Path], "pandas.DataFrame", Iterable[Mapping[str, object]]]
+
+_FRAME_ROWS = 10_000
+
+
+def paths_of(data: Data) -> Optional[list[str]]:
+    """None unless it is a path, or a list of them."""
+    paths = list(data) if isinstance(data, (list, tuple)) else [data]
+    if paths and all(isinstance(each, (str, os.PathLike)) for each in paths):
+        return list(map(str, paths))
+    return None
+
+
+def mappings_of(data: Data) -> Iterator[Mapping[str, object]]:
+    """A gap in a frame becomes None, and the number of a `ClassLabel` its name."""
+    # Whoever has a frame has imported pandas, which an exported model does not need.
+    frames = sys.modules.get("pandas")
+    if frames and isinstance(data, frames.DataFrame):
+        yield from _frame_rows(data)
+        return
+    if isinstance(data, Mapping) or not isinstance(data, Iterable):
+        found = (
+            f"a mapping of {excerpt(list(data))}" if isinstance(data, Mapping) else excerpt(data)
+        )
+        raise InputError(
+            f"Expected a path, a DataFrame, a Dataset or a list of dicts, but found {found}."
+        )
+    classes = class_names(getattr(data, "features", None))
+    rows = data.with_format(None) if hasattr(data, "with_format") else data
+    for number, row in enumerate(rows, start=1):
+        where = f"row {number}"
+        if not isinstance(row, Mapping):
+            raise InputError(f"{where}: expected a dict, but found {excerpt(row)}.")
+        named = {key: class_name(row[key], names, where) for key, names in classes.items()}
+        gap = getattr(frames, "NA", None)
+        yield {key: None if value is gap else value for key, value in row.items()} | named
+
+
+def write_rows(data: Data, file: IO[bytes]) -> None:
+    """As JSON Lines, whose byte-order mark outranks a reader's `encoding`."""
+    file.write("\ufeff".encode())
+    for row in mappings_of(data):
+        file.write(
+            json.dumps({str(k): v for k, v in row.items()}, default=_as_json).encode() + b"\n"
+        )
+
+
+def _frame_rows(frame: "pandas.DataFrame") -> Iterator[dict[str, object]]:
+    if not frame.columns.is_unique:
+        name = frame.columns[frame.columns.duplicated()][0]
+        raise InputError(f"The frame has two columns that are named {name!r}; rename one.")
+    for start in range(0, len(frame), _FRAME_ROWS):
+        part = frame.iloc[start : start + _FRAME_ROWS].astype(object)
+        yield from part.where(part.notna(), None).to_dict("records")
+
+
+def _as_json(value: object) -> object:
+    """What is no text stays none, so it is refused where it is needed and harms nowhere else."""
+    if isinstance(value, (numpy.ndarray, numpy.generic)):
+        return value.tolist()
+    return {"type": type(value).__name__}

@@ -1,0 +1,151 @@
+"""JSON values with the lines that they start on, and a walk through them that knows its place."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Optional
+
+from more_itertools import peekable
+
+from allennlp_coverage.common.errors import InputError, excerpt, place
+from allennlp_coverage.tables.columns import name_key
+from allennlp_coverage.tables.files import MAX_JSON_CHARACTERS, Line
+
+MAX_NESTING = 100
+
+_DECODER = json.JSONDecoder()
+_ARRAY = re.compile(r"\s*\[\s*($|[{\]])")
+# Files that were joined have their byte-order marks there.
+_BETWEEN_VALUES: Any = re.compile(r"[\s,\ufeff]*")
+
+
+def starts_json(line: Line) -> bool:
+    return bool(_ARRAY.match(line.text)) or line.text.lstrip().startswith("{")
+
+
+def read_json(path: str, lines: "peekable[Line]") -> Iterator[tuple[int, object]]:
+    """The items of one array, or objects that follow each other, on one line each or indented."""
+    if _ARRAY.match(lines.peek().text):
+        return _read_values(path, lines, in_array=True)
+    try:
+        parse_json_line(lines.peek().text, path)
+    except InputError:
+        return _read_values(path, lines, in_array=False)
+    filled = (line for line in lines if not _BETWEEN_VALUES.fullmatch(line.text))
+    return ((number, parse_json_line(text, place(path, number))) for number, text in filled)
+
+
+def parse_json_line(text: str, where: str) -> Any:
+    try:
+        value, end = _decode(text, _BETWEEN_VALUES.match(text).end(), where)
+        if (end := _BETWEEN_VALUES.match(text, end).end()) < len(text):
+            raise json.JSONDecodeError("Extra data", text, end)
+    except json.JSONDecodeError as error:
+        raise _not_json(where, "one whole JSON object on the line", error) from None
+    return value
+
+
+def _not_json(where: str, expected: str, error: json.JSONDecodeError) -> InputError:
+    cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+    return InputError(f"{where}: expected {expected}. {cause}.")
+
+
+def _decode(text: str, start: int, where: str) -> tuple[object, int]:
+    """The value at `start`, and where it ends."""
+    try:
+        value, end = _DECODER.raw_decode(text, start)
+        brackets = text.count("[", start, end) + text.count("{", start, end)
+        if brackets <= MAX_NESTING or _depth(value) <= MAX_NESTING:
+            return value, end
+    except RecursionError:
+        pass
+    except json.JSONDecodeError:
+        raise
+    except ValueError:
+        raise InputError(f"{where}: a number has too many digits. Put it in quotes.") from None
+    raise InputError(
+        f"{where}: the JSON is nested over {MAX_NESTING} deep, which is the limit. Write each row "
+        "as one flat object."
+    )
+
+
+def _depth(value: object) -> int:
+    depth = 0
+    level: list[Any] = [value]
+    while level := [each for each in level if isinstance(each, (dict, list))]:
+        depth += 1
+        level = [item for each in level for item in (each.values() if type(each) is dict else each)]
+    return depth
+
+
+def _read_values(
+    path: str, lines: "peekable[Line]", in_array: bool
+) -> Iterator[tuple[int, object]]:
+    """Values are decoded one by one, so that each has its line."""
+    first, joined, size = lines.peek().number, io.StringIO(newline=None), 0
+    for line in lines:
+        if (size := size + joined.write(line.text)) > MAX_JSON_CHARACTERS + len("\r\n"):
+            raise InputError(
+                f"{path}: the JSON has over {MAX_JSON_CHARACTERS:,} characters, which is the "
+                "limit. Save it as JSON Lines, which may have any number of rows."
+            )
+    text = joined.getvalue()
+    number, start, end = first, 0, text.index("[") + 1 if in_array else 0
+    while True:
+        following = _BETWEEN_VALUES.match(text, end).end()
+        number, start = number + text.count("\n", start, following), following
+        if text.startswith("]", start) if in_array else start == len(text):
+            break
+        try:
+            value, end = _decode(text, start, place(path, number))
+        except json.JSONDecodeError as error:
+            expected = "array of objects" if in_array else f"object from line {number} on"
+            where = place(path, first + error.lineno - 1)
+            raise _not_json(where, f"a whole JSON {expected}", error) from None
+        yield number, value
+    if text[start + 1 :].strip():
+        raise InputError(f"{place(path, number)}: expected the file to end with the JSON array.")
+
+
+class Node(NamedTuple):
+    value: Any
+    # The file and the line that the outermost value starts on.
+    line: str
+    # The way from there, as in `.data[2].paragraphs[0]`.
+    route: str = ""
+
+    @property
+    def where(self) -> str:
+        return f"{self.line}, at {self.route.removeprefix('.')}" if self.route else self.line
+
+    def expect(self, kind: type, description: str) -> Any:
+        if not isinstance(self.value, kind):
+            raise InputError(
+                f"{self.where}: expected {description}, but found {excerpt(self.value)}."
+            )
+        return self.value
+
+    def members(self) -> dict[str, "Node"]:
+        return {
+            key: Node(value, self.line, f"{self.route}.{key}")
+            for key, value in self.expect(dict, "a JSON object").items()
+        }
+
+    def items(self) -> list["Node"]:
+        return [
+            Node(value, self.line, f"{self.route}[{index}]")
+            for index, value in enumerate(self.expect(list, "a JSON array"))
+        ]
+
+    def find(self, name: str) -> Optional["Node"]:
+        """The member with this name, whatever its case."""
+        members = self.members()
+        return next((members[key] for key in members if name_key(key) == name_key(name)), None)
+
+    def member(self, name: str) -> "Node":
+        if found := self.find(name):
+            return found
+        raise InputError(
+            f"{self.where}: expected the key {name!r}, but found {excerpt(list(self.value))}."
+        )

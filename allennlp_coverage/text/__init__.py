@@ -1,0 +1,1 @@
+"""Words, sentences and pieces, and the batches that they go in."""

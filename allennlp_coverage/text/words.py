@@ -1,0 +1,175 @@
+"""The default tokenizer, which refuses what no model should see."""
+
+import re
+import sys
+from functools import cache, partial
+from itertools import chain, islice
+from typing import Any, NamedTuple, Optional, Union
+from unicodedata import normalize
+
+from allennlp_coverage.common.errors import InputError, excerpt
+from allennlp_coverage.text.saved_rules import SavedRules
+from allennlp_coverage.text.spelling import Memo
+
+# Plain letters, and perhaps a mark that spaCy's rules always split off. Most of a text is these.
+_SIMPLE = re.compile(r"([A-Za-z]+)([,;:?!]|(?<=[a-z])\.)?")
+# Marks that the rules leave inside a word, as in "1931.[note" and "US$99".
+_INNER_MARK = re.compile(r'([\[\](){}"\u201c\u201d\u2013\u2014$]|(?<=\D):(?=\d))')
+# For a character class: Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese.
+UNSPACED = r"\u0e00-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff"
+
+# A code of spaCy's, or a language's rules as an exported model has them.
+Language = Union[str, SavedRules]
+
+
+def split_words(
+    text: str, at_most: Optional[int] = None, split_marks: bool = False, language: Language = "en"
+) -> list[str]:
+    """
+    spaCy's rules for a language, which need no download. Equal words are one string in memory.
+
+    The rules work on what stands between spaces, so a common chunk is split only once.
+    """
+    split = _chunks(language, split_marks).__getitem__
+    words = islice(chain.from_iterable(map(split, text.split())), at_most)
+    # The copy has no room to grow, which a data set would pay for in every row.
+    return list(words).copy()
+
+
+def _split_chunk(language: Language, chunk: str) -> tuple[str, ...]:
+    tokenizer = spacy_tokenizer(language) if isinstance(language, str) else language
+    simple = _SIMPLE.fullmatch(chunk) if getattr(language, "code", language) == "en" else None
+    # Its `rules` are the exceptions, such as "cannot" and "Mr.".
+    if simple and chunk not in tokenizer.rules and simple[1] not in tokenizer.rules:
+        return (sys.intern(simple[1]), simple[2]) if simple[2] else (sys.intern(chunk),)
+    # The rules know letters with accents, but not accents that are characters of their own.
+    if chunk == normalize("NFD", chunk) != normalize("NFC", chunk):
+        words = (normalize("NFD", str(token)) for token in tokenizer(normalize("NFC", chunk)))
+    else:
+        words = (str(token) for token in tokenizer(chunk))
+    return tuple(map(sys.intern, words))
+
+
+def _split_finer(chunks: Memo[tuple[str, ...]], chunk: str) -> tuple[str, ...]:
+    words: list[str] = []
+    for word in chunks[chunk]:
+        parts = _INNER_MARK.split(word) if re.search(r"\w", word) else ()
+        words += [each for part in parts if part for each in chunks[part]] if parts[1:] else [word]
+    return tuple(words)
+
+
+@cache
+def _chunks(language: Language, split_marks: bool) -> Memo[tuple[str, ...]]:
+    if split_marks:
+        return Memo(partial(_split_finer, _chunks(language, False)), 2**17)
+    return Memo(partial(_split_chunk, language), 2**17)
+
+
+@cache
+def spacy_tokenizer(language: str) -> Any:
+    import spacy  # It imports torch.
+
+    blank: Any = spacy.blank(language)
+    blank.vocab.lex_attr_getters = {}  # Shapes, suffixes and the like, for every new word.
+    return blank.tokenizer
+
+
+# These two are checked first, so that a refusal never waits for the tokenizer. spaCy's time grows
+# with the square of a run of punctuation.
+MAX_CHARACTERS_PER_TOKEN = 20
+MAX_WORD_CHARACTERS = 1000
+
+# Too long for a word. The scripts before Chinese and Japanese have letters, so longer words.
+_UNSPACED_RUN = re.compile(f"(?:(?=[\u3000-\uffff])[{UNSPACED}]){{5,}}|[{UNSPACED}]{{12,}}")
+_UNSPACED_ADVICE = (
+    "For a script without spaces, set the reader's `language`, such as 'zh', or its `tokenizer` to "
+    "'character'. If spaces do part the words, the language 'xx' takes them as they are."
+)
+
+
+class UnspacedText(InputError):
+    """Unlike a text that is too long, it is not mended by dividing it."""
+
+
+class Limit(NamedTuple):
+    """The most tokens in a text, and the reader's option that sets them."""
+
+    tokens: int
+    option: str = "max_tokens"
+
+    def __str__(self) -> str:
+        return f"The reader's `{self.option}` option sets the limit, now {self.tokens:,} tokens."
+
+
+class WordSplitter:
+    """
+    The default tokenizer. Only rules for a spaced script are slow on a long word. Where the
+    language `is_assumed`, a text that is plainly of another script is refused.
+    """
+
+    def __init__(
+        self,
+        language: Union[str, SavedRules],
+        split_marks: bool = False,
+        has_rules: bool = True,
+        is_assumed: bool = False,
+    ) -> None:
+        self.language, self.has_rules, self.is_assumed = language, has_rules, is_assumed
+        self._split_marks = split_marks
+
+    def __call__(self, text: str, limit: Limit, what: str) -> list[str]:
+        """One word or more. `what` names the text and its place."""
+        check_characters(text, limit, what)
+        if self.has_rules:
+            check_word_lengths(text, what)
+        if self.is_assumed and not text.isascii() and _is_unspaced(text):
+            raise UnspacedText(
+                f"{what} would have whole clauses as words, which nothing covers. "
+                f"{_UNSPACED_ADVICE}"
+            )
+        words = split_words(text, limit.tokens + 1, self._split_marks, self.language)
+        check_count(len(words), limit, what)
+        return words
+
+
+def check_count(count: int, limit: Limit, what: str) -> None:
+    if not count:
+        raise InputError(f"{what} is empty.")
+    if count > limit.tokens:
+        raise InputError(f"{what} has too many tokens. {limit}")
+
+
+def check_characters(text: str, limit: Limit, what: str) -> None:
+    if not text or text.isspace():
+        raise InputError(f"{what} is empty.")
+    if len(text) > MAX_CHARACTERS_PER_TOKEN * limit.tokens:
+        raise InputError(
+            f"{what} has {len(text):,} characters, and at most {MAX_CHARACTERS_PER_TOKEN} are "
+            f"allowed for each token. {limit}"
+        )
+    if not text.isascii() and (half := re.search("[\ud800-\udfff]", text)):
+        raise InputError(f"{what} holds {half[0]!r}, which is only half of a character.")
+
+
+def check_word_lengths(text: str, what: str) -> None:
+    if len(text) > (most := MAX_WORD_CHARACTERS) and max(map(len, text.split())) > most:
+        raise InputError(f"{what} has over {most:,} characters without a space. {_UNSPACED_ADVICE}")
+
+
+def _is_unspaced(text: str) -> bool:
+    return 2 * sum(map(len, _UNSPACED_RUN.findall(text))) > len(text)
+
+
+def token_offsets(words: list[str], text: str, what: str) -> list[tuple[int, int]]:
+    """Where each of a text's tokens starts and ends. Not every tokenizer records that."""
+    offsets, end = [], 0
+    for word in words:
+        start = text.find(word, end)
+        if start < 0:
+            raise InputError(
+                f"{what} does not hold its token {excerpt(word)}. Each must be a slice of the "
+                "text, so choose a tokenizer that neither changes nor adds tokens."
+            )
+        end = start + len(word)
+        offsets.append((start, end))
+    return offsets

@@ -1,0 +1,148 @@
+"""Trainer callbacks: half precision on the CPU, the reuse of memory, and one progress bar."""
+
+import ctypes
+import platform
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import torch
+from allennlp.data import TensorDict
+from allennlp.training import GradientDescentTrainer, TrainerCallback
+from overrides import override
+from tqdm.auto import tqdm
+
+from allennlp_coverage.common.errors import InputError
+
+
+@TrainerCallback.register("bfloat16")
+class Bfloat16(TrainerCallback):
+    """Runs training batches under autocast. Weights and validation keep single precision."""
+
+    @override(check_signature=False)
+    def on_start(self, trainer: GradientDescentTrainer, **kwargs: Any) -> None:
+        super().on_start(trainer, **kwargs)
+        if trainer.cuda_device.type != "cpu":
+            raise InputError(
+                "The 'bfloat16' callback is for the CPU. On a GPU its LSTMs would run in float16 "
+                "with no loss scaling. Remove it, and set trainer.use_amp to true."
+            )
+        if not cpu_has_bfloat16():
+            raise InputError(
+                "This processor or this version of torch cannot train in bfloat16. "
+                "Remove the 'bfloat16' callback."
+            )
+        batch_outputs = trainer.batch_outputs
+
+        def under_autocast(batch: TensorDict, for_training: bool) -> dict[str, torch.Tensor]:
+            with torch.autocast("cpu", torch.bfloat16, enabled=for_training):
+                return batch_outputs(batch, for_training)
+
+        trainer.batch_outputs = under_autocast  # type: ignore[method-assign]
+
+
+def cpu_has_bfloat16() -> bool:
+    """Tries one step of an LSTM, without drawing on the random numbers of the training."""
+    try:
+        with torch.random.fork_rng([]), torch.autocast("cpu", torch.bfloat16), torch.enable_grad():
+            states = torch.nn.LSTM(4, 4)(torch.ones(2, 2, 4))[0]
+            states.sum().backward()
+    except RuntimeError:
+        return False
+    return states.dtype == torch.bfloat16
+
+
+_BATCHES_BETWEEN = 50
+# The options of glibc's `mallopt`.
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4
+_KEEPING = {_MMAP_MAX: 0, _TRIM_THRESHOLD: -1}
+# glibc cannot be asked for its settings. It comes to these once it has seen large blocks.
+_USUAL = {_MMAP_MAX: 65_536, _MMAP_THRESHOLD: 2**25, _TRIM_THRESHOLD: 2**26}
+
+
+def keep_freed_memory(keep: bool = True) -> None:
+    """glibc maps each large block afresh, and the system then has to clear every page of it."""
+    for option, value in (_KEEPING if keep else _USUAL).items():
+        _call("mallopt", option, value)
+
+
+@TrainerCallback.register("trim_memory")
+class TrimMemory(TrainerCallback):
+    """
+    Keeps freed memory while training lasts, and hands it back to the system now and then. Without
+    glibc it does nothing.
+
+    torch keeps a small compiled kernel for every shape of batch. Scattered over the heap, these
+    stop glibc from shrinking it, and a run grows by gigabytes that it does not use.
+    """
+
+    @override(check_signature=False)
+    def on_batch(
+        self,
+        trainer: object,
+        batch_inputs: object,
+        batch_outputs: object,
+        batch_metrics: object,
+        epoch: int,
+        batch_number: int,
+        *args: object,
+        **kwargs: object,
+    ) -> None:
+        keep_freed_memory()
+        if batch_number % _BATCHES_BETWEEN == 0:
+            _call("malloc_trim", 0)
+
+    @override(check_signature=False)
+    def on_end(self, *args: object, **kwargs: object) -> None:
+        keep_freed_memory(False)
+        _call("malloc_trim", 0)
+
+
+def _call(function: str, *arguments: int) -> None:
+    if platform.libc_ver()[0] == "glibc":
+        getattr(ctypes.CDLL(None), function)(*arguments)
+
+
+# It is no part of the config, which `allennlp train --recover` may be given later.
+shown_callbacks: ContextVar[tuple[TrainerCallback, ...]] = ContextVar("shown", default=())
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    """A training that starts within the block draws its bar on the present standard error."""
+    token = shown_callbacks.set((bar := _Bar(),))
+    try:
+        yield
+    finally:
+        shown_callbacks.reset(token)
+        bar.close()
+
+
+class _Bar(TrainerCallback):
+    def __init__(self) -> None:
+        super().__init__("")
+        self._bar = tqdm(desc="Reading", unit="step", file=sys.stderr, mininterval=0.5)
+        self._steps = 0
+
+    @override(check_signature=False)
+    def on_start(self, trainer: GradientDescentTrainer, **kwargs: object) -> None:
+        self._steps = -(-len(trainer.data_loader) // trainer._num_gradient_accumulation_steps)
+        self._bar.set_description("Training", refresh=False)
+        self._bar.reset(self._steps * trainer._num_epochs)
+
+    @override(check_signature=False)
+    def on_batch(self, *args: object, is_training: bool = True, **kwargs: object) -> None:
+        self._bar.update(int(is_training and self._bar.n < self._bar.total))
+
+    @override(check_signature=False)
+    def on_epoch(
+        self, trainer: object, metrics: Mapping[str, float], epoch: int, **kwargs: object
+    ) -> None:
+        self._bar.n = self._steps * (epoch + 1)
+        keys = [key for key in ("validation_accuracy", "validation_f1") if key in metrics]
+        self._bar.set_postfix({key: metrics[key] for key in ("training_loss", *keys)})
+
+    def close(self) -> None:
+        self._bar.close()
