@@ -31,7 +31,8 @@ demo: install
 	@$(BIN)/python $(DEMO)/show_results.py $(DEMO_RUN)
 
 test: install
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/python -m pytest tests/core
+	$(BIN)/python -m pytest --ignore tests/core --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
@@ -41,8 +42,9 @@ lint: install
 test-slurm: install
 	sh scripts/with_slurm.sh $(BIN)/python -m pytest tests/study/execution/test_slurm.py
 
-# Installs a wheel, and then this repository's last commit by its git URL, each from nothing.
+# Installs an export's small environment, a wheel, and the last commit by its git URL, from nothing.
 test-install: install
+	$(BIN)/python -m pytest -m installs tests/export
 	sh scripts/try_install.sh "$(PYTHON)" $(BIN)/python "$(CONSTRAINTS)"
 
 test-classic:

@@ -4,14 +4,16 @@ import os
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Optional, Union, cast
+from typing import Any, Optional, Union
 
+from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.installation import is_export, missing_allennlp
+from allennlp_coverage.common.notices import quiet
+from allennlp_coverage.runtime.model import Model
+from allennlp_coverage.runtime.onnx import OnnxBackend
+from allennlp_coverage.tables.given_rows import Data
 
-if TYPE_CHECKING:
-    from allennlp_coverage.archives.backend import TrainedModel
-    from allennlp_coverage.tables.given_rows import Data
-
+__all__ = ["InputError", "Model", "load", "train"]
 __version__ = "0.3.0"
 
 # ONNX Runtime reports to its makers, unless this is set before it is imported.
@@ -23,29 +25,29 @@ def load(
     overrides: Optional[Union[str, dict[str, Any]]] = None,
     cuda_device: int = -1,
     labels: Optional[Sequence[str]] = None,
-) -> "TrainedModel":
+) -> Model:
     """
     The model in a run's `model.tar.gz`, or a classifier of pairs on the Hugging Face Hub or in a
     folder. `overrides` change its config, as `-o` does. `labels` name such a classifier's outputs,
     in their order, where its own config does not.
 
-    A folder that `allennlp-coverage export` wrote gives a model that only predicts, with neither
-    torch nor AllenNLP.
+    A folder that `allennlp-coverage export` wrote needs neither torch nor AllenNLP.
     """
-    if is_export(archive):
-        from allennlp_coverage.runtime.onnx import ExportedModel
-
-        return cast("TrainedModel", ExportedModel(archive, overrides, cuda_device, labels))
+    name = os.fspath(archive)
+    if is_export(name):
+        if cuda_device >= 0 or labels is not None:
+            raise InputError(f"{name} is exported, so it takes no device and no labels.")
+        return Model(OnnxBackend(Path(name).expanduser(), overrides), name)
     _import_plugin()
-    from allennlp_coverage.archives.backend import TrainedModel
+    from allennlp_coverage.archives.backend import TorchBackend
     from allennlp_coverage.archives.pretrained import load_model
 
-    return TrainedModel(load_model(os.fspath(archive), overrides, cuda_device, labels), archive)
+    return Model(TorchBackend(load_model(name, overrides, cuda_device, labels), name), name)
 
 
 def train(
-    train: "Data",
-    dev: Optional["Data"] = None,
+    train: Data,
+    dev: Optional[Data] = None,
     *,
     folder: Union[str, "os.PathLike[str]", None] = None,
     model: str = "esim",
@@ -53,7 +55,7 @@ def train(
     force: bool = False,
     recover: bool = False,
     **arguments: object,
-) -> "TrainedModel":
+) -> Model:
     """
     Trains with a config function, as `allennlp train` would, and returns the model.
 
@@ -68,7 +70,6 @@ def train(
     force, recover : as for `allennlp train`.
     """
     _import_plugin()
-    from allennlp_coverage.common.notices import quiet
     from allennlp_coverage.training.from_python import train_in_folder, unused_folder
 
     place = unused_folder(model) if folder is None else Path(folder).expanduser()

@@ -3,11 +3,14 @@
 import os
 from typing import Any, Optional
 
+import torch
 from allennlp.common import Registrable
-from allennlp.common.checks import ConfigurationError
+from allennlp.common.checks import ConfigurationError, check_for_gpu
 from allennlp.data import DatasetReader
 from allennlp.models import Model
 from more_itertools import always_iterable
+
+from allennlp_coverage.common.errors import InputError
 
 Config = dict[str, Any]
 
@@ -16,13 +19,9 @@ READER_KEYS = ("dataset_reader", "validation_dataset_reader")
 
 def as_block(options: object) -> Config:
     """A bare name stands for a block with that `type`."""
-    return (
-        {"type": options}
-        if isinstance(options, str)
-        else options
-        if isinstance(options, dict)
-        else {}
-    )
+    if isinstance(options, str):
+        return {"type": options}
+    return options if isinstance(options, dict) else {}
 
 
 def registered(base: type[Registrable], options: object) -> type:
@@ -96,3 +95,13 @@ def is_packed(model: Config) -> bool:
 
 def _names_one(value: object) -> bool:
     return isinstance(value, str) and value.startswith(f"{PACKED}/")
+
+
+def check_device(device: int, advice: str = "leave out --cuda-device") -> None:
+    try:
+        check_for_gpu(device)
+    except ConfigurationError:  # Its advice is for a trainer.
+        raise InputError(
+            f"There is no GPU number {device}; this machine has {torch.cuda.device_count()}. "
+            f"For the CPU, {advice}."
+        ) from None

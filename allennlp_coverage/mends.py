@@ -23,7 +23,7 @@ from allennlp.models import archival
 from allennlp.predictors import Predictor
 from allennlp.training.learning_rate_schedulers import LearningRateScheduler
 
-from allennlp_coverage.archives import files as archives
+from allennlp_coverage.archives import files
 from allennlp_coverage.archives.config import ArchiveConfig, load_readers
 from allennlp_coverage.archives.files import extracted, verify
 from allennlp_coverage.commands.guards import (
@@ -78,7 +78,7 @@ def route_entry_points() -> None:
     evaluate.evaluate_from_archive = _either(
         evaluate.evaluate_from_archive,
         evaluate_from_archive,
-        lambda given: is_ours(archives.read_config(str(given["archive_file"]))),
+        lambda given: is_ours(files.read_config(str(given["archive_file"]))),
     )
     predict._get_predictor = _get_predictor
     # Whose an archive is can be told only from its own content, so these two guard every one.
@@ -109,7 +109,7 @@ def _names_our_config(given: Config) -> bool:
 
 
 def _get_predictor(args: Namespace) -> Predictor:
-    if guarded := is_ours(archives.read_config(args.archive_file)):
+    if guarded := is_ours(files.read_config(args.archive_file)):
         check_prediction(args)
     predictor = _stock_predictor(args)
     if (guarded or isinstance(predictor, RowPredictor)) and (args.output_file or not args.silent):

@@ -1,13 +1,12 @@
 """Registers every part with AllenNLP. Name this module in `.allennlp_plugins`."""
 
-from allennlp_coverage.commands.calibrate import CalibrateCommand
-from allennlp_coverage.commands.check import CheckCommand
-from allennlp_coverage.commands.download import DownloadCommand
-from allennlp_coverage.commands.explain import ExplainCommand
-from allennlp_coverage.commands.export import ExportCommand
-from allennlp_coverage.commands.init import InitCommand
-from allennlp_coverage.commands.pack import PackCommand
-from allennlp_coverage.commands.study import StudyCommand
+from argparse import ArgumentParser
+from typing import Any
+
+from allennlp.commands import Subcommand
+
+from allennlp_coverage import mends
+from allennlp_coverage.commands.parser import COMMANDS
 from allennlp_coverage.data.indexers import (
     CharacterNgramsIndexer,
     CodePointsIndexer,
@@ -16,7 +15,6 @@ from allennlp_coverage.data.indexers import (
 from allennlp_coverage.data.loaders import BoundedDataLoader, FastBucketSampler, FastDataLoader
 from allennlp_coverage.data.mqan_readers import MqanNliReader, MqanQaReader
 from allennlp_coverage.data.readers import NliReader, QaReader
-from allennlp_coverage.mends import mend_libraries, route_entry_points
 from allennlp_coverage.models.bidaf import CoverageBiDAF
 from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.models.esim import CoverageESIM
@@ -39,50 +37,16 @@ from allennlp_coverage.training.regression import RegressionTrainer
 from allennlp_coverage.training.schedulers import ReduceOnPlateau, SharedSlantedTriangular
 from allennlp_coverage.training.watch import WatchedTrainModel
 
-__all__ = [
-    "Bfloat16",
-    "BoundedDataLoader",
-    "CalibrateCommand",
-    "CharacterNgramsEmbedder",
-    "CharacterNgramsIndexer",
-    "CheckCommand",
-    "CheckedElmoEmbedder",
-    "CodePointsIndexer",
-    "CoverageBiDAF",
-    "CoverageESIM",
-    "CoverageEncoder",
-    "CrossEncoder",
-    "DownloadCommand",
-    "ExplainCommand",
-    "ExportCommand",
-    "FastBucketSampler",
-    "FastDataLoader",
-    "FastLstm",
-    "InitCommand",
-    "InitVocabulary",
-    "InitWeights",
-    "MqanNli",
-    "MqanNliReader",
-    "MqanQa",
-    "MqanQaReader",
-    "NliPredictor",
-    "NliReader",
-    "OpenVocabularyEmbedder",
-    "OpenVocabularyIndexer",
-    "OverlapRegression",
-    "PackCommand",
-    "PerExampleEvaluator",
-    "QaPredictor",
-    "QaReader",
-    "ReduceOnPlateau",
-    "RegressionTrainer",
-    "ResumableCheckpointer",
-    "SharedSlantedTriangular",
-    "StudyCommand",
-    "TransformerWordsEmbedder",
-    "TrimMemory",
-    "WatchedTrainModel",
-]
 
-mend_libraries()
-route_entry_points()
+class _OurSubcommand(Subcommand):
+    def add_subparser(self, parser: Any) -> ArgumentParser:
+        return COMMANDS[self.name].add_to(parser, self.name)
+
+
+for name in COMMANDS:
+    # AllenNLP tells a subcommand's name by its class.
+    needs = {"requires_plugins": name not in ("init", "download")}
+    Subcommand.register(name)(type(name, (_OurSubcommand,), needs))
+
+mends.mend_libraries()
+mends.route_entry_points()

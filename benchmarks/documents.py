@@ -19,11 +19,12 @@ from allennlp.common import JsonDict
 from measures.timing import peak_megabytes, seconds
 
 import allennlp_coverage
-from allennlp_coverage.archives.backend import TrainedModel
+from allennlp_coverage import Model
 from allennlp_coverage.checking.checker import Checker
 from allennlp_coverage.checking.documents import Document, DocumentReader
-from allennlp_coverage.checking.evidence import DEFAULT_EVIDENCE, SourceIndex, spelled
+from allennlp_coverage.checking.evidence import SourceIndex, spelled
 from allennlp_coverage.checking.showing import SUPPORTED, labelled
+from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
 from allennlp_coverage.scoring.pairs import Answers, ClassScores
 from allennlp_coverage.study.scores import compare
 from allennlp_coverage.text.sentences import WORD, share_within
@@ -36,7 +37,7 @@ _TURN = 16
 
 
 def articles(name: str, first_third: bool) -> list[Document]:
-    found = DocumentReader().read_table(f"data/documents/qags_mturk_{SETS[name]}.jsonl")
+    found = DocumentReader().read(f"data/documents/qags_mturk_{SETS[name]}.jsonl")
     return found[: len(found) // 3] if first_third else found[len(found) // 3 :]
 
 
@@ -55,14 +56,12 @@ def bigram_overlap(documents: list[Document]) -> list[float]:
     return [share_within(bigrams(p["hypothesis"]), bigrams(p["premise"])) for p in pairs(documents)]
 
 
-def cut_source(model: TrainedModel, documents: list[Document]) -> list[float]:
+def cut_source(model: Model, documents: list[Document]) -> list[float]:
     return [each["probabilities"]["entailment"] for each in model.predict_many(pairs(documents))]
 
 
-def checked(
-    model: TrainedModel, evidence: Union[int, str], documents: list[Document]
-) -> list[float]:
-    return [each for _, each in labelled(documents, Checker(model.predictor, evidence)(documents))]
+def checked(model: Model, evidence: Union[int, str], documents: list[Document]) -> list[float]:
+    return [each for _, each in labelled(documents, Checker(model.backend, evidence)(documents))]
 
 
 def auc_by_row(supports: list[float], documents: list[Document]) -> numpy.ndarray:

@@ -1,6 +1,7 @@
 """Fits a calibration, and tells what it does for rows that it was not fitted on."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, Optional, cast
 
@@ -9,6 +10,7 @@ from more_itertools import chunked
 from scipy.optimize import minimize
 
 from allennlp_coverage.common.display import visible_lines
+from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.models.calibration import LEAST_PROBABILITY, Calibration, asks_two_way
 from allennlp_coverage.scoring.pairs import Answers, ClassScores, is_right, likeliest, right_labels
 
@@ -45,7 +47,7 @@ def fit_calibration(answers: Answers, golds: Sequence[str]) -> Calibration:
     is_clear = _is_above(losses[0] - losses[best], _FOR_LOSS) and _is_above(
         hits[best] - list(map(is_right, answers.given, golds)), _FOR_ACCURACY
     )
-    spread = numpy.array([_SPREADS[best] * is_clear])
+    spread = numpy.array([_SPREADS[best] if is_clear else 0.0])
     (found,), _ = _fit(logs, right, numpy.ones((1, len(golds)), bool), spread)
     biases = dict(zip(answers.labels, found[1:].tolist(), strict=True)) if is_clear else {}
     return Calibration(math.exp(-found[0]), biases)
@@ -95,6 +97,7 @@ def _fit(
 
 
 FITTED_ROWS, DRAWS = 100, 10
+_FEWEST_ROWS = 10
 
 
 class Expectation(NamedTuple):
@@ -124,6 +127,20 @@ class Expectation(NamedTuple):
             f"calibration error at {self.ece[1]:.1%} in place of {self.ece[0]:.1%}; few rows "
             "overstate both.\nDo not test the new model on these rows."
         )
+
+
+def calibration_for(answers: Answers, golds: Sequence[str], two_way: bool) -> Expectation:
+    """For a model that gave these answers, by the `two_way` rule or not."""
+    if len(golds) < _FEWEST_ROWS or len(set(golds)) < 2:
+        raise InputError(
+            f"Calibration needs at least {_FEWEST_ROWS} labelled rows with two labels or more "
+            f"among them, but found {dict(Counter(golds))}. About 100 rows, drawn at random from "
+            "your data, serve well."
+        )
+    fitted = fit_calibration(answers, golds)
+    if two_way and not fitted.biases:  # Under that rule a temperature would change answers.
+        fitted = Calibration()
+    return expectation(fitted, answers, golds)
 
 
 def expectation(fitted: Calibration, answers: Answers, golds: Sequence[str]) -> Expectation:

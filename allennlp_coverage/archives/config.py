@@ -39,6 +39,7 @@ from allennlp_coverage.rows.schema import (
     file_options,
     for_other_files,
 )
+from allennlp_coverage.rows.source import Source
 from allennlp_coverage.rows.splits import ALL, TEST, TRAIN, VALIDATION
 
 # The key that has the content of `INPUTS`, so that it lasts when the model is saved again.
@@ -132,8 +133,8 @@ def _reader(config: Params, key: str, folder: str) -> DatasetReader:
         options = for_other_files(options, given)
     reader = DatasetReader.from_params(Params(options).duplicate(), serialization_dir=folder)
     if isinstance(reader, RowReader):
-        reader.purpose, reader.config_key = TEST, key
-        reader.own_options = partial(_own_options, config.params, given)
+        reader.purpose = TEST
+        reader.source = Source(reader.schema, partial(_own_options, config.params, given), key)
     return reader
 
 

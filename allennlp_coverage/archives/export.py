@@ -1,25 +1,27 @@
 """Writes an exported folder, which appears only once it answers as its original does."""
 
 import json
+import operator
 import os
 import random
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, cast
 
 import numpy
 from more_itertools import flatten
 
 from allennlp_coverage import __version__
-from allennlp_coverage.archives.backend import TrainedModel
+from allennlp_coverage.archives.backend import TorchBackend
 from allennlp_coverage.archives.graph import Graph, refusal
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.installation import EXPORT_FILE
+from allennlp_coverage.common.predictions import Prediction
 from allennlp_coverage.data.readers import NliReader
 from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.rows.pairs import NliPair
@@ -29,12 +31,12 @@ from allennlp_coverage.runtime.folder import (
     TOKENIZER,
     VECTORS,
     WORD_RULES,
+    Inputs,
     Settings,
 )
-from allennlp_coverage.runtime.inputs import Inputs
-from allennlp_coverage.runtime.onnx import ExportedModel
-from allennlp_coverage.runtime.predictions import Prediction
-from allennlp_coverage.scoring.pairs import Answers, ClassScores, is_right
+from allennlp_coverage.runtime.model import Model
+from allennlp_coverage.runtime.onnx import OnnxBackend
+from allennlp_coverage.scoring.pairs import ClassScores, is_right
 from allennlp_coverage.text.saved_rules import rules_of
 from allennlp_coverage.text.words import spacy_tokenizer
 
@@ -49,82 +51,57 @@ _WORDS = (
 _LENGTHS = ((7, 3), (4, 5), (2, 2), (1, 1), (1, 9), (12, 6), (13, 4), (12, 12), (40, 15), (150, 30))
 
 
-class Comparison(NamedTuple):
-    rows: int
-    largest_difference: float
-    changed_labels: int
-    # By metric, the original's value and the export's. Empty for rows without labels.
-    scores: dict[str, tuple[float, float]]
-
-    def __str__(self) -> str:
-        lines = [
-            f"On {self.rows:,} rows, {self.changed_labels:,} labels differ from the original's, "
-            f"and a probability by at most {self.largest_difference:.2g}."
-        ]
-        for name, (before, after) in self.scores.items():
-            lines.append(
-                f"{name}: {100 * before:.1f} before, {100 * after:.1f} after, a change of "
-                f"{100 * (after - before):+.1f} points."
-            )
-        return "\n".join(lines)
-
-
-def sample_rows(model: Any, max_tokens: int) -> list[NliPair]:
+def _sample_rows(backend: TorchBackend) -> list[NliPair]:
     """Generated pairs of several lengths, each as long as the model can read."""
     draw, rows = random.Random(0).choices, []
-    fits = getattr(model, "fits", lambda *texts: True)
     for lengths in _LENGTHS:
-        # None of these words is more than four tokens.
-        texts = [draw(_WORDS, k=max(1, min(length, max_tokens // 4))) for length in lengths]
-        while len(longer := max(texts, key=len)) > 1 and not fits(*map(" ".join, texts)):
-            longer.pop()
-        premise, hypothesis = map(" ".join, texts)
-        rows.append(NliPair(premise, hypothesis, None, None, {}, "a generated row"))
+        texts = [draw(_WORDS, k=length) for length in lengths]
+        while True:
+            row = NliPair(" ".join(texts[0]), " ".join(texts[1]), None, None, {}, "a generated row")
+            if max(map(len, texts)) == 1 or backend.fits(row):
+                break
+            max(texts, key=len).pop()
+        rows.append(row)
     return rows
 
 
-def check_same(original: TrainedModel, exported: ExportedModel, rows: Sequence[NliPair]) -> None:
+def _check_same(original: TorchBackend, exported: OnnxBackend, rows: Sequence[NliPair]) -> None:
     """Together and one at a time, since a trace could have kept a size."""
-    expected = original.predictor.predict_rows(rows)
+    expected = original.predict(rows)
     try:
-        alone = list(flatten(exported.predict_rows([row]) for row in rows))
-        together = exported.predict_rows([*rows, *rows])[: len(rows)]
+        alone = list(flatten(exported.predict([row]) for row in rows))
+        together = exported.predict([*rows, *rows])[: len(rows)]
     except Exception as error:  # ONNX Runtime's errors share no other base.
         raise refusal(f"its graph fails on rows of another size ({str(error)[:200]})") from error
     for found in (alone, together):
         if list(map(_words, found)) != list(map(_words, expected)):
             raise refusal("its exported tokenizer gives other words")
-        if not (difference := _largest_difference(expected, found)) <= TOLERANCE:
-            raise refusal(
-                f"its graph's probabilities are off by {difference:.2g}, over {TOLERANCE}"
-            )
+        tables = [[list(row["probabilities"].values()) for row in of] for of in (expected, found)]
+        if not (gap := abs(numpy.subtract(*tables)).max()) <= TOLERANCE:
+            raise refusal(f"its graph's probabilities are off by {gap:.2g}, over {TOLERANCE}")
         if not numpy.allclose(_features(found), _features(expected), TOLERANCE, TOLERANCE):
             raise refusal("its graph gives other coverage features")
 
 
-def compare(original: TrainedModel, exported: ExportedModel, rows: Sequence[NliPair]) -> Comparison:
-    before, after = original.predictor.predict_rows(rows), exported.predict_rows(rows)
-    changed = sum(one["label"] != other["label"] for one, other in zip(before, after, strict=True))
-    scores = {}
+def _compare(original: Model, exported: Model, rows: Sequence[NliPair]) -> str:
+    both: list[Any] = [original.answer(rows), exported.answer(rows)]
+    changed = sum(map(operator.ne, both[0].given, both[1].given))
+    lines = [
+        f"On {len(rows):,} rows, {changed:,} labels differ from the original's, and a probability "
+        f"by at most {abs(both[0].probabilities - both[1].probabilities).max():.2g}."
+    ]
     if golds := [row.label for row in rows if row.label is not None]:
-        first, second = _scores(before, golds), _scores(after, golds)
-        scores = {name: (first[name], second[name]) for name in first}
-    return Comparison(len(rows), _largest_difference(before, after), changed, scores)
-
-
-def _scores(found: list[Prediction], golds: list[str]) -> dict[str, float]:
-    answers = Answers([row["label"] for row in found], [*found[0]["probabilities"]], _table(found))
-    scores = {"Accuracy": float(numpy.mean(list(map(is_right, answers.given, golds))))}
-    auc = ClassScores(answers, golds).values.get("auc")
-    return scores if auc is None else scores | {"AUC": auc}
-
-
-def _table(found: list[Prediction]) -> numpy.ndarray:
-    return numpy.array([list(row["probabilities"].values()) for row in found])
-
-
-def _largest_difference(first: list[Prediction], second: list[Prediction]) -> float:
-    return float(abs(_table(first) - _table(second)).max())
+        scores: dict[str, list[Any]] = {
+            "Accuracy": [numpy.mean(list(map(is_right, each.given, golds))) for each in both],
+            "AUC": [ClassScores(each, golds).values.get("auc") for each in both],
+        }
+        for name, (before, after) in scores.items():
+            if before is not None:
+                lines.append(
+                    f"{name}: {100 * before:.1f} before, {100 * after:.1f} after, a change of "
+                    f"{100 * (after - before):+.1f} points."
+                )
+    return "\n".join(lines)
 
 
 def _features(found: list[Prediction]) -> list[float]:
@@ -136,34 +113,31 @@ def _words(found: Prediction) -> dict[str, list[str]]:
     return {side: [each["word"] for each in text] for side, text in found["coverage"].items()}
 
 
-# What `runtime` imports, beside `tokenizers` for a cross-encoder.
-_REQUIRED = ("more-itertools", "numpy", "onnxruntime", "webencodings")
+# What the core imports, beside `tokenizers` for a cross-encoder.
+_REQUIRED = "jinja2 more-itertools numpy onnxruntime regex rich sentencex tqdm webencodings".split()
 # In bytes. A graph's file holds 2 GB, and weights shrink to about a quarter.
 _FITS_ONE_FILE_QUANTIZED = 6_000_000_000
 _SCHEMA_OPTIONS = ("encoding", "group_columns", "label_map", "numeric_labels", "split")
 
 
-def export(
-    original: TrainedModel, folder: Path, int8: bool = False, rows: Sequence[NliPair] = ()
-) -> Comparison:
-    """It ends with a comparison on `rows`, or else on generated ones."""
+def export(original: Model, folder: Path, int8: bool = False, rows: Sequence[Any] = ()) -> str:
+    """Returns a comparison with the original on `rows`, or else on generated ones."""
     graph, reader = Graph(original.model), original.predictor._dataset_reader
+    backend = cast(TorchBackend, original.backend)
     if type(reader) is not NliReader:
         raise refusal(f"its reader is a {type(reader).__name__}", "the reader coverage_nli")
     with _whole_folder(folder) as place:
-        settings = _write_parts(graph, reader, place)
-        samples = sample_rows(graph.model, reader._limit.tokens)
+        settings, samples = _write_parts(graph, reader, place), _sample_rows(backend)
         inputs = Inputs(place, _finish(place, settings))
         beside_graph = set(place.iterdir())
         graph.write(next(inputs(samples[:3], graph.input_names, 0)).arrays, place / GRAPH)
         _finish(place, settings)
-        check_same(original, ExportedModel(place), samples)
+        _check_same(backend, OnnxBackend(place), samples)
         if int8:
-            _quantize(
-                place, set(place.iterdir()) - beside_graph, isinstance(graph.model, CrossEncoder)
-            )
+            graph_files = set(place.iterdir()) - beside_graph
+            _quantize(place, graph_files, isinstance(graph.model, CrossEncoder))
             _finish(place, settings | {"int8": True})
-        return compare(original, ExportedModel(place), rows or samples)
+        return _compare(original, Model(OnnxBackend(place), str(folder)), rows or samples)
 
 
 def check_folder(folder: Path) -> None:
@@ -195,16 +169,16 @@ def _whole_folder(folder: Path) -> Iterator[Path]:
 
 def _write_parts(graph: Graph, reader: NliReader, place: Path) -> Settings:
     """All but the graph."""
-    fields, schema, scorer = reader._text_fields, reader.schema, graph.model.scorer
-    code, possible = str(fields.splitter.language), "the default tokenizer in a spaced script"
-    if fields.tokenizer is not None:
-        raise refusal(f"its reader has a {type(fields.tokenizer).__name__}", possible)
-    if not fields.splitter.has_rules:
+    texts, schema, scorer = reader.text_fields, reader.schema, graph.model.scorer
+    code, possible = str(texts.splitter.language), "the default tokenizer in a spaced script"
+    if texts.tokenizer is not None:
+        raise refusal(f"its reader has a {type(texts.tokenizer).__name__}", possible)
+    if not texts.splitter.has_rules:
         raise refusal(f"its language is {code!r}", possible)
     (place / WORD_RULES).write_text(json.dumps(rules_of(code, spacy_tokenizer(code))))
 
     options = {name: getattr(schema, name) for name in _SCHEMA_OPTIONS}
-    options |= {"columns": schema.own_names, "max_tokens": reader._limit.tokens}
+    options |= {"columns": schema.own_names, "max_tokens": reader.limit.tokens}
     options |= schema.trained_with or {}
     settings: Settings = {
         "format_version": FORMAT_VERSION,
@@ -217,8 +191,8 @@ def _write_parts(graph: Graph, reader: NliReader, place: Path) -> Settings:
         "int8": False,
         "reader": options,
         "question_first": reader.question_first,
-        "any_script": not fields.splitter.is_assumed,
-        "hypothesis_only": reader._hypothesis_only,
+        "any_script": not texts.splitter.is_assumed,
+        "hypothesis_only": reader.hypothesis_only,
     }
     if (embedder := graph.embedder) is not None:
         settings["vectors"] = {
@@ -230,7 +204,9 @@ def _write_parts(graph: Graph, reader: NliReader, place: Path) -> Settings:
                 numpy.save(place / VECTORS.format(part), array)
     required = list(_REQUIRED)
     if isinstance(graph.model, CrossEncoder):
-        settings["pieces"] = _write_tokenizer(graph.model._pieces, place)
+        pieces = graph.model.pieces
+        pieces.tokenizer.save(str(place / TOKENIZER), pretty=False)
+        settings["pieces"] = {each.name: getattr(pieces, each.name) for each in fields(pieces)[1:]}
         required.append("tokenizers")
     lines = (f"{name}~={_series(version(name))}\n" for name in required)
     (place / "requirements.txt").write_text("".join(lines))
@@ -240,17 +216,6 @@ def _write_parts(graph: Graph, reader: NliReader, place: Path) -> Settings:
 def _series(checked: str) -> str:
     """For `~=`: the later versions that promise to be compatible with the one that was checked."""
     return ".".join(checked.split(".")[: 3 if checked.startswith("0.") else 2])
-
-
-def _write_tokenizer(pieces: Any, place: Path) -> Settings:
-    tokenizer = pieces.tokenizer
-    tokenizer.backend_tokenizer.save(str(place / TOKENIZER), pretty=False)
-    return {
-        **{name: getattr(pieces, name) for name in ("limit", "truncate", "with_offsets")},
-        "truncation_side": tokenizer.truncation_side,
-        "padding_id": pieces.padding,
-        "unknown_id": tokenizer.unk_token_id,
-    }
 
 
 def _finish(place: Path, settings: Settings) -> Settings:

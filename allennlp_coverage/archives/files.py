@@ -122,8 +122,8 @@ _ARCHIVED = ("config.json", "meta.json", "*.th", "model.tar.gz", "vocabulary/*")
 def refuse_export(name: str) -> None:
     if is_export(name):
         raise InputError(
-            f"{name} is an exported model, which only `allennlp-coverage predict` and Python's "
-            "`load` run. Name its original."
+            f"{name} is an exported model, which only Python's `load` and `allennlp-coverage` "
+            "can run, to predict, evaluate or check. Name its original."
         )
 
 

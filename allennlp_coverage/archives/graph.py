@@ -14,12 +14,12 @@ from allennlp.modules.seq2seq_encoders import LstmSeq2SeqEncoder
 
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.features import Coverage, Text, kinds
-from allennlp_coverage.models.cross_encoder import CrossEncoder
+from allennlp_coverage.models.cross_encoder import CrossEncoder, SlowPieces
 from allennlp_coverage.models.esim import CoverageESIM
 from allennlp_coverage.modules.coverage_encoder import CoverageEncoder
-from allennlp_coverage.modules.fast_lstm import FastLstm
+from allennlp_coverage.modules.fast_lstm import FastLstm, as_fast_lstm
 from allennlp_coverage.modules.open_vocabulary import OpenVocabularyEmbedder
-from allennlp_coverage.text.pieces import PIECE_KEYS, SIDES
+from allennlp_coverage.text.pieces import SIDES
 from allennlp_coverage.text.spelling import PADDING_ID
 
 # The first with a scatter that adds.
@@ -40,12 +40,13 @@ class Graph(torch.nn.Module):
         self.model: Any = model
         _word_vectors(model._text_field_embedder)  # It refuses any other embedder.
         if isinstance(model, CoverageESIM):
-            for encoder in (model._encoder, model._inference_encoder):
-                _make_traceable(
-                    encoder.encoder if isinstance(encoder, CoverageEncoder) else encoder
-                )
-        elif not model._pieces.tokenizer.is_fast:
-            raise refusal(f"it has a {type(model._pieces.tokenizer).__name__}", "fast tokenizers")
+            for name in ("_encoder", "_inference_encoder"):
+                if isinstance(encoder := getattr(model, name), CoverageEncoder):
+                    encoder.encoder = _traceable(encoder.encoder)
+                else:
+                    setattr(model, name, _traceable(encoder))
+        elif isinstance(model.pieces, SlowPieces):
+            raise refusal(f"it has a {type(model.pieces.tokenizer).__name__}", "fast tokenizers")
         elif model.least_likeness:
             raise refusal(f"a {type(model.classifier).__name__} cannot take padded rows")
         self.eval()
@@ -64,10 +65,11 @@ class Graph(torch.nn.Module):
         of_side = ["spellings", "vectors" if self.embedder else "pieces"]
         names = []
         if isinstance(self.model, CrossEncoder):
-            pieces = self.model._pieces
-            names = [key for key in PIECE_KEYS if key in pieces.tokenizer("a", "b")]
-            names += ["piece_places"] * pieces.with_offsets
-            of_side = [*of_side, *["spans"] * pieces.with_offsets] if self.coverage else []
+            names = list(self.model.piece_keys)
+            if self.model.pieces.with_offsets:
+                names, of_side = [*names, "piece_places"], [*of_side, "spans"]
+            if self.coverage is None:
+                return names
         return [*names, *(f"{side}_{kind}" for side in SIDES for kind in of_side)]
 
     @property
@@ -130,7 +132,7 @@ class Graph(torch.nn.Module):
 
 
 def refusal(cause: str, possible: str = "") -> InputError:
-    limit = f" Export is for {possible}." * bool(possible)
+    limit = f" Export is for {possible}." if possible else ""
     return InputError(f"The model cannot be exported: {cause}.{limit}")
 
 
@@ -164,7 +166,7 @@ def _word_vectors(embedder: Optional[torch.nn.Module]) -> Optional[OpenVocabular
     return parts[0] if parts else None
 
 
-def _make_traceable(encoder: Any) -> None:
+def _traceable(encoder: Any) -> FastLstm:
     if type(encoder) not in (FastLstm, LstmSeq2SeqEncoder) or encoder.stateful:
         raise refusal(f"it has the encoder {type(encoder).__name__}", "LSTMs that keep no state")
-    encoder.__class__ = FastLstm
+    return as_fast_lstm(encoder)

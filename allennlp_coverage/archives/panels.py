@@ -5,6 +5,7 @@ from typing import Optional, cast
 import numpy
 import torch
 
+from allennlp_coverage.common.predictions import CoveredWord, Prediction, answer_of
 from allennlp_coverage.data.readers import Row, metadata_of
 from allennlp_coverage.explain.view import NOT_SHOWN, NOT_USED, USED, Panel, Side, Word
 from allennlp_coverage.features import Coverage, Text
@@ -12,7 +13,6 @@ from allennlp_coverage.features.matching import best_match
 from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.models.parts import with_described_coverage
 from allennlp_coverage.predictors.rows import RowPredictor
-from allennlp_coverage.runtime.predictions import CoveredWord, Prediction
 
 
 def shown_links(similarity: torch.Tensor) -> list[int]:
@@ -83,10 +83,6 @@ def make_panel(model_name: str, predictor: RowPredictor, row: Row) -> Panel:
         ]
     sides = Side(names[0], premise), Side(names[1], hypothesis)
     return Panel(model_name, answer_of(prediction), *_chances(prediction), *sides, matrix, note)
-
-
-def answer_of(prediction: Prediction) -> str:
-    return prediction["label"] if "label" in prediction else prediction["best_span_str"]
 
 
 def _chances(prediction: Prediction) -> tuple[Optional[float], dict[str, float]]:

@@ -15,9 +15,8 @@ from allennlp.models.archival import Archive, load_archive
 
 from allennlp_coverage.archives.files import input_files, refuse_export
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.common.files import check_device
 from allennlp_coverage.common.installation import is_export
-from allennlp_coverage.configs import PACKED, Config
+from allennlp_coverage.configs import PACKED, Config, check_device
 from allennlp_coverage.fingerprints import local_files
 from allennlp_coverage.models.cross_encoder import UNTRAINED
 from allennlp_coverage.modules.checkpoint import HOW_TO_NAME, Checkpoint

@@ -9,17 +9,20 @@ from more_itertools import chunked
 from tqdm import tqdm
 
 from allennlp_coverage.checking.documents import MAX_CHARACTERS, Document
-from allennlp_coverage.checking.evidence import DEFAULT_EVIDENCE, SourceIndex
+from allennlp_coverage.checking.evidence import SourceIndex
 from allennlp_coverage.common.errors import InputError, excerpt
-from allennlp_coverage.models.cross_encoder import CrossEncoder
-from allennlp_coverage.models.pair_classifier import PairClassifier
-from allennlp_coverage.predictors.rows import RowPredictor
+from allennlp_coverage.common.predictions import (
+    DEFAULT_EVIDENCE,
+    CheckedClaim,
+    CheckedText,
+    Evidence,
+    Prediction,
+)
+from allennlp_coverage.rows.backend import Backend
 from allennlp_coverage.rows.labels import ENTAILMENT, label_key
 from allennlp_coverage.rows.pairs import NliPair
-from allennlp_coverage.runtime.predictions import CheckedClaim, CheckedText, Evidence, Prediction
 from allennlp_coverage.tables.values import sentence
 from allennlp_coverage.text.sentences import Span, num_words, parts
-from allennlp_coverage.text.words import UnspacedText
 
 ALL = "all"
 
@@ -46,14 +49,13 @@ class Checker:
 
     def __init__(
         self,
-        predictor: RowPredictor,
+        backend: Backend,
         evidence: Union[int, str] = DEFAULT_EVIDENCE,
         language: str = "en",
     ) -> None:
         if evidence != ALL and (type(evidence) is not int or evidence < 1):
             raise InputError(f"evidence must be a number from 1, or 'all', not {evidence!r}.")
-        self._predictor, self._model = predictor, predictor._model
-        labels = self._model.scorer.labels if isinstance(self._model, PairClassifier) else []
+        self._backend, labels = backend, list(backend.labels)
         if not (found := [each for each in labels if label_key(each) in _SUPPORTING]):
             raise InputError(
                 f"To check a text, a model needs one of the labels {', '.join(_SUPPORTING)}. This "
@@ -67,7 +69,7 @@ class Checker:
         """Pairs of several documents share a batch. A claim that is too long is refused first."""
         for document in documents:
             for claim in document.claims:
-                if not self._fits(_pair(document, [], claim)):
+                if not self._backend.fits(_pair(document, [], claim)):
                     raise _too_long(document, claim)
         claims: list[list[CheckedClaim]] = [[] for _ in documents]
         for (number, index), group in groupby(self._read(documents), lambda each: each[0].numbers):
@@ -93,7 +95,7 @@ class Checker:
     def _read(self, documents: Sequence[Document]) -> Iterator[tuple[_Reading, Prediction]]:
         with _progress(sum(len(each.claims) for each in documents)) as bar:
             for batch in chunked(self._readings(documents), _BATCH_SIZE):
-                found = self._predictor.predict_rows([each.row for each in batch])
+                found = self._backend.predict([each.row for each in batch])
                 bar.update(min(sum(each.share for each in batch), bar.total - bar.n))
                 yield from zip(batch, found, strict=True)
 
@@ -112,21 +114,12 @@ class Checker:
     def _fitting(self, document: Document, spans: list[Span], claim: Span) -> list[list[Span]]:
         """The best of the spans that the model can read together, or else windows of the first."""
         for count in range(len(spans), 0, -1):
-            if self._fits(_pair(document, chosen := _in_order(spans[:count]), claim)):
+            if self._backend.fits(_pair(document, chosen := _in_order(spans[:count]), claim)):
                 return [chosen]
         if (most := num_words(spans[0].of(document.source)) // 2) < _FEWEST_WORDS:
             raise _too_long(document, claim)
         windows = parts(document.source, spans[0], most)
         return [each for window in windows for each in self._fitting(document, [window], claim)]
-
-    def _fits(self, row: NliPair) -> bool:
-        try:
-            self._predictor.row_to_instance(row)
-        except UnspacedText:
-            raise
-        except InputError:
-            return False
-        return not isinstance(self._model, CrossEncoder) or self._model.fits(*row[:2])
 
     def _index(self, source: str) -> SourceIndex:
         """A table's rows may share their sources, in any order."""

@@ -7,8 +7,9 @@ from allennlp_coverage.common.errors import InputError, excerpt
 from allennlp_coverage.rows.labels import label_key
 from allennlp_coverage.tables.columns import Columns
 from allennlp_coverage.tables.files import DEFAULT_ENCODING, read_lines
+from allennlp_coverage.tables.given_rows import Data, mappings_of, paths_of
 from allennlp_coverage.tables.layouts import read_records
-from allennlp_coverage.tables.records import Record
+from allennlp_coverage.tables.records import Record, json_record
 from allennlp_coverage.tables.values import exact_text, identifier, plain
 from allennlp_coverage.text.sentences import WORD, Span, sentences
 
@@ -60,10 +61,19 @@ class DocumentReader:
         values = {"source": self._read_text(source), "text": self._read_text(text)}
         return self.parse(Record(text, values), source)
 
-    def read_table(self, path: str) -> list[Document]:
-        if not (found := list(map(self.parse, read_records(path, self.columns, self._encoding)))):
-            raise InputError(f"{path}: there are no rows.")
-        return found
+    def read(self, rows: Data) -> list[Document]:
+        """Of tables, or of the rows that a program holds."""
+        if (paths := paths_of(rows)) is None:
+            numbered = enumerate(mappings_of(rows), start=1)
+            return [self.parse(json_record(row, self.columns, f"row {n}")) for n, row in numbered]
+        documents = []
+        for path in paths:
+            if not (
+                found := list(map(self.parse, read_records(path, self.columns, self._encoding)))
+            ):
+                raise InputError(f"{path}: there are no rows.")
+            documents += found
+        return documents
 
     def parse(self, record: Record, source_name: Optional[str] = None) -> Document:
         """The text may be a list of claims. As in QAGS, each may come with its `responses`."""

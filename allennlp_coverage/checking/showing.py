@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Optional
 
-from sklearn.metrics import balanced_accuracy_score, roc_auc_score
+import numpy
 
 from allennlp_coverage.checking.documents import Document
 from allennlp_coverage.checking.evidence import spelled
+from allennlp_coverage.common.predictions import CheckedClaim, CheckedText
 from allennlp_coverage.explain.explanation import Explanation
 from allennlp_coverage.explain.view import Claim, Example, View, Word
-from allennlp_coverage.runtime.predictions import CheckedClaim, CheckedText
+from allennlp_coverage.scoring.pairs import auc
 from allennlp_coverage.text.sentences import WORD
 
 # With less support, a claim counts as weak.
@@ -32,9 +33,11 @@ def agreement(documents: Sequence[Document], checked: Sequence[CheckedText]) -> 
     golds, supports = [gold for gold, _ in pairs], [support for _, support in pairs]
     scores: dict[str, float] = {"count": len(golds), "count_supported": sum(golds)}
     if len(set(golds)) == 2:
-        answers = [support >= SUPPORTED for support in supports]
-        scores["auc"] = float(roc_auc_score(golds, supports))
-        scores["balanced_accuracy"] = float(balanced_accuracy_score(golds, answers))
+        positive, passed = numpy.array(golds), numpy.array(supports) >= SUPPORTED
+        scores["auc"] = auc(positive, numpy.array(supports))
+        scores["balanced_accuracy"] = (
+            float(passed[positive].mean() + (~passed[~positive]).mean()) / 2
+        )
     return scores
 
 
@@ -71,8 +74,10 @@ def explanation(
         name = document.where + (f", id {found['id']}" if "id" in found else "")
         title = f"{name}: support {found['support']:.2f}"
         examples.append(Example(title, _GOLDS[document.gold], [], False, claims))
-    shown = f" Texts shown: {len(examples):,} of {len(documents):,}." * (len(documents) > limit)
-    return Explanation(View(summary(documents, checked) + shown, examples, _LEGEND))
+    text = summary(documents, checked)
+    if len(documents) > limit:
+        text += f" Texts shown: {len(examples):,} of {len(documents):,}."
+    return Explanation(View(text, examples, _LEGEND))
 
 
 def _claim(found: CheckedClaim, gold: Optional[bool]) -> Claim:
@@ -80,7 +85,7 @@ def _claim(found: CheckedClaim, gold: Optional[bool]) -> Claim:
     return Claim(
         list(_marked(found["text"], uncovered.__contains__, 0.0)),
         f"support {found['support']:.2f}, {found['label']}"
-        + f"; gold: {_GOLDS[gold]}" * (gold is not None),
+        + ("" if gold is None else f"; gold: {_GOLDS[gold]}"),
         found["support"] < SUPPORTED,
         [
             list(_marked(each["text"], lambda word: spelled(word) in own, 1.0))

@@ -6,7 +6,7 @@ import sys
 import tarfile
 import zipfile
 import zlib
-from argparse import ArgumentParser, Namespace, _SubParsersAction
+from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
@@ -14,9 +14,7 @@ from typing import IO, Optional, cast
 
 import pooch
 import requests
-from allennlp.commands import Subcommand
 from allennlp.common.file_utils import cached_path
-from overrides import override
 
 from allennlp_coverage import __version__
 from allennlp_coverage.commands.sources import SOURCES, Source
@@ -27,17 +25,13 @@ from allennlp_coverage.common.notices import warn
 _DAMAGED = (ValueError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error)
 
 
-class DownloadError(Exception):
-    """Its message says what failed and what to do."""
-
-
 def fetch(source: Source, folder: Path) -> list[Path]:
     """The source's files. Those that exist are left as they are."""
     if not source.files:
         try:
             return [Path(cached_path(source.url))]
         except Exception as error:  # Its two versions share no kind of error.
-            raise DownloadError(f"{source.url}: {error}") from None
+            raise InputError(f"{source.url}: {error}") from None
 
     targets = [folder / name for name in source.files]
     if missing := [target for target in targets if not target.exists()]:
@@ -54,11 +48,11 @@ def fetch(source: Source, folder: Path) -> list[Path]:
                 _extract(download, target)
         except _DAMAGED as error:
             if supplied:
-                raise DownloadError(f"{download}: {error}. Delete it and try again.") from None
+                raise InputError(f"{download}: {error}. Delete it and try again.") from None
             download.unlink(missing_ok=True)
-            raise DownloadError(f"{source.url}: {error}") from None
+            raise InputError(f"{source.url}: {error}") from None
         except OSError as error:
-            raise DownloadError(
+            raise InputError(
                 f"{source.url}: {error}. If you can get the file another way, save it as "
                 f"{download} and try again."
             ) from None
@@ -115,26 +109,7 @@ def _only(name: str, paths: list[str]) -> str:
     return found[0]
 
 
-@Subcommand.register("download")
-class DownloadCommand(Subcommand):
-    requires_plugins = False
-
-    @override(check_signature=False)
-    def add_subparser(self, parser: "_SubParsersAction[ArgumentParser]") -> ArgumentParser:
-        about = "Fetch the data and vectors that the paper's configs need. Existing files are kept."
-        own = parser.add_parser(self.name, help=about, description=about)
-        own.add_argument(
-            "names", nargs="*", type=str.lower, help=f"of {', '.join(SOURCES)}; by default all"
-        )
-        own.add_argument("--folder", type=Path, default=Path("data"), help="where the files go")
-        own.add_argument("--list", action="store_true", help="show the addresses and fetch nothing")
-        own.set_defaults(func=_download)
-        return own
-
-
-def _download(arguments: Namespace) -> None:
-    import pooch
-
+def download(arguments: Namespace) -> None:
     if unknown := [name for name in arguments.names if name not in SOURCES]:
         raise InputError(f"{unknown[0]!r} is none of {', '.join(SOURCES)}.")
     pooch.get_logger().setLevel(logging.WARNING)
@@ -147,7 +122,7 @@ def _download(arguments: Namespace) -> None:
             try:
                 for path in [] if arguments.list else fetch(source, arguments.folder):
                     print(f"  {path}")
-            except DownloadError as error:
+            except InputError as error:
                 print(f"error: {error}", file=sys.stderr)
                 failed.append(name)
     if failed:

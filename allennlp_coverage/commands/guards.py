@@ -23,7 +23,8 @@ from allennlp_coverage.archives.files import input_files
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.display import encodable, visible_lines
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.common.files import check_batch_size, check_device, check_outputs, whole_file
+from allennlp_coverage.common.files import check_batch_size, check_outputs, whole_file
+from allennlp_coverage.configs import check_device
 from allennlp_coverage.predictors.rows import RowPredictor
 from allennlp_coverage.tables.files import read_lines
 

@@ -1,32 +1,15 @@
 """The `init` subcommand."""
 
-from argparse import ArgumentParser, Namespace, _SubParsersAction
-from pathlib import Path
-
-from allennlp.commands import Subcommand
-from overrides import override
+from argparse import Namespace
 
 from allennlp_coverage.common.files import whole_file
-from allennlp_coverage.common.installation import PLUGIN, config_folder
+from allennlp_coverage.common.installation import PLUGIN, config_folder, missing_allennlp
 
 _SUFFIXES = (".jsonnet", ".libsonnet", ".tsv", ".jsonl", ".ipynb")
 _PLUGINS_FILE = ".allennlp_plugins"
 
 
-@Subcommand.register("init")
-class InitCommand(Subcommand):
-    requires_plugins = False
-
-    @override(check_signature=False)
-    def add_subparser(self, parser: "_SubParsersAction[ArgumentParser]") -> ArgumentParser:
-        about = "Write the configs and the demo data into a folder. Nothing is overwritten."
-        own = parser.add_parser(self.name, help=about, description=about)
-        own.add_argument("folder", type=Path, help="it is made if need be")
-        own.set_defaults(func=_init)
-        return own
-
-
-def _init(arguments: Namespace) -> None:
+def init(arguments: Namespace) -> None:
     folder, written = arguments.folder, 0
     for name, content in _starting_files().items():
         path = folder / name
@@ -42,6 +25,8 @@ def _init(arguments: Namespace) -> None:
             print(f"Kept your {path}, which differs from this release's.")
     print(f"Files written in {folder}: {written}. From there, try:")
     print("  allennlp train training_config/demo/esim.jsonnet -s runs/demo")
+    if advice := missing_allennlp():
+        print(advice)
 
 
 def _starting_files() -> dict[str, bytes]:

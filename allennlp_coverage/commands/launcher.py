@@ -1,4 +1,4 @@
-"""`allennlp-coverage`: AllenNLP's subcommands, with the plugin loaded and a quicker start."""
+"""`allennlp-coverage`. It imports AllenNLP only for a command that needs it."""
 
 import atexit
 import gc
@@ -6,23 +6,24 @@ import importlib
 import logging
 import os
 import sys
-from argparse import ArgumentParser, Namespace
+import traceback
+from argparse import Namespace
+from typing import Any
 
-from allennlp_coverage.commands.deferred_import import deferred_import, hidden
-from allennlp_coverage.commands.failures import describe
-from allennlp_coverage.commands.predict_exported import is_asked_for, predict_exported
-from allennlp_coverage.common.installation import PLUGIN, missing_allennlp
+from allennlp_coverage.commands.parser import COMMANDS, FOR_EXPORTS, make_parser
+from allennlp_coverage.common.display import visible_lines
+from allennlp_coverage.common.installation import PLUGIN, is_export, missing_allennlp
+
+_DEBUG = "Set ALLENNLP_DEBUG=1 for the traceback."
 
 
 def main() -> None:
-    is_exported = is_asked_for(sys.argv[1:])
-    if not is_exported and (advice := missing_allennlp()):
-        sys.exit(advice)
     try:
-        if is_exported:
-            predict_exported(sys.argv[1:])
+        if _needs_allennlp(sys.argv[1:]):
+            _run_with_allennlp()
         else:
-            _launch()
+            arguments = make_parser().parse_args()
+            arguments.func(arguments)
     except KeyboardInterrupt:
         print("Stopped.", file=sys.stderr)
         sys.exit(130)
@@ -32,32 +33,35 @@ def main() -> None:
         sys.exit(f"error: {describe(error)}")
 
 
-def _launch() -> None:
+def _needs_allennlp(words: list[str]) -> bool:
+    name, *rest = words or ["--help"]
+    if name in ("check", *FOR_EXPORTS) and any(map(is_export, rest)):
+        return False
+    if {"-h", "--help"}.intersection(rest):
+        return name not in COMMANDS and not (name in FOR_EXPORTS and missing_allennlp())
+    return name != "init" and not name.startswith("-")
+
+
+def _run_with_allennlp() -> None:
+    if advice := missing_allennlp():
+        sys.exit(advice)
     # Imports make millions of objects that live to the end, and no garbage. Frozen, they are
     # not searched by later collections, or by the one at exit.
     gc.disable()
-    # torchvision imports torch's compiler. transformers takes it if it is there, and AllenNLP
-    # wants it for image models alone.
-    with hidden("torchvision"):
-        importlib.import_module("transformers")
-    with deferred_import("torchvision.ops.boxes"):
-        parser, arguments = _import_and_parse()
+    arguments = _import_and_parse()
     gc.freeze()
     atexit.register(gc.freeze)
     gc.enable()
+    if not hasattr(arguments, "archive_file"):
+        return arguments.func(arguments)
+    from allennlp_coverage.archives.pretrained import as_archive
 
-    if hasattr(arguments, "archive_file"):  # `predict` and `evaluate`
-        from allennlp_coverage.archives.pretrained import as_archive
-
-        with as_archive(arguments.archive_file, arguments.overrides) as arguments.archive_file:
-            arguments.func(arguments)
-    elif hasattr(arguments, "func"):
+    # `predict` and `evaluate`, which know no pretrained model.
+    with as_archive(arguments.archive_file, arguments.overrides) as arguments.archive_file:
         arguments.func(arguments)
-    else:
-        parser.print_help()
 
 
-def _import_and_parse() -> tuple[ArgumentParser, Namespace]:
+def _import_and_parse() -> Namespace:
     importlib.import_module("allennlp.__main__")  # Sets up logging as `allennlp` does.
     from allennlp.commands import parse_args
     from allennlp.common import plugins
@@ -68,11 +72,41 @@ def _import_and_parse() -> tuple[ArgumentParser, Namespace]:
     plugins.DEFAULT_PLUGINS = (PLUGIN,)  # type: ignore[assignment]
     logging.disable(logging.INFO)  # A line for each plugin, and each stock part that we mend.
     importlib.import_module(PLUGIN)  # `diff` asks for no plugins, and needs one of its mends.
-    parser, arguments = parse_args(prog="allennlp-coverage")
+    _, arguments = parse_args(prog="allennlp-coverage")
     logging.disable(logging.NOTSET)
     if hasattr(arguments, "include_package"):
         # The processes of `distributed` start afresh, and import what this list names.
         arguments.include_package = [PLUGIN, *arguments.include_package]
         for package in arguments.include_package:
             import_module_and_submodules(package)
-    return parser, arguments
+    return arguments
+
+
+def describe(error: Exception) -> str:
+    """A message without the traceback. Errors are told apart by kind, never by wording."""
+    return visible_lines(_describe(error))
+
+
+def _describe(error: Exception) -> str:
+    # By name, since the error may be that AllenNLP cannot be imported.
+    kinds, text = {kind.__name__ for kind in type(error).__mro__}, str(error).strip()
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    if "SigTermReceived" in kinds:
+        return "Stopped by SIGTERM."
+    # These come from another process, with its traceback as their text.
+    if kinds & {"WorkerError", "ProcessRaisedException"}:
+        return f"{text.splitlines()[-1].strip()}\n{_DEBUG}"
+    if type(error) is RuntimeError and frames[-1].f_globals["__name__"] == "allennlp.common.params":
+        return f"The config or the overrides are not valid Jsonnet. {text}"
+    if isinstance(error, FileNotFoundError):
+        return f"{text}. Paths are relative to the working folder."
+    if isinstance(error, ModuleNotFoundError) and str(error.name).startswith("onnx"):
+        return f"An exported model needs {error.name}. In a clone: pip install '.[export]'"
+    where = ""
+    calls: list[Any] = [f.f_locals for f in frames if f.f_code.co_name == "pop_and_construct_arg"]
+    if calls:
+        key = calls[-1]["params"].history + calls[-1]["argument_name"]
+        where = f"In the config, under `{key}`: "
+    if kinds & {"InputError", "ConfigurationError", "OSError"}:
+        return where + text
+    return f"{where}{type(error).__name__}: {text}\n{_DEBUG}"

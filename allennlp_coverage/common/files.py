@@ -79,17 +79,4 @@ def check_outputs(outputs: Iterable[Union[str, Path]], inputs: Iterable[Union[Pa
 
 def check_batch_size(batch_size: Optional[int]) -> None:
     if batch_size is not None and batch_size < 1:
-        raise InputError(f"--batch-size must be at least 1, not {batch_size}.")
-
-
-def check_device(device: int, advice: str = "leave out --cuda-device") -> None:
-    import torch  # An exported model needs the other checks without it.
-    from allennlp.common import checks
-
-    try:
-        checks.check_for_gpu(device)
-    except checks.ConfigurationError:  # Its advice is for a trainer.
-        raise InputError(
-            f"There is no GPU number {device}; this machine has {torch.cuda.device_count()}. "
-            f"For the CPU, {advice}."
-        ) from None
+        raise InputError(f"The batch size must be at least 1, not {batch_size}.")

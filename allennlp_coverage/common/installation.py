@@ -15,13 +15,6 @@ def is_export(name: Union[str, "os.PathLike[str]"]) -> bool:
     return os.path.isfile(os.path.join(os.path.expanduser(name), EXPORT_FILE))
 
 
-def missing_onnx(*packages: str) -> Optional[str]:
-    """What to tell the user, if a package of the extra `export` is not installed."""
-    if missing := [name for name in packages if not find_spec(name)]:
-        return f"An exported model needs {missing[0]}. In a clone: pip install '.[export]'"
-    return None
-
-
 def config_folder() -> Path:
     """In a checkout it is a link to the top-level folder, which a wheel holds as a copy."""
     if not (folder := Path(__file__).resolve().with_name("training_config")).is_dir():

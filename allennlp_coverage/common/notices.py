@@ -1,4 +1,4 @@
-"""Warnings, which change no result, and AllenNLP's log kept off the screen."""
+"""Warnings, which change no result and which a command repeats at its end, and a quiet log."""
 
 import json
 import logging
@@ -6,29 +6,30 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
-from contextvars import ContextVar
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
-from unittest import mock
-
-import tqdm
 
 from allennlp_coverage.common.display import visible
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("allennlp_coverage")
 
 # Names the file that collects them, so that a loader's workers and a trainer's processes reach it.
 _VARIABLE = "ALLENNLP_COVERAGE_NOTICES"
-_muted = ContextVar("muted", default=False)
+
+
+class _Collector(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # On another machine, or on a full disk, the log has it still.
+        with suppress(KeyError, OSError), open(os.environ[_VARIABLE], "a") as file:
+            file.write(json.dumps(record.getMessage()) + "\n")
+
+
+if _VARIABLE in os.environ:
+    logger.addHandler(_Collector(logging.WARNING))
 
 
 def warn(text: str) -> None:
-    if _muted.get():
-        return
     logger.warning("%s", visible(text))
-    # On another machine, or on a full disk, the log has it still.
-    with suppress(KeyError, OSError), open(os.environ[_VARIABLE], "a") as file:
-        file.write(json.dumps(visible(text)) + "\n")
 
 
 def so_far() -> list[str]:
@@ -42,22 +43,24 @@ def so_far() -> list[str]:
 @contextmanager
 def muted() -> Iterator[None]:
     """For a first look at a file that will be read again."""
-    token = _muted.set(True)
+    was_muted, logger.disabled = logger.disabled, True
     try:
         yield
     finally:
-        _muted.reset(token)
+        logger.disabled = was_muted
 
 
 @contextmanager
 def collected() -> Iterator[None]:
     """Within the block, `so_far` gives the block's own warnings."""
-    outer = os.environ.get(_VARIABLE)
+    outer, handler = os.environ.get(_VARIABLE), _Collector(logging.WARNING)
     with tempfile.TemporaryDirectory() as folder:
         os.environ[_VARIABLE] = os.path.join(folder, "notices.jsonl")
+        logger.addHandler(handler)
         try:
             yield
         finally:
+            logger.removeHandler(handler)
             del os.environ[_VARIABLE]
             if outer is not None:
                 os.environ[_VARIABLE] = outer
@@ -75,24 +78,24 @@ def repeated() -> Iterator[None]:
 
 @contextmanager
 def quiet() -> Iterator[None]:
-    """Also undoes what training does to the process's logging. A run's own out.log is written."""
-    root, hook = logging.getLogger(), sys.excepthook
-    loggers = {each: (each.handlers, each.level) for each in (root, logging.getLogger("tqdm"))}
-    for each in loggers:
-        each.handlers = [logging.NullHandler()]
-    try:
-        with (
-            open(os.devnull, "w", encoding="utf-8") as nowhere,
-            redirect_stdout(nowhere),
-            redirect_stderr(nowhere),
-            # In a notebook AllenNLP's bars would be widgets, which no redirection hides.
-            mock.patch("allennlp.common.tqdm._tqdm", tqdm.tqdm),
-        ):
-            yield
-    finally:
-        sys.excepthook = hook
-        for each, (handlers, level) in loggers.items():
-            for added in each.handlers:
-                added.close()
-            each.handlers = handlers
-            each.setLevel(level)
+    """Keeps AllenNLP off the screen, and undoes what its training does to the process's logging."""
+    with ExitStack() as stack:
+        stack.callback(setattr, sys, "excepthook", sys.excepthook)
+        for each in (logging.getLogger(), logging.getLogger("tqdm")):
+            stack.callback(_restore, each, each.handlers, each.level)
+            each.handlers = [logging.NullHandler()]
+        nowhere = stack.enter_context(open(os.devnull, "w", encoding="utf-8"))
+        stack.enter_context(redirect_stdout(nowhere))
+        stack.enter_context(redirect_stderr(nowhere))
+        # In a notebook AllenNLP's bars would be widgets, which no redirection hides.
+        if bars := sys.modules.get("allennlp.common.tqdm"):
+            stack.callback(setattr, bars, "_tqdm", bars._tqdm)
+            vars(bars)["_tqdm"] = sys.modules["tqdm"].tqdm
+        yield
+
+
+def _restore(log: logging.Logger, handlers: list[logging.Handler], level: int) -> None:
+    for added in log.handlers:
+        added.close()
+    log.handlers = handlers
+    log.setLevel(level)

@@ -23,15 +23,13 @@ from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.data.fields import NliLabelField, PairField
 from allennlp_coverage.data.mqan_wording import WordIdsField
 from allennlp_coverage.data.words_field import WordsField
+from allennlp_coverage.text import batching
 
 MAX_BATCH_TOKENS = 32_000
-# Attention compares each word of one text with each of the other. The bound on such pairs is this
-# many times that on tokens: by default, one row of two texts of 2,000.
-_PAIRS_PER_TOKEN = 125
 # A config that asks for many rows gets them, as long as they are of an ordinary length.
 _TOKENS_PER_ROW = 500
 # Two texts of this length stay within that.
-_NEVER_CUT = math.isqrt(_TOKENS_PER_ROW * _PAIRS_PER_TOKEN)
+_NEVER_CUT = math.isqrt(_TOKENS_PER_ROW * batching.PAIRS_PER_TOKEN)
 
 _LENGTH_NOISE = 0.1
 
@@ -81,7 +79,8 @@ class CuttingSampler(BatchSampler):
             batches = self.sampler.get_batch_indices(instances)
         else:
             order = list(range(len(instances)))
-            random.shuffle(order if self.shuffle else [])
+            if self.shuffle:
+                random.shuffle(order)
             batches = chunked(order, self.batch_size)
         if self._long[0] is not instances:
             long = (n for n, row in enumerate(instances) if _sizes(row)[0] > _NEVER_CUT)
@@ -104,26 +103,15 @@ class CuttingSampler(BatchSampler):
         return count
 
 
-def by_length(instances: Sequence[Instance]) -> list[int]:
-    return sorted(range(len(instances)), key=lambda index: _sizes(instances[index]))
-
-
 def cut(
     instances: Sequence[Instance], order: Iterable[int], rows: int, tokens: int
 ) -> Iterator[list[int]]:
     """`order` in runs of at most `rows` rows and `tokens` padded tokens, or else of one row."""
-    batch: list[int] = []
-    longest = other = 0
-    for index in order:
-        first, second = _sizes(instances[index])
-        longest, other = max(longest, first), max(other, second)
-        padded = (len(batch) + 1) * longest * max(1, other / _PAIRS_PER_TOKEN)
-        if batch and (len(batch) == rows or padded > tokens):
-            yield batch
-            batch, longest, other = [], first, second
-        batch.append(index)
-    if batch:
-        yield batch
+    return batching.batches(((index, _sizes(instances[index])) for index in order), tokens, rows)
+
+
+def by_length(instances: Sequence[Instance]) -> list[int]:
+    return sorted(range(len(instances)), key=lambda index: _sizes(instances[index]))
 
 
 def _sizes(instance: Instance) -> tuple[int, int]:

@@ -37,7 +37,7 @@ class MqanReader(RowReader):
         raise NotImplementedError
 
     def field_of(self, words: list[str]) -> TextField:
-        return self._text_fields.of_words(list(words))
+        return self.text_fields.of_words(list(words))
 
     @override
     def _read(self, file_path: DatasetReaderInput) -> Iterator[Instance]:
@@ -92,7 +92,7 @@ class MqanNliReader(NliReader, MqanReader):
             words = [START, "neutral"] if answer == NON_ENTAILMENT else [START, answer, END]
         context = PREMISE.fill(metadata["premise_tokens"])
         question = HYPOTHESIS.fill(metadata["hypothesis_tokens"])
-        return mqan_instance(self._text_fields, context, question, words, metadata, LABELS)
+        return mqan_instance(self.text_fields, context, question, words, metadata, LABELS)
 
 
 @DatasetReader.register("coverage_mqan_qa")
@@ -130,8 +130,8 @@ class MqanQaReader(QaReader, MqanReader):
         if answer == "":  # The model's own answer may have no word.
             words = [START, END]
         elif answer is not None:
-            field = self._text_fields.of_text(answer, self._question_limit, f"{where}: the answer")
+            field = self.text_fields.of_text(answer, self._question_limit, f"{where}: the answer")
             words, _ = PLAIN.fill(words_of(field))
         context = PLAIN.fill(metadata["passage_tokens"])
         question = PLAIN.fill(metadata["question_tokens"])
-        return mqan_instance(self._text_fields, context, question, words, metadata)
+        return mqan_instance(self.text_fields, context, question, words, metadata)

@@ -2,12 +2,9 @@
 
 import copy
 import heapq
-import os
 import random
 from bisect import bisect_left, bisect_right
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from operator import itemgetter
 from typing import Any, NamedTuple, Optional, Union, cast
@@ -16,47 +13,21 @@ from allennlp.common import JsonDict
 from allennlp.data import DatasetReader, Field, Instance, TokenIndexer, Tokenizer
 from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
 from allennlp.data.fields import IndexField, MetadataField, TextField
-from more_itertools import always_iterable, consume, side_effect
+from more_itertools import consume, side_effect
 from overrides import override
 
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.common.files import is_stream
 from allennlp_coverage.data.fields import NliLabelField, PairField, TextFields, words_of
 from allennlp_coverage.data.reordering import with_reordered
 from allennlp_coverage.rows.labels import is_inference
 from allennlp_coverage.rows.pairs import GROUP_COLUMNS, NliPair, NliSchema
 from allennlp_coverage.rows.questions import QaQuestion, QaSchema
-from allennlp_coverage.rows.schema import Options, mentioning
+from allennlp_coverage.rows.source import Part, Row, Source
 from allennlp_coverage.rows.splits import row_key
 from allennlp_coverage.tables.files import DEFAULT_ENCODING
-from allennlp_coverage.tables.records import METRICS, SHARED, Record, RowAccount
+from allennlp_coverage.tables.records import Record
 from allennlp_coverage.text.words import Limit, token_offsets
-
-Row = Union[NliPair, QaQuestion]
-
-
-@dataclass
-class Part:
-    """A data path with what it is read for. A loader hands it to its reader as it is."""
-
-    paths: DatasetReaderInput
-    purpose: Optional[str]
-    # By `row_key`: the rows to leave out, and where to note those that are read.
-    without: Collection[bytes] = frozenset()
-    seen: Optional[set[bytes]] = None
-
-    def __str__(self) -> str:
-        return str(self.paths)
-
-    @property
-    def is_stream(self) -> bool:
-        """A pipe can be read only once."""
-        names = map(str, always_iterable(self.paths))
-        return any(is_stream(name) and not os.path.isdir(name) for name in names)
-
-
-Source = Union[DatasetReaderInput, Part]
 
 
 class RowReader(DatasetReader):
@@ -66,11 +37,8 @@ class RowReader(DatasetReader):
     Rows are sharded among workers and processes before they are tokenised.
     """
 
-    # An archive's reader has the next three. The first is what a bare path is read for.
+    # What a bare path is read for. An archive's reader takes it for a test.
     purpose: Optional[str] = None
-    # The options for the model's own files, or None for another file.
-    own_options: Callable[[str], Optional[Options]] = staticmethod(lambda path: None)
-    config_key = "validation_dataset_reader"
 
     def __init__(
         self,
@@ -89,10 +57,13 @@ class RowReader(DatasetReader):
         )
         if sample is not None and sample < 1:
             raise InputError(f"sample must be at least 1, not {sample}.")
-        self.schema, self._text_fields = schema, text_fields
+        self.source, self.text_fields = Source(schema), text_fields
         self._sample, self._sample_seed = sample, sample_seed
-        # Of the last source that this process has read to its end.
-        self._counted: tuple[str, Counter[str]] = "", Counter()
+        self._last: Optional[Part] = None
+
+    @property
+    def schema(self) -> Any:
+        return self.source.schema
 
     def row_to_instance(self, row: Row) -> Instance:
         """`row` is what `schema.parse` returns."""
@@ -101,37 +72,31 @@ class RowReader(DatasetReader):
     def for_prediction(self) -> "RowReader":
         """A copy that drops no row, and keeps what is gold in the metadata alone."""
         reader = copy.copy(self)
-        reader.max_instances, reader.schema = None, replace(self.schema, predicting=True)
+        reader.max_instances, reader.source = None, self.source.for_prediction()
         return reader
 
-    def with_options(self, **options: Any) -> "RowReader":
-        """A copy that reads every file with these options, whatever it was trained with."""
-        reader = copy.copy(self)
-        reader.schema = self.schema.with_options(**options)
-        reader.own_options = lambda path: (own := self.own_options(path)) and own | options
-        return reader
-
-    def read_rows(self, file_path: Source) -> Iterator[Row]:
+    def read_rows(self, file_path: Any) -> Iterator[Row]:
         """Every usable row, or the sample of them, not yet tokenised or sharded."""
         part = self._as_part(file_path)
-        rows = self._sampled(self._all_rows(part), part)
+        rows = self._sampled(self.source.read(part), part)
         if (seen := part.seen) is None:
             return rows
         return side_effect(lambda row: seen.add(row_key(row)), rows)
 
-    def left_out(self, file_path: Source) -> dict[str, int]:
+    def left_out(self, file_path: Any) -> dict[str, int]:
         """The metrics that count what a loader has not been given of its data."""
         part = self._as_part(file_path)
-        if self._counted[0] != _name(part) and not part.is_stream:  # Its workers have read it.
+        if part.left_out is None and not part.is_stream:  # Its workers have read it.
             with notices.muted():
-                consume(self._all_rows(part))
-        (name, counts), self._counted = self._counted, ("", Counter())
-        counts = counts if name == _name(part) else Counter()
-        total = sum(count for key, count in counts.items() if key.startswith("left_out_"))
-        return {"left_out": total, **counts}
+                consume(self.source.read(part))
+        return part.left_out or {}
 
-    def _as_part(self, source: Source) -> Part:
-        return source if isinstance(source, Part) else Part(source, self.purpose)
+    def _as_part(self, path: Any) -> Part:
+        if isinstance(path, Part):
+            return path
+        if self._last is None or self._last.paths != path:
+            self._last = Part(path, self.purpose)
+        return self._last
 
     def _sampled(self, rows: Iterator[Row], file_path: Part) -> Iterator[Row]:
         if self._sample is None or self.schema.predicting:
@@ -147,24 +112,6 @@ class RowReader(DatasetReader):
             )
         return (row for _, row in sorted(chosen))
 
-    def _all_rows(self, part: Part) -> Iterator[Row]:
-        given = part.paths
-        paths = [given] if isinstance(given, (str, os.PathLike)) else list(given)
-        if not paths or isinstance(given, dict):
-            raise InputError(f"Expected a file or a list of files, but found {given!r}.")
-        counts: Counter[str] = Counter()
-        for path in map(str, paths):
-            own, account = self.own_options(path), RowAccount(path)
-            schema = self.schema if own is None else self.schema.with_options(**own)
-            with mentioning(schema.trained_with, self.config_key):
-                for row in schema.read(path, part.purpose, account):
-                    if part.without and row_key(row) in part.without:
-                        counts[METRICS[SHARED]] += 1
-                    else:
-                        yield row
-            counts += account.metrics()
-        self._counted = _name(part), counts
-
     @override
     def _read(self, file_path: DatasetReaderInput) -> Iterator[Instance]:
         return map(self.row_to_instance, self.shard_iterable(self.read_rows(file_path)))
@@ -173,11 +120,7 @@ class RowReader(DatasetReader):
     def apply_token_indexers(self, instance: Instance) -> None:
         for field in instance.fields.values():
             if isinstance(field, TextField):
-                field.token_indexers = self._text_fields.indexers
-
-
-def _name(part: Part) -> str:
-    return f"{part}, for {part.purpose}, without {len(part.without)} rows"
+                field.token_indexers = self.text_fields.indexers
 
 
 def metadata_of(instance: Instance) -> JsonDict:
@@ -263,13 +206,13 @@ class NliReader(RowReader):
         text_fields = TextFields(tokenizer, token_indexers, language=language)
         super().__init__(schema, text_fields, max_instances, serialization_dir, sample, sample_seed)
         self._classes = schema.classes
-        self._limit = Limit(max_tokens)
+        self.limit = Limit(max_tokens)
         self._order_pairs = order_pairs
-        self._hypothesis_only, self._keep_texts = hypothesis_only, keep_texts
+        self.hypothesis_only, self._keep_texts = hypothesis_only, keep_texts
         self.question_first = question_first
 
     @override(check_signature=False)
-    def read_rows(self, file_path: Source) -> Iterator[NliPair]:
+    def read_rows(self, file_path: Any) -> Iterator[NliPair]:
         rows = cast(Iterator[NliPair], super().read_rows(file_path))
         if self.schema.predicting or not self._order_pairs:
             return rows
@@ -284,8 +227,8 @@ class NliReader(RowReader):
 
     @override(check_signature=False)
     def row_to_instance(self, row: NliPair) -> Instance:
-        of_text, limit = self._text_fields.of_text, self._limit
-        shown = row._replace(premise=".") if self._hypothesis_only else row
+        of_text, limit = self.text_fields.of_text, self.limit
+        shown = row._replace(premise=".") if self.hypothesis_only else row
         first, second = shown.texts(self.question_first)
         premise = of_text(first, limit, f"{row.where}: the premise")
         hypothesis = of_text(second, limit, f"{row.where}: the hypothesis")
@@ -379,7 +322,7 @@ class QaReader(RowReader):
     def row_to_instance(self, row: QaQuestion) -> Instance:
         passage = self._tokenize_passage(row)
         what = f"{row.where}: the question"
-        question = self._text_fields.of_text(row.question, self._question_limit, what)
+        question = self.text_fields.of_text(row.question, self._question_limit, what)
         metadata = {
             "id": row.id,
             "original_passage": passage.text,
@@ -401,7 +344,7 @@ class QaReader(RowReader):
         passage = self._last_passage
         if passage is None or passage.text != row.passage:
             what = f"{row.where}: the passage"
-            field = self._text_fields.of_text(row.passage, self._passage_limit, what)
+            field = self.text_fields.of_text(row.passage, self._passage_limit, what)
             words = words_of(field)
             passage = _Passage(row.passage, field, words, token_offsets(words, row.passage, what))
             self._last_passage = passage

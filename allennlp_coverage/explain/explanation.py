@@ -5,22 +5,20 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Union
+from typing import Any, Union
 
-from allennlp_models.rc.tools.squad import normalize_answer
 from more_itertools import chunked
 
-from allennlp_coverage.archives.panels import answer_of, make_panel
 from allennlp_coverage.common.display import templates
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.files import write_whole
-from allennlp_coverage.data.readers import Row
+from allennlp_coverage.common.predictions import answer_of
 from allennlp_coverage.explain import terminal
 from allennlp_coverage.explain.view import LEGEND, Example, View
-from allennlp_coverage.predictors.rows import RowPredictor
 from allennlp_coverage.rows.pairs import NliPair
-
-PAGE_SUFFIXES = (".html", ".htm")
+from allennlp_coverage.rows.source import Row
+from allennlp_coverage.scoring.metrics import answer_words
+from allennlp_coverage.text.batching import ROWS_AT_ONCE
 
 
 def render(view: View, whole_page: bool) -> str:
@@ -28,14 +26,14 @@ def render(view: View, whole_page: bool) -> str:
     environment.filters["shade"] = lambda share: round(10 * min(max(share, 0), 1))
     # A notebook may hold several explanations, whose links must not cross.
     prefix = "c" + hashlib.sha256(ascii(view).encode()).hexdigest()[:8]
-    template = environment.get_template("html" if whole_page else "explanation.html")
+    template = environment.get_template("page.html" if whole_page else "explanation.html")
     return template.render(view=view, legend=LEGEND, prefix=prefix)
 
 
 MAX_EXAMPLES = 1000
 
-# Each model's name and predictor.
-Models = Sequence[tuple[str, RowPredictor]]
+# Each model's name, and its backend, which can make a `panel` too.
+Models = Sequence[tuple[str, Any]]
 
 
 class Explanation:
@@ -61,7 +59,7 @@ class Explanation:
 def explain_rows(models: Models, rows: Iterable[Row], limit: int) -> Explanation:
     if not 1 <= limit <= MAX_EXAMPLES:
         raise InputError(f"The limit must be from 1 to {MAX_EXAMPLES:,}, not {limit}.")
-    if len({predictor.text_names for _, predictor in models}) > 1:
+    if len({bool(backend.labels) for _, backend in models}) > 1:
         raise InputError(
             "One model is for inference and the other answers questions. Compare two of one task."
         )
@@ -78,7 +76,7 @@ def explain_rows(models: Models, rows: Iterable[Row], limit: int) -> Explanation
         Example(
             f"Row {number}" + ("" if row.id is None else f", id {row.id}"),
             _gold(row),
-            [make_panel(*model, row) for model in models],
+            [backend.panel(name, row) for name, backend in models],
             disagree,
         )
         for number, row, disagree in islice(chosen, limit)
@@ -94,10 +92,10 @@ def _compared(models: Models, rows: Iterable[Row]) -> Iterator[tuple[Row, bool]]
     if len(models) == 1:
         yield from ((row, False) for row in rows)
         return
-    for batch in chunked(rows, 64):
-        predictions = (predictor.predict_rows(batch) for _, predictor in models)
+    for batch in chunked(rows, ROWS_AT_ONCE):
+        predictions = (backend.predict(batch) for _, backend in models)
         for row, *answers in zip(batch, *predictions, strict=True):
-            texts = {each.get("label") or normalize_answer(answer_of(each)) for each in answers}
+            texts = {each.get("label") or tuple(answer_words(answer_of(each))) for each in answers}
             yield row, len(texts) > 1
 
 

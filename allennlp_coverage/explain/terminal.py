@@ -31,10 +31,10 @@ def _lines(view: View, width: int) -> Iterator[Text]:
     for example in view.examples:
         yield Text()
         parts = [example.title, example.gold and f"gold: {example.gold}"]
-        parts.append("THE MODELS DISAGREE" * example.disagree)
+        parts.append("THE MODELS DISAGREE" if example.disagree else "")
         yield Text(visible("   ".join(filter(None, parts))), "bold")
         for number, claim in enumerate(example.claims, start=1):
-            weak = ("WEAK " * claim.is_weak, "bold red")
+            weak = ("WEAK " if claim.is_weak else "", "bold red")
             verdict = (f"  ({visible(claim.verdict)})", "dim")
             yield Text.assemble(f"{number}. ", weak, *map(_styled, claim.words), verdict)
             yield from (Text.assemble("   > ", *map(_styled, each)) for each in claim.evidence)
@@ -52,7 +52,7 @@ def _words(side: Side, is_hypothesis: bool) -> Text:
     line = Text(f"{side.name.capitalize()}:")
     for word in side.words:
         text, style = _styled(word, is_hypothesis)
-        line.append(" ").append(text, style + " bold underline" * word.in_answer)
+        line.append(" ").append(text, f"{style} bold underline" if word.in_answer else style)
     return line
 
 
@@ -79,7 +79,7 @@ def _matrix(panel: Panel, width: int) -> Iterator[Text]:
             line.align("right", _LABEL_WIDTH)
             for place in block:
                 share = panel.matrix[place][index]
-                cell = "*" * (word.covered_by == place) + str(round(100 * share))
+                cell = ("*" if word.covered_by == place else "") + str(round(100 * share))
                 line.append(cell.rjust(widths[place]), _shade(share))
             yield line
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, Optional, Union, cast
 
 import numpy
@@ -29,19 +30,18 @@ from allennlp_coverage.modules.coverage_sites import (
     input_embeddings,
     word_shares,
 )
-from allennlp_coverage.modules.fast_dropout import FastDropout
+from allennlp_coverage.modules.fast_dropout import use_fast_dropout
 from allennlp_coverage.modules.fast_transformer import classify
 from allennlp_coverage.modules.transformer_parts import (
     TRIAL_TEXT,
     align_constants,
     least_likeness,
     most_pieces,
-    padded,
     padding_id,
 )
 from allennlp_coverage.text.batching import passes
 from allennlp_coverage.text.pieces import PIECE_KEYS, SIDES, Pair, PairPieces, word_spans
-from allennlp_coverage.text.spelling import PADDING_ID, spelling_ids
+from allennlp_coverage.text.spelling import PADDING_ID, spelling, spelling_ids
 
 # In the folder that stands for a pretrained model's archive, in place of weights.
 UNTRAINED = "untrained"
@@ -50,6 +50,18 @@ UNTRAINED = "untrained"
 _PASS_PIECES = 4096
 # On a CPU, padding costs more than a further pass does. Training's sampler has seen to that.
 _LIKENESS = 0.85
+
+
+class SlowPieces(PairPieces):
+    """For a tokenizer that transformers has in Python alone."""
+
+    def encode(self, texts: list[tuple[str, str]], limit: Optional[int] = None) -> list[Any]:
+        options = {"truncation": bool(limit), "max_length": limit, "return_token_type_ids": True}
+        rows = (self.tokenizer(*each, verbose=False, **options) for each in texts)
+        return [SimpleNamespace(ids=row.input_ids, type_ids=row.token_type_ids) for row in rows]
+
+    def _split_word(self, word: str) -> list[int]:
+        return self.tokenizer.encode(f" {spelling(word)}", add_special_tokens=False)
 
 
 @Model.register("coverage_cross_encoder")
@@ -97,18 +109,25 @@ class CrossEncoder(PairClassifier, Model):
         if with_weights and not new_last_layer:
             checkpoint.check_last_layer(labels, bool(self._scorer.rule.two_way))
         self.classifier = checkpoint.classifier(labels, with_weights, new_last_layer)
-        for module in self.classifier.modules():
-            if type(module) is torch.nn.Dropout:
-                module.__class__ = FastDropout
+        use_fast_dropout(self.classifier)
         self._text_field_embedder = text_field_embedder
         self.coverage: Optional[Coverage] = None
         if coverage is not None:
             self._add_coverage(**coverage)
-        tokenizer = checkpoint.tokenizer()
-        limit = most_pieces(self.classifier, tokenizer.model_max_length)
+        self._tokenizer = tokenizer = checkpoint.tokenizer()
         with_offsets = coverage is not None and self.site.needs_shares
-        padding = padding_id(self.classifier.config)
-        self._pieces = PairPieces(tokenizer, limit, truncate, with_offsets, padding)
+        if with_offsets and not tokenizer.is_fast:
+            raise InputError("Coverage needs a fast tokenizer, which this model lacks.")
+        self.piece_keys = [key for key in PIECE_KEYS if key in tokenizer("a", "b")]
+        self.pieces = (PairPieces if tokenizer.is_fast else SlowPieces)(
+            tokenizer.backend_tokenizer if tokenizer.is_fast else tokenizer,
+            most_pieces(self.classifier, tokenizer.model_max_length),
+            truncate,
+            with_offsets,
+            tokenizer.truncation_side,
+            padding_id(self.classifier.config),
+            tokenizer.unk_token_id,
+        )
         self.train()
         if with_weights:
             _ = self.least_likeness  # What cannot be run is refused now.
@@ -123,15 +142,9 @@ class CrossEncoder(PairClassifier, Model):
         )
 
     def _trial_inputs(self, lengths: list[int]) -> dict[str, torch.Tensor]:
-        pieces, device = self._pieces, self.classifier.device
-        rows = [pieces.tokenizer(TRIAL_TEXT, "a", truncation=True, max_length=n) for n in lengths]
-        return {
-            key: padded(
-                [row[key] for row in rows], pieces.padding if key == "input_ids" else 0, device
-            )
-            for key in PIECE_KEYS
-            if key in rows[0]
-        }
+        rows = [self.pieces.encode([(TRIAL_TEXT, "a")], length)[0] for length in lengths]
+        arrays = self.pieces.arrays(rows)
+        return {key: self._tensor(arrays[key]) for key in self.piece_keys}
 
     def _add_coverage(self, layer: str = "head", **options: Any) -> None:
         if layer not in SITES:
@@ -147,8 +160,10 @@ class CrossEncoder(PairClassifier, Model):
     @property
     def by_label(self) -> tuple[str, ...]:
         """How the names begin of the parameters that have a row for each label."""
-        site = ["site."] * isinstance(getattr(self, "site", None), SITES["head"])
-        return (f"classifier.{last_layer(self.classifier)[0]}.", *site)
+        last = f"classifier.{last_layer(self.classifier)[0]}."
+        return (
+            (last, "site.") if isinstance(getattr(self, "site", None), SITES["head"]) else (last,)
+        )
 
     @override(check_signature=False)
     def forward(
@@ -159,20 +174,22 @@ class CrossEncoder(PairClassifier, Model):
         pair: Sequence[Pair],
         label: Optional[torch.Tensor] = None,
     ) -> JsonDict:
-        encoded, texts, spans = self._pieces(pair), [], {}
+        encoded, texts, spans = self.pieces(pair), [], {}
         if self.coverage is not None:
             for tensors, side in zip((premise, hypothesis), SIDES, strict=True):
                 texts.append(text := self.text_of(tensors, metadata, side))
-                if self._pieces.with_offsets:
+                if self.pieces.with_offsets:
                     spans[f"{side}_spans"] = word_spans(pair, text.words or (), side)
         found = None if self.coverage is None else self.coverage(*texts)
 
         likeness = self.least_likeness
         if self.classifier.device.type == "cpu" and not self.training:
             likeness = max(likeness, _LIKENESS)
-        groups, parts = list(passes(encoded.lengths, _PASS_PIECES, likeness)), []
+        lengths, parts = [len(each.ids) for each in encoded], []
+        groups = list(passes(lengths, _PASS_PIECES, likeness))
         for rows in groups:
-            arrays = encoded.inputs(rows) | {key: each[rows] for key, each in spans.items()}
+            arrays = self.pieces.arrays([encoded[row] for row in rows])
+            arrays |= {key: each[rows] for key, each in spans.items()}
             inputs = {key: self._tensor(each) for key, each in arrays.items()}
             parts.append(self.one_pass(inputs, texts, found, rows))
         logits = torch.cat(parts)[torch.tensor(list(flatten(groups))).argsort()]
@@ -186,7 +203,7 @@ class CrossEncoder(PairClassifier, Model):
         rows: Union[list[int], slice] = slice(None),
     ) -> torch.Tensor:
         """The logits, not yet calibrated, of the `rows` of `texts` that `inputs` are for."""
-        pieces = {key: inputs[key] for key in PIECE_KEYS if key in inputs}
+        pieces = {key: inputs[key] for key in self.piece_keys}
         if found is None:
             return classify(self.classifier, pieces)
         covered = [
@@ -207,7 +224,7 @@ class CrossEncoder(PairClassifier, Model):
             return embed(self._text_field_embedder, tensors, metadata, side)
         words = [row[f"{side}_tokens"] for row in metadata]
         spellings = self._tensor(spelling_ids(words))
-        vectors = self.own_word_vectors(self._tensor(self._pieces.of_words(words)), spellings)
+        vectors = self.own_word_vectors(self._tensor(self.pieces.of_words(words)), spellings)
         return Text(vectors, cast(torch.BoolTensor, spellings != PADDING_ID), spellings, words)
 
     def own_word_vectors(self, pieces: torch.Tensor, spellings: torch.Tensor) -> torch.Tensor:
@@ -222,19 +239,16 @@ class CrossEncoder(PairClassifier, Model):
     def _tensor(self, array: numpy.ndarray) -> torch.Tensor:
         return torch.from_numpy(array).to(self.classifier.device)
 
-    def fits(self, premise: str, hypothesis: str) -> bool:
-        return self._pieces.fits(premise, hypothesis)
-
     def count_pieces(self, instances: Iterable[Instance]) -> None:
         """Finds a pair that is too long before time is spent, and gives a sampler true lengths."""
         for fields in chunked((cast(PairField, each["pair"]) for each in instances), 256):
-            lengths = self._pieces([field.metadata for field in fields]).lengths
-            for field, length in zip(fields, lengths, strict=True):
-                field.length = length
+            encoded = self.pieces([field.metadata for field in fields])
+            for field, each in zip(fields, encoded, strict=True):
+                field.length = len(each.ids)
 
     def save_files(self, folder: Path) -> None:
         """What an archive needs beside the weights."""
-        for part in (self.classifier.config, self._pieces.tokenizer):
+        for part in (self.classifier.config, self._tokenizer):
             part.save_pretrained(folder / PACKED_CHECKPOINT)
 
     @classmethod

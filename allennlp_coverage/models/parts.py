@@ -12,9 +12,9 @@ from allennlp.modules.elmo_lstm import ElmoLstm
 from allennlp.nn.util import get_text_field_mask
 
 from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.predictions import CoveredWord, covered_words
 from allennlp_coverage.features import PairCoverage, Text
 from allennlp_coverage.modules.coverage_encoder import CoverageEncoder
-from allennlp_coverage.runtime.predictions import CoveredWord, covered_words
 from allennlp_coverage.text.spelling import spelling_ids
 
 

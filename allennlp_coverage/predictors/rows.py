@@ -1,27 +1,24 @@
 """The predictors, which answer every row that their task's reader reads."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import tee
-from typing import ClassVar, cast
+from typing import Any, ClassVar, Optional, cast
 
 import torch
 from allennlp.common import JsonDict
 from allennlp.data import DatasetReader, Instance
-from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
 from allennlp.models import Model
 from allennlp.nn.util import move_to_device
 from allennlp.predictors import Predictor
-from more_itertools import chunked, flatten
 from overrides import override
 
 from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.predictions import Losses, echoed
 from allennlp_coverage.data.loaders import MAX_BATCH_TOKENS, ColumnCollator, by_length, cut
-from allennlp_coverage.data.readers import NliReader, Part, QaReader, Row, RowReader, metadata_of
+from allennlp_coverage.data.readers import NliReader, QaReader, Row, RowReader, metadata_of
 from allennlp_coverage.predictors.gradients import GradientPredictor
 from allennlp_coverage.rows.pairs import NliPair
 from allennlp_coverage.rows.questions import QaQuestion
-from allennlp_coverage.rows.splits import VALIDATION
-from allennlp_coverage.runtime.predictions import ROWS_AT_ONCE, Prediction
 from allennlp_coverage.tables.json_files import parse_json_line
 from allennlp_coverage.tables.records import Record, json_record
 from allennlp_coverage.tables.values import plain
@@ -30,14 +27,15 @@ from allennlp_coverage.tables.values import plain
 _CPU_PASS_TOKENS = 3072
 
 
-def run_in_passes(model: Model, instances: Sequence[Instance], most_tokens: int) -> list[JsonDict]:
-    """As `forward_on_instances`. `most_tokens` bounds a pass, as in the `bounded` loader."""
-    if model._get_prediction_device() < 0 and not getattr(model, "makes_own_passes", False):
-        most_tokens = min(most_tokens, _CPU_PASS_TOKENS)
-    outputs: dict[int, JsonDict] = {}
-    for rows in cut(instances, by_length(instances), len(instances), most_tokens):
-        outputs.update(zip(rows, _run(model, [instances[row] for row in rows]), strict=True))
-    return [outputs[row] for row in range(len(instances))]
+def noting_losses(model: Model, losses: Losses, key: Optional[str] = None) -> Any:
+    """A context. The output under `key`, or else its `batch_size`, counts the terms of a loss."""
+
+    def note(module: Model, inputs: object, output: JsonDict) -> None:
+        if output.get("loss") is not None:
+            terms = output[key] if key else output.get("batch_size", 1)
+            losses.append((float(output["loss"]), float(terms)))
+
+    return model.register_forward_hook(note)
 
 
 @torch.no_grad()
@@ -77,7 +75,7 @@ class RowPredictor(GradientPredictor):
     def __init__(self, model: Model, dataset_reader: DatasetReader, frozen: bool = True) -> None:
         is_ours = isinstance(dataset_reader, RowReader)
         rows = cast(RowReader, dataset_reader if is_ours else self.default_reader())
-        self._labelled_rows, self._rows = rows, rows.for_prediction()
+        self.labelled_reader, self._rows = rows, rows.for_prediction()
         super().__init__(model, self._rows if is_ours else dataset_reader, frozen)
         self._lines_read = 0
 
@@ -115,40 +113,25 @@ class RowPredictor(GradientPredictor):
 
     def parse(self, values: Mapping[str, object], where: str) -> Row:
         """The row that a JSON object stands for. `where` names it in errors."""
-        schema = self._rows.schema
-        return schema.parse(
-            values.record
-            if isinstance(values, _Line)
-            else json_record(values, schema.columns, where)
-        )
+        if isinstance(values, _Line):
+            return self._rows.schema.parse(values.record)
+        return self._rows.source.parse(values, where)
 
-    def read_rows(self, path: DatasetReaderInput, labelled: bool = False) -> Iterator[Row]:
-        """Every row of a file in any layout, or the `labelled` ones that may serve a choice."""
-        if labelled:
-            return self._labelled_rows.read_rows(Part(path, VALIDATION))
-        return self._rows.read_rows(path)
+    def row_to_instance(self, row: Row, labelled: bool = False) -> Instance:
+        if self._dataset_reader is not self._rows:
+            return self._stock_instance(row)
+        return (self.labelled_reader if labelled else self._rows).row_to_instance(row)
 
-    def predict_rows(self, rows: Sequence[Row]) -> list[Prediction]:
-        return cast(
-            list[Prediction], self.predict_batch_instance(list(map(self.row_to_instance, rows)))
-        )
-
-    def answer(self, rows: Iterable[Row], at_once: int = ROWS_AT_ONCE) -> Iterator[Prediction]:
-        """A prediction for each of any number of rows."""
-        return flatten(map(self.predict_rows, chunked(rows, at_once)))
-
-    def row_to_instance(self, row: Row) -> Instance:
-        if self._dataset_reader is self._rows:
-            return self._rows.row_to_instance(row)
-        return self._stock_instance(row)
-
-    def run_model(
-        self, instances: list[Instance], max_batch_tokens: int = MAX_BATCH_TOKENS
-    ) -> list[JsonDict]:
-        """The model's own outputs, in as many passes as the bound on a batch asks for."""
+    def run_model(self, instances: list[Instance]) -> list[JsonDict]:
+        """As `forward_on_instances`, in passes of like length and of a bounded size."""
         for instance in instances:
             self._dataset_reader.apply_token_indexers(instance)
-        return run_in_passes(self._model, instances, max_batch_tokens)
+        model, outputs = self._model, {}
+        is_large = model._get_prediction_device() >= 0 or getattr(model, "makes_own_passes", False)
+        budget = MAX_BATCH_TOKENS if is_large else _CPU_PASS_TOKENS
+        for rows in cut(instances, by_length(instances), len(instances), budget):
+            outputs.update(zip(rows, _run(model, [instances[row] for row in rows]), strict=True))
+        return [outputs[row] for row in range(len(instances))]
 
     @override
     def predict_instance(self, instance: Instance) -> JsonDict:
@@ -159,8 +142,7 @@ class RowPredictor(GradientPredictor):
         predictions = []
         for instance, output in zip(instances, self.run_model(instances), strict=True):
             given = {key: metadata_of(instance).get(name) for key, name in self.echoed.items()}
-            echoed = {key: value for key, value in given.items() if value not in (None, [])}
-            predictions.append(echoed | {key: plain(output[key]) for key in self.outputs})
+            predictions.append(echoed(**given) | {key: plain(output[key]) for key in self.outputs})
         return predictions
 
 

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple, Optional
 
 import numpy
-from scipy.stats import rankdata
-from sklearn.metrics import f1_score, roc_auc_score
 
 from allennlp_coverage.rows.labels import ENTAILMENT, LABELS, NON_ENTAILMENT
 
@@ -69,8 +67,8 @@ class ClassScores:
             for each in (golds, answers.given, answers.labels)
         )
         self._classes = range(len(classes))
-        f1 = f1_score(self._golds, self._given, labels=self._classes, average="macro")
-        self.values = {"macro_f1": float(f1)}
+        f1 = [above.sum() / below.sum() for above, below in map(self._of_f1, self._classes)]
+        self.values = {"macro_f1": float(numpy.mean(f1))}
         self._of_auc: dict[str, int] = {}
         if answers.probabilities is None:
             return
@@ -81,7 +79,7 @@ class ClassScores:
         if len(classes) > 1:
             self._of_auc = {f"auc_{name}": number for number, name in enumerate(classes)}
             areas = {
-                key: float(roc_auc_score(self._golds == number, self._chances[:, number]))
+                key: auc(self._golds == number, self._chances[:, number])
                 for key, number in self._of_auc.items()
             }
             self.values |= {"auc": float(numpy.mean([*areas.values()])), **areas}
@@ -105,17 +103,31 @@ class ClassScores:
             influence = self._on_auc(self._of_auc[metric])
         return self.values[metric] + numpy.asarray(influence)
 
-    def _on_f1(self, number: int) -> numpy.ndarray:
-        """F1 is a ratio of two means."""
+    def _of_f1(self, number: int) -> tuple[numpy.ndarray, numpy.ndarray]:
+        """F1 is the ratio of the means of these two."""
         gold, given = self._golds == number, self._given == number
-        above, below = 2.0 * (gold & given), gold.astype(float) + given
+        return 2.0 * (gold & given), gold.astype(float) + given
+
+    def _on_f1(self, number: int) -> numpy.ndarray:
+        above, below = self._of_f1(number)
         return (above - below * above.sum() / below.sum()) / below.mean()
 
     def _on_auc(self, number: int) -> numpy.ndarray:
         """DeLong's: the share of the other side's rows against which a row is ranked rightly."""
         positive, chances = self._golds == number, self._chances[:, number]
-        ranks, influence = rankdata(chances), numpy.empty(len(chances))
+        influence = numpy.empty(len(chances))
         for side, sign in ((positive, 1), (~positive, -1)):
-            share_below = (ranks[side] - rankdata(chances[side])) / (~side).sum()
-            influence[side] = sign * (share_below - share_below.mean()) / side.mean()
+            share = _share_below(chances[side], chances[~side])
+            influence[side] = sign * (share - share.mean()) / side.mean()
         return influence
+
+
+def auc(positive: numpy.ndarray, scores: numpy.ndarray) -> float:
+    return float(_share_below(scores[positive], scores[~positive]).mean())
+
+
+def _share_below(scores: numpy.ndarray, others: numpy.ndarray) -> numpy.ndarray:
+    """For each score, the share of the others that are lower. A tie counts as half."""
+    others = numpy.sort(others)
+    below = others.searchsorted(scores, "left") + others.searchsorted(scores, "right")
+    return below / (2 * len(others))

@@ -1,72 +1,82 @@
 """A pretrained tokenizer's pieces for pairs of texts, and which words they belong to."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Optional
 
 import numpy
 
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.notices import warn
-from allennlp_coverage.text.batching import padded_array
+from allennlp_coverage.text.batching import ROWS_AT_ONCE, padded_array
 from allennlp_coverage.text.spelling import Memo, spelling
 from allennlp_coverage.text.words import token_offsets
 
 SIDES = ("premise", "hypothesis")
-# What a `PairField` holds.
+# The two texts by their side, and under "where" the place of their row.
 Pair = Mapping[str, str]
-# A tokenizer's outputs that a transformer reads.
+# A tokenizer's outputs that a transformer may read.
 PIECE_KEYS = ("input_ids", "attention_mask", "token_type_ids")
 
 
-class Encoded(NamedTuple):
-    """The tokenizer's result for a batch, not yet padded."""
-
-    found: Any
-    padding: int
-
-    @property
-    def lengths(self) -> list[int]:
-        return list(map(len, self.found["input_ids"]))
-
-    def inputs(self, rows: Sequence[int]) -> dict[str, numpy.ndarray]:
-        """With offsets, `piece_places` has each piece's start, its end, and its side or -1."""
-        found = self.found
-        inputs = {
-            key: padded_array(
-                [found[key][row] for row in rows], self.padding * (key == "input_ids")
-            )
-            for key in PIECE_KEYS
-            if key in found
-        }
-        if "offset_mapping" in found:
-            spans = padded_array([found["offset_mapping"][row] for row in rows], (0, 0))
-            sides = [[-1 if n is None else n for n in found.sequence_ids(row)] for row in rows]
-            inputs["piece_places"] = numpy.dstack([spans, padded_array(sides, -1)])
-        return inputs
-
-
+@dataclass
 class PairPieces:
-    def __init__(
-        self, tokenizer: Any, limit: int, truncate: bool, with_offsets: bool, padding: int = 0
-    ) -> None:
-        if with_offsets and not tokenizer.is_fast:
-            raise InputError("Coverage needs a fast tokenizer, which this model lacks.")
-        self.tokenizer, self.limit, self.truncate = tokenizer, limit, truncate
-        self.with_offsets, self.padding, self._has_cut = with_offsets, padding, False
-        self._of_word = Memo(self._split_word, 2**17)
+    """`tokenizer` is a `tokenizers.Tokenizer`. An export keeps the other fields by their names."""
 
-    def __call__(self, pairs: Sequence[Pair]) -> Encoded:
-        encoded = self._encode(pairs)
-        for pair, length in zip(pairs, encoded.lengths, strict=True):
-            if length > self.limit:
-                self._refuse_or_warn(pair["where"], length)
-                return self._encode(pairs, truncation=True, max_length=self.limit)
-        return encoded
+    tokenizer: Any
+    limit: int
+    truncate: bool
+    with_offsets: bool
+    truncation_side: str
+    padding_id: Optional[int]
+    unknown_id: Optional[int]
+
+    def __post_init__(self) -> None:
+        self._of_word = Memo(self._split_word, 2**17)
+        # What `fits` has encoded is read next.
+        self._fitted: dict[tuple[str, str], Any] = {}
+        self._has_cut = False
+
+    def __call__(self, pairs: Sequence[Pair]) -> list[Any]:
+        """Each pair's `tokenizers.Encoding`."""
+        texts = [(pair["premise"], pair["hypothesis"]) for pair in pairs]
+        new = [each for each in texts if each not in self._fitted]
+        found = dict(zip(new, self.encode(new), strict=True)) | self._fitted
+        for pair, each in zip(pairs, texts, strict=True):
+            if len(found[each].ids) > self.limit:
+                self._refuse_or_warn(pair["where"], len(found[each].ids))
+                return self.encode(texts, self.limit)
+        return [found[each] for each in texts]
 
     def fits(self, premise: str, hypothesis: str) -> bool:
-        return (
-            self._encode([{"premise": premise, "hypothesis": hypothesis}]).lengths[0] <= self.limit
-        )
+        (found,) = self.encode([(premise, hypothesis)])
+        if len(self._fitted) >= ROWS_AT_ONCE:
+            self._fitted.clear()
+        if fits := len(found.ids) <= self.limit:
+            self._fitted[premise, hypothesis] = found
+        return fits
+
+    def encode(self, texts: list[tuple[str, str]], limit: Optional[int] = None) -> list[Any]:
+        self.tokenizer.no_padding()
+        self.tokenizer.no_truncation()
+        if limit is not None:
+            self.tokenizer.enable_truncation(limit, direction=self.truncation_side)
+        found = self.tokenizer.encode_batch(texts)
+        self.tokenizer.no_truncation()
+        return found
+
+    def arrays(self, rows: Sequence[Any]) -> dict[str, numpy.ndarray]:
+        """With offsets, `piece_places` has each piece's start, its end, and its side or -1."""
+        arrays = {
+            "input_ids": padded_array([row.ids for row in rows], self.padding_id or 0),
+            "attention_mask": padded_array([[1] * len(row.ids) for row in rows]),
+            "token_type_ids": padded_array([row.type_ids for row in rows]),
+        }
+        if self.with_offsets:
+            spans = padded_array([row.offsets for row in rows], (0, 0))
+            sides = [[-1 if side is None else side for side in row.sequence_ids] for row in rows]
+            arrays["piece_places"] = numpy.dstack([spans, padded_array(sides, -1)])
+        return arrays
 
     def of_words(self, texts: Sequence[Sequence[str]]) -> numpy.ndarray:
         """
@@ -78,16 +88,12 @@ class PairPieces:
             (piece, place)
             for row, words in enumerate(texts)
             for place, word in enumerate(words, start=row * length)
-            for piece in self._of_word[word]
+            for piece in self._of_word[word] or [self.unknown_id or 0]
         ]
         return numpy.array(pieces, numpy.int64)
 
-    def _encode(self, pairs: Sequence[Pair], **options: object) -> Encoded:
-        texts = ([pair[side] for pair in pairs] for side in SIDES)
-        found = self.tokenizer(
-            *texts, return_offsets_mapping=self.with_offsets, verbose=False, **options
-        )
-        return Encoded(found, self.padding)
+    def _split_word(self, word: str) -> list[int]:
+        return self.tokenizer.encode(f" {spelling(word)}", add_special_tokens=False).ids
 
     def _refuse_or_warn(self, where: str, length: int) -> None:
         found = f"{where}: the pair has {length:,} pieces, and the model reads {self.limit:,}."
@@ -99,10 +105,6 @@ class PairPieces:
         if not self._has_cut:
             self._has_cut = True
             warn(f"{found} Its longer text is cut, and so is that of any such pair further on.")
-
-    def _split_word(self, word: str) -> list[int]:
-        found = self.tokenizer(f" {spelling(word)}", add_special_tokens=False, verbose=False)
-        return found["input_ids"] or [self.tokenizer.unk_token_id or 0]
 
 
 def word_spans(pairs: Sequence[Pair], texts: Sequence[Sequence[str]], side: str) -> numpy.ndarray:

@@ -5,11 +5,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import regex
-from spacy.pipeline import Sentencizer
+import sentencex
 
 from allennlp_coverage.text.batching import windows
 from allennlp_coverage.text.spelling import spelling
-from allennlp_coverage.text.words import UNSPACED, spacy_tokenizer
+from allennlp_coverage.text.words import UNSPACED
 
 # Unlike that of `re`, this library's \w takes in the vowel signs of Indic scripts.
 _WORD = regex.compile(rf"[^\W{UNSPACED}]+|\w")
@@ -32,10 +32,9 @@ _BREAK = regex.compile(
     r"\n[^\S\n]*\n|\r\r|\u2029|\n(?=[ \t]{0,20}(?:[-*\u2022]|#{1,6}|\d{1,2}[.)])[ \t])"
     r"|(?m:^#{1,6} .*)|[\u3002\uff01\uff1f]+[\u300d\u300f\u201d]?"
 )
-# spaCy's time grows with the square of a run without spaces.
-_LONG_RUN = regex.compile(r"\S{200,}")
-_OPENING = regex.compile(r"(?r)(?<=\s)[^\w\s]+")
+_AFTER_STOP = regex.compile(r"(?<=[.!?]\s{1,3})\p{Ll}")
 _LIST_NUMBER = regex.compile(r"\s*\d{1,2}\.\s*")
+_SURROGATE = regex.compile(r"\p{Cs}")
 _CHUNK = regex.compile(rf"[^\s{UNSPACED}]{{1,30}}|\S")
 # A number such as 3.5 or 1,000 is one word.
 WORD = regex.compile(rf"\d+(?:[.,]\d+)+|[^\W{UNSPACED}]+|\w")
@@ -52,18 +51,17 @@ class Span(NamedTuple):
 
 
 def sentences(text: str, language: str = "en") -> list[Span]:
-    """By spaCy's rules, which need no download. What has no word in it is no sentence."""
-    cuts, split = [0], Sentencizer()
+    """By sentencex's rules for the language. What has no word in it is no sentence."""
+    # It takes a full stop before a small letter for an abbreviation's, even in a text of no others.
+    shown = _AFTER_STOP.sub("X", text) if text.islower() else text
+    shown = _SURROGATE.sub("?", shown)
+    cuts = [0]
     for end in [*(each.end() for each in _BREAK.finditer(text)), len(text)]:
         start = cuts[-1]
-        part = _LONG_RUN.sub(lambda run: "x" * len(run[0]), text[start:end])
-        for sentence in list(split(spacy_tokenizer(language)(part)).sents)[1:]:
-            at = sentence.start_char
-            # spaCy gives an opening quote or bracket to the sentence before.
-            if not part[at].isspace() and (marks := _OPENING.match(part, max(at - 10, 0), at)):
-                at = marks.start()
-            if start + at > cuts[-1] and not _LIST_NUMBER.fullmatch(text, cuts[-1], start + at):
-                cuts.append(start + at)
+        found = sentencex.get_sentence_boundaries(language, shown[start:end])
+        for cut in (start + each["start_index"] for each in found[1:]):
+            if not _LIST_NUMBER.fullmatch(text, cuts[-1], cut):
+                cuts.append(cut)
         cuts.append(end)
     return [_trimmed(text, *each) for each in pairwise(cuts) if WORD.search(text, *each)]
 

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterable
 from functools import cache, partial
 from itertools import chain, islice
 from typing import Any, NamedTuple, Optional, Union
@@ -87,10 +88,6 @@ _UNSPACED_ADVICE = (
 )
 
 
-class UnspacedText(InputError):
-    """Unlike a text that is too long, it is not mended by dividing it."""
-
-
 class Limit(NamedTuple):
     """The most tokens in a text, and the reader's option that sets them."""
 
@@ -122,14 +119,27 @@ class WordSplitter:
         check_characters(text, limit, what)
         if self.has_rules:
             check_word_lengths(text, what)
-        if self.is_assumed and not text.isascii() and _is_unspaced(text):
-            raise UnspacedText(
-                f"{what} would have whole clauses as words, which nothing covers. "
-                f"{_UNSPACED_ADVICE}"
-            )
+        self.check_script(text, what)
         words = split_words(text, limit.tokens + 1, self._split_marks, self.language)
         check_count(len(words), limit, what)
         return words
+
+    def fits(self, texts: Iterable[str], limit: Limit, where: str) -> bool:
+        """A text of the wrong script is still refused, since no shorter one would serve."""
+        for text in texts:
+            self.check_script(text, f"{where}: the text")
+            try:
+                self(text, limit, where)
+            except InputError:
+                return False
+        return True
+
+    def check_script(self, text: str, what: str) -> None:
+        if self.is_assumed and not text.isascii() and _is_unspaced(text):
+            raise InputError(
+                f"{what} would have whole clauses as words, which nothing covers. "
+                f"{_UNSPACED_ADVICE}"
+            )
 
 
 def check_count(count: int, limit: Limit, what: str) -> None:

@@ -16,8 +16,8 @@ from allennlp.training import util
 
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.common.files import check_device, write_whole
-from allennlp_coverage.configs import is_ours
+from allennlp_coverage.common.files import write_whole
+from allennlp_coverage.configs import check_device, is_ours
 from allennlp_coverage.fingerprints import local_files
 from allennlp_coverage.training.config_checks import check_config
 from allennlp_coverage.training.parts import loaders_by_purpose

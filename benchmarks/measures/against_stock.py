@@ -13,7 +13,7 @@ from allennlp_models.pair_classification.predictors import TextualEntailmentPred
 from allennlp_models.rc.predictors import ReadingComprehensionPredictor
 from more_itertools import chunked
 
-from allennlp_coverage.text import words as word_splitting
+from allennlp_coverage.text.words import _chunks
 from allennlp_coverage.training.callbacks import cpu_has_bfloat16, keep_freed_memory
 from measures.setups import MULTINLI, SQUAD, Config, ours, stock
 from measures.subject import (
@@ -94,14 +94,14 @@ def _predicting(name: str, configs: tuple[Config, Config], rows: list[Any], roun
     reader = configs[0]["dataset_reader"] | ({"split_marks": False} if name == "bidaf" else {})
     own, other = (Subject(config, [rows], reader) for config in configs)
     make_alike(own.model, other.model)
-    mine = own.predictor()
+    mine = own.loaded()
     stock_reader = DatasetReader.from_params(Params(configs[1]["dataset_reader"]).duplicate())
     theirs = _STOCK_PREDICTORS[name](other.model, stock_reader)
-    given = [{key: getattr(row, key) for key in mine.text_names} for row in rows]
+    given = [{key: getattr(row, key) for key in mine.predictor.text_names} for row in rows]
 
     def answer() -> list[Any]:
-        word_splitting._chunks.cache_clear()
-        return list(mine.answer(mine.parse(row, "a row") for row in given))
+        _chunks.cache_clear()
+        return list(mine.predict_many(given))
 
     def stock_answer(size: int) -> list[Any]:
         return [each for batch in chunked(given, size) for each in theirs.predict_batch_json(batch)]

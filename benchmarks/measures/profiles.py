@@ -30,7 +30,7 @@ def shares(data: Path, work: Path, rounds: int) -> Figures:
 
 
 def _answer(subject: Subject, rows: list[Any]) -> object:
-    return list(subject.predictor().answer(rows))
+    return subject.loaded().backend.predict(rows)
 
 
 def _shares(name: str, job: Callable[[], object]) -> Figures:

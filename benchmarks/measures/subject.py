@@ -11,13 +11,14 @@ import torch
 from allennlp.common import Params
 from allennlp.data import Batch, DataLoader, DatasetReader, Vocabulary
 from allennlp.models import Model
-from allennlp.predictors import Predictor
+from allennlp.models.archival import Archive
 from allennlp.training.optimizers import Optimizer
 from torch.utils.flop_counter import FlopCounterMode
 
-import allennlp_coverage.plugin  # noqa: F401
+import allennlp_coverage
+import allennlp_coverage.plugin
+from allennlp_coverage.archives.backend import TorchBackend
 from allennlp_coverage.data.readers import RowReader
-from allennlp_coverage.predictors.rows import RowPredictor
 from allennlp_coverage.text.spelling import spelling_id
 from allennlp_coverage.text.words import split_words
 from measures.setups import Config
@@ -77,9 +78,10 @@ class Subject:
         )
         self._grad_norm = config["trainer"]["grad_norm"]
 
-    def predictor(self) -> RowPredictor:
-        kind: Any = Predictor.by_name(str(self.model.default_predictor))
-        return kind(self.model.eval(), self.reader)
+    def loaded(self) -> allennlp_coverage.Model:
+        """As `load` would return it."""
+        archive = Archive(self.model.eval(), Params({}), self.reader, self.reader, None)
+        return allennlp_coverage.Model(TorchBackend(archive, "subject"), "subject")
 
     def train(self, bfloat16: bool = False) -> None:
         for batch in self.batches:

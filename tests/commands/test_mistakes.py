@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from allennlp_coverage import load
-from allennlp_coverage.commands.failures import describe
+from allennlp_coverage.commands.launcher import describe
 from allennlp_coverage.common.errors import InputError
 from tests.commands.tiny_elmo import write_elmo
 from tests.helpers import DEMO, allennlp, esim_config, predict, train

@@ -76,7 +76,9 @@ def test_one_archive_reads_every_published_layout(archive, tmp_path):
             with pytest.raises(InputError, match="there are no labels"):
                 evaluate(archive, path, tmp_path)
         else:
-            assert evaluate(archive, path, tmp_path)["count"] == labelled > 0.9 * rows, path
+            scores = evaluate(archive, path, tmp_path)
+            counted = scores["count"] + scores.get("left_out_other_split", 0)
+            assert counted == labelled > 0.9 * rows, path
 
 
 MRPC = {
@@ -101,7 +103,7 @@ def test_other_tasks_train_as_published(name, arguments, count, classes, tmp_pat
     model = allennlp_coverage.train(
         path, folder=tmp_path, overrides=brief, vectors_dim=8, **arguments
     )
-    rows = list(model.predictor.read_rows(path))
+    rows = list(model.backend.source.for_prediction().rows(path))
     assert (len(rows), sorted({row.label for row in rows})) == (count, classes)
     assert list(next(model.predict_many(path))["probabilities"]) == classes
     assert f"gold: {rows[0].label}" in repr(model.explain_many(path, limit=1))

@@ -72,7 +72,7 @@ def test_predict_names_the_bad_line(demo_archive, write, tmp_path, line, message
 def test_a_file_of_unaligned_answers_has_scores_and_no_loss(demo_archive, write, tmp_path):
     path = write("context,question,answer\nrain,What?,heavy rain\n")
     metrics = evaluate(demo_archive("bidaf"), path, tmp_path)
-    assert metrics == pytest.approx({"em": 0, "f1": 2 / 3, "count": 1})
+    assert metrics == pytest.approx({"em": 0, "f1": 2 / 3, "count": 1, "left_out": 0})
 
 
 def test_a_stock_config_needs_only_the_model_changed(write, tmp_path):

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 import allennlp_coverage
-from allennlp_coverage.archives import export as writing
+from allennlp_coverage.archives import export as exporting
 from allennlp_coverage.archives.graph import Graph
 from allennlp_coverage.common.errors import InputError
-from tests.helpers import DEMO, ROOT, allennlp
+from tests.helpers import DEMO, ROOT, allennlp, evaluate
 
 pytest.importorskip("onnxruntime")
 pytest.importorskip("torch", minversion="2.6")
@@ -69,21 +69,19 @@ def test_no_answer_is_written_over_an_input(folder, write):
         assert kept.read_bytes() == before
 
 
-def test_it_imports_no_torch_and_an_archive_still_opens_afterwards(folder):
-    program = f"""
-import sys, allennlp_coverage
-model = allennlp_coverage.load({str(folder)!r})
-model.predict(**{PAIR})
-print(sorted({{"torch", "allennlp", "spacy", "transformers", "pandas"}} & set(sys.modules)))
-allennlp_coverage.load({str(ESIM)!r})
-from allennlp_coverage.common.errors import InputError
-try:
-    model.predict(premise="a")
-except InputError:
-    print("caught")
-"""
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert done.stdout.split() == ["[]", "caught"], done.stderr
+@pytest.mark.parametrize("name", ["calibrated", "cross_encoder"])
+def test_it_evaluates_and_checks_as_its_original_does(name, tmp_path):
+    original = allennlp_coverage.load(STORED / f"{name}.tar.gz")
+    exported = allennlp_coverage.load(export(STORED / f"{name}.tar.gz", tmp_path / "out"))
+    assert type(exported) is type(original)
+    expected = evaluate(STORED / f"{name}.tar.gz", ROWS, tmp_path)
+    for model in (original, exported):
+        assert model.evaluate(ROWS) == pytest.approx(expected, abs=1e-4)
+
+    texts = {"source": "It rained. " + "A bank shut " * 60 + "in Leeds.", "text": "It shut. No."}
+    for own, other in zip(*(m.check(**texts)["claims"] for m in (exported, original)), strict=True):
+        assert own.pop("support") == pytest.approx(other.pop("support"), abs=1e-4)
+        assert own == other
 
 
 def test_int8_reports_its_true_cost(classifiers, tmp_path, capsys):
@@ -138,14 +136,13 @@ def test_a_damaged_folder_is_named(name, content, cause, folder, tmp_path):
 
 
 def test_what_needs_the_original_says_so(folder):
-    with pytest.raises(AttributeError, match="`evaluate` needs the model that it was made from"):
-        allennlp_coverage.load(folder).evaluate(ROWS)
     with pytest.raises(InputError, match="is an exported model"):
         allennlp("evaluate", folder, ROWS)
     with pytest.raises(InputError, match=r"cannot change model\.two_way"):
         allennlp_coverage.load(folder, {"model.two_way": True})
 
 
+@pytest.mark.installs
 def test_the_manuals_small_environment_runs_both_kinds_of_model(folder, tmp_path):
     """It installs from the package index, as a user would."""
     shutil.copytree(ROOT / "allennlp_coverage", tmp_path / "allennlp_coverage")
@@ -156,7 +153,9 @@ def test_the_manuals_small_environment_runs_both_kinds_of_model(folder, tmp_path
     page = (ROOT / "docs" / "export.md").read_text("utf-8")
     (steps,) = re.findall(r"```sh\n(python3 -m venv.*?)```", page, re.DOTALL)
     steps = steps.replace("python3", f'"{sys.executable}"')
-    steps += f'small/bin/allennlp-coverage predict "{folder}" test.csv > esim.jsonl'
+    steps += f'small/bin/allennlp-coverage predict "{folder}" test.csv > esim.jsonl\n'
+    steps += "small/bin/allennlp-coverage evaluate exported test.csv\n"
+    steps += "small/bin/allennlp-coverage check exported test.csv"
 
     done = subprocess.run(["sh", "-ec", steps], cwd=tmp_path, capture_output=True, text=True)
 
@@ -198,7 +197,7 @@ def test_eight_bit_weights_replace_those_in_files_of_their_own(is_huge, tmp_path
         onnx.save(onnx.load(path), path, save_as_external_data=True, **options)
 
     monkeypatch.setattr(Graph, "write", scattered)
-    monkeypatch.setattr(writing, "_FITS_ONE_FILE_QUANTIZED", 0 if is_huge else 10**9)
+    monkeypatch.setattr(exporting, "_FITS_ONE_FILE_QUANTIZED", 0 if is_huge else 10**9)
     small = export(STORED / "cross_encoder.tar.gz", tmp_path / "int8", "--int8")
     assert not (small / "float_weights").exists()
     assert allennlp_coverage.load(small).predict(**PAIR)["label"]

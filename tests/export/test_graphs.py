@@ -9,7 +9,7 @@ from allennlp.models.archival import Archive
 
 import allennlp_coverage
 from allennlp_coverage.archives import graph
-from allennlp_coverage.archives.backend import TrainedModel
+from allennlp_coverage.archives.backend import TorchBackend
 from allennlp_coverage.archives.export import export
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.features import Feature, kinds
@@ -36,9 +36,8 @@ def untrained(config):
     model, reader, _ = build(config)
     for parameter in getattr(model, "site", torch.nn.Identity()).parameters():
         torch.nn.init.normal_(parameter, std=0.05)
-    return TrainedModel(
-        Archive(model, Params(copy.deepcopy(config)), reader, reader, None), "untrained"
-    )
+    archive = Archive(model, Params(copy.deepcopy(config)), reader, reader, None)
+    return allennlp_coverage.Model(TorchBackend(archive, "untrained"), "untrained")
 
 
 def assert_exports(model, folder, rows=ROWS):

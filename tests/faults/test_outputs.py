@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import tarfile
+import threading
 from pathlib import Path
 from unittest import mock
 
@@ -13,10 +14,9 @@ import pytest
 from allennlp.models.archival import load_archive
 
 from allennlp_coverage import load
-from allennlp_coverage.archives import files as archive_files
+from allennlp_coverage.archives import files
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.files import whole_file, write_whole
-from allennlp_coverage.predictors.rows import RowPredictor
 from tests.helpers import allennlp, esim_config, evaluate, train
 
 ROWS = "four_rows.csv"
@@ -150,16 +150,20 @@ def test_a_new_file_has_the_usual_mode_and_may_have_a_long_name():
 
 
 def test_new_answers_appear_only_when_all_are_there(esim):
-    existed, stock = [], RowPredictor.predict_instance
+    os.mkfifo("pipe")
+    existed = []
 
-    def watched(*arguments):
-        existed.append(Path("out").exists())
-        return stock(*arguments)
+    def feed():
+        with open("pipe", "w") as pipe:
+            pipe.write("premise,hypothesis\n" + "a,b\n" * 200)
+            pipe.flush()
+            existed.append(Path("out").exists())
 
-    with mock.patch.object(RowPredictor, "predict_instance", watched):
-        run(COMMANDS[0], esim, "out")
-    assert existed == [False] * 4
-    assert len(Path("out").read_text().splitlines()) == 4
+    (feeder := threading.Thread(target=feed)).start()
+    run(COMMANDS[0], esim, "out", "pipe")
+    feeder.join()
+    assert existed == [False]
+    assert len(Path("out").read_text().splitlines()) == 200
 
 
 def with_member(archive, name, **facts):
@@ -215,7 +219,7 @@ def test_every_command_refuses_it(command, esim):
 
 
 def test_what_follows_the_members_counts_towards_the_limit(esim, write, monkeypatch):
-    monkeypatch.setattr(archive_files, "ANY_PACKING_BYTES", 0)
+    monkeypatch.setattr(files, "ANY_PACKING_BYTES", 0)
     padding = gzip.compress(bytes(40 * esim.stat().st_size))
     load(esim)
     with pytest.raises(InputError, match="which is the limit"):

@@ -13,7 +13,7 @@ import pytest
 import torch
 
 from allennlp_coverage import load
-from allennlp_coverage.commands.failures import describe
+from allennlp_coverage.commands.launcher import describe
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.training.callbacks import Bfloat16
 from allennlp_coverage.training.checkpointer import ResumableCheckpointer

@@ -7,7 +7,7 @@ from allennlp.commands import diff
 from allennlp.common import Params
 from allennlp.training.learning_rate_schedulers import LearningRateScheduler
 
-from allennlp_coverage import mends as libraries
+from allennlp_coverage import mends
 from tests.helpers import DEMO, allennlp, as_stock, esim_config, evaluate, train
 from tests.study.bench import Bench
 
@@ -75,7 +75,7 @@ def test_the_stock_diff_compares_our_archives(write, tmp_path, capsys, monkeypat
     configs = {seed: esim_config(coverage="paper", seed=seed, **vectors) for seed in (1, 2)}
     archives = [train(config, tmp_path / str(seed)) for seed, config in configs.items()]
     # `allennlp diff` loads no plugin.
-    monkeypatch.setattr(diff, "read_state_dict", libraries._stock_state_dict)
+    monkeypatch.setattr(diff, "read_state_dict", mends._stock_state_dict)
     capsys.readouterr()
 
     allennlp("diff", *archives, include=False)

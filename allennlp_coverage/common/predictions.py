@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, TypedDict, Union
 
-# The rows that are read before any is answered. Among more, each finds others of its length.
-ROWS_AT_ONCE = 1024
+# The most sentences of a source that are read together for a claim.
+DEFAULT_EVIDENCE = 3
 
 
 class CoveredWord(TypedDict):
@@ -56,6 +56,15 @@ class Prediction(TypedDict, total=False):
     gold_answers: list[str]
 
 
+def answer_of(prediction: Prediction) -> str:
+    return prediction["label"] if "label" in prediction else prediction["best_span_str"]
+
+
+def echoed(**given: object) -> Any:
+    """Those of a row's own values that it has. Its prediction repeats them."""
+    return {key: value for key, value in given.items() if value not in (None, [])}
+
+
 class Evidence(TypedDict):
     text: str
     # Its start and end in characters, the end excluded.
@@ -78,3 +87,7 @@ class CheckedText(_Identified):
 
     support: float
     claims: list[CheckedClaim]
+
+
+# For each pass, its mean loss and the number of terms in that.
+Losses = list[tuple[float, float]]

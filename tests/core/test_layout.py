@@ -2,21 +2,21 @@
 
 import ast
 import pickle
+import subprocess
+import sys
 from pathlib import Path
 
 import allennlp_coverage
 
 PACKAGE = Path(allennlp_coverage.__file__).parent
 # Each may import only those before it.
-LAYERS = """
-    installation common features
-    data.text data.formats data.rows data.fields data.readers data.loaders
-    metrics runtime calibration modules models predictors archive_files archives
-    archive_config pretrained packing training
-    explain check download trained_model export
-    study.launch study.planning study.scoring study.checks study.execution study.report
-    study.running commands mends plugin __main__
-""".split()
+CORE = "common text tables rows scoring explain checking runtime".split()
+LAYERS = [
+    *CORE,
+    *"features configs fingerprints data modules models predictors archives training".split(),
+    *"study commands mends plugin __main__".split(),
+]
+HEAVY = {"torch", "allennlp", "allennlp_models", "spacy", "scipy", "sklearn", "transformers"}
 
 
 def layer(module):
@@ -41,3 +41,12 @@ def test_imports_point_one_way():
 
 def test_a_queued_slurm_job_still_finds_its_class():
     assert pickle.loads(b"callennlp_coverage.study.launch\nLaunch\n.").__name__ == "Launch"
+
+
+def test_importing_the_core_imports_nothing_heavy():
+    paths = (path for part in CORE for path in (PACKAGE / part).glob("[!_]*.py"))
+    names = ", ".join(f"allennlp_coverage.{path.parent.name}.{path.stem}" for path in paths)
+    program = f"import sys, {names}; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "allennlp_coverage.checking.checker" in imported
+    assert HEAVY.isdisjoint(imported)

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from allennlp_coverage.runtime import onnx as threads
+from allennlp_coverage.runtime import onnx
 
 
 @pytest.mark.parametrize(
@@ -29,11 +29,11 @@ def test_an_export_takes_the_cores_that_it_may_use_of_64(
     for name, text in (files | {"own": group}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    monkeypatch.setattr(threads, "_GROUPS", tmp_path)
-    monkeypatch.setattr(threads, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(onnx, "_GROUPS", tmp_path)
+    monkeypatch.setattr(onnx, "_OWN_GROUPS", tmp_path / "own")
     monkeypatch.setattr(os, "environ", variables)
     monkeypatch.setattr(os, "cpu_count", lambda: 64)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(cores)))
-    found = threads.num_threads()
+    found = onnx.num_threads()
     monkeypatch.undo()
     assert found == expected

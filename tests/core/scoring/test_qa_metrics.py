@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_coverage.models.metrics import QaMetrics, QaMetricsWithRawEm
+from allennlp_coverage.scoring.metrics import QaMetrics
 from tests.squad_oracle import score, second_score
 
 answers = st.lists(st.sampled_from("The a cat Cat cat. dog's dogs , an-other 1,000".split()))
@@ -41,6 +41,6 @@ def test_em_and_f1_each_take_their_best_answer():
     [("the broncos", "The Broncos", 0), ("The Broncos", "The Broncos", 0), ("Gold", "gold", 1)],
 )
 def test_raw_em_leaves_the_gold_answer_unchanged(answer, gold, raw_em):
-    metrics = QaMetricsWithRawEm()
+    metrics = QaMetrics(raw_em=True)
     metrics([answer], [[gold]])
     assert metrics.get_metric() == {"raw_em": raw_em, "em": 1, "f1": 1, "count": 1}

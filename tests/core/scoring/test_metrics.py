@@ -1,4 +1,4 @@
-from allennlp_coverage.models.metrics import NliMetrics
+from allennlp_coverage.scoring.metrics import NliMetrics
 
 E, N, C, NOT_E = "entailment", "neutral", "contradiction", "non-entailment"
 

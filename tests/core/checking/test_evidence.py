@@ -66,3 +66,12 @@ def test_the_picks_against_a_plain_loop(source, claim, most):
 def test_uncovered_words_are_those_that_the_source_has_nowhere():
     index = SourceIndex("Ada paid 3.5 million. The café closed in 1,999 days.")
     assert index.uncovered("ADA paid 5.3 million; Cafe\u0301 Moss closed, Moss!") == ["5.3", "Moss"]
+
+
+def test_a_text_without_capitals_has_sentences_too():
+    text = "it rained. the bank shut at 3.5 per cent. why?"
+    assert [each.of(text) for each in sentences(text)] == [
+        "it rained.",
+        "the bank shut at 3.5 per cent.",
+        "why?",
+    ]
