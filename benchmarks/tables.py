@@ -1,8 +1,9 @@
 """
-Fills the manual's tables from the files in benchmarks/results/.
+Fills the manual's tables, and the full ones in benchmarks/results/, from the JSON files there.
 
 A table stands between `<!-- table: RESULTS KIND -->` and `<!-- end -->`. The names of metrics after
-KIND keep only those. Several RESULTS joined by `+` give one table with the rows of each.
+KIND keep only those. Several RESULTS joined by `+` give one table with the rows of each. A full
+table is followed by the commands that measure it.
 """
 
 import json
@@ -14,21 +15,40 @@ from pathlib import Path
 
 from allennlp.common import JsonDict
 
-from allennlp_coverage.study.cells import CONTROLS
 from allennlp_coverage.study.report import markdown, tables
-from allennlp_coverage.study.report.overview import headline_metrics, overview
+from allennlp_coverage.study.report.overview import overview
 from allennlp_coverage.study.report.tables import Table, percent
 from allennlp_coverage.study.results_format import DifferenceResult, StudyResults
 from allennlp_coverage.study.sets import CALIBRATED
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = (
-    ROOT / "README.md",
-    *(
-        ROOT / "docs" / f"{n}.md"
-        for n in ("results", "choices", "speed", "check", "cross_encoders")
-    ),
-)
+RESULTS = ROOT / "benchmarks" / "results"
+MANUAL = (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))
+PAGES = (*MANUAL, *sorted(RESULTS.glob("*.md")))
+
+# The parts of speed.py that each of its files holds.
+SPEED_PARTS = {
+    "speed": "product esim bidaf coverage data-growth passages startup",
+    "speed_cross_encoder": "cross-encoder-predict cross-encoder frozen",
+    "speed_trainer": "cross-encoder-train",
+    "speed_profile": "profile",
+    "speed_data": "data",
+}
+
+# The words for the keys of the figures that have any.
+WORDS = {
+    "esim_train_speedup": "ESIM's training, against stock AllenNLP",
+    "esim_predict_speedup": "ESIM's prediction, against stock AllenNLP",
+    "bidaf_train_speedup": "BiDAF's training, against stock AllenNLP",
+    "bidaf_predict_speedup": "BiDAF's prediction, against stock AllenNLP",
+    "exported_startup_seconds": "An export's first answer",
+    "cross_encoder_predict_speedup": "MiniLM's prediction, against sentence-transformers",
+    "cross_encoder_exported_predict_speedup": "The same, exported",
+    "cross_encoder_grouped_train_speedup": "MiniLM's training, against Hugging Face's Trainer",
+    "seconds": "Seconds",
+    "peak_gb": "Peak memory in GB",
+    "share_of_picking": "Share of time in splitting, indexing and picking",
+}
 
 _BLOCK = re.compile(r"(<!-- table: ([\w+]+) (\w+)([\w ]*) -->\n).*?(<!-- end -->)", re.DOTALL)
 
@@ -46,7 +66,7 @@ def gains(results: StudyResults) -> Table:
 
 
 def verdict(found: DifferenceResult, published: float) -> str:
-    """What a difference's interval says of a published gain. docs/results.md has the terms."""
+    """What a difference's interval says of a published gain. results/models.md has the terms."""
     if not found["counts_seeds"] or found["low"] is None or found["high"] is None:
         return "undecided"
     if found["low"] > 0:
@@ -65,9 +85,18 @@ def claims(results: StudyResults) -> Table:
         if published is not None:
             paper, ours = (differences[each][name][metric] for each in ("paper", "recommended"))
             words = [results["title"].removeprefix("Small "), name, verdict(paper, published)]
-            figures = map(tables.describe_difference, (paper, ours))
-            rows.append([*words, percent(published, "+"), *figures])
+            found = map(tables.describe_difference, (paper, ours))
+            rows.append([*words, percent(published, "+"), *found])
     return Table(["Model", "Set", "The claim", "Published", "paper", "recommended"], rows, 3)
+
+
+def verdicts(results: StudyResults) -> Table:
+    """The claims of one model, short enough for the manual."""
+    rows = [
+        [f"{model.split()[0]}, {name}", judged, published, paper.split()[0], ours.split()[0]]
+        for model, name, judged, published, paper, ours in claims(results).rows
+    ]
+    return Table(["Model and set", "The claim", "Published", "paper", "recommended"], rows, 2)
 
 
 def search(results: StudyResults) -> Table:
@@ -84,7 +113,7 @@ def search(results: StudyResults) -> Table:
 
 
 def options(results: StudyResults) -> Table:
-    """The scores that the rule in docs/choices.md reads."""
+    """The scores that the rule in results/presets.md reads."""
     rows = []
     for variant in results["variants"]:
         dev, reordered = (variant["scores"][each["name"]] for each in results["sets"])
@@ -97,31 +126,23 @@ def options(results: StudyResults) -> Table:
 
 
 def headline(results: StudyResults) -> Table:
-    """The baseline and `recommended` on each set, beside the shortcuts."""
-    variants, metrics = (
-        {each["name"]: each for each in results["variants"]},
-        headline_metrics(results),
-    )
+    """The baseline and `recommended` on each set, beside the commonest label."""
+    scores = {each["name"]: each["scores"] for each in results["variants"]}
 
-    def mean(variant: str, name: str, metric: str = "accuracy") -> str:
-        return percent(variants[variant]["scores"][name][metric]["mean"])
+    def change(name: str, metric: str) -> str:
+        means = (scores[variant][name][metric]["mean"] for variant in ("none", "recommended"))
+        return " → ".join(map(percent, means))
 
     rows = [
         [
             tables.set_title(each),
-            *(
-                f"{mean('none', each['name'], m)} → {mean('recommended', each['name'], m)}"
-                for m in metrics
-            ),
+            change(each["name"], "accuracy"),
+            change(each["name"], "auc"),
             percent(each["majority_accuracy"]),
-            *(mean(control.name, each["name"]) for control in CONTROLS.values()),
         ]
         for each in results["sets"]
     ]
-    titles = (tables.metric_title(each, True) for each in metrics)
-    return Table(
-        ["Set", *titles, "Commonest label", *(each.name for each in CONTROLS.values())], rows
-    )
+    return Table(["Set", "Accuracy", "AUC", "Commonest label"], rows)
 
 
 def calibration(results: StudyResults) -> Table:
@@ -182,22 +203,48 @@ def documents(results: JsonDict) -> Table:
     return Table(["Set", "Method", *titles], rows, 2)
 
 
-def speed(results: JsonDict) -> Table:
-    def short(value: float) -> str:
-        return f"{value:,.0f}" if abs(value) >= 50 else f"{value:.2f}"
+def mistakes(results: JsonDict) -> Table:
+    """How often `check` is wrong, by default and when it reads every sentence."""
+    rows = []
+    for name, found in results.items():
+        for method, option in (("Coverage's evidence", "default"), ("Every sentence", "all")):
+            own = found["methods"][method]
+            shares = (own["auc"][0], own["unsupported_passed"], own["supported_flagged"])
+            rows.append([name, option, *map(percent, shares)])
+    return Table(["Set", "Evidence", "AUC", "Missed", "False alarms"], rows, 2)
 
+
+def short(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 50 else f"{value:.2f}"
+
+
+def speed(results: JsonDict) -> Table:
+    """The chosen speedups and times, in words."""
+    rows = [
+        [WORDS[key], short(results[key]) + (" seconds" if "seconds" in key else " times as fast")]
+        for key in results["metrics"]
+        if key in results
+    ]
+    return Table(["Work", "Speed"], rows)
+
+
+def all_speeds(results: JsonDict) -> Table:
     rows = [
         [key, short(results[key]), f"{short(s['min'])} to {short(s['max'])}" * (s["rounds"] > 1)]
         for key, s in results["spread"].items()
-        if "metrics" not in results or key in results["metrics"]
     ]
     return Table(["Key", "Median", "Range"], rows)
+
+
+def figures(results: JsonDict) -> Table:
+    return Table(["Measure", "Figure"], [[WORDS[key], f"{results[key]:.3g}"] for key in results])
 
 
 KINDS: dict[str, Callable[..., Table]] = {
     "scores": tables.scores,
     "gains": gains,
     "claims": claims,
+    "verdicts": verdicts,
     "search": search,
     "options": options,
     "overview": overview,
@@ -206,18 +253,36 @@ KINDS: dict[str, Callable[..., Table]] = {
     "curve": curve,
     "evidence": evidence,
     "documents": documents,
+    "mistakes": mistakes,
     "speed": speed,
+    "all_speeds": all_speeds,
+    "figures": figures,
 }
 
 
 def table(name: str, kind: str, metrics: list[str]) -> Table:
-    results = json.loads((ROOT / "benchmarks" / "results" / f"{name}.json").read_bytes())
+    results = json.loads((RESULTS / f"{name}.json").read_bytes())
     if metrics:
         results["metrics"] = metrics
     return KINDS[kind](results)
 
 
-def filled(page: str) -> str:
+def command(name: str) -> str:
+    """The command that measures the results of this name."""
+    output = f"benchmarks/results/{name}.json"
+    if name in SPEED_PARTS:
+        options = f"--data data --rounds 3 --json {output} --parts {SPEED_PARTS[name]}"
+        return f"python benchmarks/speed.py {options}"
+    if name.startswith("documents_"):
+        return f"python benchmarks/documents.py {name.removeprefix('documents_')}"
+    if name == "table_formats":
+        return f"python benchmarks/{name}.py data/nli/multinli_train_subset.jsonl.gz {output}"
+    if name == "study_scale":
+        return f"python benchmarks/{name}.py {output}"
+    return f"allennlp-coverage study benchmarks/studies/{name}.jsonnet -s runs/{name}"
+
+
+def filled(page: Path) -> str:
     def fill(block: re.Match[str]) -> str:
         start, names, kind, metrics, end = block.groups()
         parts = [table(name, kind, metrics.split()) for name in names.split("+")]
@@ -228,11 +293,13 @@ def filled(page: str) -> str:
         joined = parts[0]._replace(rows=rows)
         # An underscore inside a word is no markup, and keys should be easy to search for.
         text = markdown.table(joined).replace(r"\_", "_")
+        if page not in MANUAL:
+            text += "\n\n```sh\n" + "\n".join(map(command, names.split("+"))) + "\n```"
         return f"{start}\n{text}\n\n{end}"
 
-    return _BLOCK.sub(fill, page)
+    return _BLOCK.sub(fill, page.read_text(encoding="utf-8"))
 
 
 if __name__ == "__main__":
     for path in PAGES:
-        path.write_text(filled(path.read_text(encoding="utf-8")), encoding="utf-8")
+        path.write_text(filled(path), encoding="utf-8")

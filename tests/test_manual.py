@@ -22,26 +22,32 @@ def blocks(page, language):
     return re.findall(f"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
-def test_the_readmes_commands_and_the_python_examples_run(tmp_path, monkeypatch):
+def test_the_readmes_commands_and_the_python_examples_run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for block in blocks("README.md", "sh"):
+        # The trained model stands in for the one that would be downloaded.
+        block = block.replace("cross-encoder/nli-deberta-v3-xsmall", "runs/mine/model.tar.gz")
         for program, *arguments in (shlex.split(line, True) for line in block.splitlines()):
             if program == "cd":
                 monkeypatch.chdir(*arguments)
                 write_own_files()
-            elif program.startswith("allennlp") and arguments[0] not in ("download", "study"):
+            elif program == "echo":
+                text, _, name = arguments
+                Path(name).write_text(text)
+            elif program.startswith("allennlp") and arguments[0] != "download":
                 allennlp(*arguments, include=False)
+    assert "tunnel" in capsys.readouterr().out
     assert "Similarity matrix" in Path("page.html").read_text("utf-8")
 
     monkeypatch.setattr(kinds, "KINDS", dict(kinds.KINDS))
     names = {"__name__": "manual"}
-    for block in blocks("README.md", "python") + blocks("docs/python.md", "python"):
+    for block in blocks("docs/python.md", "python"):
         exec(block.replace("folder=", 'overrides={"trainer.num_epochs": 1}, folder='), names)
     assert names["answer"]["coverage"]["hypothesis"][3]["covered_by"] == "the"
     assert len(names["answers"]) == 90
     assert "sings" in Path("page.html").read_text("utf-8")
     assert len(names["saliency"]["instance_1"]["grad_input_1"]) == 6
-    assert names["states"].shape == (8, 9, 100)
+    assert names["wide_hypothesis"].shape == (8, 9, names["cover"].output_dim)
     assert names["features"].shape == (8, 9, 2)
 
 
@@ -76,11 +82,46 @@ def write_own_files():
     Path("data/glove.840B.300d.txt").write_text("the" + " 0.1" * 300)
 
 
-@pytest.mark.parametrize("page", TABLES["PAGES"], ids=lambda page: page.name)
+def name_of(page):
+    return str(page.relative_to(ROOT))
+
+
+@pytest.mark.parametrize("page", TABLES["PAGES"], ids=name_of)
 def test_the_tables_are_those_of_the_results(page):
-    text = page.read_text(encoding="utf-8")
-    assert "<!-- table:" in text
-    assert TABLES["filled"](text) == text, "Run benchmarks/tables.py."
+    assert TABLES["filled"](page) == page.read_text("utf-8"), "Run benchmarks/tables.py."
+
+
+def test_every_file_of_results_has_a_full_table():
+    pages = "".join(page.read_text("utf-8") for page in TABLES["RESULTS"].glob("*.md"))
+    for results in TABLES["RESULTS"].glob("*.json"):
+        assert TABLES["command"](results.stem) + "\n" in pages
+
+
+def test_the_manual_is_short():
+    assert sum(len(page.read_text("utf-8").split()) for page in TABLES["MANUAL"]) <= 12_000
+
+
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+
+
+def anchors(page):
+    """The names that GitHub gives to the page's headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+@pytest.mark.parametrize("page", [*TABLES["PAGES"], ROOT / "CHANGELOG.md"], ids=name_of)
+def test_every_link_leads_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_links_to_every_page():
+    for page in (ROOT / "docs").glob("*.md"):
+        assert f"(docs/{page.name})" in prose(ROOT / "README.md")
 
 
 @pytest.mark.parametrize(
