@@ -17,7 +17,7 @@ def is_export(name: Union[str, "os.PathLike[str]"]) -> bool:
 
 def config_folder() -> Path:
     """In a checkout it is a link to the top-level folder, which a wheel holds as a copy."""
-    if not (folder := Path(__file__).resolve().with_name("training_config")).is_dir():
+    if not (folder := Path(__file__).resolve().parents[1] / "training_config").is_dir():
         raise OSError(
             "This installation has no configs, because git checked out a symbolic link as a file. "
             "Run `git config --global core.symlinks true` and install again, or install a wheel."
