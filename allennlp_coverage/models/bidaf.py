@@ -10,28 +10,31 @@ from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
 from allennlp.nn.util import masked_max, masked_softmax, min_value_of_dtype
 from allennlp_models.rc.models.bidaf import BidirectionalAttentionFlow
 from overrides import override
+from torch.nn.functional import cross_entropy, embedding, pad
 
 from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.readers import NO_SPAN
 from allennlp_coverage.features import Text
+from allennlp_coverage.models.metrics import QaMetrics
 from allennlp_coverage.models.parts import (
     Metadata,
     check_chain,
     check_width,
     embed,
     forget_earlier_batches,
-    num_output_features,
+    refuse_nan,
     with_described_coverage,
 )
-from allennlp_coverage.models.span_scorer import SpanScorer
-from allennlp_coverage.modules.coverage_encoder import EncodedPair, drop_all_but_last, encode_pair
-from allennlp_coverage.modules.distinct_words import (
+from allennlp_coverage.modules.coverage_encoder import drop_outputs, encode_pair
+from allennlp_coverage.modules.fast_bidaf import (
+    MergedPassage,
+    WithStart,
     distinct_words,
     encode_characters_once,
+    encode_structured,
     ignores_context,
 )
 from allennlp_coverage.modules.fast_dropout import FastDropout
-from allennlp_coverage.modules.fast_lstm import encode_structured
-from allennlp_coverage.modules.merged_passage import MergedPassage, WithStart
 
 
 @Model.register("coverage_bidaf")
@@ -78,8 +81,13 @@ class CoverageBiDAF(BidirectionalAttentionFlow):
             raise InputError(
                 "mask_lstms must be true: without masks an answer depends on its batch's padding."
             )
+        if max_answer_tokens is not None and max_answer_tokens < 1:
+            raise InputError(
+                f"max_answer_tokens must be at least 1, or null, not {max_answer_tokens}."
+            )
+        self._max_answer_tokens = max_answer_tokens
         self._dropout: Any = FastDropout(getattr(self._dropout, "p", 0.0))
-        self._scorer = SpanScorer(max_answer_tokens)
+        self._metrics = QaMetrics()
         encode_characters_once(text_field_embedder)
 
     @override(check_signature=False)
@@ -97,7 +105,13 @@ class CoverageBiDAF(BidirectionalAttentionFlow):
 
         A row whose span is `NO_SPAN` is left out of the loss, and still counts in the metrics.
         """
-        encoded = self._encode(passage, question, metadata)
+        if not self.training:
+            forget_earlier_batches(self._text_field_embedder)
+        encoded = encode_pair(
+            self._phrase_layer,
+            self._embed(passage, metadata, "passage"),
+            self._embed(question, metadata, "question"),
+        )
         mask = encoded.premise.mask
         merged = self._attend(encoded.premise, encoded.hypothesis)
         modeled = self._dropout(encode_structured(self._modeling_layer, merged, mask))
@@ -107,55 +121,52 @@ class CoverageBiDAF(BidirectionalAttentionFlow):
         ends = self._dropout(encode_structured(self._span_end_encoder, with_start, mask))
         end_logits = self._point(self._span_end_predictor, merged.whole, ends, mask)
 
-        return self._scorer(start_logits, end_logits, span_start, span_end, metadata) | {
+        output = _answer(start_logits, end_logits, self._max_answer_tokens)
+        if span_start is not None and span_end is not None:
+            total = sum(
+                cross_entropy(logits, gold.view(-1), ignore_index=NO_SPAN, reduction="sum")
+                for logits, gold in ((start_logits, span_start), (end_logits, span_end))
+            )
+            aligned = (span_start != NO_SPAN).sum()
+            output |= {"loss": total / aligned.clamp(min=1), "batch_size": aligned}
+        if metadata is not None:
+            output |= _in_words(output["best_span"], metadata)
+            golds = [row.get("answer_texts", []) for row in metadata]
+            self._metrics(output["best_span_str"], golds)
+        return output | {
             "passage_question_attention": merged.attention,
             "coverage": encoded.coverage,
             "metadata": metadata,
         }
 
-    def _encode(
-        self, passage: TextFieldTensors, question: TextFieldTensors, metadata: Optional[Metadata]
-    ) -> EncodedPair:
-        if not self.training:
-            forget_earlier_batches(self._text_field_embedder)
-        *texts, coverage = encode_pair(
-            self._phrase_layer,
-            self._embed(passage, metadata, "passage"),
-            self._embed(question, metadata, "question"),
-        )
-        kept = num_output_features(self._phrase_layer)
-        premise, hypothesis = (
-            text.with_vectors(drop_all_but_last(kept, text.vectors, self._dropout))
-            for text in texts
-        )
-        return EncodedPair(premise, hypothesis, coverage)
-
     def _embed(self, tensors: TextFieldTensors, metadata: Optional[Metadata], name: str) -> Text:
         embedder = self._text_field_embedder
-
-        def of_each(words: TextFieldTensors) -> torch.Tensor:
-            return self._highway_layer(embedder(words))
-
-        def of_distinct(words: TextFieldTensors) -> torch.Tensor:
-            row, places = distinct_words(words)
-            return torch.nn.functional.embedding(places, of_each(row)[0])
-
         # Dropout and AllenNLP Interpret each need a vector for every occurrence.
         shares = not (self.training or torch.is_grad_enabled()) and ignores_context(embedder)
-        on_cpu = self._get_prediction_device() < 0
-        return embed(of_distinct if shares and on_cpu else of_each, tensors, metadata, name)
+
+        def vectors_of(words: TextFieldTensors) -> torch.Tensor:
+            if shares and self._get_prediction_device() < 0:
+                row, places = distinct_words(words)
+                return embedding(places, self._highway_layer(embedder(row))[0])
+            return self._highway_layer(embedder(words))
+
+        return embed(vectors_of, tensors, metadata, name)
 
     def _attend(self, passage: Text, question: Text) -> MergedPassage:
         """The passage merged with the attention in both directions."""
+        words = drop_outputs(self._phrase_layer, passage.vectors, self._dropout)
+        asked = drop_outputs(self._phrase_layer, question.vectors, self._dropout)
         # Shape: (batch_size, passage_length, question_length)
-        similarity = self._matrix_attention(passage.vectors, question.vectors)
+        similarity = self._matrix_attention(words, asked)
         question_mask = cast(torch.BoolTensor, question.mask.unsqueeze(1))
         attention = masked_softmax(similarity, question_mask, memory_efficient=True)
         relevance = masked_max(similarity, question_mask, dim=-1)
         weights = masked_softmax(relevance, passage.mask, memory_efficient=True)
         # Shape: (batch_size, 1, width)
-        summary = weights.unsqueeze(1) @ passage.vectors
-        return MergedPassage.of(passage.vectors, question.vectors, attention, summary)
+        summary = weights.unsqueeze(1) @ words
+        aligned = attention @ asked
+        whole = torch.cat([words, aligned, words * aligned, words * summary], dim=-1)
+        return MergedPassage(words, asked, attention, whole, summary)
 
     def _point(
         self, layer: Any, merged: torch.Tensor, states: torch.Tensor, mask: torch.Tensor
@@ -167,9 +178,63 @@ class CoverageBiDAF(BidirectionalAttentionFlow):
 
     @override
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
-        return self._scorer.metrics.get_metric(reset)
+        return self._metrics.get_metric(reset)
 
     @override(check_signature=False)
     def make_output_human_readable(self, output_dict: JsonDict) -> JsonDict:
         """Puts `coverage` into words."""
         return with_described_coverage(output_dict, "passage", "question")
+
+
+@torch.no_grad()
+def best_span(
+    start_scores: torch.Tensor, end_scores: torch.Tensor, max_length: Optional[int] = None
+) -> torch.Tensor:
+    """
+    The first and last token of the span with the largest sum of its start's and end's scores.
+
+    A span has at most `max_length` tokens, and ties go to the earliest. The scores have the shape
+    (batch_size, length), and the caller gives padding scores that cannot win.
+    """
+    length = start_scores.size(1)
+    window = min(max_length or length, length)
+    if window == length:
+        best_starts = start_scores.cummax(dim=1).values
+    else:
+        padded = pad(start_scores, (window - 1, 0), value=-torch.inf)
+        best_starts = padded.unfold(1, window, 1).amax(dim=2)
+    # Shape: (batch_size, 1)
+    end = (best_starts + end_scores).argmax(dim=1, keepdim=True)
+    distance = end - torch.arange(length, device=end.device)
+    outside = (distance < 0) | (distance >= window)
+    start = start_scores.masked_fill(outside, -torch.inf).argmax(dim=1, keepdim=True)
+    return torch.cat([start, end], dim=1)
+
+
+def _answer(
+    start_logits: torch.Tensor, end_logits: torch.Tensor, max_length: Optional[int]
+) -> JsonDict:
+    span = best_span(start_logits, end_logits, max_length)
+    start_probs, end_probs = start_logits.softmax(dim=-1), end_logits.softmax(dim=-1)
+    probability = start_probs.gather(1, span[:, :1]) * end_probs.gather(1, span[:, 1:])
+    refuse_nan(probability)
+    return {
+        "span_start_logits": start_logits,
+        "span_start_probs": start_probs,
+        "span_end_logits": end_logits,
+        "span_end_probs": end_probs,
+        "best_span": span,
+        "best_span_probability": probability.squeeze(1),
+    }
+
+
+def _in_words(span: torch.Tensor, metadata: Metadata) -> JsonDict:
+    offsets, answers = [], []
+    for (first, last), row in zip(span.tolist(), metadata, strict=True):
+        start, end = row["token_offsets"][first][0], row["token_offsets"][last][1]
+        offsets.append([start, end])
+        answers.append(row["original_passage"][start:end])
+    echoed = ("question_tokens", "passage_tokens", "token_offsets")
+    return {"best_span_str": answers, "best_span_offsets": offsets} | {
+        key: [row[key] for row in metadata] for key in echoed
+    }

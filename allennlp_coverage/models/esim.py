@@ -25,26 +25,21 @@ from allennlp_coverage.models.parts import (
     check_width,
     embed,
     forget_earlier_batches,
-    num_output_features,
 )
-from allennlp_coverage.modules.coverage_encoder import (
-    CoverageEncoder,
-    drop_all_but_last,
-    encode_pair,
-)
+from allennlp_coverage.modules.coverage_encoder import CoverageEncoder, drop_outputs, encode_pair
 
-_NUM_STATISTICS = 6
+_NUM_STATISTICS, _EXPERT_WIDTH = 6, 32
 
 
 class OverlapExpert(torch.nn.Module):
     """Guesses a pair's label from `overlap_statistics` alone (after Clark et al. 2019)."""
 
-    def __init__(self, num_labels: int, hidden_dim: int = 32) -> None:
+    def __init__(self, num_labels: int) -> None:
         super().__init__()
         self.layers = torch.nn.Sequential(
-            torch.nn.Linear(_NUM_STATISTICS, hidden_dim),
+            torch.nn.Linear(_NUM_STATISTICS, _EXPERT_WIDTH),
             torch.nn.Tanh(),
-            torch.nn.Linear(hidden_dim, num_labels),
+            torch.nn.Linear(_EXPERT_WIDTH, num_labels),
         )
 
     def forward(self, premise: Text, hypothesis: Text) -> torch.Tensor:
@@ -166,20 +161,17 @@ class CoverageESIM(PairClassifier, ESIM):
     ) -> tuple[torch.Tensor, Optional[PairCoverage]]:
         """From word vectors to logits of shape (batch_size, num_labels), not yet calibrated."""
         dropout = self.rnn_input_dropout
-        encoded = encode_pair(self._encoder, premise, hypothesis, dropout)
-        compared = self._compare(encoded.premise, encoded.hypothesis)
-        composed = encode_pair(self._inference_encoder, *compared, dropout)
-        pooled = self._pool(composed.premise, composed.hypothesis)
-        logits = self._output_logit(self._output_feedforward(pooled))
-        return logits, encoded.coverage or composed.coverage
-
-    def _compare(self, premise: Text, hypothesis: Text) -> tuple[Text, Text]:
+        premise, hypothesis, coverage = encode_pair(self._encoder, premise, hypothesis, dropout)
         # Shape: (batch_size, premise_length, hypothesis_length)
         similarity = self._matrix_attention(premise.vectors, hypothesis.vectors)
-        return (
+        compared = (
             self._enhance(premise, hypothesis, similarity),
             self._enhance(hypothesis, premise, similarity.transpose(1, 2)),
         )
+        composed = encode_pair(self._inference_encoder, *compared, dropout)
+        pooled = self._pool(composed.premise, composed.hypothesis)
+        logits = self._output_logit(self._output_feedforward(pooled))
+        return logits, coverage or composed.coverage
 
     def _enhance(self, text: Text, other: Text, similarity: torch.Tensor) -> Text:
         # The default softmax scores padding as 0, which swamps very negative real scores.
@@ -199,7 +191,7 @@ class CoverageESIM(PairClassifier, ESIM):
     def _project(self, words: torch.Tensor, aligned: torch.Tensor) -> torch.Tensor:
         """The difference is linear in the two, so its weights can be added to theirs."""
         network: Any = self._projection_feedforward
-        if network.__class__ != FeedForward or len(network._linear_layers) > 1:
+        if type(network) is not FeedForward or len(network._linear_layers) > 1:
             return network(torch.cat([words, aligned, words - aligned, words * aligned], dim=-1))
         layer: Any = network._linear_layers[0]
         activation, dropout = network._activations[0], network._dropout[0]
@@ -216,8 +208,7 @@ class CoverageESIM(PairClassifier, ESIM):
         ]
         # Shape: (batch_size, 4, width)
         pooled = torch.stack(parts, dim=1)
-        kept = num_output_features(self._inference_encoder)
-        return drop_all_but_last(kept, pooled, self.dropout).flatten(start_dim=1)
+        return drop_outputs(self._inference_encoder, pooled, self.dropout).flatten(start_dim=1)
 
 
 def _mean(vectors: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:

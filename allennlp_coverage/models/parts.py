@@ -12,8 +12,8 @@ from allennlp.modules.elmo_lstm import ElmoLstm
 from allennlp.nn.util import get_text_field_mask
 
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.common.predictions import CoveredWord, covered_words
-from allennlp_coverage.features import PairCoverage, Text
+from allennlp_coverage.common.predictions import covered_words
+from allennlp_coverage.features import Text
 from allennlp_coverage.modules.coverage_encoder import CoverageEncoder
 from allennlp_coverage.text.spelling import spelling_ids
 
@@ -41,8 +41,8 @@ def check_chain(layers: Mapping[str, Any], factors: Mapping[str, int]) -> None:
         factor = factors.get(key, 1)
         expected = factor * source.get_output_dim()
         reason = f"the {source.get_output_dim()} from {source_key}"
-        if features := num_output_features(source):
-            reason += f" ({features} of them coverage features)"
+        if isinstance(source, CoverageEncoder) and source.num_output_features:
+            reason += f" ({source.num_output_features} of them coverage features)"
         if factor > 1:
             reason = f"{factor} times {reason}"
         if isinstance(layer, CoverageEncoder):
@@ -50,11 +50,6 @@ def check_chain(layers: Mapping[str, Any], factors: Mapping[str, int]) -> None:
             reason += f" and {layer.num_input_features} for coverage"
             key, layer = f"{key}.encoder", layer.encoder
         check_width(f"The input width of {key}", layer.get_input_dim(), expected, reason)
-
-
-def num_output_features(layer: object) -> int:
-    """How many of the layer's last output columns are coverage features."""
-    return layer.num_output_features if isinstance(layer, CoverageEncoder) else 0
 
 
 # One entry for each row of a batch, with the words of a text under `<text's name>_tokens`.
@@ -71,12 +66,9 @@ def embed(
     mask = get_text_field_mask(tensors)
     if metadata is None:
         return Text(embedder(tensors), mask)
-    return with_words(embedder(tensors), mask, [row[f"{name}_tokens"] for row in metadata])
-
-
-def with_words(vectors: torch.Tensor, mask: torch.BoolTensor, texts: list[list[str]]) -> Text:
+    texts = [row[f"{name}_tokens"] for row in metadata]
     spellings = torch.from_numpy(spelling_ids(texts, mask.size(1)))
-    return Text(vectors, mask, spellings.to(mask.device), texts)
+    return Text(embedder(tensors), mask, spellings.to(mask.device), texts)
 
 
 def forget_earlier_batches(embedder: TextFieldEmbedder) -> None:
@@ -87,33 +79,28 @@ def forget_earlier_batches(embedder: TextFieldEmbedder) -> None:
 
 
 def with_described_coverage(output: JsonDict, premise_name: str, hypothesis_name: str) -> JsonDict:
-    """A model's output with `coverage` in words, and without what only served on the way."""
-    kept = {key: value for key, value in output.items() if key not in ("metadata", "batch_size")}
+    """
+    A model's output without what only served on the way, and with `coverage` in words: for each
+    row, by the name of each covered text, its words' raw features and best matches.
+    """
     coverage, metadata = output["coverage"], output["metadata"]
+    kept = {key: output[key] for key in output if key not in ("metadata", "batch_size")}
     if metadata is None:
         del kept["coverage"]
-    elif coverage is None:
-        kept["coverage"] = [{} for _ in metadata]
-    else:
-        kept["coverage"] = _describe(coverage, metadata, premise_name, hypothesis_name)
-    return kept
-
-
-def _describe(
-    coverage: PairCoverage, metadata: Metadata, premise_name: str, hypothesis_name: str
-) -> list[dict[str, list[CoveredWord]]]:
-    """For each row, by the name of each covered text: its words' raw features and best matches."""
-    described: list[dict[str, list[CoveredWord]]] = [{} for _ in metadata]
+        return kept
+    kept["coverage"] = [{} for _ in metadata]
+    if coverage is None:
+        return kept
     for side, name, other_name in (
         (coverage.hypothesis, hypothesis_name, premise_name),
         (coverage.premise, premise_name, hypothesis_name),
     ):
-        if side.raw_features is None or side.covered_by is None:
+        if side.raw_features is None:
             continue
         texts, others = ([row[f"{n}_tokens"] for row in metadata] for n in (name, other_name))
         rows = covered_words(
             texts, others, coverage.feature_names, side.raw_features, side.covered_by
         )
-        for description, row in zip(described, rows, strict=True):
+        for description, row in zip(kept["coverage"], rows, strict=True):
             description[name] = row
-    return described
+    return kept

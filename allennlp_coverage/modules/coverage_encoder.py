@@ -119,12 +119,13 @@ def encode_pair(
     return EncodedPair(premise.with_vectors(states[0]), hypothesis.with_vectors(states[1]))
 
 
-def drop_all_but_last(kept: int, vectors: torch.Tensor, dropout: Dropout) -> torch.Tensor:
-    """Dropout that spares the last `kept` columns, where a layer's coverage features are."""
+def drop_outputs(encoder: Seq2SeqEncoder, vectors: torch.Tensor, dropout: Dropout) -> torch.Tensor:
+    """Dropout on what the encoder gave, which spares the coverage features in its last columns."""
     if dropout is None:
         return vectors
-    if not kept:
+    if not isinstance(encoder, CoverageEncoder) or encoder.site == "input":
         return dropout(vectors)
+    kept = encoder.num_output_features
     return torch.cat([dropout(vectors[..., :-kept]), vectors[..., -kept:]], dim=-1)
 
 

@@ -18,3 +18,12 @@ class FastDropout(torch.nn.Dropout):
         levels = draws.view(torch.int16)[: input.numel()].view(input.shape)
         kept = (levels >= dropped - _LEVELS // 2).to(input.dtype)
         return input * kept.mul_(_LEVELS / (_LEVELS - dropped))
+
+
+def use_fast_dropout(module: torch.nn.Module) -> None:
+    """Replaces each plain `Dropout` within the module. A subclass of it may do anything."""
+    for name, child in module.named_children():
+        if type(child) is torch.nn.Dropout:
+            module.add_module(name, FastDropout(child.p, child.inplace).train(child.training))
+        else:
+            use_fast_dropout(child)

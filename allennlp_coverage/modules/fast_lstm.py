@@ -1,8 +1,8 @@
 """The stock LSTM's results without packed sequences, which are slow on the CPU."""
 
 import heapq
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, Optional, Protocol
+from collections.abc import Sequence
+from typing import NamedTuple, Optional, cast
 
 import torch
 from allennlp.modules import Seq2SeqEncoder
@@ -48,52 +48,10 @@ def _fill(lengths: Sequence[int], num_lanes: int) -> Lanes:
 
 # Drives a sigmoid to exactly 0 or 1, and fits in half precision.
 SATURATED = 1e4
-
-
-@torch.no_grad()
-def run_steps(
-    directions: Sequence[Sequence[torch.Tensor]],
-    times: Callable[[torch.Tensor], torch.Tensor],
-    mask: torch.Tensor,
-) -> torch.Tensor:
-    """
-    `directions` are the layer's `all_weights`, and `times(weight)` is `inputs @ weight.T`. The
-    states on padding mean nothing. Shape: (batch_size, length, 2 * hidden_size)
-    """
-    (batch_size, length), size = mask.shape, directions[0][1].size(1)
-    # tanh(x) is 2 * sigmoid(2 * x) - 1, so one sigmoid serves all four gates.
-    doubled = directions[0][1].new_tensor([1, 1, 2, 1]).repeat_interleave(size)
-    states = doubled.new_empty(batch_size, length, 2, size)
-    gates = doubled.new_empty(batch_size, 4 * size)
-    enter, keep, candidate, leave = gates.chunk(4, dim=1)
-
-    for backward, (of_input, of_state, *biases) in enumerate(directions):
-        given = times(of_input * doubled[:, None]).add_(sum(biases) * doubled)
-        given[~mask] = -SATURATED
-        recurrent = (of_state * doubled[:, None]).T.contiguous()
-        state, cell = doubled.new_zeros(2, batch_size, size)
-        steps = list(zip(given.unbind(1), states[:, :, backward].unbind(1), strict=True))
-        for inputs, output in reversed(steps) if backward else steps:
-            torch.addmm(inputs, state, recurrent, out=gates).sigmoid_()
-            cell.mul_(keep).addcmul_(enter, candidate, value=2).sub_(enter)
-            state = torch.mul(cell.tanh(), leave, out=output)
-    return states.flatten(2)
-
-
-# With fewer rows or steps, torch's fused kernel gains more than a cheaper product does.
-_FEWEST_ROWS, _FEWEST_STEPS = 8, 40
+_CPU = torch.device("cpu")
 
 # Inputs of shape (batch_size, length, width), and their mask.
 Padded = tuple[torch.Tensor, torch.BoolTensor]
-
-
-class Structured(Protocol):
-    """Inputs of shape (batch_size, length, width) that know a cheap way to `whole @ weight.T`."""
-
-    @property
-    def whole(self) -> torch.Tensor: ...
-
-    def times(self, weight: torch.Tensor) -> torch.Tensor: ...
 
 
 class LstmResult(NamedTuple):
@@ -121,41 +79,28 @@ class FastLstm(LstmSeq2SeqEncoder):
         mask: torch.BoolTensor,
         hidden_state: Optional[torch.Tensor] = None,
     ) -> torch.Tensor:
-        if mask is None or hidden_state is not None or self.stateful or not _on_cpu(inputs):
+        if mask is None or hidden_state is not None or self.stateful or inputs.device != _CPU:
             return super().forward(inputs, mask, hidden_state)  # type: ignore[arg-type]
         return self.run(inputs, mask).outputs
 
     def run(self, inputs: torch.Tensor, mask: torch.Tensor) -> LstmResult:
         """Starts from zeros. Padding follows the real tokens, and every row has a real one."""
-        return (run_unpacked if _on_cpu(inputs) else run_packed)(self._module, inputs, mask)
+        return (run_unpacked if inputs.device == _CPU else run_packed)(self._module, inputs, mask)
 
     def encode_together(self, batches: Sequence[Padded]) -> list[torch.Tensor]:
         """What `forward` gives for each batch, in less time."""
         if torch.jit.is_tracing():  # ONNX's LSTM takes the lengths themselves.
             return [run_packed(self._module, *batch).outputs for batch in batches]
-        if self.stateful or not _on_cpu(batches[0][0]):
+        if self.stateful or batches[0][0].device != _CPU:
             return [self(inputs, mask) for inputs, mask in batches]
         return run_in_lanes(self._module, batches)
 
 
-def encode_structured(
-    encoder: Seq2SeqEncoder, inputs: Structured, mask: torch.Tensor
-) -> torch.Tensor:
-    """What any encoder gives for `inputs.whole`."""
-    if not (
-        type(encoder) is FastLstm
-        and encoder.is_bidirectional()
-        and not (encoder.stateful or encoder.training or torch.is_grad_enabled())
-        and _on_cpu(mask)
-        and mask.size(0) >= _FEWEST_ROWS
-        and mask.size(1) >= _FEWEST_STEPS
-    ):
-        return encoder(inputs.whole, mask)
-    lstm = encoder._module
-    states = run_steps(lstm.all_weights[:2], inputs.times, mask)
-    if lstm.num_layers > 1:
-        states = _run_with_gaps(lstm, states.transpose(0, 1), ~mask.T, True, 1)[0].transpose(0, 1)
-    return states * mask.unsqueeze(-1)
+def as_fast_lstm(encoder: LstmSeq2SeqEncoder) -> FastLstm:
+    """A twin that shares the encoder's weights."""
+    twin = FastLstm(1, 1, bidirectional=encoder.is_bidirectional(), stateful=encoder.stateful)
+    twin._module = cast(torch.nn.LSTM, encoder._module)
+    return twin.train(encoder.training)
 
 
 def run_unpacked(lstm: torch.nn.LSTM, inputs: torch.Tensor, mask: torch.Tensor) -> LstmResult:
@@ -163,7 +108,7 @@ def run_unpacked(lstm: torch.nn.LSTM, inputs: torch.Tensor, mask: torch.Tensor) 
     A padded step leaves the cell as it was. So the forward direction ends with its last real
     cell, and the backward direction reaches its first real token with a state of zeros.
     """
-    states, cell = _run_with_gaps(lstm, inputs.transpose(0, 1), ~mask.T, keep_cell=True)
+    states, cell = run_with_gaps(lstm, inputs.transpose(0, 1), ~mask.T, keep_cell=True)
     outputs = states.transpose(0, 1) * mask.unsqueeze(-1)
     return LstmResult(outputs, torch.cat(cell.unbind(), dim=-1))
 
@@ -185,7 +130,7 @@ def run_in_lanes(lstm: torch.nn.LSTM, batches: Sequence[Padded]) -> list[torch.T
         laid.index_put_((in_lanes,), inputs.flatten(0, 1).index_select(0, in_batch))
         gaps[in_lanes] = False
     grid = (num_steps, num_lanes)
-    states, _ = _run_with_gaps(lstm, laid.view(*grid, -1), gaps.view(grid), keep_cell=False)
+    states, _ = run_with_gaps(lstm, laid.view(*grid, -1), gaps.view(grid), keep_cell=False)
 
     outputs = []
     for (_, mask), (in_batch, in_lanes) in zip(batches, routes, strict=True):
@@ -195,7 +140,7 @@ def run_in_lanes(lstm: torch.nn.LSTM, batches: Sequence[Padded]) -> list[torch.T
     return outputs
 
 
-def _run_with_gaps(
+def run_with_gaps(
     lstm: torch.nn.LSTM, inputs: torch.Tensor, gaps: torch.Tensor, keep_cell: bool, first: int = 0
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """
@@ -205,7 +150,7 @@ def _run_with_gaps(
     The LSTM gets one more input, which marks the gaps. It shuts the input gate, and opens or
     shuts the forget gate. The caller ignores the states at the gaps.
     """
-    directions = 1 + lstm.bidirectional
+    directions = 2 if lstm.bidirectional else 1
     gates = lstm.all_weights[0][0].new_tensor([-1, 1 if keep_cell else -1, 0, 0]) * SATURATED
     column = gates.repeat_interleave(lstm.hidden_size).unsqueeze(1)
     zeros = [inputs.new_zeros(directions, inputs.size(1), lstm.hidden_size)] * 2
@@ -231,8 +176,5 @@ def run_packed(lstm: torch.nn.LSTM, inputs: torch.Tensor, mask: torch.Tensor) ->
     packed = pack_padded_sequence(inputs, mask.sum(1).cpu(), batch_first=True, enforce_sorted=False)
     states, (_, cell) = lstm(packed)
     outputs, _ = pad_packed_sequence(states, batch_first=True, total_length=mask.size(1))
-    return LstmResult(outputs, torch.cat(cell[-1 - lstm.bidirectional :].unbind(), dim=-1))
-
-
-def _on_cpu(tensor: torch.Tensor) -> bool:
-    return tensor.device.type == "cpu"
+    top_layer = cell.chunk(lstm.num_layers)[-1]
+    return LstmResult(outputs, torch.cat(top_layer.unbind(), dim=-1))

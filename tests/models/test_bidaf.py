@@ -1,11 +1,8 @@
-from unittest import mock
-
 import pytest
 import torch
 
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.models import bidaf
-from allennlp_coverage.modules import fast_lstm
 from allennlp_coverage.predictors.rows import QaPredictor
 from tests.helpers import (
     QUESTIONS,
@@ -91,16 +88,17 @@ def test_characters_do_not_make_an_answer_depend_on_its_batch():
     )
 
 
-def test_the_answer_is_a_slice_of_the_passage_as_given():
+@pytest.mark.parametrize(
+    ("span", "answer"),
+    [([0, 4], "Cafe\u0301  \U0001f600\r\n\tdon't\u00a0stop"), ([1, 2], "\U0001f600\r\n\tdo")],
+)
+def test_the_answer_is_a_slice_of_the_passage_as_given(span, answer, monkeypatch):
     model, reader, _ = build(bidaf_config(), QUESTIONS)
+    monkeypatch.setattr(bidaf, "best_span", lambda *scores: torch.tensor([span]))
     passage = "  Cafe\u0301  \U0001f600\r\n\tdon't\u00a0stop  "
-    metadata = reader.text_to_instance("Who?", passage)["metadata"].metadata
-    one_hot = torch.eye(len(metadata["passage_tokens"]))
-    output = model._scorer(one_hot[[0, 1]], one_hot[[-1, 2]], None, None, [metadata] * 2)
-    assert output["best_span_str"] == [passage.strip(), "\U0001f600\r\n\tdo"]
     prediction = QaPredictor(model, reader).predict("Who?", passage)
     start, end = prediction["best_span_offsets"]
-    assert prediction["best_span_str"] == passage[start:end] != ""
+    assert prediction["best_span_str"] == passage[start:end] == answer
 
 
 def test_the_probability_is_the_starts_times_the_ends():
@@ -149,8 +147,8 @@ def test_a_bad_config_is_told_what_is_right(change, message):
 
 
 @pytest.mark.parametrize("num_layers", [1, 2])
-def test_many_long_passages_are_predicted_as_by_the_stock_bidaf(num_layers, monkeypatch):
-    """These take the cheaper products of `merged_passage`."""
+def test_many_long_passages_are_predicted_as_by_the_stock_bidaf(num_layers):
+    """Eight rows or more, of 40 words or more, take the cheaper products of `fast_bidaf`."""
     config = with_stock_embedders(bidaf_config(coverage="none"))
     config["model"]["modeling_layer"]["num_layers"] = num_layers
     rows = [(q, f"{p} " * count, a) for q, p, a in QUESTIONS for count in (1, 2, 4)]
@@ -159,22 +157,19 @@ def test_many_long_passages_are_predicted_as_by_the_stock_bidaf(num_layers, monk
     for parameter in stock.parameters():
         torch.nn.init.normal_(parameter, std=0.1)
     ours.load_state_dict(stock.state_dict())
-    monkeypatch.setattr(fast_lstm, "run_steps", steps := mock.Mock(wraps=fast_lstm.run_steps))
 
     with torch.no_grad():
         own, theirs = ours.eval()(**batch), stock.eval()(**batch)
 
-    assert steps.call_count == 2
+    assert own["span_start_probs"].size(0) >= 8
+    assert own["span_start_probs"].size(1) >= 40
     for key in ("span_start_probs", "span_end_probs"):
         torch.testing.assert_close(own[key], theirs[key], atol=1e-6, rtol=1e-4)
 
 
-def test_words_that_are_embedded_once_give_the_same_answers(monkeypatch):
+def test_words_that_are_embedded_once_give_the_same_answers():
+    """While gradients are kept, every occurrence is embedded."""
     model, _, batch = build(bidaf_config(size="paper"), QUESTIONS)
-    monkeypatch.setattr(bidaf, "distinct_words", once := mock.Mock(wraps=bidaf.distinct_words))
+    plain = model.eval()(**batch)
     with torch.no_grad():
-        own = model.eval()(**batch)
-        monkeypatch.setattr(bidaf, "ignores_context", lambda embedder: False)
-        calls, plain = once.call_count, model(**batch)
-    assert once.call_count == calls > 0
-    torch.testing.assert_close(own["span_end_probs"], plain["span_end_probs"])
+        torch.testing.assert_close(model(**batch)["span_end_probs"], plain["span_end_probs"])

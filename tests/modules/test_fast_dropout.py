@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from allennlp_coverage.modules.fast_dropout import FastDropout
+from allennlp_coverage.modules.fast_dropout import FastDropout, use_fast_dropout
 
 
 @pytest.mark.parametrize("rate", [0, 0.1, 0.5, 0.9, 1])
@@ -28,3 +28,14 @@ def test_it_follows_the_seed_and_rests_outside_training():
     assert torch.equal(results[0], results[1])
     assert not torch.equal(results[0], results[2])
     assert torch.equal(dropout.eval()(inputs), inputs)
+
+
+def test_only_plain_dropout_is_replaced_at_any_depth():
+    class Own(torch.nn.Dropout):
+        pass
+
+    network = torch.nn.Sequential(Own(), torch.nn.Sequential(torch.nn.Dropout(0.3))).eval()
+    use_fast_dropout(network)
+    own, (inner,) = network
+    assert type(own) is Own
+    assert (type(inner), inner.p, inner.training) == (FastDropout, 0.3, False)

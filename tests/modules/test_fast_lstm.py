@@ -4,7 +4,13 @@ from allennlp.modules.seq2seq_encoders import LstmSeq2SeqEncoder
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_coverage.modules.fast_lstm import FastLstm, fill_lanes, run_packed, run_unpacked
+from allennlp_coverage.modules.fast_lstm import (
+    FastLstm,
+    as_fast_lstm,
+    fill_lanes,
+    run_packed,
+    run_unpacked,
+)
 
 lengths = st.lists(st.integers(1, 7), min_size=1, max_size=4)
 
@@ -81,3 +87,13 @@ def test_a_given_or_kept_state_is_used(stateful):
     state = None if stateful else (torch.randn(1, 2, 3), torch.randn(1, 2, 3))
     for _ in range(2):
         torch.testing.assert_close(fast(inputs, mask, state), stock(inputs, mask, state))
+
+
+@pytest.mark.parametrize("bidirectional", [False, True])
+def test_a_stock_encoders_twin_shares_its_weights(bidirectional):
+    stock = LstmSeq2SeqEncoder(5, 3, num_layers=2, dropout=0.5, bidirectional=bidirectional).eval()
+    twin, batch = as_fast_lstm(stock), padded_batch([3, 2])
+    torch.nn.init.normal_(next(stock.parameters()))
+    assert twin.get_output_dim() == stock.get_output_dim()
+    assert twin.state_dict().keys() == stock.state_dict().keys()
+    torch.testing.assert_close(twin.encode_together([batch]), [stock(*batch)])

@@ -2,7 +2,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_coverage.models.span_scorer import best_span
+from allennlp_coverage.models.bidaf import best_span
 
 # Few values, so that ties are common.
 scores = st.integers(-4, 2)
