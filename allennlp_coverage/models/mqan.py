@@ -1,8 +1,7 @@
 """MQAN (McCann et al. 2018) with coverage, for inference and for question answering."""
 
 from collections import ChainMap
-from collections.abc import Mapping
-from typing import Any, ClassVar, Optional
+from typing import Any, ClassVar, NamedTuple, Optional, Union
 
 import torch
 from allennlp.common import JsonDict
@@ -17,6 +16,7 @@ from torch.nn.functional import normalize
 
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.data.mqan_wording import END, NAMESPACE, START, Tensors
+from allennlp_coverage.features import Text
 from allennlp_coverage.models.calibration import Calibration
 from allennlp_coverage.models.metrics import QaMetricsWithRawEm
 from allennlp_coverage.models.pair_classifier import NliScorer, PairClassifier
@@ -26,13 +26,20 @@ from allennlp_coverage.models.parts import (
     refuse_nan,
     with_described_coverage,
 )
-from allennlp_coverage.modules.mqan.decoder import Decoded, Decoder, DecoderState, decode_greedily
+from allennlp_coverage.modules.mqan.decoder import Decoder, DecoderState
 from allennlp_coverage.modules.mqan.encoder import ContentCoverage, Encoder
-from allennlp_coverage.modules.mqan.layers import Shape, Source
+from allennlp_coverage.modules.mqan.layers import Shape
 from allennlp_coverage.rows.labels import LABELS, NON_ENTAILMENT
 
 # Keeps the logarithm of a probability finite.
 _EPSILON = 1e-10
+
+
+class Decoded(NamedTuple):
+    # Without markers.
+    words: list[str]
+    # Of all the words and the end marker, if that was reached.
+    probability: float
 
 
 class Mqan(Model):
@@ -89,14 +96,14 @@ class Mqan(Model):
         metadata: Optional[Metadata] = None,
     ) -> DecoderState:
         """The decoder's state before an answer's start marker."""
-        sources = []
+        texts, is_content = [], []
         inputs = (("context", context), ("question", question))
-        for (name, tensors), text in zip(inputs, self.text_names, strict=True):
-            ids, is_content = word_ids[name], word_ids[f"{name}_is_content"]
-            words = [row[f"{text}_tokens"] for row in metadata] if metadata else None
-            sources.append(Source(self._embed(tensors), ids != 0, ids, is_content, words))
-        num_ids = self.vocab.get_vocab_size(NAMESPACE) + sum(each.mask.size(1) for each in sources)
-        return self.decoder.start(self.encoder(*sources), num_ids)
+        for (key, tensors), name in zip(inputs, self.text_names, strict=True):
+            words = [row[f"{name}_tokens"] for row in metadata] if metadata else None
+            mask: Any = word_ids[key] != 0
+            texts.append(Text(self._embed(tensors), mask, word_ids[key], words))
+            is_content.append(word_ids[f"{key}_is_content"])
+        return self.decoder.start(self.encoder(texts, is_content))
 
     def embed_words(self, rows: list[list[str]]) -> torch.Tensor:
         """
@@ -120,33 +127,45 @@ class Mqan(Model):
         inputs = self.embed_words([row["words"]["answer"][:-1] for row in metadata])
         return self.decoder(inputs, state)[0]
 
+    @torch.no_grad()
     def decode_greedily(self, state: DecoderState, metadata: Metadata) -> list[Decoded]:
+        """Feeds back each row's likeliest word, until every row has ended or the steps are used."""
         vocabulary = self.vocab.get_index_to_token_vocabulary(NAMESPACE)
-        words_by_id: list[Mapping[int, str]] = []
-        ids = state.encoded.context.word_ids.tolist(), state.encoded.question.word_ids.tolist()
-        for row, context_ids, question_ids in zip(metadata, *ids, strict=True):
-            copied = dict(zip(context_ids, row["words"]["context"], strict=False))
-            copied.update(zip(question_ids, row["words"]["question"], strict=False))
-            words_by_id.append(ChainMap(copied, vocabulary))
-        decoded = decode_greedily(
-            self.decoder, state, self.embed_words, words_by_id, self._max_decoding_steps
-        )
-        refuse_nan(torch.tensor([each.probability for each in decoded]))
-        return decoded
+        words_by_id = [ChainMap({}, vocabulary) for _ in metadata]
+        for key in ("context", "question"):
+            rows = getattr(state.encoded, key).spellings.tolist()
+            for own, ids, row in zip(words_by_id, rows, metadata, strict=True):
+                own.update(zip(ids, row["words"][key], strict=False))
+
+        answers, probabilities = [[START] for _ in metadata], [1.0 for _ in metadata]
+        for _ in range(self._max_decoding_steps):
+            last_words = self.embed_words([answer[-1:] for answer in answers])
+            distributions, state = self.decoder(last_words, state)
+            best, ids = (each.tolist() for each in distributions.squeeze(1).max(dim=-1))
+            for index, answer in enumerate(answers):
+                if answer[-1] != END:
+                    answer.append(words_by_id[index][ids[index]])
+                    probabilities[index] *= best[index]
+            if all(answer[-1] == END for answer in answers):
+                break
+        refuse_nan(torch.tensor(probabilities))
+        return [
+            Decoded([word for word in answer if word not in (START, END)], probability)
+            for answer, probability in zip(answers, probabilities, strict=True)
+        ]
 
     def _embed(self, tensors: TextFieldTensors) -> torch.Tensor:
         forget_earlier_batches(self.text_field_embedder)
         return self.text_field_embedder(tensors)
 
 
-def target_probabilities(distributions: torch.Tensor, answer_ids: torch.Tensor) -> torch.Tensor:
-    # Shape: (batch_size, answer_length - 1)
-    return distributions.gather(-1, answer_ids[:, 1:].unsqueeze(-1)).squeeze(-1)
-
-
-def answer_loss(probabilities: torch.Tensor, answer_ids: torch.Tensor) -> dict[str, torch.Tensor]:
+def _loss(
+    distributions: torch.Tensor, answer_ids: torch.Tensor, also_right: Union[torch.Tensor, int] = 0
+) -> dict[str, torch.Tensor]:
     """The mean `loss` of the real targets, and their number as `batch_size`."""
-    is_real = answer_ids[:, 1:] != 0
+    # Shape of each: (batch_size, answer_length - 1)
+    targets, is_real = answer_ids[:, 1:], answer_ids[:, 1:] != 0
+    probabilities = distributions.gather(-1, targets.unsqueeze(-1)).squeeze(-1) + also_right
     refuse_nan(probabilities)
     total = -((probabilities + _EPSILON).log() * is_real).sum()
     return {"loss": total / is_real.sum(), "batch_size": is_real.sum()}
@@ -185,7 +204,7 @@ class MqanNli(PairClassifier, Mqan):
         metadata: Metadata,
     ) -> JsonDict:
         state = self.encode(context, question, word_ids, metadata)
-        if labelled := "answer" in word_ids:
+        if "answer" in word_ids:
             distributions = self.teacher_force(state, metadata)
         else:
             distributions, _ = self.decoder(self.embed_words([[START]] * len(metadata)), state)
@@ -196,7 +215,6 @@ class MqanNli(PairClassifier, Mqan):
         if scorer.calibration is not None:
             probabilities = scorer.calibrated(probabilities.log()).softmax(dim=-1)
 
-        golds = [row["gold_label"] for row in metadata] if labelled else []
         answers = scorer.rule(probabilities.detach())
         if self._free_decoding and not self.training:
             written = (" ".join(each.words) for each in self.decode_greedily(state, metadata))
@@ -211,21 +229,15 @@ class MqanNli(PairClassifier, Mqan):
             "coverage": state.encoded.coverage,
             "metadata": metadata,
         }
-        if labelled:
+        if "answer" in word_ids:
+            golds = [row["gold_label"] for row in metadata]
             groups = [row["groups"] for row in metadata]
             scorer.metrics(answers, golds, groups, None if self.training else probabilities)
-            output |= _loss(distributions, of_labels, word_ids["answer"], golds)
+            # The one target of a non-entailment row is "neutral", and "contradiction" is right too.
+            two_way = of_labels.new_tensor([gold == NON_ENTAILMENT for gold in golds])
+            also_right = two_way * of_labels[:, LABELS.index("contradiction")]
+            output |= _loss(distributions, word_ids["answer"], also_right.unsqueeze(1))
         return output
-
-
-def _loss(
-    distributions: torch.Tensor, of_labels: torch.Tensor, answer_ids: torch.Tensor, golds: list[str]
-) -> dict[str, torch.Tensor]:
-    """The one target of a non-entailment row is "neutral", and "contradiction" is right too."""
-    probabilities = target_probabilities(distributions, answer_ids)
-    two_way = of_labels.new_tensor([gold == NON_ENTAILMENT for gold in golds])
-    also_right = two_way * of_labels[:, LABELS.index("contradiction")]
-    return answer_loss(probabilities + also_right.unsqueeze(1), answer_ids)
 
 
 @Model.register("coverage_mqan_qa")
@@ -254,9 +266,8 @@ class MqanQa(Mqan):
         """An answer that is no run of the passage's words has empty `best_span_offsets`."""
         state = self.encode(context, question, word_ids, metadata)
         output: JsonDict = {"coverage": state.encoded.coverage, "metadata": metadata}
-        if (answer_ids := word_ids.get("answer")) is not None:
-            distributions = self.teacher_force(state, metadata)
-            output |= answer_loss(target_probabilities(distributions, answer_ids), answer_ids)
+        if "answer" in word_ids:
+            output |= _loss(self.teacher_force(state, metadata), word_ids["answer"])
         if not self.training:
             decoded = self.decode_greedily(state, metadata)
             found = [_as_text(each.words, row) for each, row in zip(decoded, metadata, strict=True)]

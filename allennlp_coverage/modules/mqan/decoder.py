@@ -1,16 +1,14 @@
 """MQAN's decoder. Training gives it a whole answer at once, and decoding one word at a time."""
 
-import math
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, Optional
+from typing import Any, NamedTuple, cast
 
 import torch
 from allennlp.nn.util import get_final_encoder_states
 from torch.nn.functional import pad
 
-from allennlp_coverage.data.mqan_wording import END, START
+from allennlp_coverage.features import Text
 from allennlp_coverage.modules.mqan.encoder import Encoded
-from allennlp_coverage.modules.mqan.layers import DecoderLayer, Memory, Shape, Source, attend
+from allennlp_coverage.modules.mqan.layers import DecoderLayer, Shape, attend
 
 
 class RecurrentState(NamedTuple):
@@ -51,7 +49,7 @@ class RecurrentDecoder(torch.nn.Module):
         self.dropout = torch.nn.Dropout(dropout)
 
     def forward(
-        self, rows: torch.Tensor, state: RecurrentState, context: Source, question: Source
+        self, rows: torch.Tensor, state: RecurrentState, context: Text, question: Text
     ) -> tuple[Steps, RecurrentState]:
         taken = []
         for row in rows.unbind(dim=1):
@@ -70,7 +68,7 @@ class RecurrentDecoder(torch.nn.Module):
         return Steps(inputs, hidden, outputs, Reading(weights, summary), of_question), state
 
 
-def _read(hidden: torch.Tensor, source: Source, summarise: torch.nn.Linear) -> Reading:
+def _read(hidden: torch.Tensor, source: Text, summarise: torch.nn.Linear) -> Reading:
     weights = attend(hidden, source.vectors, source.mask)
     return Reading(weights, summarise(torch.cat([hidden, weights @ source.vectors], -1)).tanh())
 
@@ -86,20 +84,19 @@ class PointerGenerator(torch.nn.Module):
         self.context_switch = torch.nn.Linear(4 * width, 1)
         self.dropout = torch.nn.Dropout(dropout)
 
-    def forward(
-        self, steps: Steps, context: Source, question: Source, num_ids: int
-    ) -> torch.Tensor:
+    def forward(self, steps: Steps, context: Text, question: Text) -> torch.Tensor:
         """Each word id's probability, with the shape (batch_size, num_steps, num_ids)."""
         generate = self._switch(self.generate_switch, steps, steps.context)
         from_context = self._switch(self.context_switch, steps, steps.question)
 
         generated = generate * self.generator(steps.outputs).float().softmax(dim=-1)
-        mixture = pad(generated, (0, num_ids - self.generator.out_features))
+        # Any word of the two texts may have an id of its own, beyond the vocabulary's.
+        mixture = pad(generated, (0, context.mask.size(1) + question.mask.size(1)))
         for source, reading, share in (
             (context, steps.context, from_context),
             (question, steps.question, 1 - from_context),
         ):
-            ids = source.word_ids.unsqueeze(1).expand_as(reading.weights)
+            ids = cast(torch.Tensor, source.spellings).unsqueeze(1).expand_as(reading.weights)
             mixture = mixture.scatter_add(-1, ids, (1 - generate) * share * reading.weights)
         return mixture
 
@@ -111,13 +108,10 @@ class PointerGenerator(torch.nn.Module):
 
 class DecoderState(NamedTuple):
     encoded: Encoded
-    # The size of a distribution: above every word id of the batch.
-    num_ids: int
-    # Both have an entry for each Transformer layer.
-    context: Sequence[Memory]
-    answer: Sequence[Optional[Memory]]
+    # Both have what each Transformer layer remembers. Shape of each: (2, batch_size, length, width)
+    context: list[torch.Tensor]
+    answer: list[torch.Tensor]
     recurrent: RecurrentState
-    num_steps: int = 0
 
 
 class Decoder(torch.nn.Module):
@@ -125,19 +119,19 @@ class Decoder(torch.nn.Module):
         super().__init__()
         self.projection = torch.nn.Linear(input_dim, shape.hidden_dim)
         self.dropout = torch.nn.Dropout(shape.dropout)
-        self.layers = torch.nn.ModuleList(DecoderLayer(shape) for _ in range(shape.num_layers))
+        self.layers: Any = torch.nn.ModuleList(DecoderLayer(shape) for _ in range(shape.num_layers))
         self.recurrent = RecurrentDecoder(shape.hidden_dim, shape.dropout)
         self.pointer_generator = PointerGenerator(shape.hidden_dim, vocabulary_size, shape.dropout)
 
-    def start(self, encoded: Encoded, num_ids: int) -> DecoderState:
+    def start(self, encoded: Encoded) -> DecoderState:
         context = [
-            DecoderLayer.remember_context(layer, rows)  # type: ignore[arg-type]
+            layer.context_attention.block.remember(rows)
             for layer, rows in zip(self.layers, encoded.context_layers, strict=True)
         ]
         vectors, mask = encoded.context.vectors, encoded.context.mask
-        hidden = get_final_encoder_states(vectors, mask, bidirectional=True)  # type: ignore[arg-type]
+        hidden = get_final_encoder_states(vectors, mask, bidirectional=True)
         recurrent = RecurrentState(hidden, encoded.context_cell, torch.zeros_like(hidden))
-        return DecoderState(encoded, num_ids, context, [None] * len(context), recurrent)
+        return DecoderState(encoded, context, [each[:, :, :0] for each in context], recurrent)
 
     def forward(
         self, words: torch.Tensor, state: DecoderState
@@ -148,17 +142,14 @@ class Decoder(torch.nn.Module):
         """
         context, question = state.encoded.context, state.encoded.question
         rows = self.projection(self.dropout(words))
-        rows = self.dropout(rows + _positions(state.num_steps, rows))
+        rows = self.dropout(rows + _positions(state.answer[0].size(2), rows))
         answer = []
         for layer, earlier, memory in zip(self.layers, state.answer, state.context, strict=True):
             rows, so_far = layer(rows, earlier, memory, context.mask)
             answer.append(so_far)
         steps, recurrent = self.recurrent(rows, state.recurrent, context, question)
-        distributions = self.pointer_generator(steps, context, question, state.num_ids)
-        num_steps = state.num_steps + words.size(1)
-        return distributions, state._replace(
-            answer=answer, recurrent=recurrent, num_steps=num_steps
-        )
+        distributions = self.pointer_generator(steps, context, question)
+        return distributions, state._replace(answer=answer, recurrent=recurrent)
 
 
 def _positions(first: int, rows: torch.Tensor) -> torch.Tensor:
@@ -167,36 +158,3 @@ def _positions(first: int, rows: torch.Tensor) -> torch.Tensor:
     steps = torch.arange(first, first + length, device=rows.device).unsqueeze(1)
     angles = steps / 10000 ** (torch.arange(0, width, 2, device=rows.device) / width)
     return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1).to(rows.dtype)
-
-
-class Decoded(NamedTuple):
-    # Without markers.
-    words: list[str]
-    # Of all the words and the end marker, if that was reached.
-    probability: float
-
-
-@torch.no_grad()
-def decode_greedily(
-    decoder: Decoder,
-    state: DecoderState,
-    embed: Callable[[list[list[str]]], torch.Tensor],
-    words_by_id: Sequence[Mapping[int, str]],
-    max_steps: int,
-) -> list[Decoded]:
-    """Feeds back each row's likeliest word, until every row has ended or for `max_steps`."""
-    answers = [[START] for _ in words_by_id]
-    probabilities: list[list[float]] = [[] for _ in words_by_id]
-    for _ in range(max_steps):
-        distributions, state = decoder(embed([answer[-1:] for answer in answers]), state)
-        best, ids = (each.tolist() for each in distributions.squeeze(1).max(dim=-1))
-        for row, answer in enumerate(answers):
-            if answer[-1] != END:
-                answer.append(words_by_id[row][ids[row]])
-                probabilities[row].append(best[row])
-        if all(answer[-1] == END for answer in answers):
-            break
-    return [
-        Decoded([word for word in answer if word not in (START, END)], math.prod(each))
-        for answer, each in zip(answers, probabilities, strict=True)
-    ]

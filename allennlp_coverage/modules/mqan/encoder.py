@@ -1,6 +1,6 @@
 """MQAN's encoder, and where coverage enters it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Optional
 
 import torch
@@ -8,18 +8,10 @@ from torch.nn.functional import pad
 
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.features import Coverage, PairCoverage, Text
-from allennlp_coverage.modules.fast_lstm import FastLstm
-from allennlp_coverage.modules.mqan.layers import EncoderLayer, Shape, Source, attend
+from allennlp_coverage.modules.fast_lstm import FastLstm, LstmResult
+from allennlp_coverage.modules.mqan.layers import EncoderLayer, Shape, attend
 
 LAYERS = ("embeddings", "encoder")
-
-
-class Covered(NamedTuple):
-    # For every token, with zeros outside the content. Shape: (batch_size, length, num_features)
-    context_features: torch.Tensor
-    question_features: torch.Tensor
-    # For the content alone, so that row 0 and position 0 are the user's first word.
-    coverage: PairCoverage
 
 
 class ContentCoverage(torch.nn.Module):
@@ -38,28 +30,27 @@ class ContentCoverage(torch.nn.Module):
         except (TypeError, ValueError) as error:
             raise InputError(f"coverage: {error}") from None
 
-    def forward(self, context: Source, question: Source) -> Covered:
-        context_order, question_order = _content_first(context), _content_first(question)
-        coverage = self.coverage(_pick(context, context_order), _pick(question, question_order))
-        return Covered(
-            _rows(coverage.premise.features, context_order.argsort(dim=1)),
-            _rows(coverage.hypothesis.features, question_order.argsort(dim=1)),
-            coverage,
-        )
+    def forward(
+        self, texts: Sequence[Any], is_content: Sequence[Any]
+    ) -> tuple[list[torch.Tensor], PairCoverage]:
+        """
+        For the context and the question, every token's features, with zeros outside the content.
+        Shape of each: (batch_size, length, num_features)
 
-
-def _content_first(source: Source) -> torch.Tensor:
-    return (~source.is_content).byte().sort(dim=1, stable=True).indices
-
-
-def _pick(source: Source, order: torch.Tensor) -> Text:
-    """The content as a text of its own, to which the rest is padding."""
-    mask: Any = source.is_content.gather(1, order)
-    return Text(_rows(source.vectors, order), mask, source.word_ids.gather(1, order), source.words)
-
-
-def _rows(vectors: torch.Tensor, order: torch.Tensor) -> torch.Tensor:
-    return vectors.gather(1, order.unsqueeze(-1).expand_as(vectors))
+        The coverage is for the content alone, so its position 0 is the user's first word.
+        """
+        # The rows of a batch have one template, and what follows the content is its padding.
+        starts = [int(mask[0].byte().argmax()) for mask in is_content]
+        contents = [
+            Text(text.vectors[:, start:], mask[:, start:], text.spellings[:, start:], text.words)
+            for text, mask, start in zip(texts, is_content, starts, strict=True)
+        ]
+        found = self.coverage(*contents)
+        features = [
+            pad(own.features, (0, 0, start, 0))
+            for own, start in zip((found.premise, found.hypothesis), starts, strict=True)
+        ]
+        return features, found
 
 
 class Coattention(torch.nn.Module):
@@ -76,7 +67,7 @@ class Coattention(torch.nn.Module):
         self.question_projection = torch.nn.Linear(width, width)
         self.dropout = torch.nn.Dropout(dropout)
 
-    def forward(self, context: Source, question: Source) -> tuple[torch.Tensor, torch.Tensor]:
+    def forward(self, context: Text, question: Text) -> tuple[torch.Tensor, torch.Tensor]:
         """For each text, the second round's summaries joined with the first round's."""
         contexts = _prepend(self.context_sentinel, self.dropout(context.vectors))
         questions = _prepend(self.question_sentinel, question.vectors)
@@ -96,14 +87,6 @@ def _prepend(sentinel: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
     return torch.cat([sentinel.to(rows.dtype).expand(rows.size(0), 1, -1), rows], dim=1)
 
 
-class Refined(NamedTuple):
-    # Each self-attention layer's output. Shape of each: (batch_size, length, hidden_dim)
-    layers: list[torch.Tensor]
-    # The last BiLSTM's outputs, and its last cells with the shape (batch_size, hidden_dim).
-    outputs: torch.Tensor
-    last_cell: torch.Tensor
-
-
 class Refiner(torch.nn.Module):
     """Compression by a BiLSTM, self-attention with no positional encoding, and a last BiLSTM."""
 
@@ -114,11 +97,14 @@ class Refiner(torch.nn.Module):
         self.layers = torch.nn.ModuleList(EncoderLayer(shape) for _ in range(shape.num_layers))
         self.final = bilstm(shape.hidden_dim, shape)
 
-    def forward(self, inputs: torch.Tensor, mask: torch.Tensor) -> Refined:
+    def forward(
+        self, inputs: torch.Tensor, mask: torch.Tensor
+    ) -> tuple[list[torch.Tensor], LstmResult]:
+        """Each self-attention layer's output, and the last BiLSTM's."""
         states = [self.dropout(self.compression(inputs, mask))]
         for layer in self.layers:
             states.append(layer(states[-1], mask))
-        return Refined(states[1:], *self.final.run(states[-1], mask))
+        return states[1:], self.final.run(states[-1], mask)
 
 
 def bilstm(input_dim: int, shape: Shape) -> FastLstm:
@@ -126,10 +112,10 @@ def bilstm(input_dim: int, shape: Shape) -> FastLstm:
 
 
 class Encoded(NamedTuple):
-    # With the final encodings as their vectors.
-    context: Source
-    question: Source
-    # What the decoder's Transformer layers attend to, one each.
+    # Their vectors are the final encodings, and their spellings index the decoder's distribution.
+    context: Text
+    question: Text
+    # One for each of the decoder's layers. Shape of each: (batch_size, length, hidden_dim)
     context_layers: list[torch.Tensor]
     # Shape: (batch_size, hidden_dim)
     context_cell: torch.Tensor
@@ -146,51 +132,53 @@ class Encoder(torch.nn.Module):
         super().__init__()
         width = shape.hidden_dim
         self.coverage = coverage
-        self._layer = coverage.layer if coverage else None
-        self._covers_context = bool(coverage and coverage.coverage.both_texts)
         features = coverage.coverage.num_features if coverage else 0
-        early, late = (features, 0) if self._layer == "embeddings" else (0, features)
+        early = features if coverage and coverage.layer == "embeddings" else 0
+        late = features - early
+        self._late_for_context = late if coverage and coverage.coverage.both_texts else 0
 
         self.projection = torch.nn.Sequential(
             torch.nn.Dropout(shape.dropout), torch.nn.Linear(input_dim, width)
         )
         self.shared = bilstm(width + early, shape)
         self.coattention = Coattention(width, shape.coattention_dropout)
-        self.context_refiner = Refiner(4 * width + late * self._covers_context, shape)
+        self.context_refiner = Refiner(4 * width + self._late_for_context, shape)
         self.question_refiner = Refiner(4 * width + late, shape)
 
-    def forward(self, context: Source, question: Source) -> Encoded:
-        # Each of these lists has the context, then the question.
-        words = [text.with_vectors(self.projection(text.vectors)) for text in (context, question)]
-        early, early_coverage = self._cover("embeddings", *words)
+    def forward(self, texts: Sequence[Text], is_content: Sequence[torch.Tensor]) -> Encoded:
+        """
+        Each list, given or made here, has the context and then the question. `is_content` is true
+        on the user's words: false on padding, markers and a task's template.
+        """
+        words = [text.with_vectors(self.projection(text.vectors)) for text in texts]
+        early, early_coverage = self._cover("embeddings", words, is_content)
         states = [
-            text.with_vectors(self.shared(torch.cat([text.vectors, *features], dim=-1), text.mask))
+            text.with_vectors(self.shared(torch.cat([text.vectors, features], dim=-1), text.mask))
             for text, features in zip(words, early, strict=True)
         ]
-        late, late_coverage = self._cover("encoder", *states)
-        if not self._covers_context:
-            late[0] = []
+        late, late_coverage = self._cover("encoder", states, is_content)
+        late[0] = late[0][..., : self._late_for_context]
         joined = [
-            torch.cat([summaries, state.vectors, word.vectors, *features], dim=-1)
+            torch.cat([summaries, state.vectors, word.vectors, features], dim=-1)
             for summaries, state, word, features in zip(
                 self.coattention(*states), states, words, late, strict=True
             )
         ]
-        of_context = self.context_refiner(joined[0], context.mask)
-        of_question = self.question_refiner(joined[1], question.mask)
+        context, question = texts
+        layers, of_context = self.context_refiner(joined[0], context.mask)
+        _, of_question = self.question_refiner(joined[1], question.mask)
         return Encoded(
             context.with_vectors(of_context.outputs),
             question.with_vectors(of_question.outputs),
-            of_context.layers,
+            layers,
             of_context.last_cell,
             early_coverage or late_coverage,
         )
 
     def _cover(
-        self, layer: str, context: Source, question: Source
-    ) -> tuple[list[list[torch.Tensor]], Optional[PairCoverage]]:
-        """What to append to each text at this layer: its features, or nothing."""
-        if self.coverage is None or layer != self._layer:
-            return [[], []], None
-        covered = self.coverage(context, question)
-        return [[covered.context_features], [covered.question_features]], covered.coverage
+        self, layer: str, texts: Sequence[Text], is_content: Sequence[torch.Tensor]
+    ) -> tuple[list[torch.Tensor], Optional[PairCoverage]]:
+        """What to append to each text at this layer: its features, or no columns."""
+        if self.coverage is None or layer != self.coverage.layer:
+            return [text.vectors[..., :0] for text in texts], None
+        return self.coverage(texts, is_content)

@@ -1,8 +1,7 @@
 """What MQAN's encoder and decoder are made of."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Optional
+from typing import Any
 
 import torch
 from allennlp.common import FromParams
@@ -44,24 +43,6 @@ class Shape(FromParams):
             )
 
 
-class Source(NamedTuple):
-    """A padded batch of contexts, or of questions."""
-
-    # Shape: (batch_size, length, width)
-    vectors: torch.Tensor
-    # The next three have the shape (batch_size, length). This one is false on padding.
-    mask: torch.Tensor
-    # Equal where a row's words are spelled alike. They index the decoder's distribution.
-    word_ids: torch.Tensor
-    # True on the user's words: false on padding, markers and a task's template.
-    is_content: torch.Tensor
-    # Those words as written, for a feature of the user's own.
-    words: Optional[Sequence[Sequence[str]]] = None
-
-    def with_vectors(self, vectors: torch.Tensor) -> "Source":
-        return self._replace(vectors=vectors)
-
-
 def attend(queries: torch.Tensor, keys: torch.Tensor, key_mask: torch.Tensor) -> torch.Tensor:
     """For each query, the softmax of its dot products with the real keys."""
     # Shape: (batch_size, num_queries, num_keys)
@@ -71,16 +52,6 @@ def attend(queries: torch.Tensor, keys: torch.Tensor, key_mask: torch.Tensor) ->
 
 # Queries are taken this many at a time, so that prediction's memory is linear in a text's length.
 _QUERIES_AT_ONCE = 512
-
-
-class Memory(NamedTuple):
-    """What is attended to. Both have the shape (batch_size, num_keys, width)."""
-
-    keys: torch.Tensor
-    values: torch.Tensor
-
-    def followed_by(self, other: "Memory") -> "Memory":
-        return Memory(*(torch.cat(pair, dim=1) for pair in zip(self, other, strict=True)))
 
 
 class MultiHeadAttention(torch.nn.Module):
@@ -97,24 +68,27 @@ class MultiHeadAttention(torch.nn.Module):
         self.dropout = torch.nn.Dropout(dropout)
         self._num_heads = num_heads
 
-    def remember(self, rows: torch.Tensor) -> Memory:
-        """A step of its own, so that decoding projects each row once."""
-        return Memory(self.key(rows), self.value(rows))
+    def remember(self, rows: torch.Tensor) -> torch.Tensor:
+        """Keys and values. A step of its own, so that decoding projects each row once."""
+        # Shape: (2, batch_size, num_keys, width)
+        return torch.stack([self.key(rows), self.value(rows)])
 
-    def forward(self, rows: torch.Tensor, memory: Memory, visible: torch.Tensor) -> torch.Tensor:
+    def forward(
+        self, rows: torch.Tensor, memory: torch.Tensor, visible: torch.Tensor
+    ) -> torch.Tensor:
         """`visible` has the shape (batch_size or 1, num_rows or 1, num_keys)."""
         queries = self.query(rows) * rows.size(-1) ** -0.5
         visible = visible.expand(-1, rows.size(1), -1)
         parts = (each.split(_QUERIES_AT_ONCE, dim=1) for each in (queries, visible))
-        return torch.cat([self._heads(memory, *part) for part in zip(*parts, strict=True)], dim=1)
-
-    def _heads(self, memory: Memory, queries: torch.Tensor, visible: torch.Tensor) -> torch.Tensor:
-        heads = (each.tensor_split(self._num_heads, dim=-1) for each in (queries, *memory))
-        results = [
-            self.dropout(attend(own_queries, keys, visible)) @ values
-            for own_queries, keys, values in zip(*heads, strict=True)
-        ]
-        return torch.cat(results, dim=-1)
+        results = []
+        for asking, seen in zip(*parts, strict=True):
+            heads = (each.tensor_split(self._num_heads, dim=-1) for each in (asking, *memory))
+            by_head = [
+                self.dropout(attend(own_queries, keys, seen)) @ values
+                for own_queries, keys, values in zip(*heads, strict=True)
+            ]
+            results.append(torch.cat(by_head, dim=-1))
+        return torch.cat(results, dim=1)
 
 
 class Residual(torch.nn.Module):
@@ -122,7 +96,7 @@ class Residual(torch.nn.Module):
 
     def __init__(self, block: torch.nn.Module, shape: Shape) -> None:
         super().__init__()
-        self.block = block
+        self.block: Any = block
         self.dropout = torch.nn.Dropout(shape.dropout)
         self.norm = torch.nn.LayerNorm(shape.hidden_dim, eps=1e-6)
 
@@ -130,30 +104,25 @@ class Residual(torch.nn.Module):
         return self.norm(rows + self.dropout(self.block(rows, *others)))
 
 
-class ResidualAttention(Residual):
-    block: MultiHeadAttention
-
-    def __init__(self, shape: Shape) -> None:
-        attention = MultiHeadAttention(shape.hidden_dim, shape.num_heads, shape.dropout)
-        super().__init__(attention, shape)
+def _attention(shape: Shape) -> Residual:
+    return Residual(MultiHeadAttention(shape.hidden_dim, shape.num_heads, shape.dropout), shape)
 
 
-class ResidualFeedForward(Residual):
-    def __init__(self, shape: Shape) -> None:
-        block = torch.nn.Sequential(
-            torch.nn.Dropout(shape.dropout),
-            torch.nn.Linear(shape.hidden_dim, shape.feedforward_dim),
-            torch.nn.ReLU(),
-            torch.nn.Linear(shape.feedforward_dim, shape.hidden_dim),
-        )
-        super().__init__(block, shape)
+def _feedforward(shape: Shape) -> Residual:
+    block = torch.nn.Sequential(
+        torch.nn.Dropout(shape.dropout),
+        torch.nn.Linear(shape.hidden_dim, shape.feedforward_dim),
+        torch.nn.ReLU(),
+        torch.nn.Linear(shape.feedforward_dim, shape.hidden_dim),
+    )
+    return Residual(block, shape)
 
 
 class EncoderLayer(torch.nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.attention = ResidualAttention(shape)
-        self.feedforward = ResidualFeedForward(shape)
+        self.attention = _attention(shape)
+        self.feedforward = _feedforward(shape)
 
     def forward(self, rows: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         memory = self.attention.block.remember(rows)
@@ -163,31 +132,22 @@ class EncoderLayer(torch.nn.Module):
 class DecoderLayer(torch.nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.answer_attention = ResidualAttention(shape)
-        self.context_attention = ResidualAttention(shape)
-        self.feedforward = ResidualFeedForward(shape)
-
-    def remember_context(self, context: torch.Tensor) -> Memory:
-        return self.context_attention.block.remember(context)
+        self.answer_attention = _attention(shape)
+        self.context_attention = _attention(shape)
+        self.feedforward = _feedforward(shape)
 
     def forward(
-        self,
-        rows: torch.Tensor,
-        earlier: Optional[Memory],
-        context: Memory,
-        context_mask: torch.Tensor,
-    ) -> tuple[torch.Tensor, Memory]:
+        self, rows: torch.Tensor, earlier: torch.Tensor, context: torch.Tensor, mask: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
         """
-        Encodes the answer's rows that follow `earlier`, and returns the memory of all so far.
+        Encodes the answer's rows that follow the memory `earlier`, and returns that of all so far.
 
         A row sees no later one, so it never sees the answer's padding either.
         """
-        answer = self.answer_attention.block.remember(rows)
-        if earlier is not None:
-            answer = earlier.followed_by(answer)
-        steps = torch.arange(answer.keys.size(1), device=rows.device)
+        answer = torch.cat([earlier, self.answer_attention.block.remember(rows)], dim=2)
+        steps = torch.arange(answer.size(2), device=rows.device)
         # Shape: (1, num_rows, num_steps)
         causal = (steps[-rows.size(1) :].unsqueeze(1) >= steps).unsqueeze(0)
         rows = self.answer_attention(rows, answer, causal)
-        rows = self.context_attention(rows, context, context_mask.unsqueeze(1))
+        rows = self.context_attention(rows, context, mask.unsqueeze(1))
         return self.feedforward(rows), answer

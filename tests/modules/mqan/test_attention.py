@@ -5,10 +5,11 @@ import math
 import pytest
 import torch
 
+from allennlp_coverage.features import Text
 from allennlp_coverage.modules.mqan import layers as multi_head_attention
 from allennlp_coverage.modules.mqan.decoder import _positions
 from allennlp_coverage.modules.mqan.encoder import Coattention
-from allennlp_coverage.modules.mqan.layers import MultiHeadAttention, Source
+from allennlp_coverage.modules.mqan.layers import MultiHeadAttention
 
 pytestmark = pytest.mark.usefixtures("no_gradients")
 
@@ -23,7 +24,7 @@ def no_gradients():
 def padded(lengths, width):
     mask = torch.arange(max(lengths)) < torch.tensor(lengths).unsqueeze(1)
     vectors = torch.randn(*mask.shape, width).masked_fill(~mask.unsqueeze(-1), 50)
-    return Source(vectors, mask, mask.long(), mask)
+    return Text(vectors, mask)
 
 
 def average(query, keys, values, divisor=1):

@@ -1,8 +1,8 @@
 import pytest
 import torch
 
+from allennlp_coverage.features import Text
 from allennlp_coverage.modules.mqan.encoder import ContentCoverage
-from allennlp_coverage.modules.mqan.layers import Source
 from allennlp_coverage.predictors.rows import NliPredictor
 from tests.helpers import PAIRS, mqan_nli_config
 from tests.modules.mqan.tiny import EVERYTHING, tiny
@@ -10,27 +10,27 @@ from tests.modules.mqan.tiny import EVERYTHING, tiny
 LOUD = [9.0, 9.0]
 
 
-def source(vectors, ids, content):
+def text(vectors, ids):
     ids = torch.tensor([ids])
-    return Source(torch.tensor([vectors]).float(), ids != 0, ids, torch.tensor([content]).bool())
+    return Text(torch.tensor([vectors]).float(), ids != 0, ids)
 
 
 def test_features_by_hand_when_every_similarity_is_negative():
     """Markers, the template and padding would all win, and one has a content word's id."""
-    context = source(
-        [LOUD, LOUD, [-1, -3], [-2, -1], LOUD, LOUD], [2, 7, 8, 9, 3, 0], [0, 0, 1, 1, 0, 0]
-    )
-    question = source([[-9, -9], [1, 0], [0, 2], [-9, -9]], [2, 7, 9, 8], [0, 1, 1, 0])
+    texts = [
+        text([LOUD, LOUD, [-1, -3], [-2, -1], LOUD, LOUD], [2, 7, 8, 9, 3, 0]),
+        text([[-9, -9], [1, 0], [0, 2], [-9, -9]], [2, 7, 9, 8]),
+    ]
+    is_content = [torch.tensor([row]).bool() for row in ([0, 0, 1, 1, 0, 0], [0, 1, 1, 0])]
     options = {"features": ["value", "position", "same_word"], "scaling": "none"}
 
-    covered = ContentCoverage(2, options | {"both_texts": True})(context, question)
+    (context, question), _ = ContentCoverage(2, options | {"both_texts": True})(texts, is_content)
+    (uncovered, _), _ = ContentCoverage(2, options)(texts, is_content)
 
     zeros = [0, 0, 0]
-    assert covered.question_features.tolist() == [[zeros, [-1, 0, 0], [-2, 1, 1], zeros]]
-    assert covered.context_features.tolist() == [
-        [zeros, zeros, [-1, 0, 0], [-2, 0, 1], zeros, zeros]
-    ]
-    assert not ContentCoverage(2, options)(context, question).context_features.any()
+    assert question.tolist() == [[zeros, [-1, 0, 0], [-2, 1, 1], zeros]]
+    assert context.tolist() == [[zeros, zeros, [-1, 0, 0], [-2, 0, 1], zeros, zeros]]
+    assert not uncovered.any()
 
 
 @pytest.mark.parametrize("layer", ["embeddings", "encoder"])

@@ -2,7 +2,7 @@ import math
 
 import pytest
 import torch
-from allennlp.data import Vocabulary
+from allennlp.data import Batch, Vocabulary
 
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.data.mqan_wording import NAMESPACE
@@ -38,10 +38,13 @@ def test_stepwise_decoding_equals_teacher_forcing():
     ids=["qa", "nli"],
 )
 def test_padding_changes_no_distribution(make_config, rows, coverage):
-    model, _, batch = tiny(make_config(coverage=coverage), rows)
+    model, reader, batch = tiny(make_config(coverage=coverage), rows)
     together = model.teacher_force(start(model, batch), batch["metadata"])
     for row, expected in zip(rows, together, strict=True):
-        _, _, single = tiny(make_config(coverage=coverage), [row])
+        instance = reader.text_to_instance(*row)
+        reader.apply_token_indexers(instance)
+        instance.index_fields(model.vocab)
+        single = Batch([instance]).as_tensor_dict()
         (alone,) = model.teacher_force(start(model, single), single["metadata"])
         steps, num_ids = alone.shape
         torch.testing.assert_close(alone, expected[:steps, :num_ids], atol=1e-5, rtol=0)
