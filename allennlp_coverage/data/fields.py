@@ -43,8 +43,8 @@ class TextFields:
         code = (language or "en").lower()
         has_rules = language is None or _has_rules(code)
         self.splitter = WordSplitter(code, split_marks, has_rules, is_assumed=language is None)
-        self.indexers = indexers = indexers or {"tokens": OpenVocabularyIndexer()}
-        self.tokenizer = tokenizer
+        indexers = indexers or {"tokens": OpenVocabularyIndexer()}
+        self.tokenizer, self.indexers = tokenizer, indexers
         self._word_by_word = indexes_word_by_word(indexers)
         self._marks_joined = any(isinstance(each, CodePointsIndexer) for each in indexers.values())
 

@@ -1,8 +1,8 @@
 """The indexers that need no vocabulary."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import torch
 from allennlp.data import Token, TokenIndexer, Vocabulary
@@ -12,31 +12,12 @@ from overrides import override
 from allennlp_coverage.text.spelling import spelling, spelling_id
 
 
-@TokenIndexer.register("open_vocabulary")
-class OpenVocabularyIndexer(TokenIndexer):
-    """Represents a token by a hash of its spelling, for the `open_vocabulary` embedder."""
-
-    @override
-    def count_vocab_items(self, token: Token, counter: dict[str, dict[str, int]]) -> None:
-        pass
-
-    @override
-    def tokens_to_indices(self, tokens: list[Token], vocabulary: Vocabulary) -> IndexedTokenList:
-        return {"spellings": [spelling_id(token.ensure_text()) for token in tokens]}
-
-    @override
-    def get_empty_token_list(self) -> IndexedTokenList:
-        return {"spellings": []}
-
-
-class RaggedIndexer(TokenIndexer):
-    """Its tensor has the shape (length, most_ids_of_a_word), and is padded with zeros."""
+class WordIndexer(TokenIndexer):
+    """A word's ids follow from the word alone."""
 
     # The embedder's argument.
     key: ClassVar[str]
-
-    def ids_of(self, word: str) -> tuple[int, ...]:
-        raise NotImplementedError
+    ids_of: Callable[[str], Any]
 
     @override
     def count_vocab_items(self, token: Token, counter: dict[str, dict[str, int]]) -> None:
@@ -49,6 +30,18 @@ class RaggedIndexer(TokenIndexer):
     @override
     def get_empty_token_list(self) -> IndexedTokenList:
         return {self.key: []}
+
+
+@TokenIndexer.register("open_vocabulary")
+class OpenVocabularyIndexer(WordIndexer):
+    """Represents a token by a hash of its spelling, for the `open_vocabulary` embedder."""
+
+    key = "spellings"
+    ids_of = staticmethod(spelling_id)
+
+
+class RaggedIndexer(WordIndexer):
+    """Its tensor has the shape (length, most_ids_of_a_word), and is padded with zeros."""
 
     @override
     def get_padding_lengths(self, indexed_tokens: IndexedTokenList) -> dict[str, int]:
@@ -69,6 +62,16 @@ _SIZES = (2, 3, 4)
 _MAX_CHARACTERS = 50
 
 
+@lru_cache(maxsize=2**17)
+def _ngram_ids(word: str) -> tuple[int, ...]:
+    units = ["#BEGIN#", *spelling(word)[:_MAX_CHARACTERS], "#END#"]
+    return tuple(
+        spelling_id(f"{size}gram-{''.join(units[start : start + size])}")
+        for size in _SIZES
+        for start in range(len(units) - size + 1)
+    )
+
+
 @TokenIndexer.register("character_ngrams")
 class CharacterNgramsIndexer(RaggedIndexer):
     """
@@ -79,20 +82,7 @@ class CharacterNgramsIndexer(RaggedIndexer):
     """
 
     key = "ngrams"
-
-    @override
-    def ids_of(self, word: str) -> tuple[int, ...]:
-        return _ngram_ids(word)
-
-
-@lru_cache(maxsize=2**17)
-def _ngram_ids(word: str) -> tuple[int, ...]:
-    units = ["#BEGIN#", *spelling(word)[:_MAX_CHARACTERS], "#END#"]
-    return tuple(
-        spelling_id(f"{size}gram-{''.join(units[start : start + size])}")
-        for size in _SIZES
-        for start in range(len(units) - size + 1)
-    )
+    ids_of = staticmethod(_ngram_ids)
 
 
 # Stands before the characters of a `Joined` word. It is past the last character's id.
@@ -115,9 +105,10 @@ class CodePointsIndexer(RaggedIndexer):
 
     key = "code_points"
 
-    @override
-    def ids_of(self, word: str) -> tuple[int, ...]:
-        return (_JOINED,) * isinstance(word, Joined) + tuple(ord(each) + 1 for each in word)
+    @staticmethod
+    def ids_of(word: str) -> tuple[int, ...]:
+        ids = tuple(ord(each) + 1 for each in word)
+        return (_JOINED, *ids) if isinstance(word, Joined) else ids
 
 
 def word_of(ids: Sequence[int]) -> str:
@@ -130,6 +121,7 @@ def mark_joined(words: Iterable[str], text: str) -> list[str]:
     marked, end = [], 0
     for word in words:
         marked.append(Joined(word) if end and text.startswith(word, end) else word)
-        if (start := text.find(word, end)) >= 0:
+        start = text.find(word, end)
+        if start >= 0:
             end = start + len(word)
     return marked

@@ -5,7 +5,7 @@ The rules know a few English function words and no grammar, so some labels are w
 """
 
 import random
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import Optional
 
@@ -52,9 +52,8 @@ def _reorder(row: NliPair, keep: bool, generator: random.Random) -> Optional[Nli
         known, words = split_words(premise), split_words(hypothesis)
         if max(len(known), len(words)) > MAX_WORDS:
             continue
-        rules: list[Callable[[Words], Iterator[Words]]] = [exchange_conjuncts, postpone_opening]
         if keep:
-            results = [result for rule in rules for result in rule(words)]
+            results = [*exchange_conjuncts(words), *postpone_opening(words)]
         else:
             results = list(exchange_nouns(words, set(map(str.lower, known))))
         if results:
@@ -102,7 +101,7 @@ def exchange_conjuncts(words: Words) -> Iterator[Words]:
 def postpone_opening(words: Words) -> Iterator[Words]:
     """Keeps the meaning: "In May , it rains ." gives "it rains In May ."."""
     if words.count(",") == 1 and words[0].lower() in _PREPOSITIONS:
-        comma, end = words.index(","), len(words) - (words[-1] in _ENDS)
+        comma, end = words.index(","), len(words) - 1 if words[-1] in _ENDS else len(words)
         if comma > 1 and end - comma > 2:
             yield words[comma + 1 : end] + words[:comma] + words[end:]
 

@@ -133,10 +133,6 @@ class WordsField(TextField):
         return isinstance(other, TextField) and list(self) == list(other)
 
     @override
-    def empty_field(self) -> "WordsField":
-        return _restore([], self._token_indexers, self._vocabulary)
-
-    @override
     def duplicate(self) -> "WordsField":
         return _restore(
             list(self.words), self._token_indexers, self._vocabulary, deepcopy(self._tokens)

@@ -87,8 +87,9 @@ class Checkpoint:
         name, head = last_layer(model)
         lost = [*found["missing_keys"], *(each[0] for each in found["mismatched_keys"])]
         body = f"{model.base_model_prefix}."
-        if gone := [n for n in lost if keeps_head or (n.startswith(body) and "pooler" not in n)]:
-            raise InputError(f"The weights of {self.name} lack {gone[0]}.")
+        for key in lost:
+            if keeps_head or (key.startswith(body) and "pooler" not in key):
+                raise InputError(f"The weights of {self.name} lack {key}.")
         if keeps_head:
             for parameter in head.parameters():
                 parameter.data = parameter.data[[own.index(label) for label in wanted]]

@@ -100,7 +100,8 @@ class AttentionSite(Site):
 
     def __init__(self, classifier: Any, num_features: int) -> None:
         super().__init__(num_features, classifier.config.num_attention_heads, bias=True)
-        if not is_known(config := classifier.config):
+        config = classifier.config
+        if not is_known(config):
             raise InputError(f"The layer 'attention' is for {KNOWN}, not for {config.model_type}.")
 
     def forward(
@@ -133,11 +134,11 @@ class HeadSite(Site):
     def forward(
         self, classifier: Any, inputs: dict[str, torch.Tensor], texts: Sequence[CoveredText]
     ) -> torch.Tensor:
-        pooled = [
-            sign * pool(sign * text.features, cast(torch.BoolTensor, text.mask[..., None]), dim=1)
-            for text in texts
-            for pool, sign in ((masked_mean, 1), (masked_max, -1), (masked_max, 1))
-        ]
+        pooled = []
+        for text in texts:
+            values, mask = text.features, cast(torch.BoolTensor, text.mask[..., None])
+            least = -masked_max(-values, mask, dim=1)
+            pooled += [masked_mean(values, mask, dim=1), least, masked_max(values, mask, dim=1)]
         return classify(classifier, inputs) + _LOGIT_GAIN * self.linear(torch.cat(pooled, dim=1))
 
 

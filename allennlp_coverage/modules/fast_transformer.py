@@ -119,9 +119,9 @@ def _weighted(
 ) -> torch.Tensor:
     """Torch's fused attention, where it exists, is slow only with dropout on the CPU."""
     if torch.__version__ >= "2.1" and (query.is_cuda or not own.training):
-        rate = own.training * getattr(own.dropout, "p", getattr(own.dropout, "drop_prob", 0))
+        rate = getattr(own.dropout, "p", getattr(own.dropout, "drop_prob", 0))
         return functional.scaled_dot_product_attention(
-            query, key, value, bias.to(query.dtype), rate, scale=scale
+            query, key, value, bias.to(query.dtype), rate if own.training else 0, scale=scale
         )
     scores = torch.add(bias, query @ key.transpose(2, 3), alpha=scale)
     return own.dropout(scores.softmax(dim=-1)) @ value

@@ -68,13 +68,13 @@ class OpenVocabularyEmbedder(TokenEmbedder):
     def forward(self, spellings: torch.Tensor) -> torch.Tensor:
         distinct, inverse = spellings.unique(return_inverse=True)
         # Shape: (batch_size, length, embedding_dim)
-        return self._look_up(distinct, derive=True)[inverse]
+        return self._look_up(distinct, self._unknown_std)[inverse]
 
-    def _look_up(self, distinct: torch.Tensor, derive: bool) -> torch.Tensor:
-        """Padding gets zeros, and without `derive` so does whatever the table lacks."""
+    def _look_up(self, distinct: torch.Tensor, unknown_std: float) -> torch.Tensor:
+        """Padding gets zeros, and with an `unknown_std` of 0 so does whatever the table lacks."""
         ids = distinct.cpu().numpy()
         table = self._get_table()
-        vectors, found = look_up(ids, table, self._embedding_dim, derive * self._unknown_std)
+        vectors, found = look_up(ids, table, self._embedding_dim, unknown_std)
         if table is not None:
             self._check_share(found[ids != PADDING_ID])
         return torch.from_numpy(vectors).to(distinct.device)
@@ -123,7 +123,8 @@ class OpenVocabularyEmbedder(TokenEmbedder):
     def _save_to_state_dict(self, destination: Weights, prefix: str, keep_vars: bool) -> None:
         """Saves only floating-point tensors, since `allennlp diff` can compare no others."""
         destination[prefix + "fingerprint"] = self._fingerprint().float()
-        if self._pack_vectors and (table := self._get_table()) is not None:
+        table = self._get_table()
+        if self._pack_vectors and table is not None:
             destination[prefix + "vectors"] = torch.from_numpy(table.vectors)
             destination[prefix + "ids"] = _as_floats(table.ids)
             destination[prefix + "rows"] = _as_floats(table.rows)
@@ -189,7 +190,7 @@ class CharacterNgramsEmbedder(OpenVocabularyEmbedder):
     @override(check_signature=False)
     def forward(self, ngrams: torch.Tensor) -> torch.Tensor:
         distinct, inverse = ngrams.flatten(0, -2).unique(return_inverse=True)
-        vectors = self._look_up(distinct, derive=self._get_table() is None)
+        vectors = self._look_up(distinct, self._unknown_std if self._get_table() is None else 0)
         weights = vectors.any(dim=-1)[inverse].float()
         weights = weights / weights.sum(dim=-1, keepdim=True).clamp(min=1)
         means = embedding_bag(inverse, vectors, per_sample_weights=weights, mode="sum")

@@ -166,7 +166,8 @@ class TransformerWordsEmbedder(TokenEmbedder):
         keeps = self.training and not self._tune and not code_points.is_cuda
         # Rows often share a premise or a passage, which is then read once.
         by_text = {text: self._kept[text] for text in texts if keeps and text in self._kept}
-        if unread := [text for text in dict.fromkeys(texts) if text not in by_text]:
+        unread = [text for text in dict.fromkeys(texts) if text not in by_text]
+        if unread:
             split = self._pieces.of_running_text if self.running_text else self._pieces.word_by_word
             pieces = [split([word for _, word in text]) for text in unread]
             means = _word_means(self._read([each.ids for each in pieces]), pieces)
@@ -219,8 +220,9 @@ class TransformerWordsEmbedder(TokenEmbedder):
 def _pretrained(name: str) -> Any:
     model, found = load_part(AutoModel, name, output_loading_info=True)
     unused = {"pooler", "decoder"} if model.config.is_encoder_decoder else {"pooler"}
-    if lost := [key for key in found["missing_keys"] if unused.isdisjoint(key.split("."))]:
-        raise InputError(f"The weights of {name} lack {lost[0]}.")
+    for key in found["missing_keys"]:
+        if unused.isdisjoint(key.split(".")):
+            raise InputError(f"The weights of {name} lack {key}.")
     return model
 
 
