@@ -1,6 +1,7 @@
 import pytest
 import torch
 from allennlp.common import Params
+from allennlp.common.checks import ConfigurationError
 from allennlp.modules import Seq2SeqEncoder
 
 from allennlp_coverage.common.errors import InputError
@@ -38,8 +39,13 @@ def test_at_the_output_dropout_reaches_the_inner_encoders_input():
 
 
 @pytest.mark.parametrize(
-    "options", [{"site": "middle"}, {"features": ["step_2"]}, {"simliarity": "dot"}]
+    ("options", "error", "message"),
+    [
+        ({"site": "middle"}, InputError, "middle"),
+        ({"features": ["step_2"]}, InputError, "step_2"),
+        ({"simliarity": "dot"}, ConfigurationError, "simliarity"),
+    ],
 )
-def test_bad_options_are_configuration_errors(options):
-    with pytest.raises(InputError, match=r"middle|step_2|simliarity"):
+def test_a_bad_option_is_named(options, error, message):
+    with pytest.raises(error, match=message):
         wrap(4, **options)

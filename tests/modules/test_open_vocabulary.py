@@ -89,7 +89,7 @@ def test_saved_weights_hold_a_fingerprint_and_no_table(write):
         ("b nan 2\n", "line 1: .*NaN"),
         ("a,1,2\n", "line 1: .*with spaces between them"),
         ("", "holds no word vectors"),
-        (b"1 2\n\xff\xfe\x80\n", "line 2: not utf-8 text. Only text is read.*GloVe's text format"),
+        (b"1 2\n\xff\xfe\x80\n", "line 2: not UTF-8 text. Save vectors in GloVe's text format"),
     ],
     ids=range(7),
 )

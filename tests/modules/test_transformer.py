@@ -178,7 +178,7 @@ def test_one_argument_trains_each_model(make_config, tune, tiny_transformers, tm
         if ".transformer.encoder" in key and "token_embedder" in key
     ]
     # One step of Adam moves a weight by its rate.
-    assert max(changes) == pytest.approx(2e-5 * tune, rel=0.05)
+    assert max(changes) == pytest.approx(2e-5 if tune else 0, rel=0.05)
 
 
 def test_a_tuned_transformer_keeps_its_rate_under_every_schedule():
