@@ -4,24 +4,21 @@ import argparse
 import json
 from pathlib import Path
 
+from allennlp.common import JsonDict
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from allennlp_coverage.study.report.plot import draw_gain
 from allennlp_coverage.study.report.tables import metric_title
-from allennlp_coverage.study.results_format import StudyResults
 
 ROOT = Path(__file__).resolve().parents[1]
 
 
-def draw(axes: Axes, results: StudyResults, name: str, metric: str) -> None:
+def draw(axes: Axes, results: JsonDict, name: str, metric: str) -> None:
     """One set's panel. Its scale is its own, since the gains differ twentyfold."""
     variants = [v for v in results["variants"] if v["differences"] and v["source"] != "control"]
     for row, variant in enumerate(variants):
-        found = variant["differences"][name][metric]
-        axes.plot(
-            [100 * (end or 0) for end in (found["low"], found["high"])], [row, row], color="#0072b2"
-        )
-        axes.plot(100 * found["difference"], row, "o", color="#0072b2")
+        draw_gain(axes, row, variant["differences"][name][metric])
     labels = [each["name"] for each in variants]
     axes.axvline(0, color="black", linewidth=0.8)
     axes.set_yticks(range(len(labels)), labels)
@@ -41,7 +38,8 @@ def main() -> None:
         row[0].set_ylabel(metric_title(metric, capital=True), fontweight="bold")
         for axes, each in zip(row, results["sets"], strict=True):
             draw(axes, results, each["name"], metric)
-            axes.set_title(each["name"] * (metric == "accuracy"), fontsize="medium")
+    for axes, each in zip(panels[0], results["sets"], strict=True):
+        axes.set_title(each["name"], fontsize="medium")
     figure.supxlabel(
         f"{results['title']}: points over no coverage, with 95% intervals", fontsize="medium"
     )

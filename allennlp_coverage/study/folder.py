@@ -17,7 +17,8 @@ from allennlp_coverage.fingerprints import key_of
 from allennlp_coverage.study.plan import Run, Study
 from allennlp_coverage.study.sets import ExampleSet
 
-# Format 1 kept no probabilities. Its files have the same names, and gain them where they can.
+# Of the folder and of its results.json. Format 1 kept no probabilities. Its files have the same
+# names, and gain them where they can.
 FORMAT_VERSION = 2
 
 _MANIFEST, _LOCK = "study.json", ".lock"
@@ -93,7 +94,7 @@ class StudyFolder:
         for label, inputs in now["cells"].items():
             before = self._earlier.get("cells", {}).get(label, inputs)
             if keys := differing_keys(inputs, before):
-                listed = ", ".join(keys[:5] + ["..."] * (len(keys) > 5))
+                listed = ", ".join(keys if len(keys) <= 5 else [*keys[:5], "..."])
                 yield f"{label} has changed ({listed}). Its earlier runs are kept but not used."
         for name, key in now["sets"].items():
             if self._earlier.get("sets", {}).get(name, key) != key:

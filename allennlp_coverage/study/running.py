@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from allennlp.common import JsonDict
+
 from allennlp_coverage.common.files import check_outputs
 from allennlp_coverage.study.folder import StudyFolder
 from allennlp_coverage.study.plan import Study, concerning
 from allennlp_coverage.study.rehearsal import Rehearsal
 from allennlp_coverage.study.report.writing import REPORTS, write_reports
 from allennlp_coverage.study.results import Results
-from allennlp_coverage.study.results_format import StudyResults
 from allennlp_coverage.study.schedule import Progress, Runner, Schedule
 
 
@@ -47,7 +48,7 @@ def list_runs(study: Study, folder: StudyFolder) -> Iterator[tuple[str, str, str
             yield state, run.label, str(files.folder)
 
 
-def run_study(study: Study, folder: StudyFolder, runner: Runner) -> StudyResults:
+def run_study(study: Study, folder: StudyFolder, runner: Runner) -> JsonDict:
     """Does the work that is left in a locked folder. Returns the content of results.json."""
     folder.begin(study)
     failures = Schedule(study, folder).carry_out(runner, Progress())

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from typing import Optional, Protocol
 
+from allennlp.common import JsonDict
 from tqdm import tqdm
 
 from allennlp_coverage.common.display import visible
@@ -13,7 +14,6 @@ from allennlp_coverage.study.folder import StudyFolder
 from allennlp_coverage.study.job import Job, has_whole_archive
 from allennlp_coverage.study.plan import Cell, Run, Study
 from allennlp_coverage.study.predictions import is_first_format
-from allennlp_coverage.study.results_format import Failure
 from allennlp_coverage.study.scores import Selection
 from allennlp_coverage.study.sets import ExampleSet
 
@@ -125,7 +125,7 @@ class Schedule:
                 sets = self._study.sets if cell in tested else [dev] * (cell.size is None)
                 yield from ((run, each) for run in own[index : index + 1] for each in sets)
 
-    def carry_out(self, runner: Runner, progress: Progress) -> list[Failure]:
+    def carry_out(self, runner: Runner, progress: Progress) -> list[JsonDict]:
         started: dict[str, Job] = {}
         failed: dict[str, Job] = {}
         left, was_active = self.jobs_left(), runner.active()
@@ -156,10 +156,10 @@ class Schedule:
         return [_failure(job) for job in failed.values() if not job.is_done]
 
 
-def _failure(job: Job) -> Failure:
+def _failure(job: Job) -> JsonDict:
     error = job.files.of_job("error")
     lines = error.read_text(encoding="utf-8").strip().splitlines() if error.exists() else []
     # The error of a distributed run holds a whole traceback, whose cause is its last line.
     cause = lines[-1][:500] if lines else "Its process was killed, or ended without a result."
     log = job.files.of_job("log").relative_to(job.files.root)
-    return Failure(run=job.run.label, cause=cause, log=str(log))
+    return {"run": job.run.label, "cause": cause, "log": str(log)}

@@ -1,12 +1,13 @@
 """The scores of some runs on one set, the intervals of differences, and the choice in a grid."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from statistics import fmean
 from typing import NamedTuple, Optional
 
 import numpy
+from allennlp.common import JsonDict
 from scipy import stats
 
 from allennlp_coverage.archives.calibrating import calibrated_accuracy
@@ -16,7 +17,6 @@ from allennlp_coverage.scoring.pairs import Answers, ClassScores, as_two_way
 from allennlp_coverage.study.folder import StudyFolder
 from allennlp_coverage.study.plan import Cell, Run, Study, Variant
 from allennlp_coverage.study.predictions import read_answers
-from allennlp_coverage.study.results_format import Summary
 from allennlp_coverage.study.sets import CALIBRATED, NLI, QA, ExampleSet
 
 LEVEL = 0.95
@@ -113,11 +113,9 @@ class SetScores:
         score = partial(score_answer, may_abstain=True) if may_abstain else task.score
         scores = list(map(score, answers.given, golds))
         rows = {metric: numpy.array([row[metric] for row in scores]) for metric in scores[0]}
-        if (
-            CALIBRATED in self._compared
-            and (found := calibrated_accuracy(answers, golds)) is not None
-        ):
-            rows[CALIBRATED] = found
+        calibrated = calibrated_accuracy(answers, golds) if CALIBRATED in self._compared else None
+        if calibrated is not None:
+            rows[CALIBRATED] = calibrated
         values = {metric: float(row.mean()) for metric, row in rows.items()}
         if may_abstain:
             answerable = [gold != NO_ANSWER for gold in golds]
@@ -130,11 +128,21 @@ class SetScores:
             }
         return values, rows
 
-    def summaries(self) -> Iterator[tuple[str, Summary]]:
-        yield from ((metric, _summary(values)) for metric, values in self.by_seed.items())
-        yield from self.accuracies(self._set.subsets).items()
+    def summaries(self) -> JsonDict:
+        whole = {metric: _summary(values) for metric, values in self.by_seed.items()}
+        return whole | self._accuracies(self._set.subsets)
 
-    def accuracies(self, parts: dict[str, list[int]]) -> dict[str, Summary]:
+    def by_overlap(self) -> JsonDict:
+        return self._accuracies(self._set.by_overlap)
+
+    def gains(self, baseline: "SetScores") -> JsonDict:
+        return {
+            metric: compare(rows, baseline.by_row[metric], self._set.clusters)._asdict()
+            for metric, rows in self.by_row.items()
+            if metric in self._compared and metric in baseline.by_row
+        }
+
+    def _accuracies(self, parts: dict[str, list[int]]) -> JsonDict:
         return {
             name: _summary(self.by_row["accuracy"][:, rows].mean(axis=1))
             for name, rows in parts.items()
@@ -154,7 +162,7 @@ class SetScores:
         return matrix
 
 
-def _summary(by_seed: numpy.ndarray) -> Summary:
+def _summary(by_seed: numpy.ndarray) -> JsonDict:
     return {
         "mean": float(by_seed.mean()),
         "deviation": float(by_seed.std(ddof=1)) if len(by_seed) > 1 else None,

@@ -1,54 +1,18 @@
 """What the Markdown and HTML reports say."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from statistics import mode
 
-import numpy
+from allennlp.common import JsonDict
 
 from allennlp_coverage.archives.calibrating import DRAWS, FITTED_ROWS
-from allennlp_coverage.study.report import overview, tables
-from allennlp_coverage.study.report.chart import curve_chart, overlap_chart
-from allennlp_coverage.study.report.plot import make_plot
+from allennlp_coverage.study.report import overview, plot, tables
 from allennlp_coverage.study.report.tables import Document, Section, Table
 from allennlp_coverage.study.results import Results
-from allennlp_coverage.study.results_format import StudyResults
 from allennlp_coverage.study.sets import CALIBRATED, NLI, ExampleSet
 
 _LONGEST = 300
-
-
-def gains_and_losses(results: Results) -> Iterator[Table]:
-    """For each variant and test set, the example that it gains most on, and loses most on."""
-    for variant in results.study.variants:
-        if variant.baseline is not None:
-            names = [variant.baseline, variant.name]
-            rows = [row for each in results.study.tests for row in _rows(results, names, each)]
-            texts = map(str.capitalize, results.study.dev.examples[0].texts)
-            if rows:
-                yield Table(["Set", *texts, "Gold", *names], rows, len(rows[0]))
-
-
-def _rows(results: Results, names: list[str], example_set: ExampleSet) -> Iterator[list[str]]:
-    scores = [results.scores[name].get(example_set.name) for name in names]
-    if scores[0] is None or scores[1] is None:
-        return
-    metric = "accuracy" if example_set.task is NLI else results.study.select_by
-    before, after = (each.by_row[metric].mean(axis=0) for each in (scores[0], scores[1]))
-    answers = [scores[0].answers, scores[1].answers]
-    for kind, change in (("gain", after - before), ("loss", before - after)):
-        index = int(numpy.argmax(change))
-        if change[index] > 1e-9:
-            example = example_set.examples[index]
-            gold = example.gold if isinstance(example.gold, str) else example.gold[0]
-            usual = [Counter(run[index] for run in runs).most_common(1)[0][0] for runs in answers]
-            texts = [*example.texts.values(), gold, *usual]
-            yield [f"{example_set.name}, {kind}", *map(_short, texts)]
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= _LONGEST else text[:_LONGEST] + "…"
-
 
 SCORES = "Scores are in per cent: the mean over seeds ± their standard deviation."
 INTERVALS = (
@@ -80,68 +44,90 @@ _CURVE = (
     "Each seed draws its own training rows, the same for every variant, so the intervals count "
     "that choice too. A gain is over the baseline of the same size."
 )
+_CHOICE = (
+    "Each grid's cell is chosen by its mean {metric} on {dev}, and only that cell answers the "
+    "test sets. Being chosen flatters its development score."
+)
+_EXAMPLES = (
+    "The examples with the largest change, so not typical ones. An answer is the commonest "
+    "over seeds."
+)
 _CONFUSION = (
     "Examples by gold label, with a column for each answer, as a mean over seeds. With over "
     f"{tables.MOST_LABELS} labels they are in results.json alone."
 )
 
 
-def answer(results: StudyResults) -> Section:
+def answer(results: JsonDict) -> Section:
     """What a report opens with, and all that the terminal shows."""
-    findings = list(overview.moved_thresholds(results))
-    gains = " ".join(filter(None, [overview.explain_gains(results), INTERVALS]))
-    notes = [*findings, SCORES, gains, *[AUC] * (results["task"] == "nli"), *footnotes(results)]
+    baseline = overview.sole_baseline(results)
+    gains = f"Gains are over {baseline}. {INTERVALS}" if baseline else INTERVALS
+    notes = [*overview.moved_thresholds(results), SCORES, gains]
+    if results["task"] == "nli":
+        notes.append(AUC)
+    notes += footnotes(results)
     return Section("Scores and gains", [], [overview.overview(results)], notes=notes)
 
 
-def contents(results: StudyResults, examples: Iterable[Table] = ()) -> Document:
+def contents(results: JsonDict, examples: Iterable[Table] = ()) -> Document:
+    """Empty tables are left out, and sections that have no other."""
+    sections = [answer(results)]
+
+    def add(title: str, found: Iterable[Table], *paragraphs: str, chart: str = "") -> None:
+        if filled := [table for table in found if table.rows]:
+            sections.append(Section(title, list(paragraphs), filled, chart))
+
     dev, metric = results["sets"][0]["name"], tables.metric_title(results["select_by"])
-    choice = (
-        f"Each grid's cell is chosen by its mean {metric} on {dev}, and only that cell answers the "
-        "test sets. Being chosen flatters its development score."
-    )
-    shown = (
-        "The examples with the largest change, so not typical ones. An answer is the commonest "
-        "over seeds."
-    )
     versions = ", ".join(f"{name} {number}" for name, number in results["versions"].items())
     parts = tables.by_metric(results)
-    sections = [
-        answer(results),
-        Section(
-            "Differences from the baseline",
-            [],
-            list(map(tables.differences, parts)),
-            make_plot(results),
-        ),
-        Section(
-            "Learning curve", [_CURVE], [overview.learning_curve(results)], curve_chart(results)
-        ),
-        Section(
-            "Accuracy by coverage",
-            [_OVERLAP],
-            list(tables.by_overlap(results)),
-            overlap_chart(results),
-        ),
-        Section("Confusion matrices", [_CONFUSION], list(tables.confusions(results))),
-        Section("Scores", [], list(map(tables.scores, parts))),
-        Section("Further scores", [], list(tables.further_scores(results))),
-        Section("Every seed", [], list(map(tables.every_seed, parts))),
-        Section("Grids", [choice], list(tables.grids(results))),
-        Section("Recall by label", [], list(tables.subsets(results, "recall"))),
-        Section("Accuracy by group", [], list(tables.subsets(results, "accuracy"))),
-        Section("Gains and losses", [shown], list(examples)),
-        Section("Data and versions", [f"Reported with {versions}."], [tables.data(results)]),
-    ]
-    return Document(
-        results["title"],
-        [results["description"]] if results["description"].strip() else [],
-        list(warnings(results)),
-        [section for section in sections if any(table.rows for table in section.tables)],
-    )
+    differences = map(tables.differences, parts)
+    add("Differences from the baseline", differences, chart=plot.svg(plot.gains, results))
+    curve = [overview.learning_curve(results)]
+    add("Learning curve", curve, _CURVE, chart=plot.svg(plot.learning_curve, results))
+    by_overlap = tables.subsets(results, "overlap_counts", "accuracy_by_overlap")
+    add("Accuracy by coverage", by_overlap, _OVERLAP, chart=plot.svg(plot.by_overlap, results))
+    add("Confusion matrices", tables.confusions(results), _CONFUSION)
+    add("Scores", map(tables.scores, parts))
+    add("Further scores", tables.further_scores(results))
+    add("Every seed", map(tables.every_seed, parts))
+    add("Grids", tables.grids(results), _CHOICE.format(metric=metric, dev=dev))
+    add("Recall by label", tables.subsets(results, "subset_counts", "scores", "recall_"))
+    add("Accuracy by group", tables.subsets(results, "subset_counts", "scores", "accuracy_"))
+    add("Gains and losses", examples, _EXAMPLES)
+    add("Data and versions", [tables.data(results)], f"Reported with {versions}.")
+    paragraphs = [results["description"]] if results["description"].strip() else []
+    return Document(results["title"], paragraphs, list(warnings(results)), sections)
 
 
-def footnotes(results: StudyResults) -> Iterator[str]:
+def gains_and_losses(results: Results) -> Iterator[Table]:
+    """For each variant and test set, the example that it gains most on, and loses most on."""
+    texts = [name.capitalize() for name in results.study.dev.examples[0].texts]
+    for variant in results.study.variants:
+        if variant.baseline is not None:
+            names = [variant.baseline, variant.name]
+            rows = [row for each in results.study.tests for row in _changes(results, names, each)]
+            header = ["Set", *texts, "Gold", *names]
+            yield Table(header, rows, len(header))
+
+
+def _changes(results: Results, names: list[str], example_set: ExampleSet) -> Iterator[list[str]]:
+    if any(example_set.name not in results.scores[name] for name in names):
+        return
+    scores = [results.scores[name][example_set.name] for name in names]
+    metric = "accuracy" if example_set.task is NLI else results.study.select_by
+    before, after = (each.by_row[metric].mean(axis=0) for each in scores)
+    for kind, change in (("gain", after - before), ("loss", before - after)):
+        index = change.argmax()
+        if change[index] > 1e-9:
+            example = example_set.examples[index]
+            gold = example.gold if isinstance(example.gold, str) else example.gold[0]
+            usual = [mode(run[index] for run in each.answers) for each in scores]
+            texts = [*example.texts.values(), gold, *usual]
+            short = [text if len(text) <= _LONGEST else text[:_LONGEST] + "…" for text in texts]
+            yield [f"{example_set.name}, {kind}", *short]
+
+
+def footnotes(results: JsonDict) -> Iterator[str]:
     variants = results["variants"]
     compared = {name for v in variants if v["differences"] for name in (v["name"], v["baseline"])}
     shown = [each for each in variants if each["name"] in compared]
@@ -153,7 +139,7 @@ def footnotes(results: StudyResults) -> Iterator[str]:
         yield CALIBRATION
 
 
-def warnings(results: StudyResults, root: Path = Path()) -> Iterator[str]:
+def warnings(results: JsonDict, root: Path = Path()) -> Iterator[str]:
     if results["failures"]:
         yield "The study is incomplete. Scores and choices leave out the runs that failed."
     for failure in results["failures"]:

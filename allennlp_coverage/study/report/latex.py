@@ -2,13 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 
+from allennlp.common import JsonDict
 from pylatexenc.latexencode import unicode_to_latex
 
 from allennlp_coverage.common.display import visible
 from allennlp_coverage.study.report import contents, overview, tables
-from allennlp_coverage.study.results_format import StudyResults
 
 # Pairs that TeX would join into a dash, a quote or a Spanish mark.
 _LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=')(?=')|(?<=,)(?=,)")
@@ -43,47 +42,43 @@ def _character(each: str) -> str:
     return encoded if _SETTABLE.match(each) and encoded.isascii() else f"(U+{ord(each):04X})"
 
 
-def render(results: StudyResults) -> str:
-    blocks = [line for part in tables.by_metric(results) for line in (r"\midrule", *_block(part))]
-    lines, caption = blocks[1:], [f"{results['title']}.", contents.SCORES]
+def render(results: JsonDict) -> str:
+    parts = tables.by_metric(results)
+    caption = [f"{results['title']}.", contents.SCORES]
     if any(variant["differences"] for variant in results["variants"]):
         caption += ["Below them are the differences.", contents.INTERVALS]
     caption += [*overview.moved_thresholds(results), *contents.footnotes(results)]
-    width = 1 + len(tables.columns(tables.by_metric(results)[0]))
     if results["failures"]:
         caption.append("Incomplete: some runs failed.")
-    return "\n".join(
-        [
-            r"% Needs \usepackage[T1]{fontenc} and \usepackage{booktabs,graphicx}.",
-            r"% For Cyrillic, load fontenc with [T2A,T1].",
-            r"\begin{table*}",
-            r"\centering",
-            r"\sbox0{%",
-            rf"\begin{{tabular}}{{l{'r' * width}}}",
-            r"\toprule",
-            *lines,
-            r"\bottomrule",
-            r"\end{tabular}}",
-            r"\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi",
-            rf"\caption{{{escape(' '.join(caption))}}}",
-            r"\end{table*}",
-            "",
-        ]
-    )
+    columns = "".join(side[0] for side in tables.scores(parts[0]).alignments)
+    body = "\n\\midrule\n".join(block for part in parts for block in _blocks(part) if block)
+    return rf"""% Needs \usepackage[T1]{{fontenc}} and \usepackage{{booktabs,graphicx}}.
+% For Cyrillic, load fontenc with [T2A,T1].
+\begin{{table*}}
+\centering
+\sbox0{{%
+\begin{{tabular}}{{{columns}}}
+\toprule
+{body}
+\bottomrule
+\end{{tabular}}}}
+\ifdim\wd0>\linewidth\resizebox{{\linewidth}}{{!}}{{\usebox0}}\else\usebox0\fi
+\caption{{{escape(" ".join(caption))}}}
+\end{{table*}}
+"""
 
 
-def _block(results: StudyResults) -> Iterator[str]:
-    scores, differences = tables.scores(results), tables.differences(results)
-    yield from (_row(scores.header), r"\midrule", *map(_row, scores.rows))
-    yield from [r"\midrule"] * bool(differences.rows)
-    for name, baseline, *cells in differences.rows:
+def _blocks(results: JsonDict) -> list[str]:
+    """The header, the scores and the differences."""
+    scores, gains = tables.scores(results), []
+    for name, baseline, *cells in tables.differences(results).rows:
         # The interval goes under its difference, which keeps the columns narrow.
         halves = [cell.partition(" ") for cell in cells]
-        yield _row([name, "", *(half[0] for half in halves)])
-        yield _row([f"against {baseline}", "", *(half[2] for half in halves)], True)
+        gains.append(_row([name, "", *(half[0] for half in halves)]))
+        gains.append(_row([f"against {baseline}", "", *(h[2] for h in halves)], r"\scriptsize "))
+    return [_row(scores.header), "\n".join(map(_row, scores.rows)), "\n".join(gains)]
 
 
-def _row(cells: list[str], small: bool = False) -> str:
+def _row(cells: list[str], size: str = "") -> str:
     # Without braces, a leading bracket or star would be an argument of the line before.
-    size = r"\scriptsize " if small else ""
     return " & ".join(f"{{{size}{escape(cell)}}}" for cell in cells) + r" \\"

@@ -18,8 +18,7 @@ def escape(text: str) -> str:
 
 
 def table(content: Table) -> str:
-    numbers = len(content.header) - content.text_columns
-    rule = ["---"] * content.text_columns + ["---:"] * numbers
+    rule = ["---" if side == "left" else "---:" for side in content.alignments]
     header, *rows = (list(map(escape, row)) for row in (content.header, *content.rows))
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
 

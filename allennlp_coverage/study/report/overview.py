@@ -1,54 +1,47 @@
 """The table that a report opens with, and what it says of a moved threshold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import Optional
+
+from allennlp.common import JsonDict
 
 from allennlp_coverage.study.report import tables
 from allennlp_coverage.study.report.tables import Table
-from allennlp_coverage.study.results_format import Scored, StudyResults, VariantResult
 from allennlp_coverage.study.sets import CALIBRATED
 
 
-def headline_metrics(results: StudyResults) -> list[str]:
+def headline_metrics(results: JsonDict) -> list[str]:
     if results["task"] != "nli":
         return results["metrics"]
-    return ["accuracy", "auc", *[CALIBRATED] * (CALIBRATED in results["metrics"])]
+    return ["accuracy", "auc", *{CALIBRATED}.intersection(results["metrics"])]
 
 
-def overview(results: StudyResults) -> Table:
+def overview(results: JsonDict) -> Table:
     """A row for each set and variant, with each score beside its gain."""
-    metrics, rows = headline_metrics(results), []
+    header = ["Set", "Variant", *_header(results)]
+    rows = []
     for each in results["sets"]:
         title = tables.set_title(each)
         if "majority_accuracy" in each:
-            constant = tables.percent(each["majority_accuracy"])
-            rows.append([title, "Commonest label", constant, *[""] * (2 * len(metrics) - 1)])
-        for variant in results["variants"]:
-            rows.append(
-                [title, _title(results, variant), *_cells(variant, variant, each["name"], metrics)]
-            )
-    return Table(["Set", "Variant", *_header(metrics)], rows, 2)
+            row = [title, "Commonest label", tables.percent(each["majority_accuracy"])]
+            rows.append(row + [""] * (len(header) - len(row)))
+        rows += [[title, *_cells(results, v, v, each["name"])] for v in results["variants"]]
+    return Table(header, rows, 2)
 
 
-def learning_curve(results: StudyResults) -> Table:
-    metrics = headline_metrics(results)
-    sizes = sorted({p["train_size"] for v in results["variants"] for p in v["learning_curve"]})
+def learning_curve(results: JsonDict) -> Table:
     rows = [
-        [
-            tables.set_title(each),
-            f"{size:,}",
-            _title(results, variant),
-            *_cells(variant, point, each["name"], metrics),
-        ]
+        [tables.set_title(each), f"{size:,}", *_cells(results, variant, point, each["name"])]
         for each in results["sets"]
-        for size in sizes
+        for size in tables.train_sizes(results)
         for variant in results["variants"]
         for point in variant["learning_curve"]
         if point["train_size"] == size
     ]
-    return Table(["Set", "Rows", "Variant", *_header(metrics)], rows, 3)
+    return Table(["Set", "Rows", "Variant", *_header(results)], rows, 3)
 
 
-def moved_thresholds(results: StudyResults) -> Iterator[str]:
+def moved_thresholds(results: JsonDict) -> Iterator[str]:
     """A sentence for each variant that clearly gains in accuracy, and not in AUC, on some set."""
     for variant in results["variants"]:
         names = [
@@ -64,29 +57,21 @@ def moved_thresholds(results: StudyResults) -> Iterator[str]:
             )
 
 
-def explain_gains(results: StudyResults) -> str:
-    baselines = _baselines(results)
-    return f"Gains are over {baselines[0]}." if len(baselines) == 1 else ""
+def sole_baseline(results: JsonDict) -> Optional[str]:
+    names = {each["baseline"] for each in results["variants"]} - {None}
+    return names.pop() if len(names) == 1 else None
 
 
-def _baselines(results: StudyResults) -> list[str]:
-    return sorted({each["baseline"] for each in results["variants"] if each["baseline"]})
-
-
-def _title(results: StudyResults, variant: VariantResult) -> str:
-    names_it = variant["baseline"] and len(_baselines(results)) > 1
-    return variant["name"] + (f", over {variant['baseline']}" if names_it else "")
-
-
-def _header(metrics: Sequence[str]) -> Iterator[str]:
-    for metric in metrics:
+def _header(results: JsonDict) -> Iterator[str]:
+    for metric in headline_metrics(results):
         yield from (tables.metric_title(metric, True), f"Gain in {tables.metric_title(metric)}")
 
 
-def _cells(
-    variant: VariantResult, scored: Scored, name: str, metrics: Sequence[str]
-) -> Iterator[str]:
-    for metric in metrics:
+def _cells(results: JsonDict, variant: JsonDict, scored: JsonDict, name: str) -> Iterator[str]:
+    """`scored` is the variant, or a point of its learning curve."""
+    title, baseline = variant["name"], variant["baseline"]
+    yield title if baseline in (None, sole_baseline(results)) else f"{title}, over {baseline}"
+    for metric in headline_metrics(results):
         yield tables.describe_score(tables.score_of(scored, name, metric))
         gain = tables.describe_difference(tables.difference_of(scored, name, metric))
-        yield gain if variant["baseline"] else ""
+        yield gain if baseline else ""

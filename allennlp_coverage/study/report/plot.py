@@ -1,75 +1,143 @@
-"""Where the plot of the differences puts its marks, in per cent of its width."""
+"""The charts of report.html, as SVG whose text is text."""
 
+import io
 import math
-from typing import NamedTuple, Optional, cast
+import re
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Optional
 
+from allennlp.common import JsonDict
+from matplotlib import cycler, style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from allennlp_coverage.common.display import visible
+from allennlp_coverage.study.report import tables
 from allennlp_coverage.study.report.overview import headline_metrics
-from allennlp_coverage.study.report.tables import (
-    Column,
-    columns,
-    describe_difference,
-    difference_of,
-)
-from allennlp_coverage.study.results_format import DifferenceResult, StudyResults
+from allennlp_coverage.study.sets import OVERLAP_BINS
+
+# A bin with fewer examples is in the table alone, since its noise would set the plot's scale.
+FEWEST_EXAMPLES = 10
+
+# These colours show on a light page and on a dark one. Text takes the page's own.
+_COLOURS = ["#8a8f98", "#d55e00", "#1a86c8", "#009e73", "#cc79a7", "#c98a00", "#8b6fd6"]
+_STYLE = {
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "axes.edgecolor": _COLOURS[0],
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": "medium",
+    "axes.prop_cycle": cycler(color=_COLOURS * 3, linestyle=["-", "--", ":"] * 7),
+    "grid.alpha": 0.3,
+    "legend.frameon": False,
+}
+
+# By title and then by variant, a score or a gap for each place along the axis.
+Panels = dict[str, dict[str, list[Optional[JsonDict]]]]
 
 
-class Mark(NamedTuple):
-    variant: str
-    text: str
-    x: float
-    low: Optional[float]
-    high: Optional[float]
-    excludes_zero: bool
-    counts_seeds: bool
+def svg(draw: Callable[[JsonDict], Optional[Figure]], results: JsonDict) -> str:
+    """An element for a page, or nothing. It depends on neither the time nor a matplotlibrc."""
+    text = io.StringIO()
+    # The salt stands in for a random one, and keeps the ids of a page's charts apart.
+    settings = _STYLE | {"svg.hashsalt": draw.__name__}
+    with style.context(settings, after_reset=True), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # The browser has fonts.
+        figure = draw(results)
+        if figure is None:
+            return ""
+        metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        figure.savefig(text, format="svg", metadata=metadata, transparent=True, bbox_inches="tight")
+    # What precedes the element is for a file, and every chart numbers its groups alike.
+    return re.sub(r'\A.*?(?=<svg)|(?<=<g) id="\w+"', "", text.getvalue(), flags=re.DOTALL)
 
 
-class Panel(NamedTuple):
-    title: str
-    marks: list[Mark]
+def draw_gain(axes: Axes, row: int, gain: JsonDict) -> None:
+    ends = [100 * gain[end] for end in ("low", "high") if gain[end] is not None]
+    dashes = "-" if gain["counts_seeds"] else "--"
+    fill = "full" if ends and ends[0] * ends[1] > 0 else "none"
+    axes.plot(ends, [row] * len(ends), dashes, color=_COLOURS[2])
+    axes.plot(100 * gain["difference"], row, "o", color=_COLOURS[2], fillstyle=fill)
 
 
-class Plot(NamedTuple):
-    panels: list[Panel]
-    # Each tick's place and label.
-    ticks: list[tuple[float, str]]
-    zero: float
-
-
-def make_plot(results: StudyResults) -> Plot:
+def gains(results: JsonDict) -> Optional[Figure]:
     """One axis serves all sets, so that their gains can be compared by eye."""
-    found = {
-        column: rows
-        for column in columns(cast(StudyResults, {**results, "metrics": headline_metrics(results)}))
-        if (rows := _differences(results, column))
+    rows: list[tuple[str, Optional[JsonDict]]] = []
+    for title, name, metric in tables.columns(results | {"metrics": headline_metrics(results)}):
+        found = [(v["name"], tables.difference_of(v, name, metric)) for v in results["variants"]]
+        if any(gain for _, gain in found):
+            rows += [(title, None), *((variant, gain) for variant, gain in found if gain)]
+    if not rows:
+        return None
+    figure = Figure(figsize=(6, 0.25 * len(rows)))
+    axes = figure.add_axes((0, 0, 1, 1), ylim=(len(rows) - 0.5, -0.5), yticks=[])
+    axes.axvline(0, color=_COLOURS[0])
+    axes.grid(axis="x")
+    axes.spines["left"].set_visible(False)
+    beside = {"transform": axes.get_yaxis_transform(), "va": "center"}
+    for row, (label, gain) in enumerate(rows):
+        weight = "normal" if gain else "bold"
+        axes.text(-0.02, row, visible(label), beside, ha="right", weight=weight)
+        if gain:
+            draw_gain(axes, row, gain)
+            axes.text(1.02, row, tables.describe_difference(gain), beside)
+    axes.set_xlabel("Points over the baseline. A dot is filled where its interval excludes zero.")
+    return figure
+
+
+def by_overlap(results: JsonDict) -> Optional[Figure]:
+    panels: Panels = {}
+    for each in results["sets"]:
+        counts = each.get("overlap_counts", {})
+        drawn = [share for share, count in counts.items() if count >= FEWEST_EXAMPLES]
+        lines = panels[tables.set_title(each)] = {}
+        for variant in results["variants"]:
+            scores = variant["accuracy_by_overlap"].get(each["name"], {})
+            lines[variant["name"]] = [scores.get(s) if s in drawn else None for s in OVERLAP_BINS]
+    caption = (
+        "Accuracy in per cent, by the per cent of the hypothesis that is covered. A bin of under "
+        f"{FEWEST_EXAMPLES} examples is not drawn."
+    )
+    ticks = [each.replace(" to ", "-").removesuffix("%") for each in OVERLAP_BINS]
+    return _lines(panels, ticks, caption)
+
+
+def learning_curve(results: JsonDict) -> Optional[Figure]:
+    curves = {v["name"]: [*v["learning_curve"], v] for v in results["variants"]}
+    curves = {name: points for name, points in curves.items() if len(points) > 1}
+    panels = {
+        f"{tables.set_title(each)}, {tables.metric_title(metric)}": {
+            name: [tables.score_of(point, each["name"], metric) for point in points]
+            for name, points in curves.items()
+        }
+        for each in results["sets"]
+        for metric in headline_metrics(results)
     }
-    shown = [each for rows in found.values() for _, each in rows]
-    values = [value or 0 for d in shown for value in (d["low"], d["difference"], d["high"])]
-    least, most = min([*values, -0.005]), max([*values, 0.005])
-    margin = 0.06 * (most - least)
-    least, most = least - margin, most + margin
-
-    def place(value: float) -> float:
-        return round(100 * (value - least) / (most - least), 2)
-
-    def mark(name: str, each: DifferenceResult) -> Mark:
-        low, high = each["low"], each["high"]
-        left, right = (None if end is None else place(end) for end in (low, high))
-        excludes_zero = (low or 0) * (high or 0) > 0
-        text, x = describe_difference(each), place(each["difference"])
-        return Mark(name, text, x, left, right, excludes_zero, each["counts_seeds"])
-
-    step = round_step((most - least) / 6)
-    numbers = range(math.ceil(least / step), math.floor(most / step) + 1)
-    ticks = [(place(n * step), f"{100 * n * step:+g}" if n else "0") for n in numbers]
-    panels = [Panel(column.title, [mark(*row) for row in rows]) for column, rows in found.items()]
-    return Plot(panels, ticks, place(0))
+    ticks = [f"{size:,}" for size in tables.train_sizes(results)]
+    caption = "Scores in per cent, by the number of training rows. The sizes are evenly spaced."
+    return _lines(panels, [*ticks, "all"], caption)
 
 
-def _differences(results: StudyResults, column: Column) -> list[tuple[str, DifferenceResult]]:
-    found = ((v["name"], difference_of(v, column.set, column.metric)) for v in results["variants"])
-    return [(name, each) for name, each in found if each is not None]
-
-
-def round_step(least: float) -> float:
-    power = 10.0 ** math.floor(math.log10(least))
-    return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
+def _lines(panels: Panels, ticks: Sequence[str], caption: str) -> Optional[Figure]:
+    panels = {title: lines for title, lines in panels.items() if any(map(any, lines.values()))}
+    if not panels:
+        return None
+    num_rows = math.ceil(len(panels) / 3)
+    figure = Figure(figsize=(11, 2.6 * num_rows))
+    grid = figure.add_gridspec(num_rows, 3, left=0, right=1, bottom=0, top=1, hspace=0.35)
+    for index, (title, lines) in enumerate(panels.items()):
+        axes = figure.add_subplot(grid[index], title=visible(title), xlim=(-0.5, len(ticks) - 0.5))
+        axes.set_xticks(range(len(ticks)), ticks)
+        axes.grid(axis="y")
+        for scores in lines.values():
+            known = {place: score for place, score in enumerate(scores) if score}
+            means = [100 * score["mean"] for score in known.values()]
+            spreads = [100 * (score["deviation"] or 0) for score in known.values()]
+            axes.errorbar(list(known), means, spreads, marker="o", markersize=4, elinewidth=0.8)
+    names, above = list(map(visible, lines)), (0, 1 + 0.12 / num_rows)
+    figure.legend(axes.containers, names, loc="lower left", bbox_to_anchor=above, ncols=4)
+    caption += "\nBars are one standard deviation over seeds."
+    figure.text(0, -0.15 / num_rows, caption, va="top")
+    return figure

@@ -1,21 +1,12 @@
 """The tables that the content of results.json gives, with scores in per cent."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Optional, Union, cast
+from itertools import product
+from typing import NamedTuple, Optional
 
-from allennlp_coverage.study.results_format import (
-    DifferenceResult,
-    Scored,
-    SetResult,
-    StudyResults,
-    Summary,
-    VariantResult,
-)
+from allennlp.common import JsonDict
+
 from allennlp_coverage.study.sets import CALIBRATED
-
-if TYPE_CHECKING:
-    from allennlp_coverage.study.report.chart import Chart
-    from allennlp_coverage.study.report.plot import Plot
 
 
 class Table(NamedTuple):
@@ -24,13 +15,17 @@ class Table(NamedTuple):
     # This many columns hold words, and the rest hold numbers.
     text_columns: int = 1
 
+    @property
+    def alignments(self) -> list[str]:
+        return ["left" if n < self.text_columns else "right" for n in range(len(self.header))]
+
 
 class Section(NamedTuple):
     title: str
     paragraphs: list[str]
     tables: list[Table]
-    # What the page draws above the tables.
-    figure: Union["Plot", "Chart", None] = None
+    # The SVG that the page has above the tables.
+    chart: str = ""
     # Paragraphs below the tables.
     notes: Sequence[str] = ()
 
@@ -58,18 +53,12 @@ _METRIC_TITLES = {
 MOST_LABELS = 20
 
 
-class Column(NamedTuple):
-    title: str
-    set: str
-    metric: str
-
-
 def metric_title(metric: str, capital: bool = False) -> str:
     title = _METRIC_TITLES.get(metric) or metric.replace("auc_", "AUC of ", 1)
     return title[0].upper() + title[1:] if capital else title
 
 
-def set_title(described: SetResult) -> str:
+def set_title(described: JsonDict) -> str:
     marks = {
         "dev": described["role"] == "dev",
         "training rows": described.get("training_rows"),
@@ -79,33 +68,29 @@ def set_title(described: SetResult) -> str:
     return f"{described['name']} ({shown})" if shown else described["name"]
 
 
-def by_metric(results: StudyResults) -> list[StudyResults]:
+def by_metric(results: JsonDict) -> list[JsonDict]:
     """The results once for each table. Pairs have many sets, so each metric gets its own."""
-    groups = (
-        [[each] for each in results["metrics"]]
-        if results["task"] == "nli"
-        else [results["metrics"]]
-    )
-    return [cast(StudyResults, {**results, "metrics": metrics}) for metrics in groups]
+    if results["task"] != "nli":
+        return [results]
+    return [results | {"metrics": [metric]} for metric in results["metrics"]]
 
 
-def columns(results: StudyResults) -> list[Column]:
-    return [
-        Column(
-            set_title(each) + (metric != "accuracy") * f" {metric_title(metric)}",
-            each["name"],
-            metric,
-        )
-        for each in results["sets"]
-        for metric in results["metrics"]
-    ]
+def columns(results: JsonDict) -> Iterator[tuple[str, str, str]]:
+    """The title, the set's name and the metric of each."""
+    for each, metric in product(results["sets"], results["metrics"]):
+        suffix = "" if metric == "accuracy" else f" {metric_title(metric)}"
+        yield set_title(each) + suffix, each["name"], metric
 
 
-def score_of(scored: Scored, set_name: str, metric: str) -> Optional[Summary]:
+def train_sizes(results: JsonDict) -> list[int]:
+    return sorted({p["train_size"] for v in results["variants"] for p in v["learning_curve"]})
+
+
+def score_of(scored: JsonDict, set_name: str, metric: str) -> Optional[JsonDict]:
     return scored["scores"].get(set_name, {}).get(metric)
 
 
-def difference_of(scored: Scored, set_name: str, metric: str) -> Optional[DifferenceResult]:
+def difference_of(scored: JsonDict, set_name: str, metric: str) -> Optional[JsonDict]:
     return scored["differences"].get(set_name, {}).get(metric)
 
 
@@ -113,14 +98,14 @@ def percent(value: Optional[float], sign: str = "") -> str:
     return MISSING if value is None else f"{round(100 * value, 1) + 0.0:{sign}.1f}"
 
 
-def describe_score(found: Optional[Summary]) -> str:
+def describe_score(found: Optional[JsonDict]) -> str:
     if found is None:
         return MISSING
     spread = "" if found["deviation"] is None else f" ± {percent(found['deviation'])}"
     return percent(found["mean"]) + spread
 
 
-def describe_difference(found: Optional[DifferenceResult]) -> str:
+def describe_difference(found: Optional[JsonDict]) -> str:
     if found is None:
         return MISSING
     text = percent(found["difference"], "+")
@@ -130,50 +115,49 @@ def describe_difference(found: Optional[DifferenceResult]) -> str:
     return f"{text} [{percent(found['low'], '+')}, {percent(found['high'], '+')}]{mark}"
 
 
-def scores(results: StudyResults) -> Table:
-    shown = columns(results)
+def scores(results: JsonDict) -> Table:
+    shown = list(columns(results))
     rows = []
     if "accuracy" in results["metrics"]:
-        majority = {each["name"]: each["majority_accuracy"] for each in results["sets"]}
-        constant = (percent(majority[c.set]) * (c.metric == "accuracy") for c in shown)
-        rows.append(["Commonest label", "", *constant])
+        majority = {each["name"]: percent(each["majority_accuracy"]) for each in results["sets"]}
+        cells = [majority[name] if metric == "accuracy" else "" for _, name, metric in shown]
+        rows.append(["Commonest label", "", *cells])
     for variant in results["variants"]:
-        cells = (_mean(variant, column.set, column.metric) for column in shown)
+        cells = [describe_score(score_of(variant, name, metric)) for _, name, metric in shown]
         seeds = "given" if is_from_elsewhere(variant) else str(len(variant["seeds"]))
         rows.append([variant["name"], seeds, *cells])
     for reference in results["references"]:
-        given = [reference["scores"].get(column.set, {}).get(column.metric) for column in shown]
-        if any(each is not None for each in given):
-            rows.append([f"{reference['name']} (reference)", "", *map(percent, given)])
-    return Table(["Variant", "Seeds", *(column.title for column in shown)], rows)
+        cells = [
+            percent(reference["scores"].get(name, {}).get(metric)) for _, name, metric in shown
+        ]
+        if set(cells) != {MISSING}:
+            rows.append([f"{reference['name']} (reference)", "", *cells])
+    return Table(["Variant", "Seeds", *(title for title, _, _ in shown)], rows)
 
 
-def differences(results: StudyResults) -> Table:
-    shown = columns(results)
+def differences(results: JsonDict) -> Table:
+    shown = list(columns(results))
     rows = [
-        [variant["name"], str(variant["baseline"])]
-        + [describe_difference(difference_of(variant, each.set, each.metric)) for each in shown]
+        [variant["name"], variant["baseline"]]
+        + [describe_difference(difference_of(variant, name, metric)) for _, name, metric in shown]
         for variant in results["variants"]
         if variant["differences"]
     ]
-    return Table(["Variant", "Baseline", *(column.title for column in shown)], rows, 2)
+    return Table(["Variant", "Baseline", *(title for title, _, _ in shown)], rows, 2)
 
 
-def every_seed(results: StudyResults) -> Table:
-    shown = columns(results)
-    rows = [
-        [variant["name"], str(seed)]
-        + [
-            percent(found["by_seed"][index] if (found := score_of(variant, *each[1:])) else None)
-            for each in shown
-        ]
-        for variant in results["variants"]
-        for index, seed in enumerate(variant["seeds"])
-    ]
-    return Table(["Variant", "Seed", *(column.title for column in shown)], rows)
+def every_seed(results: JsonDict) -> Table:
+    shown = list(columns(results))
+    rows = []
+    for variant in results["variants"]:
+        found = [score_of(variant, name, metric) for _, name, metric in shown]
+        for index, seed in enumerate(variant["seeds"]):
+            cells = [percent(each["by_seed"][index]) if each else MISSING for each in found]
+            rows.append([variant["name"], str(seed), *cells])
+    return Table(["Variant", "Seed", *(title for title, _, _ in shown)], rows)
 
 
-def grids(results: StudyResults) -> Iterator[Table]:
+def grids(results: JsonDict) -> Iterator[Table]:
     for variant in results["variants"]:
         if any(cell["name"] is not None for cell in variant["cells"]):
             rows = [
@@ -185,64 +169,55 @@ def grids(results: StudyResults) -> Iterator[Table]:
             yield Table([variant["name"], "", "Mean", *seeds], rows, 2)
 
 
-def subsets(results: StudyResults, kind: str) -> Iterator[Table]:
-    """A table for each set that has metrics named `kind`, an underscore, and more."""
-    variants = results["variants"]
+def subsets(results: JsonDict, counts: str, scores: str, prefix: str = "") -> Iterator[Table]:
+    """For each set, the parts under its key `counts`, with each variant's under `scores`."""
+    names = [variant["name"] for variant in results["variants"]]
     for each in results["sets"]:
+        found = [variant[scores].get(each["name"], {}) for variant in results["variants"]]
         rows = [
-            [name.removeprefix(f"{kind}_"), f"{count:,}"]
-            + [_mean(variant, each["name"], name) for variant in variants]
-            for name, count in each["subset_counts"].items()
-            if name.startswith(f"{kind}_")
+            [part.removeprefix(prefix), f"{count:,}", *(describe_score(v.get(part)) for v in found)]
+            for part, count in each.get(counts, {}).items()
+            if part.startswith(prefix)
         ]
-        if rows:
-            yield Table([each["name"], "Examples", *(v["name"] for v in variants)], rows)
+        yield Table([each["name"], "Examples", *names], rows)
 
 
-def further_scores(results: StudyResults) -> Iterator[Table]:
+def further_scores(results: JsonDict) -> Iterator[Table]:
     """For each set, the metrics that have no table of their own."""
-    variants = results["variants"]
+    names = [variant["name"] for variant in results["variants"]]
     for each in results["sets"]:
-        had = [metric for v in variants for metric in v["scores"].get(each["name"], ())]
+        found = [variant["scores"].get(each["name"], {}) for variant in results["variants"]]
+        had = dict.fromkeys(metric for own in found for metric in own)
         rows = [
-            [metric_title(metric, True), *(_mean(v, each["name"], metric) for v in variants)]
-            for metric in dict.fromkeys(had)
+            [metric_title(metric, True), *(describe_score(own.get(metric)) for own in found)]
+            for metric in had
             if metric not in each["subset_counts"] and metric not in results["metrics"]
         ]
-        if rows and (results["task"] == "nli" or "f1_answerable" in had):
-            yield Table([each["name"], *(v["name"] for v in variants)], rows)
+        if results["task"] == "nli" or "f1_answerable" in had:
+            yield Table([each["name"], *names], rows)
 
 
-def confusions(results: StudyResults) -> Iterator[Table]:
-    for name in (each["name"] for each in results["sets"]):
-        matrices = {v["name"]: v["confusion"].get(name, {}) for v in results["variants"]}
-        rows = [(variant, *row) for variant, matrix in matrices.items() for row in matrix.items()]
-        labels = sorted({label for _, gold, counts in rows for label in (gold, *counts)})
-        if rows and len(labels) <= MOST_LABELS:
-            cells = [
-                [variant, gold, *(f"{counts.get(label, 0):,.0f}" for label in labels)]
-                for variant, gold, counts in rows
-            ]
-            yield Table([name, "Gold", *labels], cells, 2)
-
-
-def by_overlap(results: StudyResults) -> Iterator[Table]:
-    variants = results["variants"]
+def confusions(results: JsonDict) -> Iterator[Table]:
     for each in results["sets"]:
-        found = [v["accuracy_by_overlap"].get(each["name"], {}) for v in variants]
-        rows = [
-            [share, f"{count:,}", *(describe_score(own.get(share)) for own in found)]
-            for share, count in each.get("overlap_counts", {}).items()
+        found = [
+            (variant["name"], gold, counts)
+            for variant in results["variants"]
+            for gold, counts in variant["confusion"].get(each["name"], {}).items()
         ]
-        if rows:
-            yield Table([each["name"], "Examples", *(v["name"] for v in variants)], rows)
+        labels = sorted({label for _, gold, counts in found for label in (gold, *counts)})
+        if len(labels) <= MOST_LABELS:
+            rows = [
+                [variant, gold, *(f"{counts.get(label, 0):,.0f}" for label in labels)]
+                for variant, gold, counts in found
+            ]
+            yield Table([each["name"], "Gold", *labels], rows, 2)
 
 
-def is_from_elsewhere(variant: VariantResult) -> bool:
+def is_from_elsewhere(variant: JsonDict) -> bool:
     return variant.get("source") in ("archive", "pretrained", "predictions")
 
 
-def data(results: StudyResults) -> Table:
+def data(results: JsonDict) -> Table:
     sources = "Premises" if results["task"] == "nli" else "Passages"
     rows = [
         [
@@ -255,7 +230,3 @@ def data(results: StudyResults) -> Table:
         for each in results["sets"]
     ]
     return Table(["Set", "Files (start of SHA-256)", "Examples", "Left out", sources], rows, 2)
-
-
-def _mean(variant: VariantResult, set_name: str, metric: str) -> str:
-    return describe_score(score_of(variant, set_name, metric))
