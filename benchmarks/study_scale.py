@@ -20,9 +20,8 @@ from scipy.special import softmax
 import allennlp_coverage.plugin  # noqa: F401
 from allennlp_coverage.rows.labels import LABELS
 from allennlp_coverage.scoring.pairs import Answers
-from allennlp_coverage.study.folder import StudyFolder
+from allennlp_coverage.study.folder import StudyFolder, write_predictions
 from allennlp_coverage.study.loading import load_study
-from allennlp_coverage.study.predictions import write_predictions
 
 ROOT = Path(__file__).resolve().parents[1]
 ROWS = {"Dev": 2_000, "Test": 100_000}

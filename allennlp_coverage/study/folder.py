@@ -1,21 +1,24 @@
-"""A study's folder: where things are, who may write there, and what has changed."""
+"""A study's folder: where things are, who may write there, what has changed, and predictions."""
 
 import json
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Optional
 
+import numpy
 from allennlp.common import JsonDict, Params
 from filelock import FileLock, Timeout
 
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.common.files import write_whole
+from allennlp_coverage.common.files import whole_file, write_whole
 from allennlp_coverage.configs import differing_keys
 from allennlp_coverage.fingerprints import key_of
+from allennlp_coverage.scoring.pairs import Answers
 from allennlp_coverage.study.plan import Run, Study
-from allennlp_coverage.study.sets import ExampleSet
+from allennlp_coverage.study.sets import NLI, ExampleSet
 
 # Of the folder and of its results.json. Format 1 kept no probabilities. Its files have the same
 # names, and gain them where they can.
@@ -131,3 +134,42 @@ def _inputs(study: Study) -> JsonDict:
         },
         "sets": {each.name: each.key for each in study.sets},
     }
+
+
+def write_predictions(path: Path, example_set: ExampleSet, answers: Answers) -> None:
+    """A JSON line for each example, in the set's order."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    examples = map(example_set.task.to_example, example_set.rows)
+    with whole_file(path) as file:
+        for index, (example, answer) in enumerate(zip(examples, answers.given, strict=True)):
+            row = {"id": example.id, "prediction": answer, "gold": example.gold}
+            if answers.probabilities is not None:
+                chances = answers.probabilities[index].tolist()
+                row["probabilities"] = dict(zip(answers.labels, chances, strict=True))
+            elif example_set.task is NLI:
+                row["probabilities"] = None
+            file.write(json.dumps(row).encode() + b"\n")
+
+
+def is_first_format(path: Path, example_set: ExampleSet) -> bool:
+    """Then the key `probabilities` is absent. It is null where a model gives none."""
+    with path.open("rb") as file:
+        return example_set.task is NLI and b', "probabilities": ' not in file.readline()
+
+
+def read_answers(path: Path, example_set: ExampleSet) -> Answers:
+    count, given, labels, probabilities = len(example_set.rows), [], [], None
+    try:
+        with path.open("rb") as file:
+            for index, row in enumerate(map(json.loads, file)):
+                given.append(sys.intern(row["prediction"]))
+                if index == 0 and row.get("probabilities"):
+                    labels = list(row["probabilities"])
+                    probabilities = numpy.empty((count, len(labels)))
+                if probabilities is not None:
+                    probabilities[index] = [row["probabilities"][label] for label in labels]
+    except (ValueError, LookupError, TypeError):
+        given = []
+    if len(given) != count:
+        raise InputError(f"{path} is damaged. Delete it, and the study makes it again.")
+    return Answers(given, labels, probabilities)

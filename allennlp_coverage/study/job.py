@@ -19,9 +19,13 @@ from allennlp_coverage.configs import Config, has_stock_trainer, is_resumable
 from allennlp_coverage.fingerprints import fingerprint_files
 from allennlp_coverage.rows.splits import TEST
 from allennlp_coverage.study.answering import Answerer
-from allennlp_coverage.study.folder import RunFiles
+from allennlp_coverage.study.folder import (
+    RunFiles,
+    is_first_format,
+    read_answers,
+    write_predictions,
+)
 from allennlp_coverage.study.plan import Run
-from allennlp_coverage.study.predictions import is_first_format, read_answers, write_predictions
 from allennlp_coverage.study.results import VERSIONS, library_versions
 from allennlp_coverage.study.sets import TASKS, ExampleSet
 from allennlp_coverage.training.preparation import prepared
@@ -31,7 +35,7 @@ from allennlp_coverage.training.start import train_model
 ARCHIVE = "model.tar.gz"
 
 
-def ensure_archive(config: Config, folder: Path, packages: list[str]) -> None:
+def _ensure_archive(config: Config, folder: Path, packages: list[str]) -> None:
     if has_whole_archive(folder):
         return
     if read_json(folder / "metrics.json") is not None and (folder / "best.th").exists():
@@ -42,7 +46,9 @@ def ensure_archive(config: Config, folder: Path, packages: list[str]) -> None:
     for name in ("metrics.json", ARCHIVE):
         (folder / name).unlink(missing_ok=True)
     params = _as_trained(config)
-    recover = _can_recover(params, folder)
+    # Other checkpointers may leave half files, so their runs start again.
+    can_resume = is_resumable(params.params) and not config["trainer"].get("moving_average")
+    recover = can_resume and RunFolder(folder).has_checkpoint
     if recover:
         # The run's key vouches for the config, whatever a kill has left of its file.
         (folder / "config.json").write_text("")
@@ -68,12 +74,6 @@ def _as_trained(config: Config) -> Params:
     devices = (params.params.get("distributed") or {}).get("cuda_devices", [])
     devices[:] = [index if device >= 0 else device for index, device in enumerate(devices)]
     return params
-
-
-def _can_recover(params: Params, folder: Path) -> bool:
-    """Other checkpointers may leave half files, so their runs start again."""
-    averages = params.params["trainer"].get("moving_average")
-    return is_resumable(params.params) and not averages and RunFolder(folder).has_checkpoint
 
 
 def has_whole_archive(folder: Path) -> bool:
@@ -154,10 +154,10 @@ def _work(order: JsonDict, files: RunFiles, packages: list[str]) -> None:
             raise InputError(f"{name} has changed since the study started.")
         if not _is_answered(files, example_set, entry["by"]):
             reader = archive.validation_dataset_reader
-            answers = Answerer(archive.model, reader, config, example_set, entry["by"])(
-                example_set.rows
-            )
-            if (path := files.predictions(example_set, entry["by"])).exists():
+            answerer = Answerer(archive.model, reader, config, example_set, entry["by"])
+            answers = answerer(example_set.rows)
+            path = files.predictions(example_set, entry["by"])
+            if path.exists():
                 # Its scores may be in print, and another processor could round an answer otherwise.
                 answers = answers._replace(given=read_answers(path, example_set).given)
             write_predictions(path, example_set, answers)
@@ -165,12 +165,13 @@ def _work(order: JsonDict, files: RunFiles, packages: list[str]) -> None:
 
 def _train(order: JsonDict, files: RunFiles, packages: list[str]) -> None:
     was_trained = files.seems_trained
-    ensure_archive(order["config"], files.folder, packages)
+    _ensure_archive(order["config"], files.folder, packages)
     try:
         _check_unchanged(order["files"])
     except InputError:
         if not was_trained:  # Nobody knows which version it read.
-            files.folder.rename(_unused_name(files.folder))
+            taken = len(list(files.folder.parent.glob(f"{files.name}.set_aside*")))
+            files.folder.rename(f"{files.folder}.set_aside{taken + 1}")
         raise
     if not (files.folder / VERSIONS).exists():
         write_whole(files.folder / VERSIONS, json.dumps(library_versions()))
@@ -180,8 +181,3 @@ def _check_unchanged(files: dict[str, str]) -> None:
     for path, sha256 in files.items():
         if sha256 not in fingerprint_files(path, "path").values():
             raise InputError(f"{path} has changed since the study started.")
-
-
-def _unused_name(folder: Path) -> Path:
-    taken = len(list(folder.parent.glob(f"{folder.name}.set_aside*")))
-    return folder.with_name(f"{folder.name}.set_aside{taken + 1}")

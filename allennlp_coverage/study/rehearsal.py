@@ -4,7 +4,6 @@ import io
 import tempfile
 from collections.abc import Iterator
 from contextlib import redirect_stderr
-from itertools import chain
 from pathlib import Path
 from typing import Any, Optional
 
@@ -48,15 +47,15 @@ class Rehearsal:
 
     def __init__(self, study: Study) -> None:
         self._study = study
-        self._checked_readers: set[str] = set()
-        self._checked_lengths: set[str] = set()
-        self._data: dict[str, tuple[str, list[Instance]]] = {}
+        self._rows = [row for each in study.sets for row in each.rows]
+        self._checked: set[str] = set()
+        self._data: dict[str, tuple[str, _Sample]] = {}
 
-    def check(self, cells: list[tuple[Cell, bool]]) -> None:
+    def check(self, cells: dict[Cell, bool]) -> None:
         """Takes each cell with whether it is yet to be trained."""
         # AllenNLP's progress bars have no switch.
         with tempfile.TemporaryDirectory() as scratch, redirect_stderr(io.StringIO()):
-            for cell, untrained in cells:
+            for cell, untrained in cells.items():
                 with concerning(cell.label):
                     if cell.archive:
                         archive = load_model(cell.archive, cell.config.get("overrides"))
@@ -76,17 +75,21 @@ class Rehearsal:
                         "true}, or false."
                     )
 
+    def _is_new(self, *check: object) -> bool:
+        is_new = key_of(check) not in self._checked
+        self._checked.add(key_of(check))
+        return is_new
+
     def _check_sets(self, cell: Cell) -> None:
         options = validation_reader(cell.prepared)
-        if cell.predictor is None and key_of(options) not in self._checked_readers:
-            self._checked_readers.add(key_of(options))
-            reader, task = _reader(options), self._study.task
+        if cell.predictor is None and self._is_new(options):
+            reader = _reader(options)
             ours = reader.for_prediction() if isinstance(reader, RowReader) else None
-            for row in chain.from_iterable(each.rows for each in self._study.sets):
+            for row in self._rows:
                 if ours is not None:
                     ours.row_to_instance(row)
                 else:
-                    reader.text_to_instance(*task.to_example(row).texts.values())
+                    reader.text_to_instance(*self._study.task.to_example(row).texts.values())
 
     def _check_training(self, cell: Cell, scratch: str) -> None:
         """Builds the model and its trainer on the CPU, and has it answer a few examples."""
@@ -96,40 +99,31 @@ class Rehearsal:
         check_config(config)
         config, folder = cell.prepared, tempfile.mkdtemp(dir=scratch)
         copy_packed_files(config, Path(folder))
-        vocabulary, instances = self._read_data(config, scratch)
+        vocabulary, sample = self._read_data(config, scratch)
         params = Params(config).duplicate()
         for key in (*_OUTER_KEYS, "dataset_reader", "validation_dataset_reader"):
             params.params.pop(key, None)
         params["vocabulary"] = {"type": "from_files", "directory": vocabulary}
         if has_stock_trainer(config):
             params["trainer"] = config["trainer"] | {"cuda_device": -1, "use_amp": False}
-        sample = _Sample(instances)
-        model = TrainModel.from_params(
-            params.duplicate(),
-            serialization_dir=folder,
-            local_rank=0,
-            dataset_reader=sample,
-        ).model
-        self._try(cell, model, _reader(validation_reader(config)))
+        training = TrainModel.from_params(
+            params.duplicate(), serialization_dir=folder, local_rank=0, dataset_reader=sample
+        )
+        self._try(cell, training.model, _reader(validation_reader(config)))
 
     def _try(self, cell: Cell, model: Model, reader: DatasetReader) -> None:
         dev = self._study.dev
         Answerer(model, reader, cell.prepared, dev, cell.predictor)(dev.rows[:_SAMPLE_SIZE])
         if isinstance(model, CrossEncoder) and isinstance(reader, RowReader):
-            key = key_of(
-                [cell.prepared["model"].get(each) for each in ("model_name", "truncate")]
-                + [cell.archive]
-            )
-            if key not in self._checked_lengths:
-                self._checked_lengths.add(key)
-                rows = chain.from_iterable(each.rows for each in self._study.sets)
-                model.count_pieces(map(reader.for_prediction().row_to_instance, rows))
+            options = cell.prepared["model"]
+            if self._is_new(options.get("model_name"), options.get("truncate"), cell.archive):
+                model.count_pieces(map(reader.for_prediction().row_to_instance, self._rows))
 
-    def _read_data(self, config: Config, scratch: str) -> tuple[str, list[Instance]]:
+    def _read_data(self, config: Config, scratch: str) -> tuple[str, _Sample]:
         """Reads all of the config's data. Returns its vocabulary's folder and a few instances."""
-        readers = {"train": config["dataset_reader"], "validation": validation_reader(config)}
+        training, validation = config["dataset_reader"], validation_reader(config)
         sources = [
-            (part, readers.get(part, readers["validation"]), config[f"{part}_data_path"])
+            (part, training if part == "train" else validation, config[f"{part}_data_path"])
             for part in ("train", "validation", "test")
             if config.get(f"{part}_data_path") is not None
         ]
@@ -143,7 +137,7 @@ class Rehearsal:
                 pass
             folder = f"{scratch}/{key}"
             vocabulary.save_to_files(folder)
-            self._data[key] = folder, sample
+            self._data[key] = folder, _Sample(sample)
         return self._data[key]
 
 

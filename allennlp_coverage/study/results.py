@@ -13,9 +13,13 @@ from allennlp_coverage import __version__
 from allennlp_coverage.archives.calibrating import FITTED_ROWS
 from allennlp_coverage.common import notices
 from allennlp_coverage.models.metrics import majority_accuracy
-from allennlp_coverage.study.folder import FORMAT_VERSION, StudyFolder
+from allennlp_coverage.study.folder import (
+    FORMAT_VERSION,
+    StudyFolder,
+    is_first_format,
+    read_answers,
+)
 from allennlp_coverage.study.plan import Cell, Run, Study, Variant
-from allennlp_coverage.study.predictions import is_first_format, read_answers
 from allennlp_coverage.study.scores import LEVEL, Selection, SetScores
 from allennlp_coverage.study.sets import CALIBRATED, NLI, ExampleSet
 from allennlp_coverage.training.recovery import WARNINGS, read_json

@@ -8,7 +8,7 @@ import re
 import subprocess
 import time
 from pathlib import Path
-from typing import Any, NamedTuple, Optional
+from typing import Any, Optional, Union
 
 import joblib
 import torch
@@ -19,11 +19,6 @@ from allennlp_coverage.fingerprints import key_of
 from allennlp_coverage.study.job import Job
 from allennlp_coverage.study.launch import Launch, thread_limits
 from allennlp_coverage.study.plan import Cell, concerning, num_processes
-
-
-class _Running(NamedTuple):
-    process: "subprocess.Popen[bytes]"
-    slots: list[int]
 
 
 def visible_gpus() -> list[str]:
@@ -44,17 +39,20 @@ class LocalRunner:
         cores = joblib.cpu_count()
         self._num_slots = slots or len(self._gpus) or cores
         self._threads = max(1, cores // self._num_slots)
-        self._running: dict[str, _Running] = {}
+        # By the run's key, its process and its slots.
+        self._running: dict[str, tuple[subprocess.Popen[bytes], list[int]]] = {}
 
     def check(self, cell: Cell) -> None:
         config = cell.config
         devices = (config.get("distributed") or {}).get("cuda_devices")
         devices = devices or [config["trainer"].get("cuda_device")]
         needed = sum(device is not None and device >= 0 for device in devices)
-        if needed > (usable := min(len(self._gpus), self._num_slots)):
+        usable = min(len(self._gpus), self._num_slots)
+        if needed > usable:
             raise InputError(f"It needs {needed} GPUs, and the study has {usable}.")
 
     def try_start(self, job: Job) -> bool:
+        """False if there is no room for it now."""
         slots = self._find_slots(num_processes(job.run.config))
         if slots is None:
             return False
@@ -63,11 +61,11 @@ class LocalRunner:
             gpus = dict.fromkeys(self._gpus[slot % len(self._gpus)] for slot in slots)
             environment["CUDA_VISIBLE_DEVICES"] = ",".join(gpus)
         process = Launch(job.save(), self._packages, environment).start()
-        self._running[job.run.key] = _Running(process, slots)
+        self._running[job.run.key] = process, slots
         return True
 
     def _find_slots(self, processes: int) -> Optional[list[int]]:
-        taken = {slot for each in self._running.values() for slot in each.slots}
+        taken = {slot for _, slots in self._running.values() for slot in slots}
         free = [slot for slot in range(self._num_slots) if slot not in taken]
         wanted = min(processes, self._num_slots, len(self._gpus) or processes)
         if self._gpus:  # The processes of one run need different GPUs.
@@ -75,6 +73,7 @@ class LocalRunner:
         return free[:wanted] if len(free) >= wanted else None
 
     def active(self) -> set[str]:
+        """The keys of the runs whose jobs have not ended."""
         for key, (process, _) in list(self._running.items()):
             if process.poll() is not None:
                 process.communicate()  # Closes the pipe.
@@ -87,7 +86,6 @@ class LocalRunner:
     def close(self) -> None:
         for process, _ in self._running.values():
             process.communicate()  # A job ends when its pipe closes.
-        self._running.clear()
 
 
 logger = logging.getLogger(__name__)
@@ -129,8 +127,9 @@ class SlurmRunner:
     def try_start(self, job: Job) -> bool:
         processes = num_processes(job.run.config)
         own: Config = {"job_name": self._prefix + job.run.key}
+        threads = self._asked.get("cpus_per_gpu")
         # sbatch refuses cpus_per_task beside cpus_per_gpu.
-        if not (threads := self._asked.get("cpus_per_gpu")):
+        if not threads:
             own["cpus_per_task"] = int(self._asked.get("cpus_per_task") or processes)
             threads = own["cpus_per_task"] // processes or 1
         launch = Launch(job.save().resolve(), self._packages, thread_limits(threads))
@@ -170,6 +169,9 @@ class SlurmRunner:
             raise InputError(f"squeue failed: {answer.stderr.strip()}")
         names = answer.stdout.split()
         return {name.removeprefix(self._prefix) for name in names if name.startswith(self._prefix)}
+
+
+Runner = Union[LocalRunner, SlurmRunner]
 
 
 def _minutes(limit: object) -> int:

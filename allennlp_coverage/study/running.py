@@ -1,33 +1,39 @@
 """A study from its check to its reports."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from allennlp.common import JsonDict
+from tabulate import tabulate
 
-from allennlp_coverage.common.files import check_outputs
+from allennlp_coverage.common.display import templates, visible, visible_lines
+from allennlp_coverage.common.files import check_outputs, write_whole
 from allennlp_coverage.study.folder import StudyFolder
 from allennlp_coverage.study.plan import Study, concerning
 from allennlp_coverage.study.rehearsal import Rehearsal
-from allennlp_coverage.study.report.writing import REPORTS, write_reports
+from allennlp_coverage.study.report import contents, latex, markdown
 from allennlp_coverage.study.results import Results
-from allennlp_coverage.study.schedule import Progress, Runner, Schedule
+from allennlp_coverage.study.runners import Runner
+from allennlp_coverage.study.schedule import Schedule
+
+REPORTS = ("results.json", "report.md", "table.tex", "report.html")
 
 
 def check_study(study: Study, folder: StudyFolder, runner: Runner) -> None:
     """Checks all that has work left, and writes nothing to the folder."""
-    read = [*(each.files for each in study.sets), *(each.files for each in study.cells)]
-    read += [variant.files for variant in study.variants]
     reports = [folder.root / name for name in REPORTS if (folder.root / name).exists()]
-    check_outputs(reports, (Path(name) for files in read for name in files))
+    parts: list[Any] = [*study.sets, *study.cells, *study.variants]
+    check_outputs(reports, (Path(name) for each in parts for name in each.files))
     left = Schedule(study, folder).jobs_left()
-    cells = []
+    trains = {}
     for cell in study.cells:
         if jobs := [left[run.key] for run in study.runs(cell) if run.key in left]:
             with concerning(cell.label):
                 runner.check(cell)
-            cells.append((cell, any(job.trains for job in jobs)))
-    Rehearsal(study).check(cells)
+            trains[cell] = any(job.trains for job in jobs)
+    Rehearsal(study).check(trains)
 
 
 def list_runs(study: Study, folder: StudyFolder) -> Iterator[tuple[str, str, str]]:
@@ -51,5 +57,28 @@ def list_runs(study: Study, folder: StudyFolder) -> Iterator[tuple[str, str, str
 def run_study(study: Study, folder: StudyFolder, runner: Runner) -> JsonDict:
     """Does the work that is left in a locked folder. Returns the content of results.json."""
     folder.begin(study)
-    failures = Schedule(study, folder).carry_out(runner, Progress())
-    return write_reports(Results(study, folder), failures)
+    failures = Schedule(study, folder).carry_out(runner)
+    results = Results(study, folder)
+    content = results.as_json(failures)
+    document = contents.contents(content, contents.gains_and_losses(results))
+    page = templates("allennlp_coverage.study.report").get_template("report.html")
+    texts = (
+        json.dumps(content, indent=1) + "\n",
+        markdown.render(document),
+        latex.render(content),
+        page.render(document=document),
+    )
+    for name, text in zip(REPORTS, texts, strict=True):
+        write_whole(folder.root / name, text)
+    return content
+
+
+def summary(results: JsonDict, root: Path) -> str:
+    """What the command prints when it ends."""
+    section = contents.answer(results)
+    (table,) = section.tables
+    header, *rows = (list(map(visible, row)) for row in (table.header, *table.rows))
+    aligned = tabulate(rows, header, "plain", disable_numparse=True, colalign=table.alignments)
+    reports = f"Reports: {root / 'report.html'}, report.md, table.tex and results.json"
+    blocks = [aligned, *section.notes, *contents.warnings(results, root), reports]
+    return visible_lines("\n\n".join(blocks))

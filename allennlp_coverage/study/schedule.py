@@ -3,40 +3,38 @@
 import sys
 import time
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import closing
 from functools import cache
-from typing import Optional, Protocol
+from itertools import product
 
 from allennlp.common import JsonDict
 from tqdm import tqdm
 
 from allennlp_coverage.common.display import visible
-from allennlp_coverage.study.folder import StudyFolder
+from allennlp_coverage.study.folder import StudyFolder, is_first_format
 from allennlp_coverage.study.job import Job, has_whole_archive
-from allennlp_coverage.study.plan import Cell, Run, Study
-from allennlp_coverage.study.predictions import is_first_format
+from allennlp_coverage.study.plan import Run, Study
+from allennlp_coverage.study.runners import Runner
 from allennlp_coverage.study.scores import Selection
 from allennlp_coverage.study.sets import ExampleSet
 
 # The cost of answering the sets, beside that of training.
 _ANSWERING = 0.15
 _SECONDS_BETWEEN = 2
+_BAR = "{percentage:3.0f}% |{bar:30}| {desc}"
 
 
 class Progress:
     """Work is counted in runs and their finished epochs, as if all runs were equally long."""
 
-    def __init__(self) -> None:
-        self._bar = tqdm(total=1, bar_format="{percentage:3.0f}% |{bar:30}| {desc}", disable=None)
+    def __init__(self, bar: tqdm) -> None:
+        self._bar = bar
         self._start, self._last_update = time.monotonic(), -float("inf")
         self._work_at_first: dict[tuple[str, int], float] = {}
-        self._ended: list[str] = []
 
-    def ended(self, job: Job, failure: Optional[str]) -> None:
-        self._ended.append(f"{job.run.label}: " + (f"FAILED. {failure}" if failure else "done."))
-
-    def update(self, left: Mapping[str, Job], active: Collection[str]) -> None:
+    def update(self, left: Mapping[str, Job], active: Collection[str], news: list[str]) -> None:
         now = time.monotonic()
-        if now - self._last_update < _SECONDS_BETWEEN and not self._ended:
+        if now - self._last_update < _SECONDS_BETWEEN and not news:
             return
         self._last_update = now
         work = {(key, len(job.sets)): _work_left(job) for key, job in left.items()}
@@ -48,17 +46,8 @@ class Progress:
             status += f"; time left: about {tqdm.format_interval(seconds)}"
         self._bar.n = max(0, 1 - remaining / total) if total else 1
         self._bar.set_description_str(status)
-        self._write_ended(f" {status}")
-
-    def close(self) -> None:
-        self._write_ended("")
-        self._bar.leave = False
-        self._bar.close()
-
-    def _write_ended(self, status: str) -> None:
-        for line in self._ended:
-            self._bar.write(visible(line) + status, file=sys.stderr)
-        self._ended.clear()
+        for line in news:
+            self._bar.write(f"{visible(line)} {status}", file=sys.stderr)
 
 
 def _work_left(job: Job) -> float:
@@ -67,21 +56,6 @@ def _work_left(job: Job) -> float:
     epochs = job.run.config["trainer"].get("num_epochs", 20)  # AllenNLP's default.
     finished = len(list(job.files.folder.glob("metrics_epoch_*.json")))
     return _ANSWERING + max(0, 1 - finished / max(int(epochs), 1))
-
-
-class Runner(Protocol):
-    def check(self, cell: Cell) -> None:
-        """Raises an error if the cell cannot run here."""
-
-    def try_start(self, job: Job) -> bool:
-        """False if there is no room for it now."""
-
-    def active(self) -> set[str]:
-        """The keys of the runs whose jobs are waiting or running."""
-
-    def pause(self) -> None: ...
-
-    def close(self) -> None: ...
 
 
 class Schedule:
@@ -121,37 +95,39 @@ class Schedule:
             if not is_open and (winner := self._selection.winner(variant)):
                 tested |= {winner, *winner.smaller.values()}
         for index in range(max(len(self._study.seeds), 1)):
-            for cell, own in self._runs.items():
-                sets = self._study.sets if cell in tested else [dev] * (cell.size is None)
-                yield from ((run, each) for run in own[index : index + 1] for each in sets)
+            for cell, runs in self._runs.items():
+                if cell in tested:
+                    yield from product(runs[index : index + 1], self._study.sets)
+                elif cell.size is None:
+                    yield from product(runs[index : index + 1], [dev])
 
-    def carry_out(self, runner: Runner, progress: Progress) -> list[JsonDict]:
+    def carry_out(self, runner: Runner) -> list[JsonDict]:
+        """Returns the failures."""
         started: dict[str, Job] = {}
         failed: dict[str, Job] = {}
         left, was_active = self.jobs_left(), runner.active()
-        try:
-            while True:
-                active = runner.active()
+        with tqdm(total=1, bar_format=_BAR, disable=None, leave=False) as bar, closing(runner):
+            progress = Progress(bar)
+            while left or started:
+                active, news = runner.active(), []
+                for key in started.keys() - active:
+                    job = started.pop(key)
+                    if job.is_done:
+                        news.append(f"{job.run.label}: done.")
+                    else:
+                        failed[key] = job
+                        news.append(f"{job.run.label}: FAILED. {_failure(job)['cause']}")
                 if was_active - active:
-                    for key in started.keys() - active:
-                        job = started.pop(key)
-                        if not job.is_done:
-                            failed[key] = job
-                        progress.ended(job, None if job.is_done else _failure(job)["cause"])
                     left = self.jobs_left(failed)
-                if not left and not started:
-                    break
                 for key, job in left.items():
                     if key not in active:
                         if not runner.try_start(job):
                             break
                         started[key] = job
                 was_active = active | started.keys()
-                progress.update(left, was_active)
-                runner.pause()
-        finally:
-            runner.close()
-            progress.close()
+                progress.update(left, was_active, news)
+                if left or started:
+                    runner.pause()
         # A shared file system may show a job's files late.
         return [_failure(job) for job in failed.values() if not job.is_done]
 

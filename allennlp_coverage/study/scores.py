@@ -14,9 +14,8 @@ from allennlp_coverage.archives.calibrating import calibrated_accuracy
 from allennlp_coverage.models.metrics import NO_ANSWER, score_answer
 from allennlp_coverage.rows.labels import NON_ENTAILMENT, classes_of
 from allennlp_coverage.scoring.pairs import Answers, ClassScores, as_two_way
-from allennlp_coverage.study.folder import StudyFolder
+from allennlp_coverage.study.folder import StudyFolder, read_answers
 from allennlp_coverage.study.plan import Cell, Run, Study, Variant
-from allennlp_coverage.study.predictions import read_answers
 from allennlp_coverage.study.sets import CALIBRATED, NLI, QA, ExampleSet
 
 LEVEL = 0.95

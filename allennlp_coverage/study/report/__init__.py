@@ -1,1 +1,1 @@
-"""A study's results as a page, Markdown, LaTeX and text."""
+"""A study's results as a page, Markdown and LaTeX."""

@@ -9,7 +9,7 @@ import pytest
 from allennlp_coverage.scoring.pairs import Answers
 from allennlp_coverage.study.folder import StudyFolder
 from allennlp_coverage.study.loading import load_study
-from allennlp_coverage.study.predictions import write_predictions
+from allennlp_coverage.study.folder import write_predictions
 from allennlp_coverage.study.scores import Selection
 
 
