@@ -35,12 +35,12 @@ class Control(NamedTuple):
     config: Callable[[Config], Config]
 
 
-def sampled(config: Config, size: int) -> Config:
+def _sampled(config: Config, size: int) -> Config:
     training, validation = _readers(config, RowReader, "`train_sizes`")
-    whole = (
-        {} if config.get("validation_dataset_reader") else {"validation_dataset_reader": validation}
-    )
-    return config | whole | {"dataset_reader": training | {"sample": size}}
+    # The development set stays whole.
+    whole = config.get("validation_dataset_reader") or validation
+    sample = training | {"sample": size}
+    return config | {"dataset_reader": sample, "validation_dataset_reader": whole}
 
 
 def _hypothesis_only(config: Config) -> Config:
@@ -134,28 +134,29 @@ def configs_of(variant: Config, folder: Path) -> dict[Optional[str], Config]:
 def cells_of(
     variant: Config, configs: dict[Optional[str], Config], sizes: Sequence[int]
 ) -> list[Cell]:
-    title, predictor, extra = variant["name"], variant.get("predictor"), dict[str, str]()
+    title, predictor = variant["name"], variant.get("predictor")
+    extra: dict[str, str] = {}
     for path in variant.get("files", []):
         if not (found := fingerprint_files(path, "files")):
             raise InputError(f"`files` names {path}, which does not exist.")
         extra |= found
-    if (place := variant.get("archive", variant.get("pretrained"))) is not None:
+    place = variant.get("archive", variant.get("pretrained"))
+    if place is not None:
         own, changes = _config_elsewhere(place, variant)
-        part: Config = {key: own[key] for key in _OF_AN_ARCHIVE if key in own}
-        part |= {"trainer": {}} | ({"overrides": changes} if changes else {})
+        part: Config = {key: own[key] for key in _OF_AN_ARCHIVE if key in own} | {"trainer": {}}
+        if changes:
+            part["overrides"] = changes
         files = fingerprint_files({"path": place, "model": own["model"]}) | extra
         return [Cell(title, None, part, files, predictor, place)]
 
     cells = []
     for name, config in configs.items():
-        files = fingerprint_files(whole := _with_length(config)) | extra
-        smaller = {
-            size: Cell(
-                title, name, _with_length(sampled(config, size)), files, predictor, size=size
-            )
-            for size in sizes
-        }
-        cells.append(Cell(title, name, whole, files, predictor, smaller=smaller))
+        whole = _with_length(config)
+        cell = Cell(title, name, whole, fingerprint_files(whole) | extra, predictor)
+        for size in sizes:
+            sample = _with_length(_sampled(config, size))
+            cell.smaller[size] = Cell(title, name, sample, cell.files, predictor, size=size)
+        cells.append(cell)
     return cells
 
 

@@ -77,13 +77,14 @@ def _joined(path: str, rows: list[AnswerRow], example_set: ExampleSet) -> list[A
             return [rows[index] for index in used]
         if len(rows) == len(used):
             return rows
-        unlabelled = f", or {len(whole):,} with those that it leaves out" * (len(whole) > len(used))
+        unlabelled = f", or {len(whole):,} with those that it leaves out"
+        if len(whole) == len(used):
+            unlabelled = ""
         pool = whole if len(rows) > len(used) else example_set.rows
-        first = (
-            f"no answer is left for {pool[len(rows)].where}"
-            if len(rows) < len(pool)
-            else f"the first surplus one is {rows[len(pool)].where}"
-        )
+        if len(rows) < len(pool):
+            first = f"no answer is left for {pool[len(rows)].where}"
+        else:
+            first = f"the first surplus one is {rows[len(pool)].where}"
         raise InputError(
             f"{path}: it has {len(rows):,} rows, but {name} has {len(used):,}{unlabelled}. Without "
             f"ids on both sides they are joined by order, and {first}."
@@ -148,5 +149,5 @@ def _id_text(value: object) -> Optional[str]:
 
 def _named(ids: Sequence[Optional[str]]) -> str:
     shown = ", ".join(excerpt(each, 50) for each in ids[:_MOST_NAMED])
-    more = f" and {len(ids) - _MOST_NAMED:,} more" * (len(ids) > _MOST_NAMED)
+    more = f" and {len(ids) - _MOST_NAMED:,} more" if len(ids) > _MOST_NAMED else ""
     return f"{shown}{more} {'is' if len(ids) == 1 else 'are'}"

@@ -23,7 +23,7 @@ from allennlp_coverage.study.sets import ExampleSet, Task
 _MOST_OF_DEV = 0.9
 
 
-@dataclass
+@dataclass(eq=False)
 class Seen:
     """The rows of one data path of a config."""
 
@@ -46,15 +46,15 @@ class SeenRows:
 
     def of(self, cell: Cell, purpose: str) -> Seen:
         config, key = cell.prepared, f"{purpose}_data_path"
-        options = (
-            as_block(config["dataset_reader"]) if purpose == TRAIN else validation_reader(config)
-        )
+        training = as_block(config["dataset_reader"])
+        options = training if purpose == TRAIN else validation_reader(config)
         paths = [str(each) for each in always_iterable(config.get(key))]
         # A sample is drawn by each seed anew, from all the rows.
         wanted = ("labels", "split", "max_instances")
         kept = file_options(options) | {n: options[n] for n in wanted if options.get(n)}
         is_ours = issubclass(registered(DatasetReader, options), self._task.reader)
-        if (name := key_of([paths, purpose, kept, is_ours, bool(cell.archive)])) not in self._read:
+        name = key_of([paths, purpose, kept, is_ours, bool(cell.archive)])
+        if name not in self._read:
             seen = self._read[name] = Seen(f"the {key} of {cell.label}", purpose)
             with concerning(cell.label):
                 for path in paths:
@@ -81,9 +81,8 @@ class SeenRows:
                 raise
             if "://" not in path and "!" not in path:
                 seen.unread.update(fingerprint_files(path, "path").values())
-            cause = (
-                "it is not here" if isinstance(error, FileNotFoundError) else "it cannot be read"
-            )
+            is_absent = isinstance(error, FileNotFoundError)
+            cause = "it is not here" if is_absent else "it cannot be read"
             notices.warn(f"{path}, {seen.name}, is not compared with the sets: {cause}.")
 
 
@@ -93,7 +92,7 @@ def without_seen(
     """The first is the development set. Every variant is scored on the same rows."""
     dev, *tests = sets
     found = (rows.of(cell, purpose) for cell in cells for purpose in (TRAIN, VALIDATION, TEST))
-    sources = list({id(each): each for each in found}.values())
+    sources = list(dict.fromkeys(found))
     trained = [each for each in sources if each.purpose == TRAIN]
 
     places = _places(dev, trained)

@@ -38,7 +38,7 @@ from allennlp_coverage.study.sets import CALIBRATED, NLI, TASKS, ExampleSet, Tas
 from allennlp_coverage.training.preparation import settle_labels
 
 
-def read_sets(given: list[Config], cells: list[Cell], task: Task) -> list[ExampleSet]:
+def _read_sets(given: list[Config], cells: list[Cell], task: Task) -> list[ExampleSet]:
     """The first is the development set. Archives count only where nothing is trained."""
     readers = {cell: _our_reader(cell, task) for cell in cells}
     leading = [cell for cell in cells if not cell.archive] or cells
@@ -75,11 +75,8 @@ def _found_labels(dev: Config) -> Config:
     config: Config = {"dataset_reader": reader, "train_data_path": dev["path"]}
     settle_labels(config, purpose=VALIDATION)
     found = config["dataset_reader"]
-    return {
-        key: found[key]
-        for key in ("labels", "numeric_labels")
-        if "labels" in found and key in found
-    }
+    keys = ("labels", "numeric_labels") if "labels" in found else ()
+    return {key: found[key] for key in keys if key in found}
 
 
 def _example_set(
@@ -127,7 +124,7 @@ def _plan(given: Config, path: Path) -> Study:
     _check_training(given, task)
     variants = _variants(given, sizes, path.parent)
     cells = [cell for each in variants if each.source != "control" for cell in each.cells]
-    sets = read_sets([given["dev"], *given["tests"]], cells, task)
+    sets = _read_sets([given["dev"], *given["tests"]], cells, task)
     for index, each in enumerate(given["variants"]):
         if "predictions" in each:
             with concerning(each["name"]):
@@ -144,11 +141,9 @@ def _plan(given: Config, path: Path) -> Study:
 
     metrics = given.get("metrics", list(task.default_metrics))
     select_by = given.get("select_by", task.select_by)
-    known = [*task.metrics, *_label_aucs(sets)]
-    check_among(metrics, known, f"With task '{task.name}', a metric")
-    choosers = [
-        each for each in [*task.metrics, *_label_aucs([dev])] if each not in ("ece", CALIBRATED)
-    ]
+    check_among(metrics, [*task.metrics, *_label_aucs(sets)], f"With task '{task.name}', a metric")
+    choosers = [each for each in task.metrics if each not in ("ece", CALIBRATED)]
+    choosers += _label_aucs([dev])
     check_among([select_by], choosers, f"With task '{task.name}', the metric `select_by`")
     for reference in given.get("references", []):
         check_among(reference["scores"], [each.name for each in sets], "A reference's set")
@@ -183,9 +178,8 @@ def _check_training(given: Config, task: Task) -> None:
     if controls and task is not NLI:
         raise InputError("The `controls` are for pairs, not for questions.")
     num_cells = sum(len(each.get("grid", [each])) for each in trained) + len(controls)
-    num_runs = len(given.get("seeds", [])) * (
-        num_cells + len(sizes) * (len(trained) + len(controls))
-    )
+    num_smaller = len(sizes) * (len(trained) + len(controls))
+    num_runs = len(given.get("seeds", [])) * (num_cells + num_smaller)
     if num_runs > MAX_RUNS:
         raise InputError(f"There are {num_runs:,} runs, and the limit is {MAX_RUNS:,}.")
 

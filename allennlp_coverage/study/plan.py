@@ -24,11 +24,8 @@ def concerning(what: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        kind = (
-            ""
-            if isinstance(error, (InputError, ConfigurationError))
-            else f"{type(error).__name__}: "
-        )
+        is_expected = isinstance(error, (InputError, ConfigurationError))
+        kind = "" if is_expected else f"{type(error).__name__}: "
         last = traceback.extract_tb(error.__traceback__)[-1]
         cause = str(error).strip() or f"{last.line} ({last.filename}, line {last.lineno})"
         raise InputError(f"{what}: {kind}{cause}") from error
@@ -107,7 +104,7 @@ class Variant:
     # The name of the variant that this one is compared with.
     baseline: Optional[str]
     # "config", "control", "archive", "pretrained" or "predictions".
-    source: str = "config"
+    source: str
     # By set, another system's answers. Such a variant has no cells.
     given: dict[str, Answers] = field(default_factory=dict)
     # The SHA-256 of their files, by path.
@@ -131,7 +128,7 @@ class Study:
     select_by: str
     references: list[Config]
     slurm: Config
-    train_sizes: list[int] = field(default_factory=list)
+    train_sizes: list[int]
 
     @property
     def sets(self) -> list[ExampleSet]:

@@ -191,7 +191,7 @@ class ExampleSet:
     def by_overlap(self) -> dict[str, list[int]]:
         """For pairs, the indices of the examples in each of the `OVERLAP_BINS` that has any."""
         members: dict[str, list[int]] = {name: [] for name in OVERLAP_BINS}
-        for index, example in enumerate(self.examples if self.task is NLI else ()):
+        for index, example in enumerate(self.examples):
             premise, hypothesis = map(plain_words, example.texts.values())
             members[OVERLAP_BINS[int(5 * share_within(hypothesis, premise))]].append(index)
         return {name: rows for name, rows in members.items() if rows}

@@ -127,9 +127,8 @@ def scores(results: JsonDict) -> Table:
         seeds = "given" if is_from_elsewhere(variant) else str(len(variant["seeds"]))
         rows.append([variant["name"], seeds, *cells])
     for reference in results["references"]:
-        cells = [
-            percent(reference["scores"].get(name, {}).get(metric)) for _, name, metric in shown
-        ]
+        given = reference["scores"]
+        cells = [percent(given.get(name, {}).get(metric)) for _, name, metric in shown]
         if set(cells) != {MISSING}:
             rows.append([f"{reference['name']} (reference)", "", *cells])
     return Table(["Variant", "Seeds", *(title for title, _, _ in shown)], rows)
