@@ -40,7 +40,7 @@ lint: install
 	$(BIN)/mypy allennlp_coverage benchmarks $(DEMO)
 
 test-slurm: install
-	sh scripts/with_slurm.sh $(BIN)/python -m pytest tests/study/execution/test_slurm.py
+	sh scripts/with_slurm.sh $(BIN)/python -m pytest tests/study/test_slurm.py
 
 # Installs an export's small environment, a wheel, and the last commit by its git URL, from nothing.
 test-install: install
