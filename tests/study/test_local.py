@@ -1,19 +1,18 @@
 """Real processes on this machine."""
 
-import subprocess
 from unittest import mock
 
 import pytest
 
 from allennlp_coverage.study import runners as local
-from tests.helpers import evaluate
+from tests.helpers import allennlp, evaluate
 
 
 def test_a_distributed_run_is_scored_in_one_process(bench):
     config = bench.model(dev=bench.write_rows("dev.tsv", slice(0, 129)))
     config["distributed"] = {"cuda_devices": [-1, -1]}
     bench.study |= {"variants": [{"name": "plain", "config": config}], "tests": []}
-    subprocess.run(bench.command(), cwd=bench.folder, check=True)
+    allennlp(*bench.arguments())
     folder = bench.run_folder("plain")
     assert (folder / "out_worker1.log").exists()
     expected = evaluate(folder / "model.tar.gz", bench.path("dev.tsv"), bench.folder)

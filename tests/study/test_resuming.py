@@ -5,7 +5,6 @@ import subprocess
 from pathlib import Path
 from typing import ClassVar
 
-import pytest
 import torch
 from allennlp.common.util import SigTermReceived
 from allennlp.training import TrainerCallback
@@ -129,25 +128,25 @@ def test_the_archive_of_an_interrupted_run_is_not_its_result(bench):
     assert_unbroken(archive, config, bench.folder)
 
 
-@pytest.mark.parametrize("missing_bytes", [0, 3, 5000])
-def test_a_kill_around_the_archive(missing_bytes, bench):
+def test_a_kill_around_the_archive(bench):
     del bench.study["variants"][1]
     assert bench.run() == 0
     results, archive = bench.results, bench.run_folder("plain") / "model.tar.gz"
-    os.truncate(archive, archive.stat().st_size - missing_bytes)
-    for path in archive.parent.glob("predictions/*"):
-        path.unlink()
-    archives, weights = bench.stamps(), bench.stamps("runs/*/*.th")
-    assert (bench.run(), bench.results) == (0, results)
-    assert bench.stamps("runs/*/*.th") == weights
-    assert (bench.stamps() == archives) == (not missing_bytes)
+    for missing_bytes in (0, 3, 5000):
+        os.truncate(archive, archive.stat().st_size - missing_bytes)
+        for path in archive.parent.glob("predictions/*"):
+            path.unlink()
+        archives, weights = bench.stamps(), bench.stamps("runs/*/*.th")
+        assert (bench.run(), bench.results) == (0, results)
+        assert bench.stamps("runs/*/*.th") == weights
+        assert (bench.stamps() == archives) == (not missing_bytes)
 
 
 def test_sigkill_and_the_same_command(bench):
     config = bench.model(epochs=40)
     config["trainer"]["validation_metric"] = "-loss"
-    bench.study["variants"][1]["config"] = config
-    with subprocess.Popen(bench.command("--jobs", "2")) as study:
+    bench.study |= {"variants": [{"name": "covered", "config": config}], "baseline": "covered"}
+    with subprocess.Popen(bench.command()) as study:
         try:
             wait_for(lambda: bench.stamps("runs/covered-*/metrics_epoch_3.json"))
             assert bench.run() == 2  # The folder is taken.

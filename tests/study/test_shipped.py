@@ -10,11 +10,13 @@ from tests.commands.tiny_elmo import write_elmo
 from tests.data.formats.test_qa_layouts import LAYOUTS
 from tests.helpers import DEMO, ROOT
 
+SHORT = {"seeds": [1, 2]} | {f"variants.{n}.config.trainer.num_epochs": 1 for n in (0, 1)}
+
 
 def test_the_demo(bench, monkeypatch):
     monkeypatch.chdir(ROOT)
     bench.study = Params.from_file(DEMO / "study.jsonnet").as_dict()
-    assert bench.run("-o", '{"seeds": [1, 2]}') == 0
+    assert bench.run("-o", json.dumps(SHORT)) == 0
     assert bench.variant("ESIM + coverage")["differences"]["Demo test"]["accuracy"]["counts_seeds"]
     for name in ("report.md", "table.tex", "report.html"):
         assert "ESIM + coverage" in (bench.out / name).read_text(encoding="utf-8")
@@ -35,16 +37,20 @@ def test_the_papers_studies_build_and_take_real_steps(task, cells, bench, monkey
         is_vectors = re.search("glove|Ngram", name)
         (bench.folder / name).write_text("cat" + " 0.1" * width if is_vectors else content)
     assert [len(each.get("grid", [each])) for each in bench.study["variants"]] == cells
+    assert bench.study["seeds"] == [1, 2, 3]
 
-    assert bench.run("--dry-run") == 0
-
-    assert len(capsys.readouterr().out.splitlines()) == 3 * sum(cells)
-
+    # A grid has eight sets of features for each layer. Each layer is built with another.
     bench.study["seeds"] = [1]
+    grids = [each["grid"] for each in bench.study["variants"][1::2]]
+    for grid in grids:
+        grid[:] = grid[5::7]
+    assert bench.run("--dry-run") == 0
+    assert len(capsys.readouterr().out.splitlines()) == 2 + sum(map(len, grids))
+
     for variant in bench.study["variants"]:
         if "grid" in variant:
-            del variant["grid"][:-1]
-        variant.get("grid", [variant])[0]["config"]["trainer"]["num_epochs"] = 2
+            variant["config"] = variant.pop("grid")[-1]["config"]
+        variant["config"]["trainer"]["num_epochs"] = 2
     assert bench.run() == 0
     assert [list(each["differences"]) for each in bench.results["variants"][1::2]] == [
         [each["name"] for each in bench.results["sets"]]

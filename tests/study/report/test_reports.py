@@ -1,22 +1,23 @@
 """Names and sentences stay text, and the figures are those of results.json."""
 
+import re
 import shutil
 import subprocess
 from html.parser import HTMLParser
 
+import matplotlib
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from allennlp_coverage.study.report import latex, markdown
-from allennlp_coverage.study.report.chart import overlap_chart
-from allennlp_coverage.study.report.plot import make_plot
+from allennlp_coverage.study.report import latex, markdown, plot
 from allennlp_coverage.study.report.tables import Document, Section, Table
 from tests.study.bench import Bench
 
-NAME = r"""[*a_b*](x) <b id="y">&amp; | `c` \input{z} 5% $^~# --é"""
+NAME = r"""[*a_b*](x) <b id="y">&amp; | `c` \input{z} 5% $^$~# --é"""
 CONTROLS = "\0\x1b\u202e"
+CHART = "(?s)<svg.*?</svg>"
 SENTENCE = "<script>alert(1)</script> | ![x](y)"
 
 
@@ -55,7 +56,7 @@ def done(tmp_path_factory):
 
 @pytest.mark.parametrize(("name", "parse"), [("report.html", Page), ("report.md", rendered)])
 def test_a_report_shows_text_as_text(name, parse, done):
-    page = parse((done.out / name).read_text(encoding="utf-8"))
+    page = parse(re.sub(CHART, "", (done.out / name).read_text("utf-8")))
     assert not page.tags & {"a", "b", "i", "em", "code", "img", "script", "link"}
     assert not page.attributes & {"id", "href", "src"}
     assert page.texts.count(NAME) > 8
@@ -129,33 +130,46 @@ def test_the_latex_table_compiles(done, tmp_path):
     assert "12.3" in text
 
 
-def test_a_line_plot_puts_points_where_its_axes_say(done):
-    results = done.results
-    results["sets"][0]["overlap_counts"] = {"20 to 39%": 10, "80 to 99%": 9, "100%": 50}
-    for variant, means in zip(results["variants"], ((0.5, 0, 0.9), (0.6, 0, 0.7)), strict=True):
-        scores = ({"mean": mean, "deviation": 0.1 * (mean < 0.7)} for mean in means)
-        bins = results["sets"][0]["overlap_counts"]
-        variant["accuracy_by_overlap"]["Dev"] = dict(zip(bins, scores, strict=True))
-    panel = overlap_chart(results).panels[0]
-    x, y = ({label: at for at, label in ticks} for ticks in (panel.x_ticks, panel.y_ticks))
-    assert [[point[:4] for point in line.points] for line in panel.lines] == [
-        [(x["20-39"], y["50"], y["60"], y["40"]), (x["100"], y["90"], y["90"], y["90"])],
-        [(x["20-39"], y["60"], y["70"], y["50"]), (x["100"], y["70"], y["70"], y["70"])],
-    ]
-    assert y["90"] < y["40"]
+def test_charts_show_names_as_text_and_fetch_nothing(done):
+    charts = re.findall(CHART, (done.out / "report.html").read_text("utf-8"))
+    assert len(charts) == 3
+    for chart in charts:
+        assert NAME in Page(chart).texts
+        assert not Page(chart).tags & {"b", "script", "image", "a"}
+        assert all(link.startswith("#") for link in re.findall('href="(.*?)"', chart))
 
 
-def test_the_plot_puts_marks_where_its_axis_says(done):
+def test_a_chart_depends_on_the_results_alone(done):
+    with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
+        assert plot.svg(plot.gains, done.results) in (done.out / "report.html").read_text("utf-8")
+        assert matplotlib.rcParams["font.size"] == 30
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_any_name_stands_in_a_legend(done):
+    results, names = done.results, ["_hidden", "猫 किताब"]
+    for variant, name in zip(results["variants"], names, strict=True):
+        variant["name"] = name
+    assert set(names) < set(Page(plot.svg(plot.by_overlap, results)).texts)
+
+
+def test_a_line_chart_has_means_and_deviations_but_no_small_bins(done):
     results = done.results
-    found = {"difference": 0.1, "low": -0.05, "high": 0.2, "counts_seeds": True}
-    results["variants"][1]["differences"] = {
-        "Dev": {"accuracy": found},
-        NAME: {"accuracy": found | {"low": 0.05}},
-    }
-    plot = make_plot(results)
-    ticks = {label: place for place, label in plot.ticks}
-    (first,), (second,) = (panel.marks for panel in plot.panels)
-    assert (first.low, plot.zero, first.x, first.high) == tuple(
-        ticks[label] for label in ("-5", "0", "+10", "+20")
-    )
-    assert (first.excludes_zero, second.excludes_zero) == (False, True)
+    bins = results["sets"][0]["overlap_counts"] = {"20 to 39%": 10, "80 to 99%": 9, "100%": 50}
+    scores = [{"mean": mean, "deviation": 0.125} for mean in (0.5, 0, 0.75)]
+    results["variants"][0]["accuracy_by_overlap"]["Dev"] = dict(zip(bins, scores, strict=True))
+    axes = plot.by_overlap(results).axes[0]
+    ticks = [label.get_text() for label in axes.get_xticklabels()]
+    line, _, (bars,) = axes.containers[0]
+    assert [(ticks[int(x)], y) for x, y in line.get_xydata()] == [("20-39", 50), ("100", 75)]
+    assert bars.get_segments()[0][:, 1].tolist() == [37.5, 62.5]
+
+
+@pytest.mark.parametrize(("low", "fill"), [(-0.25, "none"), (0.125, "full")])
+def test_a_gain_is_filled_where_its_interval_excludes_zero(low, fill, done):
+    results = done.results
+    gain = {"difference": 0.25, "low": low, "high": 0.5, "counts_seeds": True}
+    results["variants"][1]["differences"] = {"Dev": {"accuracy": gain}}
+    _, interval, dot = plot.gains(results).axes[0].lines
+    assert list(interval.get_xdata()) == [100 * low, 50]
+    assert (list(dot.get_xdata()), dot.get_fillstyle()) == ([25], fill)
