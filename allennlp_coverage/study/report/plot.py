@@ -25,6 +25,9 @@ _COLOURS = ["#8a8f98", "#d55e00", "#1a86c8", "#009e73", "#cc79a7", "#c98a00", "#
 _STYLE = {
     "svg.fonttype": "none",
     "text.parse_math": False,
+    "font.sans-serif": ["DejaVu Sans"],
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
     "axes.edgecolor": _COLOURS[0],
     "axes.spines.top": False,
     "axes.spines.right": False,
