@@ -5,7 +5,7 @@ import logging
 import shutil
 import sys
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cache
 from unittest import mock
 
@@ -74,9 +74,10 @@ class Bench:
 
         return mock.patch.multiple(local.LocalRunner, try_start=try_start, pause=lambda _: None)
 
-    def run(self, *options):
-        """The command's exit code."""
-        with self.jobs_in_this_process():
+    def run(self, *options, charts=False):
+        """The command's exit code. Charts are always built, but setting them as SVG is slow."""
+        setting = nullcontext() if charts else mock.patch("matplotlib.figure.Figure.savefig")
+        with self.jobs_in_this_process(), setting:
             try:
                 allennlp(*self.arguments(*options))
             except SystemExit as exit:

@@ -89,7 +89,7 @@ def test_the_learning_curve_of_a_grid_is_that_of_its_winner(bench, capsys):
     del bench.study["variants"][0]["config"]["validation_dataset_reader"]
     bench.study["variants"][0]["config"]["dataset_reader"].pop("skip_empty")
     bench.study |= {"seeds": [1, 2], "train_sizes": [60, 20]}
-    assert bench.run() == 0
+    assert bench.run(charts=True) == 0
 
     variant = bench.variant("covered")
     small = {label.split(",")[0] for label, _ in bench.jobs if "rows" in label}

@@ -86,7 +86,7 @@ def test_a_moved_threshold_is_told_from_a_better_model(bench, write):
 
     only(bench, **{name: saved(name) for name in systems})
     bench.study["metrics"] = ["accuracy", "calibrated_accuracy"]
-    assert bench.run() == 0
+    assert bench.run(charts=True) == 0
 
     for name in ("report.md", "report.html"):
         report = (bench.out / name).read_text("utf-8")

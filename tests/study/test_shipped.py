@@ -10,13 +10,14 @@ from tests.commands.tiny_elmo import write_elmo
 from tests.data.formats.test_qa_layouts import LAYOUTS
 from tests.helpers import DEMO, ROOT
 
-SHORT = {"seeds": [1, 2]} | {f"variants.{n}.config.trainer.num_epochs": 1 for n in (0, 1)}
-
 
 def test_the_demo(bench, monkeypatch):
     monkeypatch.chdir(ROOT)
     bench.study = Params.from_file(DEMO / "study.jsonnet").as_dict()
-    assert bench.run("-o", json.dumps(SHORT)) == 0
+    for variant in bench.study["variants"]:
+        variant["config"]["trainer"]["num_epochs"] = 1
+        variant["config"]["dataset_reader"]["max_instances"] = 48
+    assert bench.run("-o", '{"seeds": [1, 2]}') == 0
     assert bench.variant("ESIM + coverage")["differences"]["Demo test"]["accuracy"]["counts_seeds"]
     for name in ("report.md", "table.tex", "report.html"):
         assert "ESIM + coverage" in (bench.out / name).read_text(encoding="utf-8")

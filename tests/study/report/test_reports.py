@@ -50,7 +50,7 @@ def done(tmp_path_factory):
     bench.study["tests"][0]["name"] = NAME
     bench.study |= {"title": NAME, "description": NAME, "seeds": [1, 2], "train_sizes": [20]}
     bench.study["references"] = [{"name": NAME, "scores": {NAME: {"accuracy": 0.1234}}}]
-    assert bench.run() == 0
+    assert bench.run(charts=True) == 0
     return bench
 
 
@@ -81,7 +81,7 @@ def test_control_characters_are_shown_as_escapes(bench, capsys):
     odd = [f"a{CONTROLS} {row}{CONTROLS}" for row in rows[1:]]
     (bench.folder / "test.tsv").write_text("\n".join([rows[0], *odd]), encoding="utf-8")
     bench.study["tests"][0]["name"] = "Te\u202est"
-    assert bench.run() == 0
+    assert bench.run(charts=True) == 0
     printed = capsys.readouterr().out.rpartition("Gain in accuracy")[2]
     pages = [
         (bench.out / name).read_text("utf-8") for name in ("report.html", "report.md", "table.tex")
