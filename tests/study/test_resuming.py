@@ -146,7 +146,7 @@ def test_sigkill_and_the_same_command(bench):
     config = bench.model(epochs=40)
     config["trainer"]["validation_metric"] = "-loss"
     bench.study |= {"variants": [{"name": "covered", "config": config}], "baseline": "covered"}
-    with subprocess.Popen(bench.command()) as study:
+    with subprocess.Popen(bench.command("--jobs", "2")) as study:
         try:
             wait_for(lambda: bench.stamps("runs/covered-*/metrics_epoch_3.json"))
             assert bench.run() == 2  # The folder is taken.
