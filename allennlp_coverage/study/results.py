@@ -113,7 +113,7 @@ class Results:
 
     def _set(self, each: ExampleSet) -> JsonDict:
         dev = self.study.dev
-        described = {
+        described: JsonDict = {
             "name": each.name,
             "role": "dev" if each is dev else "test",
             "files": each.files,

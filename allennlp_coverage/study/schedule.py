@@ -95,11 +95,11 @@ class Schedule:
             if not is_open and (winner := self._selection.winner(variant)):
                 tested |= {winner, *winner.smaller.values()}
         for index in range(max(len(self._study.seeds), 1)):
-            for cell, runs in self._runs.items():
+            for cell, own in self._runs.items():
                 if cell in tested:
-                    yield from product(runs[index : index + 1], self._study.sets)
+                    yield from product(own[index : index + 1], self._study.sets)
                 elif cell.size is None:
-                    yield from product(runs[index : index + 1], [dev])
+                    yield from product(own[index : index + 1], [dev])
 
     def carry_out(self, runner: Runner) -> list[JsonDict]:
         """Returns the failures."""

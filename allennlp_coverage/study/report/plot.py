@@ -5,12 +5,13 @@ import math
 import re
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Optional
+from typing import Any, Optional
 
 from allennlp.common import JsonDict
-from matplotlib import cycler, style
+from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from allennlp_coverage.common.display import visible
 from allennlp_coverage.study.report import tables
@@ -140,7 +141,8 @@ def _lines(panels: Panels, ticks: Sequence[str], caption: str) -> Optional[Figur
             spreads = [100 * (score["deviation"] or 0) for score in known.values()]
             axes.errorbar(list(known), means, spreads, marker="o", markersize=4, elinewidth=0.8)
     names, above = list(map(visible, lines)), (0, 1 + 0.12 / num_rows)
-    figure.legend(axes.containers, names, loc="lower left", bbox_to_anchor=above, ncols=4)
+    handles: list[Any] = axes.containers
+    figure.legend(handles, names, loc="lower left", bbox_to_anchor=above, ncols=4)
     caption += "\nBars are one standard deviation over seeds."
     figure.text(0, -0.15 / num_rows, caption, va="top")
     return figure
