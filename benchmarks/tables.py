@@ -18,7 +18,6 @@ from allennlp.common import JsonDict
 from allennlp_coverage.study.report import markdown, tables
 from allennlp_coverage.study.report.overview import overview
 from allennlp_coverage.study.report.tables import Table, percent
-from allennlp_coverage.study.results_format import DifferenceResult, StudyResults
 from allennlp_coverage.study.sets import CALIBRATED
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -53,19 +52,19 @@ WORDS = {
 _BLOCK = re.compile(r"(<!-- table: ([\w+]+) (\w+)([\w ]*) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
-def published_gain(results: StudyResults, name: str, metric: str) -> float | None:
+def published_gain(results: JsonDict, name: str, metric: str) -> float | None:
     plain, covered = (each["scores"].get(name, {}) for each in results["references"])
     return covered[metric] - plain[metric] if metric in plain else None
 
 
-def gains(results: StudyResults) -> Table:
+def gains(results: JsonDict) -> Table:
     """Each variant's difference from the baseline."""
     header, rows, _ = tables.differences(results)
     rows = [[name, *cells] for name, _, *cells in rows]
     return Table(["Gain of", *header[2:]], rows)
 
 
-def verdict(found: DifferenceResult, published: float) -> str:
+def verdict(found: JsonDict, published: float) -> str:
     """What a difference's interval says of a published gain. results/models.md has the terms."""
     if not found["counts_seeds"] or found["low"] is None or found["high"] is None:
         return "undecided"
@@ -76,7 +75,7 @@ def verdict(found: DifferenceResult, published: float) -> str:
     return "falls short" if found["high"] < published else "undecided"
 
 
-def claims(results: StudyResults) -> Table:
+def claims(results: JsonDict) -> Table:
     """A row for each gain that the paper reports."""
     metric, rows = results["select_by"], []
     differences = {each["name"]: each["differences"] for each in results["variants"]}
@@ -90,7 +89,7 @@ def claims(results: StudyResults) -> Table:
     return Table(["Model", "Set", "The claim", "Published", "paper", "recommended"], rows, 3)
 
 
-def verdicts(results: StudyResults) -> Table:
+def verdicts(results: JsonDict) -> Table:
     """The claims of one model, short enough for the manual."""
     rows = [
         [f"{model.split()[0]}, {name}", judged, published, paper.split()[0], ours.split()[0]]
@@ -99,7 +98,7 @@ def verdicts(results: StudyResults) -> Table:
     return Table(["Model and set", "The claim", "Published", "paper", "recommended"], rows, 2)
 
 
-def search(results: StudyResults) -> Table:
+def search(results: JsonDict) -> Table:
     """A grid of `study.libsonnet`, with a row for each set of features."""
     baseline, grid = (variant["cells"] for variant in results["variants"])
     chosen, scores = results["variants"][1]["chosen"], defaultdict[str, dict[str, str]](dict)
@@ -112,7 +111,7 @@ def search(results: StudyResults) -> Table:
     return Table(["Features", *layers], [plain, *rows])
 
 
-def options(results: StudyResults) -> Table:
+def options(results: JsonDict) -> Table:
     """The scores that the rule in results/presets.md reads."""
     rows = []
     for variant in results["variants"]:
@@ -125,7 +124,7 @@ def options(results: StudyResults) -> Table:
     return Table(["Candidate", *titles], rows)
 
 
-def headline(results: StudyResults) -> Table:
+def headline(results: JsonDict) -> Table:
     """The baseline and `recommended` on each set, beside the commonest label."""
     scores = {each["name"]: each["scores"] for each in results["variants"]}
 
@@ -145,7 +144,7 @@ def headline(results: StudyResults) -> Table:
     return Table(["Set", "Accuracy", "AUC", "Commonest label"], rows)
 
 
-def calibration(results: StudyResults) -> Table:
+def calibration(results: JsonDict) -> Table:
     """What calibration adds to each variant's accuracy, as a mean over seeds and draws."""
     rows = [
         [variant["name"]]
@@ -159,7 +158,7 @@ def calibration(results: StudyResults) -> Table:
     return Table(["Variant", *map(tables.set_title, results["sets"])], rows)
 
 
-def curve(results: StudyResults) -> Table:
+def curve(results: JsonDict) -> Table:
     """The learning curve with the study's own runs as its last size, a row for each gain."""
     plain, covered = results["variants"]
     whole = plain["cells"][0]["config"]["dataset_reader"]["sample"]

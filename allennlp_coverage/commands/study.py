@@ -16,9 +16,8 @@ from allennlp_coverage.study.folder import StudyFolder
 from allennlp_coverage.study.job import work
 from allennlp_coverage.study.launch import end_with_parent
 from allennlp_coverage.study.loading import load_study
-from allennlp_coverage.study.report.terminal import summary
 from allennlp_coverage.study.runners import LocalRunner, SlurmRunner
-from allennlp_coverage.study.running import check_study, list_runs, run_study
+from allennlp_coverage.study.running import check_study, list_runs, run_study, summary
 
 _FAILED_RUNS, _REFUSED, _INTERRUPTED = 1, 2, 130
 

@@ -15,7 +15,6 @@ from torch.nn.functional import cross_entropy, embedding, pad
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.data.readers import NO_SPAN
 from allennlp_coverage.features import Text
-from allennlp_coverage.models.metrics import QaMetrics
 from allennlp_coverage.models.parts import (
     Metadata,
     check_chain,
@@ -35,6 +34,7 @@ from allennlp_coverage.modules.fast_bidaf import (
     ignores_context,
 )
 from allennlp_coverage.modules.fast_dropout import FastDropout
+from allennlp_coverage.scoring.metrics import QaMetrics
 
 
 @Model.register("coverage_bidaf")

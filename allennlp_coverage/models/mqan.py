@@ -18,7 +18,6 @@ from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.data.mqan_wording import END, NAMESPACE, START, Tensors
 from allennlp_coverage.features import Text
 from allennlp_coverage.models.calibration import Calibration
-from allennlp_coverage.models.metrics import QaMetricsWithRawEm
 from allennlp_coverage.models.pair_classifier import NliScorer, PairClassifier
 from allennlp_coverage.models.parts import (
     Metadata,
@@ -30,6 +29,7 @@ from allennlp_coverage.modules.mqan.decoder import Decoder, DecoderState
 from allennlp_coverage.modules.mqan.encoder import ContentCoverage, Encoder
 from allennlp_coverage.modules.mqan.layers import Shape
 from allennlp_coverage.rows.labels import LABELS, NON_ENTAILMENT
+from allennlp_coverage.scoring.metrics import QaMetrics
 
 # Keeps the logarithm of a probability finite.
 _EPSILON = 1e-10
@@ -253,7 +253,7 @@ class MqanQa(Mqan):
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self._metrics = QaMetricsWithRawEm()
+        self._metrics = QaMetrics(raw_em=True)
 
     @override(check_signature=False)
     def forward(

@@ -10,7 +10,6 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model
 
 from allennlp_coverage.models.calibration import Calibration
-from allennlp_coverage.models.metrics import NliMetrics
 from allennlp_coverage.models.parts import Metadata, refuse_nan, with_described_coverage
 from allennlp_coverage.rows.labels import (
     KINDS_NAMESPACE,
@@ -19,6 +18,7 @@ from allennlp_coverage.rows.labels import (
     NON_ENTAILMENT_ID,
     TWO_WAY,
 )
+from allennlp_coverage.scoring.metrics import NliMetrics
 from allennlp_coverage.scoring.pairs import likeliest, right_labels
 
 

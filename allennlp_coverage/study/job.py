@@ -18,7 +18,7 @@ from allennlp_coverage.common.files import write_whole
 from allennlp_coverage.configs import Config, has_stock_trainer, is_resumable
 from allennlp_coverage.fingerprints import fingerprint_files
 from allennlp_coverage.rows.splits import TEST
-from allennlp_coverage.study.answering import Answerer
+from allennlp_coverage.study.answering import model_for
 from allennlp_coverage.study.folder import (
     RunFiles,
     is_first_format,
@@ -154,8 +154,8 @@ def _work(order: JsonDict, files: RunFiles, packages: list[str]) -> None:
             raise InputError(f"{name} has changed since the study started.")
         if not _is_answered(files, example_set, entry["by"]):
             reader = archive.validation_dataset_reader
-            answerer = Answerer(archive.model, reader, config, example_set, entry["by"])
-            answers = answerer(example_set.rows)
+            answering = model_for(example_set, archive.model, reader, entry["by"])
+            answers = answering.answer(example_set.rows)
             path = files.predictions(example_set, entry["by"])
             if path.exists():
                 # Its scores may be in print, and another processor could round an answer otherwise.

@@ -21,7 +21,7 @@ from allennlp_coverage.fingerprints import key_of
 from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.models.pair_classifier import PairClassifier
 from allennlp_coverage.rows.labels import NON_ENTAILMENT
-from allennlp_coverage.study.answering import Answerer
+from allennlp_coverage.study.answering import model_for
 from allennlp_coverage.study.plan import Cell, Study, concerning
 from allennlp_coverage.training.config_checks import check_config
 from allennlp_coverage.training.continuation import copy_packed_files
@@ -113,7 +113,7 @@ class Rehearsal:
 
     def _try(self, cell: Cell, model: Model, reader: DatasetReader) -> None:
         dev = self._study.dev
-        Answerer(model, reader, cell.prepared, dev, cell.predictor)(dev.rows[:_SAMPLE_SIZE])
+        model_for(dev, model, reader, cell.predictor).answer(dev.rows[:_SAMPLE_SIZE])
         if isinstance(model, CrossEncoder) and isinstance(reader, RowReader):
             options = cell.prepared["model"]
             if self._is_new(options.get("model_name"), options.get("truncate"), cell.archive):

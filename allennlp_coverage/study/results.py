@@ -12,7 +12,7 @@ from allennlp.common import JsonDict
 from allennlp_coverage import __version__
 from allennlp_coverage.archives.calibrating import FITTED_ROWS
 from allennlp_coverage.common import notices
-from allennlp_coverage.models.metrics import majority_accuracy
+from allennlp_coverage.scoring.metrics import majority_accuracy
 from allennlp_coverage.study.folder import (
     FORMAT_VERSION,
     StudyFolder,

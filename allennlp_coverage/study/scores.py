@@ -11,8 +11,8 @@ from allennlp.common import JsonDict
 from scipy import stats
 
 from allennlp_coverage.archives.calibrating import calibrated_accuracy
-from allennlp_coverage.models.metrics import NO_ANSWER, score_answer
 from allennlp_coverage.rows.labels import NON_ENTAILMENT, classes_of
+from allennlp_coverage.scoring.metrics import NO_ANSWER, score_answer
 from allennlp_coverage.scoring.pairs import Answers, ClassScores, as_two_way
 from allennlp_coverage.study.folder import StudyFolder, read_answers
 from allennlp_coverage.study.plan import Cell, Run, Study, Variant

@@ -13,11 +13,11 @@ from allennlp_coverage.common import notices
 from allennlp_coverage.configs import Config
 from allennlp_coverage.data.readers import NliReader, Part, QaReader, Row, RowReader
 from allennlp_coverage.fingerprints import fingerprint_files, key_of
-from allennlp_coverage.models.metrics import breakdowns, score_answer
 from allennlp_coverage.predictors.rows import NliPredictor, QaPredictor, RowPredictor
 from allennlp_coverage.rows.pairs import NliPair
 from allennlp_coverage.rows.questions import QaQuestion
 from allennlp_coverage.rows.splits import TEST, row_key
+from allennlp_coverage.scoring.metrics import breakdowns, score_answer
 from allennlp_coverage.scoring.pairs import as_two_way, is_right
 from allennlp_coverage.tables.records import METRICS, SHARED
 from allennlp_coverage.text.sentences import plain_words, share_within

@@ -11,7 +11,7 @@ from allennlp.models import Model
 from overrides import override
 
 from allennlp_coverage.data.readers import RowReader
-from allennlp_coverage.models.metrics import warn_of_one_answer
+from allennlp_coverage.scoring.metrics import warn_of_one_answer
 
 
 @Evaluator.register("per_example")

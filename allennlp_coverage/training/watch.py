@@ -21,7 +21,7 @@ from allennlp_coverage.common.display import visible_lines
 from allennlp_coverage.common.notices import warn
 from allennlp_coverage.data.readers import RowReader, metadata_of
 from allennlp_coverage.models.cross_encoder import CrossEncoder
-from allennlp_coverage.models.metrics import warn_of_one_answer
+from allennlp_coverage.scoring.metrics import warn_of_one_answer
 from allennlp_coverage.training.callbacks import shown_callbacks
 from allennlp_coverage.training.evaluator import left_out
 from allennlp_coverage.training.parts import held_out
