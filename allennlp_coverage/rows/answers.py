@@ -7,8 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, Optional, Union
 
-from overrides import override
-
 from allennlp_coverage.common.errors import InputError, excerpt, place
 from allennlp_coverage.common.notices import warn
 from allennlp_coverage.rows.labels import (
@@ -36,10 +34,12 @@ _PREDICTION = (
     "predictions",
 )
 # A file may as well have the gold under these.
-VAGUE = ("label", "answer", "best_span_str")
+_VAGUE = ("label", "answer", "best_span_str")
 _GOLD = ("gold_label", "gold", "true_label", "y_true")
 _PROBABILITIES = ("probabilities", "probs", "label_probs")
 _MARKS = ("p", "prob", "proba", "probability", "score", "probabilities.")
+# Probabilities may have been rounded to two places.
+_SLACK = 0.02
 
 
 class AnswerColumns(Columns):
@@ -54,52 +54,35 @@ class AnswerColumns(Columns):
             "prediction": _PREDICTION,
             "id": COLUMN_NAMES["id"],
             "gold": _GOLD,
-            "label": VAGUE,
+            "label": _VAGUE,
             "probabilities": _PROBABILITIES,
             "hypothesis": ("hypothesis", "sentence2", "sentence_B"),
         }
         for field, label in self.of_labels.items():
             marked = (name for mark in _MARKS for name in (f"{mark}_{label}", f"{label}_{mark}"))
-            usual[field] = (
-                *marked,
-                f"p({label})",
-                *[label] * (len(label) > 1 or label.isdecimal()),
-            )
-        super().__init__(
-            usual,
-            configured,
-            lenient=False,
-            companions={name_key(n): name_key(n) for n in _PREDICTION},
-        )
+            bare = [label] if len(label) > 1 or label.isdecimal() else []
+            usual[field] = (*marked, f"p({label})", *bare)
+        companions = {name_key(name): name_key(name) for name in _PREDICTION}
+        super().__init__(usual, configured, lenient=False, companions=companions)
 
-    @override
     def is_header(self, cells: Sequence[str]) -> bool:
         """One label alone is no header, but the first row of a list."""
-        known = [
-            cell for cell in cells if len(cell) < self._longest and name_key(cell) in self._known
-        ]
-        if known and any(
-            self.candidates(f, cells) for f in ("prediction", "label", "probabilities")
-        ):
+        if not any(map(self._knows, cells)):
+            return False
+        if any(self.candidates(field, cells) for field in ("prediction", "label", "probabilities")):
             return True
-        named = {cells[at] for f in self.of_labels if known for at in self.candidates(f, cells)}
+        named = {cells[at] for field in self.of_labels for at in self.candidates(field, cells)}
         bare = set(map(name_key, self.of_labels.values()))
         return len(named) > 1 or any(name_key(name) not in bare for name in named)
 
-    @override
-    def repeats_header(self, cells: Sequence[str], places: dict[str, int], where: str) -> bool:
+    def repeats_header(self, cells: Sequence[str], places: dict[str, int]) -> bool:
         """Here a row of values may look like a header, so only a name that is no label tells."""
-        names = [field for field in places if field not in self.of_labels]
         keys = {name_key(cells[at][:100]) for at in places.values()}
         if not keys <= self._known or all(key.isdecimal() for key in keys):
             return False
-        if not all(self.candidates(field, cells) for field in names) or not self.is_header(cells):
-            return False
-        if self.locate(cells, where) != places:
-            raise InputError(f"{where}: a second header, whose columns stand in another order.")
-        return True
+        fields = places.keys() - self.of_labels.keys()
+        return all(self.candidates(field, cells) for field in fields) and self.is_header(cells)
 
-    @override
     def expected(self, field: Optional[str] = None) -> str:
         answers = ", ".join([*self.names["prediction"][:3], "label"])
         example = next(iter(self.of_labels.values()), None)
@@ -107,21 +90,17 @@ class AnswerColumns(Columns):
         return f"the answer ({answers}){chances if example else ''}"
 
 
-# Probabilities may have been rounded to two places.
-_SLACK = 0.02
-
-
 class AnswerRow(NamedTuple):
     where: str
     id: object
     # None if the file gives probabilities alone.
     answer: Optional[str]
-    probabilities: Optional[dict[str, float]]
     # Whether the answer's column has a name that the gold might have.
     is_vague: bool
+    probabilities: Optional[dict[str, float]] = None
     # What else the row says of its example, if anything.
-    gold: Optional[str]
-    hypothesis: object
+    gold: Optional[str] = None
+    hypothesis: object = None
 
 
 class AnswerSchema:
@@ -143,44 +122,36 @@ class AnswerSchema:
 
     def read(self, path: str) -> Iterator[AnswerRow]:
         """A text file may also be a bare list, with a label on each line."""
-        records: Iterator[Record] = read_records(path, self._columns, self._encoding)
         if self._classes and is_text(path):
             lines = content_lines(path, self._encoding)
-            if (
-                first := label_key(lines.peek().text[:1000])
-            ) in self._meanings or first.isdecimal():
-                records = (
-                    Record(place(path, number), {"label": text})
-                    for number, text in lines
-                    if text.strip()
-                )
-        return map(self._parse, records)
+            first = label_key(lines.peek().text[:1000])
+            if first in self._meanings or first.isdecimal():
+                filled = (line for line in lines if line.text.strip())
+                return (self._parse(Record(place(path, n), {"label": text})) for n, text in filled)
+        return map(self._parse, read_records(path, self._columns, self._encoding))
 
     def _parse(self, record: Record) -> AnswerRow:
-        where, values = record.where, record.values
-        is_vague = "prediction" not in values
+        where, values, names = record
+        id, is_vague = identifier(values.get("id")), "prediction" not in values
         written = values.get("label" if is_vague else "prediction")
         if not self._classes:
-            answer = exact_text(written, "answer", where)
-            is_vague = is_vague and record.names.get("label") != "bestspanstr"
-            return AnswerRow(
-                where, identifier(values.get("id")), answer, None, is_vague, None, None
-            )
+            is_vague = is_vague and names.get("label") != "bestspanstr"
+            return AnswerRow(where, id, exact_text(written, "answer", where), is_vague)
         has_answer = not is_vague or "label" in values
+        gold = values.get("gold", None if is_vague else values.get("label"))
         return AnswerRow(
             where,
-            identifier(values.get("id")),
+            id,
             self._label(written, where) if has_answer else None,
-            self._probabilities(values, where, has_answer),
             is_vague and has_answer,
-            self._meanings.get(
-                label_key(values.get("gold", None if is_vague else values.get("label")))
-            ),
+            self._probabilities(values, where, has_answer),
+            self._meanings.get(label_key(gold)),
             values.get("hypothesis"),
         )
 
     def _label(self, written: object, where: str) -> str:
-        if not (key := label_key(written)):
+        key = label_key(written)
+        if not key:
             raise InputError(f"{where}: the row has no answer.")
         if key not in self._meanings:
             advice = (
@@ -210,10 +181,11 @@ class AnswerSchema:
         if len(found) == 1:
             ((label, chance),) = found.items()
             if len(self._classes) == 2 and label in self._classes:
-                found[self._classes[self._classes[0] == label]] = 1 - chance
+                found |= {other: 1 - chance for other in self._classes if other != label}
             elif is_inference(self._classes) and label in (ENTAILMENT, NON_ENTAILMENT):
                 found[NON_ENTAILMENT if label == ENTAILMENT else ENTAILMENT] = 1 - chance
-        if abs((total := sum(found.values())) - 1) > _SLACK:
+        total = sum(found.values())
+        if abs(total - 1) > _SLACK:
             raise InputError(
                 f"{where}: the probabilities of {excerpt(list(found))} sum to {total:.3g}, not 1."
             )
@@ -221,7 +193,8 @@ class AnswerSchema:
 
     def _pairs(self, given: object, where: str, has_answer: bool) -> list[tuple[Any, Any]]:
         """Each label as it is written, with its probability."""
-        if isinstance(given := plain(given), str) and given.strip():  # A table's cell.
+        given = plain(given)
+        if isinstance(given, str) and given.strip():  # A table's cell.
             with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
                 given = ast.literal_eval(given.strip())
         if isinstance(given, Mapping):
@@ -247,7 +220,7 @@ def _probability(value: object, where: str) -> float:
     with suppress(ValueError):
         number = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     if not 0 <= number <= 1 + 1e-6:
-        advice = " Logits need a softmax first." * math.isfinite(number)
+        advice = " Logits need a softmax first." if math.isfinite(number) else ""
         raise InputError(
             f"{where}: expected a probability from 0 to 1, not {excerpt(value)}.{advice}"
         )

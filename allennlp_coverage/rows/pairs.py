@@ -96,9 +96,9 @@ class NliSchema(Schema[NliPair]):
     label_map: Optional[Mapping[Any, Any]] = None
 
     def __post_init__(self) -> None:
-        if isinstance(names := self.group_columns, str):
-            raise InputError(f"group_columns must be a list, such as [{names!r}].")
-        self._groups = {f"group {name}": category(name) for name in names}
+        if isinstance(self.group_columns, str):
+            raise InputError(f"group_columns must be a list, such as [{self.group_columns!r}].")
+        self._groups = {f"group {name}": category(name) for name in self.group_columns}
         groups = {field: [name] for field, name in self._groups.items()}
         self._find_columns({**COLUMN_NAMES, **groups}, _COMPANIONS)
         self.classes = classes_of(self.labels)
@@ -126,26 +126,24 @@ class NliSchema(Schema[NliPair]):
         for record in records if self.takes_usual_numbers else ():
             held.append(record)
             found |= {label_key(record.values.get("label"))} & USUAL_NUMBERS.keys()
-            if not found - self.meanings.keys():
+            if found <= self.meanings.keys():
                 yield held.pop()
             elif len(found) == len(USUAL_NUMBERS) or (self.predicting and len(held) > _MOST_HELD):
                 break
+        numbers = found - self.meanings.keys() if len(found) == len(USUAL_NUMBERS) else set()
         for record in chain(held, records):
             key = label_key(record.values.get("label"))
-            if len(found) == len(USUAL_NUMBERS) and key in found and key not in self.meanings:
+            if key in numbers:
                 record = record._replace(values=record.values | {"label": USUAL_NUMBERS[key]})
             yield record
 
     def parse(self, record: Record, found: str = "") -> NliPair:
         where, values, names = record
-        if (key := label_key(values.get("label"))) not in self.meanings and not self.predicting:
+        key = label_key(values.get("label"))
+        if key not in self.meanings and not self.predicting:
             label = excerpt(values["label"])
             raise InputError(f"{where}: unknown label {label}. {found}{self._advice(key)}")
-        groups = {
-            name: value
-            for field, name in self._groups.items()
-            if field in values and (value := category(values[field]))
-        }
+        groups = {name: category(values[f]) for f, name in self._groups.items() if f in values}
         meant = self.meanings.get(key)
         if self.classes_are_two_way and meant in LABELS[1:]:
             meant = NON_ENTAILMENT
@@ -154,7 +152,7 @@ class NliSchema(Schema[NliPair]):
             sentence(values["hypothesis"], "hypothesis", where),
             meant,
             identifier(values.get("id")),
-            groups,
+            {name: value for name, value in groups.items() if value},
             where,
             (names.get("premise"), names.get("hypothesis")) == ("sentence", "question"),
         )
@@ -166,7 +164,8 @@ class NliSchema(Schema[NliPair]):
         records = self.records(path, purpose, account)
         for record in records:
             fields.update(record.values)
-            labels[key := label_key(record.values.get("label"))] = record.values.get("label")
+            key = label_key(record.values.get("label"))
+            labels[key] = record.values.get("label")
             if key not in self.meanings and not self.predicting:
                 # The error lists the file's other labels too, so that one map mends them all.
                 while len(labels) < 30 and (other := next(records, None)):

@@ -33,6 +33,16 @@ from allennlp_coverage.tables.values import (
 from allennlp_coverage.text.words import UNSPACED
 
 START_NAMES = ("answer_start", "answers.answer_start", "start", "start_offset", "start_char")
+COLUMN_NAMES = {
+    "passage": ("passage", "context"),
+    "question": ("question",),
+    "answers": ("answers", "answer", "answer_text", "answers.text"),
+    "answer_start": START_NAMES,
+    "is_impossible": ("is_impossible",),
+    "id": ("id", "qid", "uid", "idx", "index"),
+    "split": SPLIT_NAMES,
+}
+_UNSURE = "whose answer has no offset and occurs more than once"
 
 # How a list or an object starts when a table holds it in one cell.
 _PACKED = re.compile(r"""\s*(\[\s*(['"{]|\]$)|\{\s*['"])""")
@@ -47,21 +57,13 @@ class Answer(NamedTuple):
     is_one_of_several: bool = False
 
 
-def parse_answers(answers: object, starts: object, passage: str, where: str) -> list[Answer]:
+def _answers(answers: object, starts: object, passage: str, where: str) -> Iterator[Answer]:
     """Takes SQuAD's list of objects, Hugging Face's object of lists, or texts and `starts`."""
-    pairs = _texts_and_starts(answers, starts, where)
-    texts = ((exact_text(text, "answer", where), start) for text, start in pairs)
-    return [_locate(text, start, passage, where) for text, start in texts if text.strip()]
-
-
-def _texts_and_starts(
-    answers: object, starts: object, where: str
-) -> Iterator[tuple[object, object]]:
     answers, starts = plain(answers), plain(starts)
     if isinstance(answers, Mapping):
         node = Node(dict(answers), where)
         start = next((found.value for name in START_NAMES if (found := node.find(name))), None)
-        yield from _texts_and_starts(node.member("text").value, start, where)
+        yield from _answers(node.member("text").value, start, passage, where)
     elif isinstance(answers, list):
         if isinstance(starts, str) and starts.lstrip().startswith("["):
             starts = re.findall(r"[^\s,\[\]]+", starts)
@@ -70,12 +72,12 @@ def _texts_and_starts(
         if answers and len(starts) != len(answers):
             raise InputError(f"{where}: {len(answers)} answers, but {len(starts)} offsets.")
         for answer, start in zip(answers, starts, strict=False):
-            yield from _texts_and_starts(answer, start, where)
-    else:
-        yield answers, starts
+            yield from _answers(answer, start, passage, where)
+    elif (text := exact_text(answers, "answer", where)).strip():
+        yield _locate(text, starts, passage, where)
 
 
-def unpack(value: object, where: str) -> object:
+def _unpack(value: object, where: str) -> object:
     """A cell that holds JSON, or a list or dict as Python prints it."""
     if not (isinstance(value, str) and _PACKED.match(value)):
         return value
@@ -116,18 +118,6 @@ def _locate(text: str, start: object, passage: str, where: str) -> Answer:
     return Answer(bare, same_case[0] if len(same_case) == 1 else None)
 
 
-COLUMN_NAMES = {
-    "passage": ("passage", "context"),
-    "question": ("question",),
-    "answers": ("answers", "answer", "answer_text", "answers.text"),
-    "answer_start": START_NAMES,
-    "is_impossible": ("is_impossible",),
-    "id": ("id", "qid", "uid", "idx", "index"),
-    "split": SPLIT_NAMES,
-}
-_UNSURE = "whose answer has no offset and occurs more than once"
-
-
 class QaQuestion(NamedTuple):
     # Exactly as given, since offsets count its characters.
     passage: str
@@ -163,9 +153,10 @@ class QaSchema(Schema[QaQuestion]):
         passage, given, answers = exact_text(values["passage"], "passage", where), None, []
         is_unanswerable, flag = False, values.get("is_impossible")
         try:
-            if not (is_unanswerable := truth(flag, "is_impossible", where)):
-                given = plain(unpack(values.get("answers"), where))
-                answers = parse_answers(given, values.get("answer_start"), passage, where)
+            is_unanswerable = truth(flag, "is_impossible", where)
+            if not is_unanswerable:
+                given = plain(_unpack(values.get("answers"), where))
+                answers = list(_answers(given, values.get("answer_start"), passage, where))
                 is_unanswerable = not category(flag) and _lists_nothing(given)
         except InputError:
             if not self.predicting:

@@ -1,7 +1,7 @@
 """What the schemas of pairs and of questions share, and whose files their options describe."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Generic, Optional, TypeVar, Union
@@ -94,9 +94,13 @@ class Schema(Generic[Row]):
         found = self.completed(read_records(path, self.columns, self.encoding))
         return in_split(found, self.split or (ALL if self.predicting else None), purpose, account)
 
+    def written(self, path: str, purpose: str) -> Iterator[Record]:
+        """The records that serve the `purpose`, not `completed`."""
+        records = read_records(path, self.columns, self.encoding)
+        return in_split(records, self.split, purpose, RowAccount(path))
+
     def _find_columns(
-        self, usual: Mapping[str, Iterable[str]], companions: Optional[Mapping[str, str]] = None
+        self, usual: Mapping[str, Sequence[str]], companions: Optional[Mapping[str, str]] = None
     ) -> None:
-        names = {field: list(each) for field, each in usual.items()}
         inherited = (self.trained_with or {}).get("columns")
-        self.columns = Columns(names, self.own_names or {}, self.predicting, companions, inherited)
+        self.columns = Columns(usual, self.own_names or {}, self.predicting, companions, inherited)

@@ -32,62 +32,40 @@ def in_split(
     records: Iterable[Record], split: Optional[str], purpose: Optional[str], account: RowAccount
 ) -> Iterator[Record]:
     """Those of the `split` that is asked for. Without one, a file of several gives `purpose`'s."""
-    if category(split) == ALL:
-        return iter(records)
-    if category(split):
-        return _of_named_split(records, str(split), account)
-    return _for_purpose(records, purpose, account)
-
-
-def _of_named_split(records: Iterable[Record], split: str, account: RowAccount) -> Iterator[Record]:
-    found = set()
+    asked = category(split)
+    if asked == ALL:
+        yield from records
+        return
+    found: set[str] = set()
+    held = []  # The rows of a file's first split, which may be its only one.
     for record in records:
-        if "split" not in record.values:
+        if asked and "split" not in record.values:
             raise InputError(
                 f"{record.where}: the `split` option is {split!r}, but there is no column for the "
                 f"split ({', '.join(SPLIT_NAMES)})."
             )
-        found.add(name := category(record.values["split"]))
-        if name == category(split):
-            yield record
-        else:
-            account.add(OTHER_SPLIT, record.where)
-    if found and category(split) not in found:
-        raise InputError(
-            f"{account.path}: no row is in the split {split!r}, of the splits "
-            f"{excerpt(sorted(found))}."
-        )
-
-
-def _for_purpose(
-    records: Iterable[Record], purpose: Optional[str], account: RowAccount
-) -> Iterator[Record]:
-    found: set[str] = set()
-    held = []  # The rows of a file's first split, which may be its only one.
-    for record in records:
         name = category(record.values.get("split"))
-        if name not in _PURPOSES and record.names.get("split") in _VAGUE_NAMES:
+        if not asked and name not in _PURPOSES and record.names.get("split") in _VAGUE_NAMES:
             name = ""
         found.add(name)
-        if not name or (purpose and _PURPOSES.get(name) == purpose):
+        if name == asked or (not asked and purpose and _PURPOSES.get(name) == purpose):
             yield record
             continue
-        held.append(record)
-        if len(found) > 1:
-            for other in held:
-                account.add(OTHER_SPLIT, other.where)
-            held.clear()
+        account.add(OTHER_SPLIT, record.where)
+        if not asked and len(found) == 1:
+            held.append(record)
+
+    path, splits, purposes = account.path, excerpt(sorted(found)), list(map(_PURPOSES.get, found))
+    if asked and found and asked not in found:
+        raise InputError(f"{path}: no row is in the split {split!r}, of the splits {splits}.")
     if len(found) == 1:
+        del account.counts[OTHER_SPLIT]
         yield from held
-    elif found:
-        for record in held:
-            account.add(OTHER_SPLIT, record.where)
-        purposes = list(map(_PURPOSES.get, found))
-        if None in purposes or purposes.count(purpose) != 1:
-            raise InputError(
-                f"{account.path} holds the splits {excerpt(sorted(found))}, and it is not clear "
-                f"which is meant. Name one in the reader's option `split`, or give it {ALL!r}."
-            )
+    elif found and not asked and (None in purposes or purposes.count(purpose) != 1):
+        raise InputError(
+            f"{path} holds the splits {splits}, and it is not clear which is meant. Name one in "
+            f"the reader's option `split`, or give it {ALL!r}."
+        )
 
 
 def row_key(row: Sequence[Any]) -> bytes:

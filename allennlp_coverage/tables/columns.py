@@ -44,9 +44,15 @@ class Columns:
             raise InputError(
                 f"columns has the key {unknown[0]!r}; its keys are {', '.join(usual)}."
             )
-        self._required, self.gold = list(usual)[:2], list(usual)[2]
+        self.required, self.gold = list(usual)[:2], list(usual)[2]
         self.positions = {field: at for field, at in configured.items() if isinstance(at, int)}
-        self._check_positions(configured)
+        places = list(self.positions.values())
+        is_whole = self.positions.keys() == configured.keys() >= set(self.required)
+        if places and not (is_whole and min(places) >= 0 and len(set(places)) == len(places)):
+            raise InputError(
+                f"columns must have names alone, or different positions from 0 that include the "
+                f"{' and the '.join(self.required)}, not {dict(configured)}."
+            )
         # A table without a header gets the header 0, 1, and so on, as in pandas.
         configured = {field: str(name) for field, name in configured.items()}
         self._numbers = set(map(str, self.positions.values()))
@@ -70,65 +76,37 @@ class Columns:
         self._known = {name_key(name) for names in self.names.values() for name in names}
         # With room for spaces around it.
         self._longest = 8 + max(len(name) for names in self.names.values() for name in names)
-        self._located: dict[tuple[str, ...], dict[str, int]] = {}
-        self._chosen: dict[tuple[str, ...], dict[str, str]] = {}
-
-    def _check_positions(self, configured: Mapping[str, object]) -> None:
-        places = list(self.positions.values())
-        is_whole = self.positions.keys() == configured.keys() >= set(self._required)
-        if places and not (is_whole and min(places) >= 0 and len(set(places)) == len(places)):
-            raise InputError(
-                f"columns must have names alone, or different positions from 0 that include the "
-                f"{' and the '.join(self._required)}, not {dict(configured)}."
-            )
+        self._located: dict[tuple[str, ...], tuple[dict[str, int], dict[str, str]]] = {}
 
     @staticmethod
     def numbered(width: int) -> list[str]:
         return list(map(str, range(width)))
 
     def is_header(self, cells: Sequence[str]) -> bool:
-        return all(self.candidates(field, cells) for field in self._required)
+        return all(self.candidates(field, cells) for field in self.required)
 
-    def repeats_header(self, cells: Sequence[str], places: dict[str, int], where: str) -> bool:
-        """Whether a row is the header of a file that was joined on. Its order must be the same."""
-        names = (cells[index] for index in places.values())
-        if (
-            self.positions
-            and self.gold in places
-            and name_key(cells[places[self.gold]][:100]) == self.gold
-        ):
+    def repeats_header(self, cells: Sequence[str], places: dict[str, int]) -> bool:
+        """Whether a row is the header of a file that was joined on."""
+        gold = cells[places[self.gold]] if self.positions and self.gold in places else ""
+        if gold and name_key(gold[:100]) == self.gold:
             return True
-        for name in names:
-            if len(name) > self._longest or name_key(name) not in self._known:
-                return False
-        if self.is_header(cells) and self.locate(cells, where) != places:
-            raise InputError(f"{where}: a second header, whose columns stand in another order.")
-        return self.is_header(cells)
+        return all(self._knows(cells[at]) for at in places.values()) and self.is_header(cells)
+
+    def _knows(self, cell: str) -> bool:
+        return len(cell) <= self._longest and name_key(cell) in self._known
 
     def expected(self, field: Optional[str] = None) -> str:
         """For messages: the names of one field, or of all the required ones."""
-        fields = [field] if field else self._required
+        fields = [field] if field else self.required
         return " and ".join(f"the {each} ({', '.join(self.names[each])})" for each in fields)
 
-    def locate(self, header: Sequence[str], where: str) -> dict[str, int]:
-        """The place in `header` of each field that it has."""
+    def locate(self, header: Sequence[str], where: str) -> tuple[dict[str, int], dict[str, str]]:
+        """For each field that `header` has: its place there, and the `name_key` of its column."""
         header = tuple(header)
         if header not in self._located:
-            self._located[header] = self._locate(header, where)
+            places = self._locate(header, where)
+            self._located[header] = places, {f: name_key(header[at]) for f, at in places.items()}
         return self._located[header]
-
-    def chosen_names(self, header: Sequence[str], where: str) -> dict[str, str]:
-        """The `name_key` of each field's column."""
-        header = tuple(header)
-        if header not in self._chosen:
-            places = self.locate(header, where).items()
-            self._chosen[header] = {field: name_key(header[index]) for field, index in places}
-        return self._chosen[header]
-
-    def text_field_at(self, index: int, places: Mapping[str, int]) -> Optional[str]:
-        """The field at this place, if it holds running text."""
-        texts = (*self._required, "answers")
-        return next((field for field in texts if places.get(field) == index), None)
 
     def _locate(self, header: Sequence[str], where: str) -> dict[str, int]:
         if not self.is_header(header):
@@ -136,28 +114,30 @@ class Columns:
             raise InputError(f"{where}: expected {self.expected()}, but found {found}. {_ADVICE}")
         places = {}
         for field in self.names:
-            if not (candidates := self.candidates(field, header)):
+            candidates = self.candidates(field, header)
+            if not candidates:
                 continue
-            if doubt := self._doubt(field, [header[index] for index in candidates], header):
-                if self._lenient and field not in self._required:
+            chosen, *others = (header[index] for index in candidates)
+            if doubt := self._doubt(field, chosen, others, header):
+                if self._lenient and field not in self.required:
                     continue
                 raise InputError(f"{where}: {doubt}")
             places[field] = candidates[0]
-            chosen, *others = (header[index] for index in candidates)
             others = [name for name in others if name_key(name) not in self._companions]
-            passed_over = others[0] if others and field in (*self._required, self.gold) else None
+            passed_over = others[0] if others and field in (*self.required, self.gold) else None
             if configured := self._configured.get(field):
                 passed_over = None if name_key(configured) == name_key(chosen) else configured
             if passed_over:
                 warn(f"{where}: the {field} is read from {chosen!r}, not {passed_over!r}.")
         return places
 
-    def _doubt(self, field: str, found: list[str], header: Sequence[str]) -> Optional[str]:
-        """Why the first of the columns that were `found` may not be the field's."""
-        chosen, *others = found
+    def _doubt(
+        self, field: str, chosen: str, others: list[str], header: Sequence[str]
+    ) -> Optional[str]:
+        """Why the `chosen` column may not be the field's."""
         if others and name_key(others[0]) == name_key(chosen):
             return f"two columns are named {chosen!r}; rename one."
-        if field not in (*self._required, self.gold):
+        if field not in (*self.required, self.gold):
             return None
         if configured := self._configured.get(field):
             if name_key(configured) == name_key(chosen):

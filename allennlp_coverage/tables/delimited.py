@@ -40,9 +40,9 @@ def named_cells(
     separator: str = "",
 ) -> Iterator[Record]:
     """`first` is the header's line, and each row comes with its own. A sheet has no `separator`."""
-    places = columns.locate(header, place(path, first))
-    names = columns.chosen_names(header, place(path, first))
+    places, names = columns.locate(header, place(path, first))
     named, has_notes = len(list(rstrip(header, lambda name: not name))), False
+    last_text = next((f for f in (*columns.required, "answers") if places.get(f) == named - 1), "")
     if columns.positions:  # Without a header, a title is a first row that lacks both texts.
         texts = list(places.values())[:2]
         rows = itertools.dropwhile(
@@ -59,20 +59,22 @@ def named_cells(
                 f"{where}: expected {named} cells, as in the header, but found {len(cells)}. A "
                 f"cell that holds {separator!r} must be in double quotes."
             )
-        last = columns.text_field_at(named - 1, places) if is_noted else None
-        if last and separator in (",", ";") and cells[named].strip():
+        if is_noted and last_text and separator in (",", ";") and cells[named].strip():
             raise InputError(
                 f"{where}: {excerpt(cells[named])} stands in a column without a name, and may be "
-                f"the rest of the {last}. Name that column, or put the {last} in double quotes."
+                f"the rest of the {last_text}. Name that column, or put the {last_text} in double "
+                "quotes."
             )
         if is_noted and not has_notes:
             has_notes = True
             warn(f"{where}: text in a column without a name is ignored, here and further on.")
-        if not columns.repeats_header(cells, places, where):
+        if not columns.repeats_header(cells, places):
             values = {field: cells[index] for field, index in places.items()}
             if "id" in values:
                 values["id"] = exact_text(values["id"], "id", where).strip()
             yield Record(where, values, names)
+        elif columns.is_header(cells) and columns.locate(cells, where)[0] != places:
+            raise InputError(f"{where}: a second header, whose columns stand in another order.")
 
 
 def _find_header(
@@ -105,9 +107,7 @@ def no_header(where: str, columns: Columns, found: object) -> InputError:
 
 def _find_separator(where: str, top: list[Line], columns: Columns) -> tuple[str, int]:
     """The one that gives most rows the same number of cells, and that number."""
-    least = 1 + max(
-        at for field, at in columns.positions.items() if field in list(columns.names)[:2]
-    )
+    least = 1 + max(columns.positions[field] for field in columns.required)
     found = []
     for separator in "\t,;":
         reader = csv.reader((text for _, text in top), delimiter=separator, skipinitialspace=True)
@@ -175,7 +175,9 @@ def _take_quoted_row(first: str, lines: "peekable[Line]", width: int) -> Optiona
     def joinable_lines() -> Iterator[str]:
         text, full_rows = first, 0
         for ahead in itertools.count():
-            if (full_rows := full_rows + (text.count("\t") + 1 >= width)) > 1:
+            if text.count("\t") + 1 >= width:
+                full_rows += 1
+            if full_rows > 1:
                 return
             yield text
             text = lines[ahead].text
@@ -187,8 +189,7 @@ def _take_quoted_row(first: str, lines: "peekable[Line]", width: int) -> Optiona
         return None
     if len(cells) != width:
         return None
-    for _ in range(reader.line_num - 1):
-        next(lines)
+    consume(lines, reader.line_num - 1)
     return cells
 
 

@@ -47,7 +47,8 @@ def locate(path: str) -> tuple[Path, Optional[str]]:
         from allennlp.common.file_utils import cached_path  # An exported model does without it.
 
         return Path(cached_path(file)), member
-    if not os.path.exists(local := os.path.expanduser(file)):
+    local = os.path.expanduser(file)
+    if not os.path.exists(local):
         raise FileNotFoundError(f"file {local} not found")
     return Path(local), member
 
@@ -66,7 +67,8 @@ def read_lines(
             for number, text in _split(_decode(file, encoding, errors), path):
                 if number == 1 and "\0" in text[:1000]:
                     raise InputError(f"{place(path, 1)}: not {encoding} text. {_KINDS} {advice}")
-                if (blanks := blanks + 1 if text.isspace() else 0) > MAX_BLANK_LINES:
+                blanks = blanks + 1 if text.isspace() else 0
+                if blanks > MAX_BLANK_LINES:
                     raise InputError(
                         f"{place(path, number)}: over {MAX_BLANK_LINES:,} blank lines in a row, "
                         "which is the limit. Remove them."
@@ -96,7 +98,8 @@ def _split(blocks: Iterator[str], path: str) -> Iterator[tuple[int, str]]:
     number, parts, size = 1, [], 0
     for part in (part for block in blocks for part in io.StringIO(block, newline="")):
         parts.append(part)
-        if (size := size + len(part.rstrip("\r\n"))) > MAX_LINE_CHARACTERS:
+        size += len(part.rstrip("\r\n"))
+        if size > MAX_LINE_CHARACTERS:
             limit = MAX_JSON_CHARACTERS if _JSON_START.match(parts[0]) else MAX_LINE_CHARACTERS
             if size > limit:
                 raise InputError(

@@ -3,13 +3,12 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import IO, TYPE_CHECKING, Optional, Union
 
 import numpy
 
 from allennlp_coverage.common.errors import InputError, excerpt
-from allennlp_coverage.tables.arrow import class_name, class_names
 
 if TYPE_CHECKING:
     import pandas
@@ -57,9 +56,26 @@ def write_rows(data: Data, file: IO[bytes]) -> None:
     """As JSON Lines, whose byte-order mark outranks a reader's `encoding`."""
     file.write("\ufeff".encode())
     for row in mappings_of(data):
-        file.write(
-            json.dumps({str(k): v for k, v in row.items()}, default=_as_json).encode() + b"\n"
-        )
+        line = json.dumps({str(key): value for key, value in row.items()}, default=_as_json)
+        file.write(f"{line}\n".encode())
+
+
+def class_names(features: object) -> dict[str, list[str]]:
+    """By column, the names of a `ClassLabel`'s numbers, from `Features` or their JSON."""
+    found = {
+        column: kind.get("names") if isinstance(kind, dict) else getattr(kind, "names", None)
+        for column, kind in (features.items() if isinstance(features, dict) else ())
+    }
+    return {column: names for column, names in found.items() if isinstance(names, list)}
+
+
+def class_name(number: object, names: Sequence[str], where: str) -> object:
+    """`datasets` marks a row without a label by -1."""
+    if number is None or number == -1:
+        return None
+    if not isinstance(number, int) or not 0 <= number < len(names):
+        raise InputError(f"{where}: the class {excerpt(number)} is none of {excerpt(names)}.")
+    return names[number]
 
 
 def _frame_rows(frame: "pandas.DataFrame") -> Iterator[dict[str, object]]:

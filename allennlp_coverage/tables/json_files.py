@@ -39,7 +39,8 @@ def read_json(path: str, lines: "peekable[Line]") -> Iterator[tuple[int, object]
 def parse_json_line(text: str, where: str) -> Any:
     try:
         value, end = _decode(text, _BETWEEN_VALUES.match(text).end(), where)
-        if (end := _BETWEEN_VALUES.match(text, end).end()) < len(text):
+        end = _BETWEEN_VALUES.match(text, end).end()
+        if end < len(text):
             raise json.JSONDecodeError("Extra data", text, end)
     except json.JSONDecodeError as error:
         raise _not_json(where, "one whole JSON object on the line", error) from None
@@ -85,7 +86,8 @@ def _read_values(
     """Values are decoded one by one, so that each has its line."""
     first, joined, size = lines.peek().number, io.StringIO(newline=None), 0
     for line in lines:
-        if (size := size + joined.write(line.text)) > MAX_JSON_CHARACTERS + len("\r\n"):
+        size += joined.write(line.text)
+        if size > MAX_JSON_CHARACTERS + len("\r\n"):
             raise InputError(
                 f"{path}: the JSON has over {MAX_JSON_CHARACTERS:,} characters, which is the "
                 "limit. Save it as JSON Lines, which may have any number of rows."

@@ -1,18 +1,20 @@
 """Tells a file's layout, and gives a flat record for each of its rows."""
 
 import itertools
+import json
 import os
 import re
-from collections.abc import Callable, Iterator
-from typing import Optional
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
 
 from more_itertools import peekable
 
-from allennlp_coverage.common.errors import InputError, place
-from allennlp_coverage.tables.arrow import read_dataset_folder, read_parquet
-from allennlp_coverage.tables.columns import Columns
+from allennlp_coverage.common.errors import InputError, excerpt, place
+from allennlp_coverage.tables.columns import Columns, name_key
 from allennlp_coverage.tables.delimited import read_table
-from allennlp_coverage.tables.files import Line, read_lines
+from allennlp_coverage.tables.files import Line, locate, read_lines
+from allennlp_coverage.tables.given_rows import class_name, class_names
 from allennlp_coverage.tables.json_files import Node, read_json, starts_json
 from allennlp_coverage.tables.qasrl import is_qasrl_text, read_bank_sentence, read_qasrl_text
 from allennlp_coverage.tables.records import Record, json_record
@@ -24,23 +26,22 @@ _ADVICE = (
 )
 # Blank lines, comments and Markdown's code fences, as copied along with a file's text.
 _ABOVE = re.compile(r"\s*(//.*|```\w*)?\s*")
+_WORKBOOK = re.compile(r"\.xls[xm](!.+)?$", re.IGNORECASE)
+_PARQUET = re.compile(r"\.(parquet|pq)$", re.IGNORECASE)
+_BATCH_ROWS = 1024
 
 
 def read_records(path: str, columns: Columns, encoding: str) -> Iterator[Record]:
-    read = _other_than_text(path)
-    return read(path, columns) if read else _read_text(path, columns, encoding)
+    if is_text(path):
+        return _read_text(path, columns, encoding)
+    if _WORKBOOK.search(path):
+        return read_workbook(path, columns)
+    return _read_parquet(path, columns) if _PARQUET.search(path) else _read_folder(path, columns)
 
 
 def is_text(path: str) -> bool:
-    return _other_than_text(path) is None
-
-
-def _other_than_text(path: str) -> Optional[Callable[[str, Columns], Iterator[Record]]]:
-    if re.search(r"\.xls[xm](!.+)?$", path, re.IGNORECASE):
-        return read_workbook
-    if re.search(r"\.(parquet|pq)$", path, re.IGNORECASE):
-        return read_parquet
-    return read_dataset_folder if os.path.isdir(os.path.expanduser(path)) else None
+    is_folder = os.path.isdir(os.path.expanduser(path))
+    return not (is_folder or _WORKBOOK.search(path) or _PARQUET.search(path))
 
 
 def _read_text(path: str, columns: Columns, encoding: str) -> Iterator[Record]:
@@ -62,7 +63,8 @@ def content_lines(path: str, encoding: str) -> "peekable[Line]":
     """The lines from the first that holds anything to the last. There is at least one."""
     read = read_lines(path, encoding, _ADVICE)
     content = itertools.dropwhile(lambda line: _ABOVE.fullmatch(line.text), read)
-    if not (lines := peekable(_without_closing_fence(content))):
+    lines = peekable(_without_closing_fence(content))
+    if not lines:
         raise InputError(f"{path}: the file is empty.")
     return lines
 
@@ -96,3 +98,63 @@ def _json_records(node: Node, columns: Columns) -> Iterator[Record]:
             yield from _json_records(child, columns)
     else:
         yield json_record(node.value, columns, node.where)
+
+
+def _read_parquet(path: str, columns: Columns) -> Iterator[Record]:
+    import pyarrow.parquet
+
+    local = locate(path)[0]
+    try:
+        # With a buffer, it reads a row group page by page instead of all at once.
+        with pyarrow.parquet.ParquetFile(local, buffer_size=2**20, pre_buffer=False) as file:
+            schema = file.schema_arrow
+            names = _column_names(path, schema.names, columns)
+            stored = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
+            batches = file.iter_batches(
+                _BATCH_ROWS, columns=[*{*names.values()}], use_threads=False
+            )
+            yield from _arrow_records(path, batches, names, stored.get("info", {}).get("features"))
+    except (pyarrow.ArrowException, OSError, ValueError) as error:
+        raise InputError(f"{path}: cannot be read as Parquet: {error}") from None
+
+
+def _read_folder(path: str, columns: Columns) -> Iterator[Record]:
+    """One that `save_to_disk` of `datasets` wrote."""
+    folder = locate(path)[0]
+    if splits := sorted(each.parent.name for each in folder.glob("*/state.json")):
+        raise InputError(
+            f"{path} holds the splits {excerpt(splits)}. Name one, as in {Path(path, splits[0])}."
+        )
+    if not (folder / "state.json").exists():
+        raise InputError(f"{path} is a folder that `save_to_disk` did not write. Name its files.")
+    import datasets
+    import pyarrow
+
+    try:
+        dataset = datasets.load_from_disk(str(folder), keep_in_memory=False)
+        names = _column_names(path, dataset.column_names, columns)
+        batches = dataset.with_format("arrow").iter(_BATCH_ROWS)
+        yield from _arrow_records(path, batches, names, dataset.features)
+    except (pyarrow.ArrowException, OSError, ValueError, KeyError) as error:
+        raise InputError(f"{path}: cannot be read as a saved data set: {error}") from None
+
+
+def _column_names(path: str, header: list[str], columns: Columns) -> dict[str, str]:
+    """By field."""
+    by_position = columns.positions and not columns.is_header(header)
+    places, _ = columns.locate(columns.numbered(len(header)) if by_position else header, path)
+    return {field: header[index] for field, index in places.items()}
+
+
+def _arrow_records(
+    path: str, batches: Iterable[Any], names: dict[str, str], features: object
+) -> Iterator[Record]:
+    keys, classes = {field: name_key(name) for field, name in names.items()}, class_names(features)
+    lists = ([batch.column(name).to_pylist() for name in names.values()] for batch in batches)
+    rows = (cells for each in lists for cells in zip(*each, strict=True))
+    for number, cells in enumerate(rows, start=1):
+        where, values = f"{path}, row {number}", dict(zip(names, cells, strict=True))
+        for field, name in names.items():
+            if name in classes:
+                values[field] = class_name(values[field], classes[name], where)
+        yield Record(where, values, keys)

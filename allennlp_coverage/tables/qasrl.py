@@ -21,7 +21,6 @@ _SENTENCE = re.compile(r"[^\t]+")
 _PREDICATE = re.compile(r"(\d+)\t[^\t]+\t(\d{1,9})")
 _QUESTION = re.compile(r"((?:[^\t]*\t){7}\?)(?:\t([^\t]*))?")
 
-
 _PLAIN = {
     "-LRB-": "(",
     "-RRB-": ")",

@@ -11,6 +11,8 @@ from allennlp_coverage.common.notices import warn
 from allennlp_coverage.tables.columns import Columns
 from allennlp_coverage.tables.json_files import Node
 
+logger = logging.getLogger(__name__)
+
 
 class Record(NamedTuple):
     # The file and line, for messages.
@@ -25,9 +27,9 @@ def json_record(given: object, columns: Columns, where: str) -> Record:
     value = Node(given, where).expect(Mapping, "a JSON object")
     if "annotations" in value and isinstance(value.get("data"), Mapping):
         return _labelled_task(Node(value, where), columns)
-    header, cells = tuple(map(str, value)), list(value.values())
-    values = {field: cells[index] for field, index in columns.locate(header, where).items()}
-    return Record(where, values, columns.chosen_names(header, where))
+    places, names = columns.locate(tuple(map(str, value)), where)
+    cells = list(value.values())
+    return Record(where, {field: cells[index] for field, index in places.items()}, names)
 
 
 def _labelled_task(task: Node, columns: Columns) -> Record:
@@ -46,8 +48,6 @@ def _labelled_task(task: Node, columns: Columns) -> Record:
     record = json_record(task.value["data"], columns, task.where)
     return record._replace(values={"id": task.value.get("id")} | record.values | gold)
 
-
-logger = logging.getLogger(__name__)
 
 UNLABELLED, UNANSWERED = "without a label", "without an answer"
 UNANSWERABLE = "that the passage cannot answer"
@@ -77,8 +77,9 @@ class RowAccount:
 
     def add(self, matter: str, where: str, id: object = None) -> None:
         self.counts[matter] += 1
-        first = where.removeprefix(f"{self.path}, ") + (id is not None) * f", id {excerpt(id, 50)}"
-        self._firsts.setdefault(matter, first)
+        if matter not in self._firsts:
+            line = where.removeprefix(f"{self.path}, ")
+            self._firsts[matter] = line if id is None else f"{line}, id {excerpt(id, 50)}"
 
     def __str__(self) -> str:
         counts = self.counts.items()

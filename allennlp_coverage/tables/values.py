@@ -41,9 +41,9 @@ def truth(value: object, field: str, where: str) -> bool:
 
 def category(value: object) -> str:
     """A label, group or split, whatever its case and spacing; empty if there is none."""
-    if type(value) is str:
-        return _tidy(value)
-    return "" if value is None or (value := plain(value)) is None else _tidy(str(value))
+    if type(value) is not str:
+        value = plain(value)
+    return "" if value is None else _tidy(str(value))
 
 
 @lru_cache(maxsize=1024)
@@ -66,7 +66,8 @@ def exact_text(value: object, field: str, where: str) -> str:
         )
     if isinstance(value, str):
         return value
-    if (value := plain(value)) is None:
+    value = plain(value)
+    if value is None:
         return ""
     if isinstance(value, bool) or not isinstance(value, (int, float)):
         raise InputError(

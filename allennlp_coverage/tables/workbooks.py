@@ -1,6 +1,5 @@
 """A sheet of an Excel workbook, read row by row like any other table."""
 
-import itertools
 import warnings
 import zipfile
 import zlib
@@ -26,7 +25,11 @@ MAX_UNPACKED_BYTES = 1_000_000_000
 # No table of texts packs this well, so a larger ratio is refused beyond a tenth of that size.
 MAX_PACKING = 200
 
+_DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, ValueError)
 _NO_VALUE = "a formula with no stored value. Open the workbook in a spreadsheet, and save it again."
+
+# Each with its number.
+_Rows = Generator[tuple[int, Any], None, None]
 
 
 class _Valueless(str):
@@ -40,21 +43,14 @@ def read_workbook(path: str, columns: Columns) -> Iterator[Record]:
         _check_size(path, file)
         with _opened(file, values=True) as book:
             title = _choose_sheet(path, book, name)
-            with closing(_rows(book, title)) as rows, closing(_Formulas(file, title)) as formulas:
+            with closing(_rows(book, title)) as rows, closing(_formulas(file, title)) as formulas:
                 yield from _records(path, peekable(rows), columns, formulas)
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        LookupError,
-        SyntaxError,
-        ValueError,
-    ) as error:
+    except _DAMAGED as error:
         raise InputError(f"{path}: cannot be read as an Excel workbook: {error}") from None
 
 
 def _records(
-    path: str, rows: "peekable[tuple[int, list[str]]]", columns: Columns, formulas: "_Formulas"
+    path: str, rows: "peekable[Any]", columns: Columns, formulas: _Rows
 ) -> Iterator[Record]:
     top = rows[: MAX_LINES_ABOVE + 1]
     found = next((index for index, (_, cells) in enumerate(top) if columns.is_header(cells)), None)
@@ -65,25 +61,25 @@ def _records(
         first, header = top[0][0], columns.numbered(max(len(cells) for _, cells in top))
     else:
         raise no_header(place(path, top[0][0]), columns, top[0][1])
-    needed = columns.locate(header, place(path, first)).values()
+    needed = columns.locate(header, place(path, first))[0].values()
 
     def checked() -> Iterator[tuple[int, list[str]]]:
         for number, cells in rows:
             cells += [""] * (len(header) - len(cells))
-            for index in needed:
-                if not isinstance(cell := cells[index], _Valueless):
-                    continue
-                if cell or formulas.has_one(number, index):
+            valueless = [index for index in needed if isinstance(cells[index], _Valueless)]
+            written = next(row for at, row in formulas if at == number) if valueless else ()
+            for index in valueless:
+                if cells[index] or written[index] is not None:
+                    held = f"the error {cells[index]}." if cells[index] else _NO_VALUE
                     raise InputError(
-                        f"{place(path, number)}: the column {header[index]!r} holds "
-                        + (f"the error {cell}." if cell else _NO_VALUE)
+                        f"{place(path, number)}: the column {header[index]!r} holds {held}"
                     )
             yield number, cells
 
     return named_cells(path, first, header, checked(), columns)
 
 
-def _rows(book: "Workbook", title: str) -> Generator[tuple[int, list[str]], None, None]:
+def _rows(book: "Workbook", title: str) -> _Rows:
     """The rows that hold anything, by their numbers, as texts."""
     book[title].reset_dimensions()  # Some programs write wrong ones, and rows would be lost.
     for number, row in enumerate(book[title].iter_rows(), start=1):
@@ -116,26 +112,11 @@ def _text(cell: Any) -> str:
     return found
 
 
-class _Formulas:
+def _formulas(file: Path, title: str) -> _Rows:
     """openpyxl gives a sheet's values or its formulas. This reads the latter, on demand."""
-
-    def __init__(self, file: Path, title: str) -> None:
-        self._rows = self._read(file, title)
-        self._number, self._row = 0, tuple[object, ...]()
-
-    def _read(self, file: Path, title: str) -> Generator[tuple[object, ...], None, None]:
-        with _opened(file, values=False) as book:
-            book[title].reset_dimensions()
-            yield from book[title].iter_rows(values_only=True)
-
-    def has_one(self, number: int, index: int) -> bool:
-        """Rows are asked for in their order."""
-        for row in itertools.islice(self._rows, number - self._number):
-            self._number, self._row = number, row
-        return self._row[index] is not None
-
-    def close(self) -> None:
-        self._rows.close()
+    with _opened(file, values=False) as book:
+        book[title].reset_dimensions()
+        yield from enumerate(book[title].iter_rows(values_only=True), start=1)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Trainer callbacks: half precision on the CPU, the reuse of memory, and one progress bar."""
 
 import ctypes
+import math
 import platform
 import sys
 from collections.abc import Iterator, Mapping
@@ -78,20 +79,13 @@ class TrimMemory(TrainerCallback):
     stop glibc from shrinking it, and a run grows by gigabytes that it does not use.
     """
 
+    _batches = 0
+
     @override(check_signature=False)
-    def on_batch(
-        self,
-        trainer: object,
-        batch_inputs: object,
-        batch_outputs: object,
-        batch_metrics: object,
-        epoch: int,
-        batch_number: int,
-        *args: object,
-        **kwargs: object,
-    ) -> None:
+    def on_batch(self, *args: object, **kwargs: object) -> None:
         keep_freed_memory()
-        if batch_number % _BATCHES_BETWEEN == 0:
+        self._batches += 1
+        if self._batches % _BATCHES_BETWEEN == 0:
             _call("malloc_trim", 0)
 
     @override(check_signature=False)
@@ -112,29 +106,29 @@ shown_callbacks: ContextVar[tuple[TrainerCallback, ...]] = ContextVar("shown", d
 @contextmanager
 def progress_bar() -> Iterator[None]:
     """A training that starts within the block draws its bar on the present standard error."""
-    token = shown_callbacks.set((bar := _Bar(),))
-    try:
-        yield
-    finally:
-        shown_callbacks.reset(token)
-        bar.close()
+    with tqdm(desc="Reading", unit="step", file=sys.stderr, mininterval=0.5) as bar:
+        token = shown_callbacks.set((_Bar(bar),))
+        try:
+            yield
+        finally:
+            shown_callbacks.reset(token)
 
 
 class _Bar(TrainerCallback):
-    def __init__(self) -> None:
+    def __init__(self, bar: tqdm) -> None:
         super().__init__("")
-        self._bar = tqdm(desc="Reading", unit="step", file=sys.stderr, mininterval=0.5)
-        self._steps = 0
+        self._bar, self._steps = bar, 0
 
     @override(check_signature=False)
     def on_start(self, trainer: GradientDescentTrainer, **kwargs: object) -> None:
-        self._steps = -(-len(trainer.data_loader) // trainer._num_gradient_accumulation_steps)
+        self._steps = math.ceil(len(trainer.data_loader) / trainer._num_gradient_accumulation_steps)
         self._bar.set_description("Training", refresh=False)
         self._bar.reset(self._steps * trainer._num_epochs)
 
     @override(check_signature=False)
     def on_batch(self, *args: object, is_training: bool = True, **kwargs: object) -> None:
-        self._bar.update(int(is_training and self._bar.n < self._bar.total))
+        if is_training and self._bar.n < self._bar.total:
+            self._bar.update()
 
     @override(check_signature=False)
     def on_epoch(
@@ -143,6 +137,3 @@ class _Bar(TrainerCallback):
         self._bar.n = self._steps * (epoch + 1)
         keys = [key for key in ("validation_accuracy", "validation_f1") if key in metrics]
         self._bar.set_postfix({key: metrics[key] for key in ("training_loss", *keys)})
-
-    def close(self) -> None:
-        self._bar.close()

@@ -1,7 +1,6 @@
 """Checkpoints from which `--recover` goes on as if training had never stopped."""
 
 import io
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Optional, cast
 
@@ -67,18 +66,17 @@ class ResumableCheckpointer(Checkpointer):
 
         torch.set_rng_state(extra["random"])
         if extra["cuda_random"] is not None and torch.cuda.is_available():
-            torch.cuda.set_rng_state(extra["cuda_random"], self._own_device(extra))
+            device = extra.get("cuda_device")
+            # A process of `distributed` makes its GPU the current one. A lone trainer does not.
+            if is_distributed() or device is None:
+                device = torch.cuda.current_device()
+            torch.cuda.set_rng_state(extra["cuda_random"], device)
         return checkpoint
-
-    def _own_device(self, saved: Mapping[str, int]) -> int:
-        """A process of `distributed` makes its GPU the current one. A lone trainer does not."""
-        if is_distributed() or saved.get("cuda_device") is None:
-            return torch.cuda.current_device()
-        return saved["cuda_device"]
 
 
 def _save(value: object, path: str) -> None:
     """If a write of its own fails, torch hides the cause, and torch 1 aborts the process."""
-    torch.save(value, content := io.BytesIO())
+    content = io.BytesIO()
+    torch.save(value, content)
     with whole_file(path) as file:
         file.write(content.getbuffer())

@@ -5,22 +5,15 @@ import inspect
 from collections.abc import Collection
 
 from allennlp.common import Params
-from allennlp.data import DatasetReader
 from allennlp.evaluation import Evaluator
 from allennlp.training import GradientDescentTrainer
 from more_itertools import always_iterable
 
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.configs import (
-    Config,
-    as_block,
-    has_stock_trainer,
-    registered,
-    validation_reader,
-)
-from allennlp_coverage.data.readers import RowReader
+from allennlp_coverage.configs import Config, as_block, has_stock_trainer, validation_reader
+from allennlp_coverage.rows.splits import TEST, TRAIN, VALIDATION
 from allennlp_coverage.tables.files import locate
-from allennlp_coverage.training.preparation import LENGTH_KEYS
+from allennlp_coverage.training.preparation import LENGTH_KEYS, is_row_reader
 
 _TRAINER_KEYS = {
     *inspect.signature(GradientDescentTrainer.from_partial_objects).parameters.keys() - {"kwargs"},
@@ -57,12 +50,17 @@ def check_config(config: Config) -> None:
     if config.get("validation_data_path") is None:
         check_scheduler_without_dev(as_block(config.get("trainer")))
 
-    for part in ("train", "validation", "test"):
-        reader = config.get("dataset_reader") if part == "train" else validation_reader(config)
-        if issubclass(registered(DatasetReader, reader), RowReader):
-            paths = config.get(f"{part}_data_path")
-            for path in () if isinstance(paths, dict) else always_iterable(paths):
-                locate(str(path))
+    for paths in own_paths(config).values():
+        for path in () if isinstance(paths, dict) else always_iterable(paths):
+            locate(str(path))
+
+
+def own_paths(config: Config) -> Config:
+    """By purpose, the data paths that a reader of ours is given."""
+    scoring = validation_reader(config)
+    readers = {TRAIN: config.get("dataset_reader"), VALIDATION: scoring, TEST: scoring}
+    paths = {key: config.get(f"{key}_data_path") for key in readers if is_row_reader(readers[key])}
+    return {purpose: each for purpose, each in paths.items() if each is not None}
 
 
 def check_scheduler_without_dev(trainer: Config) -> None:

@@ -8,7 +8,7 @@ import copy
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Optional
+from typing import Any, Optional
 
 from allennlp.data import DatasetReader, Instance, Vocabulary
 from allennlp.models import Model, archival
@@ -43,12 +43,12 @@ from allennlp_coverage.rows.labels import KINDS_NAMESPACE, LABELS
 # The readers' options that decide a model's input.
 _OF_THE_MODEL = ("token_indexers", "tokenizer", "language", "split_marks", "question_first")
 _NAME = "coverage_init"
-_COVERAGE_DEFAULTS = {"similarity": "dot", "both_texts": False, "scaling": "standard"}
 
 
 def take_over_model(config: Config) -> Optional[Config]:
     """Replaces `init` with the archive's model, words and weights. Returns its config."""
-    if (init := config.pop("init", None)) is None:
+    init = config.pop("init", None)
+    if init is None:
         return None
     init = init if isinstance(init, dict) else {"archive": init}
     path, own = init["archive"], as_block(config.get("model"))
@@ -59,10 +59,12 @@ def take_over_model(config: Config) -> Optional[Config]:
             f"init: {path} holds a model of the type {model['type']}, with a "
             f"{reader.__name__}. This config is for {own.get('type')}."
         )
-    if "coverage" in init and _described(init["coverage"]) != _described(_coverage_of(model)):
+    wrappers = (each for each in model.values() if as_block(each).get("type") == "coverage")
+    coverage = _described(model.get("coverage") or next(wrappers, None))
+    if "coverage" in init and _described(init["coverage"]) != coverage:
         raise InputError(
-            f"init: the coverage of {path} is {_described(_coverage_of(model))}, and its weights "
-            f"fit no other, such as {_described(init['coverage'])}. Leave `coverage` out."
+            f"init: the coverage of {path} is {coverage}, and its weights fit no other, such as "
+            f"{_described(init['coverage'])}. Leave `coverage` out."
         )
     if unknown := sorted(embedders_of(own).keys() - embedders_of(model).keys()):
         raise InputError(f"init: {path} has no embedder {unknown[0]!r}. Leave that out.")
@@ -152,20 +154,12 @@ class InitVocabulary(Vocabulary):
         return vocabulary
 
 
-def _merged(base: Config, changes: Config) -> Config:
-    both = {
-        key for key in changes if all(isinstance(each.get(key), dict) for each in (base, changes))
-    }
-    return base | changes | {key: _merged(base[key], changes[key]) for key in both}
-
-
-def _coverage_of(model: Config) -> Optional[Config]:
-    wrapped = (each for each in model.values() if as_block(each).get("type") == "coverage")
-    return model.get("coverage") or next(wrapped, None)
+def _merged(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
 
 
 def _described(coverage: Optional[Config]) -> object:
-    defaults = {"features": ["value"], **_COVERAGE_DEFAULTS}
-    return (
-        {key: coverage.get(key, value) for key, value in defaults.items()} if coverage else "none"
-    )
+    usual = {"features": ["value"], "similarity": "dot", "both_texts": False, "scaling": "standard"}
+    return {key: coverage.get(key, value) for key, value in usual.items()} if coverage else "none"

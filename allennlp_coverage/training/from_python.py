@@ -43,23 +43,21 @@ def train_in_folder(
     before = set(kept.glob("*"))
     call_function(function, arguments)  # Its mistakes show before any row is written.
     try:
-        paths = {
-            name: None if rows is None else _paths(name, rows, kept) for name, rows in data.items()
-        }
+        paths = {name: _paths(name, rows, kept) for name, rows in data.items()}
         params = Params(with_overrides(call_function(function, arguments | paths), overrides))
         with progress_bar(), quiet():
             train_model(params, folder, recover=recover, force=force, include_package=[PLUGIN])
     except BaseException:
-        used = json.dumps(read_json(folder / "config.json"))
-        _remove({file for file in kept.glob("*") if file.name not in used} - before)
+        _remove_unused(set(kept.glob("*")) - before, read_json(folder / "config.json"))
         raise
-    _remove({file for file in before if file.name not in json.dumps(paths)})
+    _remove_unused(before, paths)
     for text in read_json(folder / WARNINGS) or []:
         print(f"warning: {text}", file=sys.stderr)
 
 
 def call_function(function: str, arguments: Config) -> Config:
-    if (name := function.lower().replace("-", "_")) not in FUNCTIONS:
+    name = function.lower().replace("-", "_")
+    if name not in FUNCTIONS:
         raise InputError(f"model must be one of {', '.join(FUNCTIONS)}, not {function!r}.")
     codes = {key: json.dumps(value, default=_as_json) for key, value in arguments.items()}
     try:
@@ -75,23 +73,27 @@ def unused_folder(function: str) -> Path:
     return next(folder for folder in folders if not folder.exists())
 
 
-def _paths(name: str, data: Data, kept: Path) -> object:
+def _paths(name: str, data: Optional[Data], kept: Path) -> object:
     """A file of rows is named by its content, so it never replaces one that another run needs."""
-    if (paths := paths_of(data)) is not None:
+    if data is None:
+        return None
+    if paths := paths_of(data):
         return paths[0] if len(paths) == 1 else paths
     with tempfile.NamedTemporaryFile() as draft:
         write_rows(data, draft)
         draft.seek(0)  # This also flushes it.
         digest = fingerprint_files(draft.name, "path")[draft.name]
         kept.mkdir(parents=True, exist_ok=True)
-        with whole_file(path := kept / f"{name}-{digest[:12]}.jsonl") as file:
+        path = kept / f"{name}-{digest[:12]}.jsonl"
+        with whole_file(path) as file:
             shutil.copyfileobj(draft, file)
     return str(path)
 
 
-def _remove(files: set[Path]) -> None:
+def _remove_unused(files: set[Path], config: object) -> None:
     for file in files:
-        file.unlink()
+        if file.name not in json.dumps(config):
+            file.unlink()
 
 
 def _as_json(value: object) -> object:

@@ -5,9 +5,8 @@ its archive, then states all of it.
 
 import copy
 import math
-from collections.abc import Iterator
 from itertools import islice
-from typing import Optional
+from typing import Any, Optional, cast
 
 from allennlp.common import Params
 from allennlp.data import DatasetReader
@@ -31,12 +30,15 @@ from allennlp_coverage.data.readers import NliReader, Part, RowReader
 from allennlp_coverage.fingerprints import INPUTS, fingerprint_files, key_of
 from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.models.esim import CoverageESIM
-from allennlp_coverage.rows.label_choice import FoundLabels
-from allennlp_coverage.rows.labels import TWO_LABELS, classes_of, is_inference, label_meanings
+from allennlp_coverage.rows.labels import (
+    TWO_LABELS,
+    FoundLabels,
+    classes_of,
+    is_inference,
+    label_meanings,
+)
 from allennlp_coverage.rows.pairs import NliSchema
-from allennlp_coverage.rows.splits import ALL, TRAIN, in_split
-from allennlp_coverage.tables.layouts import read_records
-from allennlp_coverage.tables.records import Record, RowAccount
+from allennlp_coverage.rows.splits import ALL, TRAIN
 from allennlp_coverage.tables.values import category
 from allennlp_coverage.training.continuation import take_over_model
 
@@ -69,7 +71,8 @@ def prepare(config: Config, is_first_format: bool = False) -> None:
 
 
 def prepared(config: Config) -> Config:
-    prepare(config := copy.deepcopy(config))
+    config = copy.deepcopy(config)
+    prepare(config)
     return config
 
 
@@ -80,15 +83,16 @@ def settle_labels(config: Config, parent: Optional[Config] = None, purpose: str 
         return
     is_esim = issubclass(registered(Model, config.get("model")), CoverageESIM)
     given = as_block(config["dataset_reader"])
-    options = _label_options(given) or _choose_labels(
-        _find_labels(config, reader.schema, purpose), parent
-    )
-    # MQAN writes its answer, and another model's outputs are its author's affair.
-    keeps_three = not is_esim or "two_way" in config["model"] or _has_fixed_vocabulary(config)
-    if not options or (
-        options["labels"] == list(TWO_LABELS) and keeps_three and "labels" not in given
-    ):
-        return
+    options = _label_options(given)
+    if not options:
+        found = _find_labels(config.get("train_data_path"), reader.schema, purpose)
+        options = _choose_labels(found, parent)
+        is_fixed = as_block(config.get("vocabulary")).get("type") in ("from_files", "extend")
+        # MQAN writes its answer, and another model's outputs are its author's affair.
+        keeps_three = not is_esim or "two_way" in config["model"] or is_fixed
+        is_two_way = options.get("labels") == list(TWO_LABELS)
+        if not options or (is_two_way and keeps_three and "labels" not in given):
+            return
     if isinstance(reader, MqanNliReader):
         reader.check_labels(options["labels"])
     for key in READER_KEYS:
@@ -109,13 +113,9 @@ def settle_split(config: Config) -> None:
 def settle_sample(config: Config) -> None:
     """The run's seed draws the sample, and the development set stays whole."""
     reader = as_block(config.get("dataset_reader"))
-    if reader.get("sample") is not None and issubclass(
-        registered(DatasetReader, reader), RowReader
-    ):
-        others = copy.deepcopy(validation_reader(config))
-        config["validation_dataset_reader"] = {
-            k: v for k, v in others.items() if k not in SAMPLE_KEYS
-        }
+    if reader.get("sample") is not None and is_row_reader(reader):
+        whole = {k: v for k, v in validation_reader(config).items() if k not in SAMPLE_KEYS}
+        config["validation_dataset_reader"] = copy.deepcopy(whole)
         reader.setdefault("sample_seed", config.get("random_seed") or 0)
 
 
@@ -143,11 +143,9 @@ def settle_length(config: Config) -> None:
         return
     trainer["num_epochs"] = epochs = epochs or 1
     size = as_block(loader.get("batch_sampler") or loader).get("batch_size")
-    if (
-        not (steps and size)
-        or loader.get("batches_per_epoch")
-        or not (reader := _training_reader(config))
-    ):
+    is_open = steps and size and not loader.get("batches_per_epoch")
+    reader = _training_reader(config) if is_open else None
+    if reader is None:
         return
     accumulated = trainer.get("num_gradient_accumulation_steps", 1)
     size *= accumulated * len(as_block(config.get("distributed")).get("cuda_devices") or [None])
@@ -159,14 +157,16 @@ def settle_length(config: Config) -> None:
         loader["batches_per_epoch"] = accumulated * math.ceil(steps / epochs)
 
 
+def is_row_reader(options: object) -> bool:
+    return issubclass(registered(DatasetReader, options), RowReader)
+
+
 def _training_reader(config: Config) -> Optional[RowReader]:
     """None if it is not ours, or if the data is a pipe, which can be read only once."""
     options, paths = as_block(config.get("dataset_reader")), config.get("train_data_path")
-    is_pipe = Part(paths or [], TRAIN).is_stream
-    if is_pipe or not issubclass(registered(DatasetReader, options), RowReader):
+    if Part(paths or [], TRAIN).is_stream or not is_row_reader(options):
         return None
-    reader = DatasetReader.from_params(Params(copy.deepcopy(options)))
-    return reader if isinstance(reader, RowReader) else None
+    return cast(RowReader, DatasetReader.from_params(Params(copy.deepcopy(options))))
 
 
 def _label_options(reader: Config) -> Config:
@@ -185,30 +185,19 @@ def _choose_labels(found: FoundLabels, parent: Optional[Config]) -> Config:
                 "Say what 0, 1, ... stand for with the option `labels`."
             )
         return {"labels": inherited["labels"], "numeric_labels": []}
-    if (labels := found.choose()) is None:
-        return {}
-    return {"labels": labels, "numeric_labels": []}  # They have no order for numbers to follow.
+    labels = found.choose()
+    # They have no order for numbers to follow.
+    return {} if labels is None else {"labels": labels, "numeric_labels": []}
 
 
-def _find_labels(config: Config, schema: NliSchema, purpose: str) -> FoundLabels:
+def _find_labels(paths: Any, schema: NliSchema, purpose: str) -> FoundLabels:
     """The cells of a study share their file, which is read once."""
-    paths = config.get("train_data_path")
+    if isinstance(paths, dict):
+        raise InputError(f"Expected a file or a list of files, but found {paths!r}.")
     key = key_of([paths, fingerprint_files(paths, "path"), repr(schema), purpose])
     if key not in _found:
-        found = FoundLabels(schema.meanings)
+        files = map(str, always_iterable(paths))
+        records = (record for path in files for record in schema.written(path, purpose))
         with notices.muted():  # The reader will say the same.
-            found.count(_training_records(config, schema, purpose))
-        _found[key] = found
+            _found[key] = FoundLabels(schema.meanings, records)
     return _found[key]
-
-
-def _training_records(config: Config, schema: NliSchema, purpose: str) -> Iterator[Record]:
-    if isinstance(paths := config.get("train_data_path"), dict):
-        raise InputError(f"Expected a file or a list of files, but found {paths!r}.")
-    for path in map(str, always_iterable(paths)):
-        records = read_records(path, schema.columns, schema.encoding)
-        yield from in_split(records, schema.split, purpose, RowAccount(path))
-
-
-def _has_fixed_vocabulary(config: Config) -> bool:
-    return as_block(config.get("vocabulary")).get("type") in ("from_files", "extend")

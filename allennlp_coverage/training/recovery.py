@@ -21,6 +21,10 @@ from allennlp_coverage.fingerprints import INPUTS, fingerprint_files
 from allennlp_coverage.training.continuation import copy_packed_files
 from allennlp_coverage.training.preparation import prepare
 
+logger = logging.getLogger(__name__)
+
+_stock = util.create_serialization_dir
+
 # The warnings of the last start.
 WARNINGS = "warnings.json"
 # The rows that a program has given in memory.
@@ -124,11 +128,6 @@ class RunFolder:
         for entry in list(self._earlier.iterdir()):
             entry.rename(self.path / entry.name)
         self._earlier.rmdir()
-
-
-logger = logging.getLogger(__name__)
-
-_stock = util.create_serialization_dir
 
 
 def create_serialization_dir(

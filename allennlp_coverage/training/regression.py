@@ -40,7 +40,8 @@ class RegressionTrainer(Trainer):
         places, labels = right.nonzero()
         weight, bias = self._model.linear.weight.data, self._model.linear.bias.data
         weight[:], bias[:] = 0, _NEVER
-        bias[seen := numpy.unique(labels)] = 0
+        seen = numpy.unique(labels)
+        bias[seen] = 0
         if len(seen) > 1:
             fitted = LogisticRegression(max_iter=1000).fit(
                 numpy.array(features)[places], labels, 1 / right.sum(axis=1)[places]

@@ -1,6 +1,6 @@
 """Two of AllenNLP's schedulers, each without one fault."""
 
-from typing import Any, Literal, Optional, Union
+from typing import Any, Optional
 
 from allennlp.nn.util import dist_reduce
 from allennlp.training.learning_rate_schedulers import (
@@ -16,22 +16,8 @@ from torch.optim.lr_scheduler import ReduceLROnPlateau
 class ReduceOnPlateau(ReduceOnPlateauLearningRateScheduler):
     """The stock scheduler, except that `verbose` is ignored: today's torch refuses it."""
 
-    def __init__(
-        self,
-        optimizer: Optimizer,
-        mode: Literal["min", "max"] = "min",
-        factor: float = 0.1,
-        patience: int = 10,
-        verbose: bool = False,
-        threshold_mode: Literal["rel", "abs"] = "rel",
-        threshold: float = 1e-4,
-        cooldown: int = 0,
-        min_lr: Union[float, list[float]] = 0,
-        eps: float = 1e-8,
-    ) -> None:
-        self.lr_scheduler = ReduceLROnPlateau(  # type: ignore[assignment]
-            optimizer, mode, factor, patience, threshold, threshold_mode, cooldown, min_lr, eps
-        )
+    def __init__(self, optimizer: Optimizer, verbose: bool = False, **kwargs: Any) -> None:
+        self.lr_scheduler = ReduceLROnPlateau(optimizer, **kwargs)  # type: ignore[assignment]
 
 
 @LearningRateScheduler.register("shared_slanted_triangular")

@@ -11,6 +11,7 @@ from unittest import mock
 
 from allennlp.commands import train
 from allennlp.common import Params
+from allennlp.data import DataLoader
 from allennlp.models import Model
 from allennlp.training import util
 
@@ -18,9 +19,9 @@ from allennlp_coverage.common import notices
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.files import write_whole
 from allennlp_coverage.configs import check_device, is_ours
+from allennlp_coverage.data.readers import Part
 from allennlp_coverage.fingerprints import local_files
-from allennlp_coverage.training.config_checks import check_config
-from allennlp_coverage.training.parts import loaders_by_purpose
+from allennlp_coverage.training.config_checks import check_config, own_paths
 from allennlp_coverage.training.recovery import (
     GIVEN_DATA,
     WARNINGS,
@@ -29,6 +30,7 @@ from allennlp_coverage.training.recovery import (
 )
 
 _stock, _stock_from_file = train.train_model, train.train_model_from_file
+_stock_loaders = util.data_loaders_from_params
 
 
 @wraps(_stock)
@@ -49,7 +51,8 @@ def train_model(*args: Any, **kwargs: Any) -> Optional[Model]:
 
     with notices.repeated(), folder.claimed(force):
         model = _train(given)
-        if (warnings := notices.so_far()) and not given.get("dry_run"):
+        warnings = notices.so_far()
+        if warnings and not given.get("dry_run"):
             write_whole(folder.path / WARNINGS, json.dumps(warnings, indent=1))
     return model
 
@@ -70,9 +73,19 @@ def _train(arguments: Mapping[str, Any]) -> Optional[Model]:
     with mock.patch.multiple(
         util,
         create_serialization_dir=create_serialization_dir,
-        data_loaders_from_params=loaders_by_purpose,
+        data_loaders_from_params=_loaders_by_purpose,
     ):
         return _stock(**arguments)
+
+
+def _loaders_by_purpose(params: Params, *args: Any, **kwargs: Any) -> dict[str, DataLoader]:
+    """For the vocabulary that `distributed` and a dry run make beforehand."""
+    config = params.params
+    for key in [key for key in config if key.endswith("_data_path") and config[key] is None]:
+        del config[key]
+    for purpose, paths in own_paths(config).items():
+        config[f"{purpose}_data_path"] = Part(paths, purpose)
+    return _stock_loaders(params, *args, **kwargs)
 
 
 def _refuse_inputs_in(folder: Path, inputs: Iterable[Path]) -> None:

@@ -1,9 +1,9 @@
 """Watches a training for what would make its model or its scores worthless."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import wraps
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Optional, cast
 
@@ -15,16 +15,20 @@ from allennlp.data import DataLoader, Instance, TensorDict
 from allennlp.nn.util import dist_reduce_sum
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 from allennlp.training.callbacks import console_logger
+from more_itertools import consume
 from overrides import override
 
 from allennlp_coverage.common.display import visible_lines
-from allennlp_coverage.common.notices import warn
-from allennlp_coverage.data.readers import RowReader, metadata_of
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.notices import muted, warn
+from allennlp_coverage.configs import Config
+from allennlp_coverage.data.readers import Part, RowReader, metadata_of
 from allennlp_coverage.models.cross_encoder import CrossEncoder
+from allennlp_coverage.rows.splits import MOST_SHARED, TEST, TRAIN, VALIDATION, row_key
 from allennlp_coverage.scoring.metrics import warn_of_one_answer
 from allennlp_coverage.training.callbacks import shown_callbacks
+from allennlp_coverage.training.config_checks import check_scheduler_without_dev
 from allennlp_coverage.training.evaluator import left_out
-from allennlp_coverage.training.parts import held_out
 from allennlp_coverage.training.recovery import read_json
 
 
@@ -42,13 +46,15 @@ class _EvenShards:
 
     def __iter__(self) -> Iterator[TensorDict]:
         batches = iter(self._loader)
-        while not dist_reduce_sum(int((batch := next(batches, None)) is None)):
+        batch = next(batches, None)
+        while not dist_reduce_sum(int(batch is None)):
             yield batch  # type: ignore[misc]
+            batch = next(batches, None)
         for surplus in chain([] if batch is None else [batch], batches):
             self._model(**surplus)
 
 
-def validate_every_row(trainer: GradientDescentTrainer) -> None:
+def _validate_every_row(trainer: GradientDescentTrainer) -> None:
     """
     The stock trainer drops the batches that one shard has over another, since a stock metric waits
     for all processes at each batch. Ours meet once, at the end, so they can count those too.
@@ -70,7 +76,7 @@ class WatchedTrainModel(TrainModel):
     @classmethod
     @wraps(TrainModel.from_partial_objects.__func__)  # type: ignore[attr-defined]
     def from_partial_objects(cls, **given: Any) -> "WatchedTrainModel":
-        changes, dropped = held_out(given)
+        changes, dropped = _held_out(given)
         watched = cast(WatchedTrainModel, super().from_partial_objects(**given | changes))
         watched._dropped_dev = dropped
         return watched
@@ -78,22 +84,20 @@ class WatchedTrainModel(TrainModel):
     @override
     def run(self) -> JsonDict:
         trainer = self.trainer
-        if not isinstance(trainer, GradientDescentTrainer) or not _rows_are_ours(
-            trainer.data_loader
-        ):
+        if not (isinstance(trainer, GradientDescentTrainer) and _is_ours(trainer.data_loader)):
             return super().run()
-        _check_labels(trainer.data_loader)
-        of_dev = left_out(trainer._validation_data_loader) or self._dropped_dev
-        counts = _prefixed("training", left_out(trainer.data_loader))
-        counts |= _prefixed("validation", of_dev)
-        if trainer._validation_data_loader is None:
+        training, dev = trainer.data_loader, trainer._validation_data_loader
+        _check_labels(training)
+        counts = _prefixed("training", left_out(training))
+        counts |= _prefixed("validation", left_out(dev) or self._dropped_dev)
+        if dev is None:
             trainer._callbacks.append(_TryLastWeights(self.serialization_dir))
-        if isinstance(model := trainer.model, CrossEncoder):
-            for loader in (trainer.data_loader, trainer._validation_data_loader):
-                model.count_pieces(_instances(loader))
+        if isinstance(trainer.model, CrossEncoder):
+            for loader in (training, dev):
+                trainer.model.count_pieces(_instances(loader))
             if trainer._primary:
-                model.save_files(Path(self.serialization_dir))
-        validate_every_row(trainer)
+                trainer.model.save_files(Path(self.serialization_dir))
+        _validate_every_row(trainer)
         trainer._callbacks.extend(shown_callbacks.get())
         console_logger.logger.addFilter(_as_text)
         try:
@@ -102,8 +106,7 @@ class WatchedTrainModel(TrainModel):
             console_logger.logger.removeFilter(_as_text)
         if "epoch" not in metrics:  # It was recovered after its last epoch.
             metrics |= _last_metrics(Path(self.serialization_dir))
-        validated = trainer._validation_data_loader is not None
-        warn_of_one_answer(metrics, "The model", "best_validation_" if validated else "training_")
+        warn_of_one_answer(metrics, "The model", "training_" if dev is None else "best_validation_")
         return metrics | counts
 
     @override
@@ -111,6 +114,69 @@ class WatchedTrainModel(TrainModel):
         if self.evaluate_on_test:
             metrics |= _prefixed("test", left_out(self.evaluation_data_loader))
         super().finish(metrics)
+
+
+def _held_out(given: Mapping[str, Any]) -> tuple[Config, dict[str, int]]:
+    """
+    Takes the arguments of `TrainModel.from_partial_objects`. Returns those to replace, and the
+    metrics of a development set that is dropped for being all training rows.
+    """
+    training = given["dataset_reader"]
+    scoring = given.get("validation_dataset_reader") or training
+    if not isinstance(training, RowReader):
+        return {}, {}
+    seen = set[bytes]()
+    train = Part(given["train_data_path"], TRAIN)
+    changes: Config = {"train_data_path": train}
+    paths: Config = {purpose: given.get(f"{purpose}_data_path") for purpose in (VALIDATION, TEST)}
+    if not isinstance(scoring, RowReader) or not any(paths.values()):
+        return changes, {}
+
+    if train.is_stream:
+        train.seen = seen  # Its loader fills this before the next one is made.
+    else:
+        with muted():
+            rows = training.read_rows(Part(train.paths, TRAIN, seen=seen))
+            consume(islice(rows, training.max_instances))
+
+    dropped: dict[str, int] = {}
+    chosen_by = set[bytes]()
+    if paths[VALIDATION] is not None:
+        dev = changes["validation_data_path"] = Part(paths[VALIDATION], VALIDATION, seen)
+        keys = _keys(scoring, dev)
+        chosen_by, shared = set(keys), sum(key in seen for key in keys)
+        if shared:
+            outcome = "the last epoch is kept" if shared == len(keys) else "they are left out"
+            warn(
+                f"{shared:,} of the {len(keys):,} development rows are training rows too, so "
+                f"{outcome}."
+            )
+        if keys and shared == len(keys):
+            check_scheduler_without_dev(given["trainer"]._params.params)
+            changes["validation_data_path"] = None
+            dropped = {"count": 0, "left_out": shared, "left_out_shared": shared}
+            if counted := given.get("datasets_for_vocab_creation"):
+                changes["datasets_for_vocab_creation"] = [n for n in counted if n != VALIDATION]
+    if paths[TEST] is not None:
+        known = seen | chosen_by if given.get("evaluate_on_test") else set()
+        test = changes["test_data_path"] = Part(paths[TEST], TEST, known)
+        keys = _keys(scoring, test) if known else []
+        shared = sum(key in known for key in keys)
+        if shared > MOST_SHARED * len(keys):
+            raise InputError(
+                f"{test}: {shared:,} of its {len(keys):,} rows are training or development rows, "
+                "so it is no test set."
+            )
+    return changes, dropped
+
+
+def _keys(reader: RowReader, part: Part) -> list[bytes]:
+    """Of all its rows. Those of a pipe are left for its loader."""
+    if part.is_stream:
+        return []
+    with muted():
+        rows = reader.read_rows(Part(part.paths, part.purpose))
+        return list(map(row_key, islice(rows, reader.max_instances)))
 
 
 def _prefixed(prefix: str, metrics: JsonDict) -> JsonDict:
@@ -138,7 +204,7 @@ class _TryLastWeights(TrainerCallback):
             trainer.model.get_metrics(reset=True)
 
 
-def _rows_are_ours(loader: Optional[DataLoader]) -> bool:
+def _is_ours(loader: Optional[DataLoader]) -> bool:
     return isinstance(getattr(loader, "reader", None), RowReader)
 
 
@@ -150,7 +216,7 @@ def _check_labels(training: DataLoader) -> None:
 
 def _instances(loader: Optional[DataLoader]) -> list[Instance]:
     """None of a loader that does not keep its rows in memory."""
-    return (getattr(loader, "_instances", None) if _rows_are_ours(loader) else None) or []
+    return (getattr(loader, "_instances", None) if _is_ours(loader) else None) or []
 
 
 def _last_metrics(folder: Path) -> JsonDict:
