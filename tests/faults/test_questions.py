@@ -8,8 +8,6 @@ from pathlib import Path
 import pandas
 import pytest
 from allennlp.data.tokenizers import CharacterTokenizer
-from hypothesis import given
-from hypothesis import strategies as st
 
 from allennlp_coverage import load
 from allennlp_coverage.common.errors import InputError
@@ -60,16 +58,6 @@ def test_offsets_slice_the_cell_as_pandas_reads_it(name, bidaf, tmp_path):
         assert cell[slice(*answer["best_span_offsets"])] == answer["best_span_str"]
 
 
-@pytest.mark.parametrize("separator", ",;\t")
-@given(passages=st.lists(st.text('a ,;"\r\n`\ufeff', max_size=8), min_size=1, max_size=3))
-def test_no_cell_is_altered(separator, passages, tmp_path):
-    with open(tmp_path / "a.csv", "w", newline="", encoding="utf-8") as file:
-        rows = [("question", "context", "answer"), *(("q", each, "") for each in passages)]
-        csv.writer(file, delimiter=separator).writerows(rows)
-    read = QaReader().for_prediction().read_rows(tmp_path / "a.csv")
-    assert [row.passage for row in read] == passages
-
-
 def test_an_answer_that_may_be_in_several_places_is_mentioned(write, caplog):
     assert targets(write(HEAD + "1,a cat and a cat,q,cat\n")) == [("cat", 2)]
     assert "1 questions whose answer has no offset and occurs more than once" in caplog.text
@@ -98,25 +86,6 @@ def test_an_archive_keeps_the_tokens_that_it_was_trained_with(bidaf, tmp_path):
 
     shutil.copy(ROOT / "tests" / "stored" / "release_2" / "mqan_qa.tar.gz", tmp_path)
     assert (last_word(bidaf), last_word("mqan_qa.tar.gz")) == ("note", "1931.[note")
-
-
-@pytest.mark.parametrize(
-    ("rows", "answers"),
-    [
-        ("1,a b,q,a\n2,c,q,c\n1,a b,q,b\n", [["a", "b"], ["c"]]),
-        ("1,a b,q,a\n2,a b,q,b\n", [["a"], ["b"]]),
-        ("1,a b,q,a\n1,a b,r,b\n", [["a"], ["b"]]),
-    ],
-)
-def test_rows_of_one_question_are_joined(rows, answers, write):
-    read = QaReader().read_rows(write(HEAD + rows))
-    assert [[each.text for each in row.answers] for row in read] == answers
-
-
-@pytest.mark.parametrize(("second", "count"), [("b", 1), ("a", 2)])
-def test_without_ids_only_other_answers_show_that_rows_belong_together(second, count, write):
-    path = write(f"context,question,answer\na b,q,a\na b,q,{second}\n")
-    assert len(list(QaReader().read_rows(path))) == count
 
 
 def test_one_row_for_each_answer_scores_as_a_list_does(bidaf, write, tmp_path):

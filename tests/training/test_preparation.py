@@ -7,7 +7,6 @@ import pytest
 from allennlp_coverage import load
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.data.readers import NliReader
 from allennlp_coverage.training.from_python import call_function
 from allennlp_coverage.training.preparation import prepared
 from tests.helpers import DEMO, esim_config, evaluate, mqan_nli_config, predict, train
@@ -71,18 +70,6 @@ def test_a_class_of_one_row_is_announced(rows):
     with notices.collected():
         prepared(esim_config(train=rows(["yes", "no"] * 9 + ["yse"])))
         assert "line 20: the label 'yse' becomes a class" in notices.so_far()[0]
-
-
-def test_labels_name_the_numbers(rows):
-    path = rows(["1", "0", "Same"])
-    found = NliReader(labels=["different", "same"]).read_rows(path)
-    assert [row.label for row in found] == ["same", "different", "same"]
-
-
-@pytest.mark.parametrize("labels", ["yes", ["yes"], ["yes", "Yes"], ["yes", "-"]])
-def test_labels_must_be_different_names(labels):
-    with pytest.raises(InputError, match="different names"):
-        NliReader(labels=labels)
 
 
 def test_an_archive_keeps_its_labels_and_refuses_others(rows, tmp_path):

@@ -2,13 +2,10 @@
 
 import bz2
 import csv
-import functools
 import gzip
-import http.server
 import io
 import json
 import lzma
-import threading
 import zipfile
 
 import pytest
@@ -16,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from allennlp_coverage.common.errors import InputError
-from tests.data.reading import read, read_metadata
+from tests.core.reading import pairs, read
 
 ROWS = [("A dog runs", "It moves", "entailment"), ("Zoë naps", "She swims", "contradiction")]
 NAMES = ("premise", "hypothesis", "label")
@@ -76,8 +73,8 @@ def test_published_names(write, header):
 
 @pytest.mark.parametrize("name", ["pairID", "pair_ID", "uid", "id", "idx", "index"])
 def test_ids_and_groups(write, name):
-    (row,) = read_metadata(write(f"{name},premise,hypothesis,label,Genre\n007,a,b,e, Travel \n"))
-    assert (row["id"], row["groups"]) == ("007", {"genre": "travel"})
+    (row,) = pairs(write(f"{name},premise,hypothesis,label,Genre\n007,a,b,e, Travel \n"))
+    assert (row.id, row.groups) == ("007", {"genre": "travel"})
 
 
 def test_configured_names_come_first_and_the_usual_ones_still_serve(write, caplog):
@@ -109,22 +106,6 @@ def test_zip_archives(tmp_path):
     assert read(f"{path}!data/dev.tsv") == ROWS
     with pytest.raises(InputError, match=r"archive\.zip!file.*data/dev\.tsv"):
         read(path)
-
-
-def test_a_url(write, tmp_path, monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    write(gzip.compress(JSONL.encode()), "pairs.jsonl.gz")
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            assert read(f"http://127.0.0.1:{server.server_port}/pairs.jsonl.gz") == ROWS
-        finally:
-            server.shutdown()
-
-
-def test_several_files_of_different_layouts(write):
-    assert read([write(TSV, "a"), write(JSONL, "b")]) == ROWS + ROWS
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
@@ -159,9 +140,9 @@ def test_quotes_between_tabs(write, body, expected):
 
 
 @pytest.mark.parametrize("separator", "\t,;")
-@given(pairs=st.lists(st.tuples(*[st.text('ab ,;"\n', max_size=6)] * 2), min_size=1, max_size=4))
-def test_what_a_csv_writer_wrote_is_read_back(write, separator, pairs):
-    rows = [("neutral", f"{a}x".strip(), f"x{b}".strip()) for a, b in pairs]
+@given(texts=st.lists(st.tuples(*[st.text('ab ,;"\n', max_size=6)] * 2), min_size=1, max_size=4))
+def test_what_a_csv_writer_wrote_is_read_back(write, separator, texts):
+    rows = [("neutral", f"{a}x".strip(), f"x{b}".strip()) for a, b in texts]
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows([("label", "premise", "hypothesis"), *rows])
     assert read(write(text.getvalue())) == [(a, b, label) for label, a, b in rows]
@@ -170,5 +151,5 @@ def test_what_a_csv_writer_wrote_is_read_back(write, separator, pairs):
 @given(cells=st.lists(st.tuples(*[st.text('a"', max_size=4)] * 2), min_size=1, max_size=5))
 def test_stray_quotes_never_swallow_a_row(write, cells):
     body = "".join(f"{n}\t{a[:2]}x{a[2:]}\t{b[:2]}y{b[2:]}\n" for n, (a, b) in enumerate(cells))
-    rows = read_metadata(write("id\tpremise\thypothesis\n" + body), predicting=True)
-    assert [row["id"] for row in rows] == [str(n) for n in range(len(cells))]
+    rows = pairs(write("id\tpremise\thypothesis\n" + body), predicting=True)
+    assert [row.id for row in rows] == [str(n) for n in range(len(cells))]

@@ -7,19 +7,18 @@ from contextlib import suppress
 import pytest
 
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.data.readers import NliReader, QaReader
-from allennlp_coverage.data.vector_table import read_vectors
-from tests.data.formats.test_qa_layouts import LAYOUTS
+from allennlp_coverage.rows.pairs import NliSchema
+from allennlp_coverage.rows.questions import QaSchema
+from tests.core.tables.test_qa_layouts import LAYOUTS
 
 ROW = {"premise": 'A "cat" sat.', "hypothesis": "It sat", "label": 0, "genre": "x", "id": 1}
-PAIRS = NliReader(numeric_labels=["e", "n", "c"])
+PAIRS = NliSchema(numeric_labels=["e", "n", "c"])
 SAMPLES = {
     "lines": (PAIRS.read, f"{json.dumps(ROW)}\n" * 2),
     "array": (PAIRS.read, json.dumps([ROW, ROW], indent=1)),
     "csv": (PAIRS.read, 'Title\npremise,hypothesis,label\n"a, ""b""\nc",d,e\nf,g,1\n'),
     "tsv": (PAIRS.read, 'premise\thypothesis\tlabel\n"a\nb"\t"c\tneutral\nd\te\t2\n'),
-    "vectors": (read_vectors, "2 3\ncat 0.1 -2 3e-1\n. . . 1 2 3\n"),
-} | {name: (QaReader().read, text) for name, text in LAYOUTS.items()}
+} | {name: (QaSchema().read, text) for name, text in LAYOUTS.items()}
 
 PIECES = [
     *'{}[]",:;\t\n\r \\-0e?_#\0\u00e9\u2028\ufeff\u0663\u00b2',
@@ -60,10 +59,8 @@ def damage_value(value, generator):
     return value
 
 
-@pytest.mark.parametrize("name", SAMPLES)
-def test_damage(name, write):
-    (read, sample), generator = SAMPLES[name], random.Random(name)
-    outcomes = set()
+def check_damage(read, sample, seed, write):
+    generator, outcomes = random.Random(seed), set()
     for _ in range(400):
         text = sample
         if generator.random() < 0.5:
@@ -79,3 +76,8 @@ def test_damage(name, write):
         except Exception as error:
             raise AssertionError(text[:3000]) from error
     assert outcomes == {True, "named"}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_damage(name, write):
+    check_damage(*SAMPLES[name], name, write)

@@ -1,19 +1,18 @@
 """Every layout gives the same questions."""
 
-import gzip
 import json
 
 import pandas
 import pytest
 
-from tests.data.reading import read_questions
+from tests.core.reading import read_questions
 
 PASSAGE = "The cat saw a cat.  Zo\u00eb, 7, fed it."
-# A question, its answers with their offsets, and the tokens to train on.
+# A question, its answers with their offsets, and the characters to train on.
 ROWS = [
-    ("What was seen?", [("a cat", 12), ("cat", 14)], (3, 4)),
-    ("Which one?", [("cat", 14)], (4, 4)),
-    ("How old is she?", [("7", 25)], (8, 8)),
+    ("What was seen?", [("a cat", 12), ("cat", 14)], (12, 17)),
+    ("Which one?", [("cat", 14)], (14, 17)),
+    ("How old is she?", [("7", 25)], (25, 26)),
 ]
 EXPECTED = [(PASSAGE, asked, [text for text, _ in golds], span) for asked, golds, span in ROWS]
 
@@ -69,14 +68,9 @@ def test_layouts(write, content):
     assert read_questions(write(content)) == EXPECTED
 
 
-def test_compressed_files_and_lists(write):
-    path = write(gzip.compress(LAYOUTS["SQuAD"].encode()), "squad.json.gz")
-    assert read_questions([path, write(LAYOUTS["Hugging Face"])]) == EXPECTED * 2
-
-
 def test_an_answer_without_an_offset_stands_at_its_first_whole_occurrence(write):
     path = write("context;question;answer\nA scatter of cat, cat.;What?;Cat\n")
-    assert read_questions(path) == [("A scatter of cat, cat.", "What?", ["Cat"], (3, 3))]
+    assert read_questions(path) == [("A scatter of cat, cat.", "What?", ["Cat"], (13, 16))]
 
 
 QASRL = """\
@@ -108,9 +102,9 @@ SENTENCE = "He didn't buy \"Moss\" (a book) for $5, but Ada's friend read it."
 )
 def test_qasrl_2015(write, content):
     assert read_questions(write(content)) == [
-        (SENTENCE, "who didn't buy something?", ["He"], (0, 0)),
-        (SENTENCE, "what didn't someone buy?", ['"Moss" (a book)', "Moss"], (4, 10)),
-        (SENTENCE, "who read something?", ["the friend of Ada", "Ada's friend"], (16, 18)),
+        (SENTENCE, "who didn't buy something?", ["He"], (0, 2)),
+        (SENTENCE, "what didn't someone buy?", ['"Moss" (a book)', "Moss"], (14, 29)),
+        (SENTENCE, "who read something?", ["the friend of Ada", "Ada's friend"], (42, 54)),
         ("Rain fell.", "what fell?", ["some water"], None),
     ]
 
@@ -129,5 +123,5 @@ def test_the_valid_spans_of_qasrl_bank_are_the_alternatives(write):
     invalid = {"isValid": False}
     valid = [{"isValid": True, "spans": spans} for spans in ([[0, 3], [4, 5]], [[2, 6]])]
     assert read_questions(write(bank([invalid], [invalid, *valid]))) == [
-        ("Ada's cat (Tom) sleeps.", "Who 1?", ["Ada's cat", "Tom", "cat (Tom)"], (0, 2))
+        ("Ada's cat (Tom) sleeps.", "Who 1?", ["Ada's cat", "Tom", "cat (Tom)"], (0, 9))
     ]

@@ -12,14 +12,14 @@ from pathlib import Path
 import pytest
 
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.data.readers import NliReader, QaReader
-from allennlp_coverage.data.vector_table import read_vectors
+from allennlp_coverage.rows.pairs import NliSchema
+from allennlp_coverage.rows.questions import QaSchema
 from allennlp_coverage.tables import files, json_files
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
 MB = 2**20
-READERS = {"nli": NliReader().read, "qa": QaReader().read, "vectors": read_vectors}
+READERS = {"nli": NliSchema().read, "qa": QaSchema().read}
 
 
 def refusal(read, path, megabytes):
@@ -85,7 +85,7 @@ def test_json_over_many_lines_has_the_limit_of_one(write, monkeypatch):
     monkeypatch.setattr(json_files, "MAX_JSON_CHARACTERS", 100)
     rows = [{"premise": "a", "hypothesis": "b", "label": "e"}] * 3
     with pytest.raises(InputError, match="Save it as JSON Lines"):
-        list(NliReader().read(write(json.dumps(rows, indent=1))))
+        list(NliSchema().read(write(json.dumps(rows, indent=1))))
 
 
 @pytest.mark.parametrize("layout", ["{}", "[\n{}]"])
@@ -95,6 +95,6 @@ def test_nesting(layout, depth, write):
     row = f'{{"premise": "[[a", "hypothesis": "b", "label": "e", "other": {nested}}}'
     path = write(layout.format(row))
     if depth == 100:
-        assert len(list(NliReader().read(path))) == 1
+        assert len(list(NliSchema().read(path))) == 1
     else:
         assert "nested over 100 deep" in refusal(READERS["nli"], path, 200)

@@ -1,13 +1,16 @@
 """Which questions are used, and what is said of the others."""
 
+import csv
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.data.readers import QaReader
-from tests.data.formats.test_qa_layouts import QASRL, bank, json_lines, squad
-from tests.data.reading import read_questions
+from allennlp_coverage.rows.questions import QaSchema
+from tests.core.reading import questions, read_questions
+from tests.core.tables.test_qa_layouts import QASRL, bank, json_lines, squad
 
 
 def row(text="cat", start=4, **others):
@@ -20,30 +23,25 @@ def test_unanswerable_questions_are_counted_and_still_predicted(write, caplog):
     path = write(json_lines(rows))
     assert len(read_questions(path)) == 1
     assert "left out: 2 that the passage cannot answer" in caplog.text
-    assert "the scores cover the answerable questions alone" in caplog.text
-    assert len(list(QaReader().for_prediction().read(path))) == 3
+    assert [each.golds for each in QaSchema().read(path, "test")] == [["cat"], [""], [""]]
+    assert len(read_questions(path, predicting=True)) == 3
 
 
 @pytest.mark.parametrize("start", [5, -8, 400])
 def test_a_wrong_offset_is_scored_by_its_text_and_not_trained_on(write, caplog, start):
     path = write(json_lines([row(), row(start=start, context="The cat, a cat.", id="q")]))
-    assert [each[2:] for each in read_questions(path)] == [(["cat"], (1, 1)), (["cat"], None)]
+    assert [each[2:] for each in read_questions(path)] == [(["cat"], (4, 7)), (["cat"], None)]
     assert "1 questions whose answer is not at its offset" in caplog.text
     assert len(read_questions(path, skip_unaligned=True)) == 1
     assert "left out: 1 whose answer is not at its offset" in caplog.text
     assert "(first: line 2, id 'q')" in caplog.text
 
 
-def test_part_of_a_token_is_trained_on_as_the_whole(write):
-    assert read_questions(write(json.dumps(row("at s", 5))))[0][3] == (1, 2)
-
-
-def test_an_empty_text_is_skipped_in_training_and_named_elsewhere(write, caplog):
+def test_an_empty_text_is_skipped_in_training(write, caplog):
     path = write(json_lines([row(), row(question=" ")]))
     assert len(read_questions(path, skip_empty=True)) == 1
     assert "left out: 1 with an empty text" in caplog.text
-    with pytest.raises(InputError, match="line 2: the question is empty"):
-        read_questions(path)
+    assert len(read_questions(path)) == 2
 
 
 BAD_FILES = {
@@ -64,8 +62,6 @@ BAD_FILES = {
     "cut-off QA-SRL": (QASRL.rsplit("what", 1)[0], "line 11: expected seven slots.* file ends"),
     "a short QA-SRL row": (QASRL.replace("\t_\t?\tHe", "\t?\tHe"), "line 4: expected seven"),
     "a span too far": (bank([{"isValid": True, "spans": [[2, 9]]}]), "sentence's 8 tokens"),
-    "a long passage": (json.dumps(row(context="a " * 50_001)), "too many tokens.*`max_tokens`"),
-    "a long question": (json.dumps(row(question="a " * 501)), "`max_question_tokens`"),
 }
 
 
@@ -82,10 +78,33 @@ def test_an_answer_is_found_however_its_spaces_and_offset_are_written(
 ):
     row = f"She won a Nobel{gap}Prize.,What?,Nobel{answer_gap}Prize,{start}"
     (question,) = read_questions(write(f"context,question,answer,answer_start\n{row}\n"))
-    assert question[3] == (3, 4)
+    assert question[3] == (10, 21)
 
 
-def test_separate_accents_do_not_change_where_a_passage_is_split(write):
-    passage = "Rene\u0301-Paul left"
-    (question,) = read_questions(write(f"context,question,answer\n{passage},Who?,Paul\n"))
-    assert (question[0], question[3]) == (passage, (2, 2))
+@pytest.mark.parametrize("separator", ",;\t")
+@given(passages=st.lists(st.text('a ,;"\r\n`\ufeff', max_size=8), min_size=1, max_size=3))
+def test_no_cell_is_altered(separator, passages, tmp_path):
+    with open(tmp_path / "a.csv", "w", newline="", encoding="utf-8") as file:
+        rows = [("question", "context", "answer"), *(("q", each, "") for each in passages)]
+        csv.writer(file, delimiter=separator).writerows(rows)
+    read = questions(tmp_path / "a.csv", predicting=True)
+    assert [row.passage for row in read] == passages
+
+
+@pytest.mark.parametrize(
+    ("rows", "answers"),
+    [
+        ("1,a b,q,a\n2,c,q,c\n1,a b,q,b\n", [["a", "b"], ["c"]]),
+        ("1,a b,q,a\n2,a b,q,b\n", [["a"], ["b"]]),
+        ("1,a b,q,a\n1,a b,r,b\n", [["a"], ["b"]]),
+    ],
+)
+def test_rows_of_one_question_are_joined(rows, answers, write):
+    read = questions(write("id,context,question,answer\n" + rows))
+    assert [[each.text for each in row.answers] for row in read] == answers
+
+
+@pytest.mark.parametrize(("second", "count"), [("b", 1), ("a", 2)])
+def test_without_ids_only_other_answers_show_that_rows_belong_together(second, count, write):
+    path = write(f"context,question,answer\na b,q,a\na b,q,{second}\n")
+    assert len(questions(path)) == count

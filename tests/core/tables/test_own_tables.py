@@ -9,8 +9,9 @@ import pandas
 import pytest
 
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.data.readers import NliReader, QaReader
+from allennlp_coverage.rows.pairs import NliSchema
 from allennlp_coverage.tables import workbooks
+from tests.core.reading import questions, read
 
 ROWS = [
     ("A dog runs, fast.", 'It "moves".', "entailment"),
@@ -20,10 +21,6 @@ ROWS = [
 HEADER = ("premise", "hypothesis", "label")
 FRAME = pandas.DataFrame(ROWS, columns=HEADER)
 POSITIONS = {"premise": 0, "hypothesis": 1, "label": 2}
-
-
-def read(path, **options):
-    return [row[:3] for row in NliReader(**options).read_rows(path)]
 
 
 def workbook(path, *sheets):
@@ -53,6 +50,12 @@ def test_a_title_and_a_class_with_a_columns_name(write):
     assert read(path, **options) == [("a", "b", "quality"), ("c", "d", "price")]
 
 
+def test_positions_do_not_hide_a_joined_file_with_other_columns(write):
+    path = write("a,b,e\n" * 101 + "hypothesis,premise,label\nb,a,e\n")
+    with pytest.raises(InputError, match="line 102: a second header"):
+        read(path, columns=POSITIONS)
+
+
 def test_a_row_of_numbers_is_no_header(write):
     path = write("2\tA b\tC\t1\n3\tD\tE\t0\n4\tF\tG\t2\n")
     assert read(path, columns={"premise": 1, "hypothesis": 2, "label": 3})[0][:2] == ("A b", "C")
@@ -67,7 +70,7 @@ def test_positions_that_cannot_be_followed_are_refused(write):
         read(write("a\tb\te\n"))
     for columns in ({"label": 0}, POSITIONS | {"label": 0}, POSITIONS | {"label": "y"}):
         with pytest.raises(InputError, match="different positions"):
-            NliReader(columns=columns)
+            NliSchema(columns)
 
 
 @pytest.mark.parametrize(
@@ -118,7 +121,7 @@ def test_questions_keep_their_offsets(tmp_path):
     dataset.save_to_disk(str(tmp_path / "saved"))
     workbook(tmp_path / "a.xlsx", [(*row, "answer", "answer_start"), (*row.values(), "b", 5)])
     for name in ("a.parquet", "saved", "a.xlsx"):
-        (found,) = QaReader().read_rows(tmp_path / name)
+        (found,) = questions(tmp_path / name)
         assert (found.passage, found.span) == (row["context"], (5, 6))
 
 
@@ -154,17 +157,3 @@ def test_a_workbook_past_the_limit_is_refused(tmp_path, monkeypatch):
 def test_a_file_that_belies_its_name_is_refused(name, kind, write):
     with pytest.raises(InputError, match=f"cannot be read as {kind}"):
         read(write("premise,hypothesis\n", name))
-
-
-@pytest.mark.parametrize(
-    ("language", "text", "words"),
-    [("de", "z.B. ein Haus.", ["z.B.", "ein", "Haus", "."]), ("zh", "猫在睡觉", list("猫在睡觉"))],
-)
-def test_a_language_has_its_own_words(language, text, words):
-    assert NliReader(language=language).text_to_instance(text, text)["premise"].words == words
-    assert QaReader(language=language).text_to_instance(text, text)["passage"].words == words
-
-
-def test_an_unknown_language_is_refused():
-    with pytest.raises(InputError, match="'german' cannot be used"):
-        NliReader(language="german")

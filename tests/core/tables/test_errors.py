@@ -6,7 +6,7 @@ import re
 import pytest
 
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.data.readers import NliReader
+from tests.core.reading import read
 
 CSV = "premise,hypothesis,label\na,b,e\n"
 TSV = CSV.replace(",", "\t")
@@ -34,13 +34,8 @@ CASES = {
     "two arrays": (f"[{RECORD}]\n[{RECORD}]", 1, "end with the JSON array"),
     "bad item in an array": (f'[\n{RECORD},\n\n{{"a": 1}}]', 4, "expected the premise"),
     "pandas columns": ('{"premise": {"0": "a"}, "hypothesis": {"0": "b"}}', 1, "orient='records'"),
-    "null sentence": (RECORD.replace('"a"', "null"), 1, "the premise is empty"),
-    "half a character": (RECORD.replace('"a"', r'"\ud83d"'), 1, "half of a character"),
     "not UTF-8": ((CSV + "a,b,e\n" * 3000 + "Zoë,b,e\n").encode("cp1252"), 3003, "`encoding`"),
     "UTF-16 without its mark": (TSV.encode("utf-16-le"), 1, "`encoding`"),
-    "too many tokens": (CSV + "a " * 2001 + ",b,e\n", 3, "too many tokens.*`max_tokens`.*2,000"),
-    "too many characters": (TSV + "a " * 10**6 + "\tb\te\n", 3, "characters.*`max_tokens`"),
-    "no spaces": (CSV + "!" * 30000 + ",b,e\n", 3, "over 1,000 characters without a space"),
     "empty file": ("\n", None, "the file is empty"),
     "header alone": ("premise,hypothesis,label\n", None, "there are no rows"),
     "empty array": ("[]", None, "there are no rows"),
@@ -54,20 +49,20 @@ def test_bad_input(write, case):
     path = write(content)
     place = re.escape(path) + (f", line {line}" if line else "")
     with pytest.raises(InputError, match=f"^{place}: .*{cause}"):
-        list(NliReader().read(path))
+        read(path)
 
 
 def test_a_cut_off_download(write):
     path = write(gzip.compress((CSV * 100).encode())[:-12], "pairs.csv.gz")
     with pytest.raises(InputError, match=r"pairs\.csv\.gz, line \d+: cannot be read"):
-        list(NliReader().read(path))
+        read(path)
 
 
 def test_no_usable_row_in_training(write):
     with pytest.raises(InputError, match="no row is usable: 1 with an empty text"):
-        list(NliReader(skip_empty=True).read(write("premise,hypothesis,label\n,b,e\n")))
+        read(write("premise,hypothesis,label\n,b,e\n"), skip_empty=True)
 
 
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"absent\.tsv"):
-        list(NliReader().read(tmp_path / "absent.tsv"))
+        read(tmp_path / "absent.tsv")

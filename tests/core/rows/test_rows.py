@@ -3,12 +3,11 @@
 import json
 
 import pytest
-from allennlp.data import Vocabulary
-from allennlp.data.data_loaders import MultiProcessDataLoader
 
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.data.readers import NliReader
-from tests.data.reading import read
+from allennlp_coverage.rows.pairs import NliSchema
+from allennlp_coverage.tables.records import RowAccount
+from tests.core.reading import read
 
 HEAD = "premise,hypothesis,label\n"
 
@@ -56,19 +55,12 @@ def test_a_file_without_labels_serves_prediction_alone(write):
         read(path)
 
 
-def test_label_order_does_not_come_from_the_file(write):
-    instances = NliReader().read(write(labelled("c", "c", "not_entailment")))
-    labels = Vocabulary.from_instances(instances).get_index_to_token_vocabulary("labels")
-    assert labels == {0: "entailment", 1: "neutral", 2: "contradiction"}
-
-
 def test_only_training_skips_an_empty_sentence(write, caplog):
     path = write(HEAD + "a,b,e\n\na, ,e\n")
     assert read(path, skip_empty=True) == [("a", "b", "entailment")]
     assert "1 with an empty text" in caplog.text
     for options in ({}, {"skip_empty": True, "predicting": True}):
-        with pytest.raises(InputError, match="line 4: the hypothesis is empty"):
-            read(path, **options)
+        assert len(read(path, **options)) == 2
 
 
 def test_splits(write):
@@ -81,14 +73,6 @@ def test_splits(write):
         read(write(HEAD + "a,b,e\n"), split="test")
 
 
-def test_workers_share_the_rows(write):
-    loader = MultiProcessDataLoader(
-        NliReader(), write(labelled(*"enc" * 3)), batch_size=2, num_workers=2
-    )
-    premises = [instance["premise"][0].text for instance in loader.iter_instances()]
-    assert sorted(premises) == [f"p{n}" for n in range(9)]
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -99,4 +83,36 @@ def test_workers_share_the_rows(write):
 )
 def test_bad_options(options, message):
     with pytest.raises(InputError, match=message):
-        NliReader(**options)
+        NliSchema().with_options(**options)
+
+
+@pytest.mark.parametrize(
+    ("splits", "purpose", "used", "others"),
+    [
+        ("test test", "train", ["0", "1"], 0),
+        ("test test train dev", "train", ["2"], 3),
+        ("train trial train", "validation", ["1"], 2),
+    ],
+)
+def test_the_rows_of_other_splits_are_counted(splits, purpose, used, others, write):
+    lines = (f"{number},h,e,{name}\n" for number, name in enumerate(splits.split()))
+    path = write("premise,hypothesis,label,split\n" + "".join(lines))
+    account = RowAccount(path)
+    assert [row.premise for row in NliSchema().read(path, purpose, account)] == used
+    assert account.metrics()["left_out_other_split"] == others
+
+
+def test_labels_name_the_numbers(write):
+    rows = read(write(labelled("1", "0", "Same")), labels=["different", "same"])
+    assert [row[2] for row in rows] == ["same", "different", "same"]
+
+
+@pytest.mark.parametrize("labels", ["yes", ["yes"], ["yes", "Yes"], ["yes", "-"]])
+def test_labels_must_be_different_names(labels):
+    with pytest.raises(InputError, match="different names"):
+        NliSchema(labels=labels)
+
+
+def test_a_map_to_an_unknown_label_is_refused():
+    with pytest.raises(InputError, match="label_map must be an object drawn from"):
+        NliSchema(label_map={"yes": "true"})
