@@ -1,6 +1,7 @@
 """Watches a training for what would make its model or its scores worthless."""
 
 import logging
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from functools import wraps
 from itertools import chain, islice
@@ -145,6 +146,8 @@ def _held_out(given: Mapping[str, Any]) -> tuple[Config, dict[str, int]]:
         dev = changes["validation_data_path"] = Part(paths[VALIDATION], VALIDATION, seen)
         keys = _keys(scoring, dev)
         chosen_by, shared = set(keys), sum(key in seen for key in keys)
+        if dev.is_stream:
+            dev.seen = chosen_by
         if shared:
             outcome = "the last epoch is kept" if shared == len(keys) else "they are left out"
             warn(
@@ -158,7 +161,9 @@ def _held_out(given: Mapping[str, Any]) -> tuple[Config, dict[str, int]]:
             if counted := given.get("datasets_for_vocab_creation"):
                 changes["datasets_for_vocab_creation"] = [n for n in counted if n != VALIDATION]
     if paths[TEST] is not None:
-        known = seen | chosen_by if given.get("evaluate_on_test") else set()
+        # A view, not a copy, since the rows of a pipe are still to come.
+        both = ChainMap[bytes, Any](seen, chosen_by)  # type: ignore[arg-type]
+        known = both if given.get("evaluate_on_test") else {}
         test = changes["test_data_path"] = Part(paths[TEST], TEST, known)
         keys = _keys(scoring, test) if known else []
         shared = sum(key in known for key in keys)

@@ -1,6 +1,8 @@
 """The classes and the length of a training follow from its data."""
 
+import json
 import os
+import threading
 
 import pytest
 
@@ -11,6 +13,7 @@ from allennlp_coverage.training.from_python import call_function
 from allennlp_coverage.training.preparation import prepared
 from tests.helpers import DEMO, esim_config, evaluate, mqan_nli_config, predict, train
 from tests.study.bench import Bench
+from tests.training.steps import in_one_epoch
 
 
 @pytest.fixture
@@ -74,7 +77,7 @@ def test_a_class_of_one_row_is_announced(rows):
 
 def test_an_archive_keeps_its_labels_and_refuses_others(rows, tmp_path):
     path = rows(["None", "Some"] * 8)
-    archive = train(esim_config(train=path, dev=path, vectors_dim=8), tmp_path, epochs=25)
+    archive = train(in_one_epoch(esim_config(train=path, dev=path, vectors_dim=8), 25), tmp_path)
 
     assert evaluate(archive, path, tmp_path)["recall_None"] == 1
     numbers = rows("01", "numbers.csv")
@@ -106,7 +109,7 @@ def test_what_needs_inference_says_so(rows):
 @pytest.mark.parametrize("labels", [("yes", "no"), ("entailment", "not_entailment")])
 def test_a_study_of_other_labels(labels, rows, tmp_path):
     bench, path = Bench(tmp_path), rows(labels * 8)
-    bench.study["variants"][1]["config"] = bench.model(25, train=path, dev=path)
+    bench.study["variants"][1]["config"] = in_one_epoch(bench.model(train=path, dev=path), 25)
     if "yes" in labels:
         bench.study["variants"][0]["config"] = bench.model(train=path, dev=path)
         bench.study["tests"] = []
@@ -143,3 +146,22 @@ def test_a_pipe_is_left_for_the_training(tmp_path):
     assert (
         prepared(call_function("esim", {"train": tmp_path / "pipe"}))["trainer"]["num_epochs"] == 2
     )
+
+
+@pytest.mark.parametrize("piped", ["train", "dev"])
+def test_a_test_set_leaves_out_the_rows_of_a_pipe(piped, write, tmp_path):
+    def text(numbers):
+        return "premise,hypothesis,label\n" + "".join(f"a {n},b,{'enc'[n % 3]}\n" for n in numbers)
+
+    texts = {"train": text(range(9)), "dev": text(range(9, 15))}
+    paths = {name: write(texts[name], name) for name in texts} | {piped: str(tmp_path / "pipe")}
+    os.mkfifo(paths[piped])
+    threading.Thread(
+        target=(tmp_path / "pipe").write_text, args=[texts[piped]], daemon=True
+    ).start()
+    config = esim_config(vectors_dim=8, **paths)
+    config |= {"test_data_path": write(text([0, 9, *range(20, 26)])), "evaluate_on_test": True}
+
+    metrics = json.loads(train(config, tmp_path).with_name("metrics.json").read_text())
+
+    assert (metrics["test_count"], metrics["test_left_out_shared"]) == (6, 2)
