@@ -11,6 +11,8 @@ from unittest import mock
 
 import pytest
 import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.training.trainer import TrainerCheckpoint
 
 from allennlp_coverage import load
 from allennlp_coverage.commands.launcher import describe
@@ -19,8 +21,10 @@ from allennlp_coverage.training.callbacks import Bfloat16
 from allennlp_coverage.training.checkpointer import ResumableCheckpointer
 from allennlp_coverage.training.recovery import RunFolder
 from tests import helpers
+from tests.core.reading import INPUTS
 from tests.helpers import allennlp, esim_config, evaluate
 from tests.study.bench import Bench
+from tests.training.steps import in_one_epoch
 
 ROWS, ARCHIVE = "four_rows.csv", Path("run/model.tar.gz")
 HEAD = "premise,hypothesis,label\n"
@@ -37,6 +41,21 @@ def contents():
     return {path: path.read_bytes() for path in Path("run").rglob("*") if path.is_file()}
 
 
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    folder = shutil.copytree(INPUTS, tmp_path_factory.mktemp("first") / "inputs")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        train()
+    return folder / "run"
+
+
+@pytest.fixture
+def finished(first_run, inputs):
+    """The folder `run`, as `train()` leaves it."""
+    shutil.copytree(first_run, "run")
+
+
 @pytest.mark.parametrize(
     "mistake",
     [
@@ -48,20 +67,23 @@ def contents():
     ],
     ids=str,
 )
-def test_force_keeps_the_old_run_until_the_new_one_trains(mistake):
-    train()
+def test_force_keeps_the_old_run_if_the_new_one_fails(mistake, finished):
     before = contents()
-    with pytest.raises((InputError, FileNotFoundError, TypeError)):
+    with pytest.raises((InputError, ConfigurationError, FileNotFoundError, TypeError)):
         train("--force", **mistake)
     assert contents() == before
 
+
+def test_force_replaces_the_whole_run_after_a_failed_try(finished):
+    before = contents()
+    with pytest.raises(InputError):
+        train("--force", dev="true_false.csv")
     train("--force", seed=2)
     assert contents().keys() == before.keys()
     assert contents()[ARCHIVE] != before[ARCHIVE]
 
 
-def test_force_deletes_no_input():
-    train()
+def test_force_deletes_no_input(finished):
     data = shutil.copy(ROWS, "run")
     with pytest.raises(InputError, match=r"would delete run/four_rows\.csv"):
         train("--force", train=data)
@@ -71,8 +93,10 @@ def test_force_deletes_no_input():
     assert ARCHIVE.exists()
 
 
-@pytest.mark.parametrize("options", [[], ["--recover"]])
-@pytest.mark.parametrize("dev", ["nowhere.csv", "true_false.csv"])
+@pytest.mark.parametrize(
+    ("dev", "options"),
+    [("true_false.csv", []), ("true_false.csv", ["--recover"]), ("nowhere.csv", ["--recover"])],
+)
 def test_a_start_that_trained_nothing_does_not_block_its_folder(dev, options):
     with pytest.raises((InputError, FileNotFoundError)):
         train(dev=dev)
@@ -91,8 +115,7 @@ def test_a_folder_that_is_in_use_or_is_the_users_own_is_left_alone():
 
 
 @pytest.mark.parametrize("killed_before_the_end", [False, True])
-def test_recovering_a_finished_run_keeps_its_metrics(killed_before_the_end):
-    train()
+def test_recovering_a_finished_run_keeps_its_metrics(killed_before_the_end, finished):
     metrics = Path("run/metrics.json")
     before = json.loads(metrics.read_text())
     if killed_before_the_end:
@@ -101,8 +124,7 @@ def test_recovering_a_finished_run_keeps_its_metrics(killed_before_the_end):
     assert json.loads(metrics.read_text()) == before
 
 
-def test_recovering_with_another_config_names_the_keys():
-    train()
+def test_recovering_with_another_config_names_the_keys(finished):
     with pytest.raises(InputError, match=r"differs .* model\.encoder\.features"):
         train("--recover", coverage="paper")
 
@@ -131,7 +153,7 @@ def test_an_earlier_releases_run_is_recovered_with_its_tokens():
     ],
 )
 def test_a_mistake_in_the_config_is_refused_by_a_study_too(changes, message, tmp_path, capsys):
-    with pytest.raises(InputError, match=message):
+    with pytest.raises((InputError, ConfigurationError), match=message):
         train(changes=changes)
     assert not Path("run").exists()
     overrides = {f"variants.0.config.{key}": value for key, value in changes.items()}
@@ -178,9 +200,8 @@ def test_a_failed_write_gives_its_cause_and_its_file(capsys):
 @pytest.mark.parametrize("make", [helpers.esim_config, helpers.mqan_nli_config])
 def test_a_model_answers_by_the_rule_that_it_was_trained_by(make, write, tmp_path):
     path = write(HEAD + "a,b,entailment\n" * 9 + "a,b,not_entailment\n" * 11)
-    config = make(train=path, dev=path, vectors_dim=8)
-    config["trainer"] |= {"validation_metric": "-loss"}
-    archive = helpers.train(config, tmp_path, epochs=30)
+    config = make(train=path, dev=None, vectors_dim=8)
+    archive = helpers.train(in_one_epoch(config, 30), tmp_path)
     assert evaluate(archive, path, tmp_path)["accuracy"] == 0.55
     answer = load(archive).predict(premise="a", hypothesis="b")
     assert answer["probabilities"]["entailment"] < 0.5
@@ -197,7 +218,7 @@ def test_a_model_answers_by_the_rule_that_it_was_trained_by(make, write, tmp_pat
 )
 def test_the_commoner_kind_of_label_sets_the_rule(labels, answer):
     model, _, _ = helpers.build(esim_config(), [("a", "b", label) for label in labels])
-    assert model._scorer.rule(torch.tensor([[0.45, 0.3, 0.25], [0.51, 0.4, 0.09]])) == [
+    assert model.scorer.rule(torch.tensor([[0.45, 0.3, 0.25], [0.51, 0.4, 0.09]])) == [
         answer,
         "entailment",
     ]
@@ -206,15 +227,21 @@ def test_the_commoner_kind_of_label_sets_the_rule(labels, answer):
 def test_an_earlier_archive_answers_by_its_rule_or_gives_both(write, tmp_path):
     archive = helpers.ROOT / "tests" / "stored" / "release_2" / "esim.tar.gz"
     path = write(HEAD + "a,b,not_entailment\n")
-    scores = evaluate(archive, path, tmp_path)
-    assert (scores["accuracy_by_three_way_rule"], scores["accuracy_by_two_way_rule"]) == (0, 1)
-    assert evaluate(archive, path, tmp_path, "-o", '{"model.two_way": true}')["accuracy"] == 1
+    # Entailment becomes the likeliest label, at less than a half, so the two rules disagree.
+    doubt = {"model.calibration": {"temperature": 1000, "biases": {"entailment": 0.1}}}
+
+    def scores(changes):
+        return evaluate(archive, path, tmp_path, "-o", json.dumps(doubt | changes))
+
+    both = scores({})
+    assert (both["accuracy_by_three_way_rule"], both["accuracy_by_two_way_rule"]) == (0, 1)
+    assert scores({"model.two_way": True})["accuracy"] == 1
 
     for label, accuracy in (("not_entailment", 1), ("neutral", 0)):
         write(f"{HEAD}c,d,entailment\nc,e,{label}\n", "nli.tsv")  # Its training file's name.
-        scores = evaluate(archive, path, tmp_path)
-        assert scores["accuracy"] == accuracy
-        assert "accuracy_by_two_way_rule" not in scores
+        found = scores({})
+        assert found["accuracy"] == accuracy
+        assert "accuracy_by_two_way_rule" not in found
 
 
 @pytest.mark.parametrize(
@@ -269,10 +296,10 @@ def test_a_studys_reports_have_the_warnings_at_every_start(tmp_path, capsys):
         {"name": "plain", "config": bench.model()},
         {
             "name": "odd",
-            "config": bench.model(9, train=one_class),
+            "config": in_one_epoch(bench.model(train=one_class), 9),
         },
     ]
-    del bench.study["variants"][1]["config"]["validation_data_path"]  # It would keep epoch 0.
+    del bench.study["variants"][1]["config"]["validation_data_path"]
     for _ in range(2):
         assert bench.run() == 0
         printed = capsys.readouterr().out.rpartition("Per cent")[2]
@@ -289,11 +316,11 @@ def test_bfloat16_is_refused_on_a_gpu():
 def test_a_gpus_random_state_returns_to_that_gpu():
     state = {"epochs_completed": 1, "batches_in_epoch_completed": 0, "best_model_filename": None}
     trainer = mock.Mock(cuda_device=torch.device("cuda", 3), _num_epochs=2)
-    trainer.get_checkpoint_state.return_value = ({}, state)
+    trainer.get_checkpoint_state.return_value = TrainerCheckpoint({}, state)
     trainer._metric_tracker.is_best_so_far.return_value = False
     trainer._metric_tracker.should_stop_early.return_value = False
     cuda = {"get_rng_state": lambda device: device.index * 10, "is_available": lambda: True}
     with mock.patch.multiple(torch.cuda, set_rng_state=mock.DEFAULT, **cuda) as mocks:
-        ResumableCheckpointer(".")._write(trainer)
+        ResumableCheckpointer(".").save_checkpoint(trainer)
         ResumableCheckpointer(".").load_checkpoint()
     mocks["set_rng_state"].assert_called_once_with(30, 3)

@@ -47,7 +47,7 @@ def test_it_starts_from_the_archives_weights_and_then_stands_alone(name, tmp_pat
 
 def test_other_labels_get_a_new_head(base, write, tmp_path):
     path = write("premise,hypothesis,label\na,b,yes\nc,d,no\n")
-    child = train(unmoved(esim_config(init=base, train=path, dev=path)), tmp_path)
+    child = train(unmoved(esim_config(init=base, train=path, dev=None)), tmp_path)
     new, old = weights_of(child), weights_of(base)
 
     assert list(load(child).predict(**PAIR)["probabilities"]) == ["no", "yes"]

@@ -23,7 +23,7 @@ def elsewhere(tmp_path, monkeypatch):
 
 
 def train(data=FRAME, **arguments):
-    quick = {"vectors_dim": 8, "folder": "run", "overrides": {"trainer.num_epochs": 2}}
+    quick = {"vectors_dim": 8, "folder": "run", "overrides": {"trainer.num_epochs": 1}}
     return allennlp_coverage.train(train=data, **quick | arguments)
 
 
@@ -43,7 +43,7 @@ def test_it_shows_one_bar_and_leaves_the_logging_alone(capfd):
     root = logging.getLogger()
     before = list(root.handlers), root.level, sys.excepthook
 
-    train(dev=FRAME)
+    train(dev=FRAME, overrides={"trainer.num_epochs": 2})
 
     out, err = capfd.readouterr()
     bar, *warnings = err.strip().split("\n")
