@@ -48,7 +48,9 @@ class TorchBackend:
             )
         self.predictor: RowPredictor = kind(self.model, archive.validation_dataset_reader)
         self.source = self.predictor.labelled_reader.source
-        self.labels = self.model.scorer.labels if isinstance(self.model, PairClassifier) else []
+        self.labels: Sequence[str] = (
+            self.model.scorer.labels if isinstance(self.model, PairClassifier) else []
+        )
         self.language = validation_reader(archive.config.params).get("language") or "en"
         self._place = os.path.abspath(place) if os.path.exists(place) else place
 

@@ -77,7 +77,7 @@ def _check_same(original: TorchBackend, exported: OnnxBackend, rows: Sequence[Nl
         if list(map(_words, found)) != list(map(_words, expected)):
             raise refusal("its exported tokenizer gives other words")
         tables = [[list(row["probabilities"].values()) for row in of] for of in (expected, found)]
-        if not (gap := abs(numpy.subtract(*tables)).max()) <= TOLERANCE:
+        if not (gap := abs(numpy.subtract(tables[0], tables[1])).max()) <= TOLERANCE:
             raise refusal(f"its graph's probabilities are off by {gap:.2g}, over {TOLERANCE}")
         if not numpy.allclose(_features(found), _features(expected), TOLERANCE, TOLERANCE):
             raise refusal("its graph gives other coverage features")

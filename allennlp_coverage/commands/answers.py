@@ -72,7 +72,7 @@ def check(given: Namespace) -> None:
     options = _reader_options(given.reader, is_export(given.archive))
     model = load_for(output, files, given.archive, given.overrides, given.cuda_device)
 
-    reader = DocumentReader(**{"language": model.language} | options)
+    reader = DocumentReader(options.pop("language", model.language), **options)
     evidence = (given.evidence or str(DEFAULT_EVIDENCE)).lower()
     count = int(evidence) if evidence.isdecimal() else evidence
     checker = Checker(model.backend, count, reader.language)

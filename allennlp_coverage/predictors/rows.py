@@ -126,7 +126,7 @@ class RowPredictor(GradientPredictor):
         """As `forward_on_instances`, in passes of like length and of a bounded size."""
         for instance in instances:
             self._dataset_reader.apply_token_indexers(instance)
-        model, outputs = self._model, {}
+        model, outputs = self._model, dict[int, JsonDict]()
         is_large = model._get_prediction_device() >= 0 or getattr(model, "makes_own_passes", False)
         budget = MAX_BATCH_TOKENS if is_large else _CPU_PASS_TOKENS
         for rows in cut(instances, by_length(instances), len(instances), budget):

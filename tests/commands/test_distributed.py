@@ -76,7 +76,11 @@ def trained(tmp_path_factory):
         config["validation_data_loader"]["batch_size"] = BATCH_SIZE
         params = Params(config | {"distributed": {"cuda_devices": [-1, -1]}})
         create_serialization_dir(params, root / name, recover=False, force=False)
-        config = {key: value for key, value in params.params.items() if key != "distributed"}
+        config = {
+            key: value
+            for key, value in params.params.items()
+            if key not in ("distributed", "include_in_archive")
+        }
         make_vocab_from_params(Params(config).duplicate(), root / name)
         config["vocabulary"] = {"type": "from_files", "directory": str(root / name / "vocabulary")}
         (root / name / "config.json").write_text(json.dumps(config))
