@@ -28,10 +28,10 @@ def auc(chances, positives):
 def test_against_scikit_learn_and_plain_loops(labels):
     logits, golds = honest_logits(200, labels=labels)
     given, _, chances = answers_of(logits.round(), labels)  # With ties.
-    metrics = NliMetrics(labels)
+    metrics, chances = NliMetrics(labels), chances.astype("float32")
     for rows in (slice(0, 150), slice(150, 200)):
         metrics(given[rows], golds[rows], [{}] * len(golds[rows]), torch.tensor(chances[rows]))
-    found, chances = metrics.get_metric(reset=True), chances.astype("float32").astype(float)
+    found, chances = metrics.get_metric(reset=True), chances.astype(float)
 
     areas = [
         auc(chances[:, n], [gold == label for gold in golds]) for n, label in enumerate(labels)

@@ -100,7 +100,8 @@ def test_files_give_lines_a_page_and_text(model, write, tmp_path, capsys):
     capsys.readouterr()
     allennlp("check", ARCHIVE, *files)
     printed = capsys.readouterr().out
-    assert "2. WEAK A bank shut [in] <[b]>[York]</[b]>.\\x1b" in printed
+    assert "2. WEAK A bank shut [in] <[b]>[York]</[b]>." in printed
+    assert "\x1b" not in printed
     assert "   > A bank shut." in printed
 
 

@@ -5,7 +5,7 @@ import torch
 from allennlp.common import Params
 
 from tests.commands.tiny_elmo import write_elmo
-from tests.data.formats.test_qa_layouts import LAYOUTS
+from tests.core.tables.test_qa_layouts import LAYOUTS
 from tests.helpers import PAIRS, ROOT, build, esim_config, mqan_qa_config, predict, train
 
 

@@ -40,5 +40,6 @@ def test_without_allennlp_the_launcher_gives_the_line(monkeypatch):
         return None if name == "allennlp_models" else importlib.util.find_spec(name)
 
     monkeypatch.setattr(installation, "find_spec", find_spec)
+    monkeypatch.setattr("sys.argv", ["allennlp-coverage", "train"])
     with pytest.raises(SystemExit, match=r"pip install --no-deps allennlp==2\.10\.1 allennlp-mod"):
         launcher.main()

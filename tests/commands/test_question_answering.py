@@ -3,7 +3,7 @@ import json
 import pytest
 
 from allennlp_coverage.common.errors import InputError
-from tests.data.formats.test_qa_layouts import LAYOUTS, QASRL, bank
+from tests.core.tables.test_qa_layouts import LAYOUTS, QASRL, bank
 from tests.helpers import DEMO, bidaf_config, evaluate, predict, train
 from tests.squad_oracle import score
 

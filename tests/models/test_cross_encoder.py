@@ -58,7 +58,8 @@ def test_a_word_reaches_its_own_pieces(kind, classifiers):
         {"premise": "the  cat(sat)", "hypothesis": "a dog", "where": ""},
         {"premise": "go", "hypothesis": "it is the end", "where": ""},
     ]
-    inputs = PairPieces(tokenizer, 200, False, True)(pairs).inputs([1, 0])
+    pieces = PairPieces(tokenizer.backend_tokenizer, 200, False, True, "right", 0, 0)
+    inputs = pieces.arrays(pieces(pairs)[::-1])
     ids, places = (torch.from_numpy(inputs[key]) for key in ("input_ids", "piece_places"))
     for side, (name, texts) in enumerate(
         (("premise", ["the cat ( sat )", "go"]), ("hypothesis", ["a dog", "it is the end"]))

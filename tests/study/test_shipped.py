@@ -7,7 +7,7 @@ import pytest
 from allennlp.common import Params
 
 from tests.commands.tiny_elmo import write_elmo
-from tests.data.formats.test_qa_layouts import LAYOUTS
+from tests.core.tables.test_qa_layouts import LAYOUTS
 from tests.helpers import DEMO, ROOT
 
 

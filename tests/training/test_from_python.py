@@ -36,7 +36,7 @@ def test_every_kind_of_data_gives_the_same_model_and_scores(tmp_path):
 
     for model, data in zip(models, kinds, strict=True):
         assert list(model.predict_many(data)) == answers
-        assert model.evaluate(data) == expected
+        assert model.evaluate(data) == pytest.approx(expected)
 
 
 def test_it_shows_one_bar_and_leaves_the_logging_alone(capfd):

@@ -4,6 +4,7 @@ import random
 import pytest
 import torch
 from allennlp.common import Params
+from allennlp.common.checks import ConfigurationError
 from allennlp.data import DataLoader, DatasetReader, Vocabulary
 
 from allennlp_coverage.common.errors import InputError
@@ -47,7 +48,7 @@ def test_the_batches_are_the_stock_ones(config, keys, noise):
 def test_rows_with_other_fields_are_refused():
     reader = NliReader()
     instances = [reader.text_to_instance("a", "b"), reader.text_to_instance("a", "b", "neutral")]
-    with pytest.raises(InputError, match="'label' present in some"):
+    with pytest.raises(ConfigurationError, match="'label' present in some"):
         ColumnCollator()(instances)
 
 
