@@ -1,56 +1,97 @@
-"""Picks the few sentences of a source that cover a claim."""
+"""Picks the few passages of some sources that cover a claim."""
 
 import math
-from itertools import pairwise
-from typing import Union
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Optional
 
 import numpy
+import regex
 
-from allennlp_coverage.text.sentences import WORD, parts, sentences
-from allennlp_coverage.text.spelling import Memo, spelling
+from allennlp_coverage.checking.passages import Passage
+from allennlp_coverage.checking.prose import prose_passages
+from allennlp_coverage.checking.records import is_json, json_passages
+from allennlp_coverage.checking.terms import Term, content_of, is_content, is_number, terms_of
+from allennlp_coverage.text.sentences import WORD
+from allennlp_coverage.text.spelling import spelling
 
-# A longer sentence is read in windows, so that several fit a model together.
-LONGEST_SENTENCE = 100
-
-# A word or a bigram.
-Term = Union[str, tuple[str, str]]
-
-spelled = Memo(spelling, 2**17).__getitem__
-
-
-def terms_of(text: str) -> list[Term]:
-    """Each distinct one, in the text's order."""
-    words = list(map(spelled, WORD.findall(text)))
-    return list(dict.fromkeys([*words, *pairwise(words)]))
+_CORRECTING = regex.compile(
+    r"(?i)\b(?:correct(?:ion|ed)|updated?|erratum|actually|no longer|instead|mistaken?|wrong|moved"
+    r"|rescheduled|postponed|changed|cancell?ed|withdrawn|retracted|revised|now)\b"
+)
+_MOST_RIVALS = 2
 
 
 class SourceIndex:
-    """Which sentences have each term. A term weighs more the fewer sentences have it."""
+    """Which passages have each term. A term weighs more the fewer passages have it."""
 
-    def __init__(self, source: str, language: str = "en") -> None:
-        whole = sentences(source, language)
-        self.spans = [part for each in whole for part in parts(source, each, LONGEST_SENTENCE)]
-        self._places: dict[Term, list[int]] = {}
-        for number, span in enumerate(self.spans):
-            for term in terms_of(span.of(source)):
-                self._places.setdefault(term, []).append(number)
+    def __init__(self, texts: Sequence[str], language: str = "en") -> None:
+        self.texts, self.passages = texts, list[Passage]()
+        # By source, the numbers of its passages.
+        self.of_source: list[range] = []
+        for source, text in enumerate(texts):
+            first = len(self.passages)
+            read = json_passages if is_json(text) else prose_passages
+            self.passages += read(text, source, language)
+            self.of_source.append(range(first, len(self.passages)))
+        places: dict[Term, list[int]] = {}
+        for number, passage in enumerate(self.passages):
+            for term in terms_of(passage.text):
+                places.setdefault(term, []).append(number)
+        self._places = places
+        self._words = set(map(spelling, {word for text in texts for word in WORD.findall(text)}))
 
-    def pick(self, claim: str, most: int) -> list[int]:
-        """
-        The sentences' numbers, the best first. Each covers the most weight that those before it
-        leave uncovered. If the source has no word of the claim, it is the first sentence alone.
-        """
-        left = [numpy.array(self._places[term]) for term in terms_of(claim) if term in self._places]
-        picked: list[int] = []
-        while len(picked) < most and (left or not picked):
-            gains = numpy.zeros(len(self.spans))
-            for places in left:
-                gains[places] += math.log((len(self.spans) + 1) / (len(places) + 0.5))
-            picked.append(int(gains.round(9).argmax()))
-            left = [places for places in left if picked[-1] not in places]
-        return picked
+    def has(self, term: Term) -> bool:
+        return term in self._places
+
+    def knows(self, phrase: str) -> bool:
+        """Whether the phrase has content, and the sources all of it."""
+        return bool(content := content_of(phrase)) and all(map(self.has, content))
 
     def uncovered(self, claim: str) -> list[str]:
-        """The claim's words, as it writes them, that the source has nowhere."""
+        """The claim's words, as it writes them, that the sources have nowhere."""
         words = dict.fromkeys(WORD.findall(claim))
-        return [word for word in words if spelled(word) not in self._places]
+        return [word for word in words if spelling(word) not in self._words]
+
+    def pick(self, claim: str, most: int, among: Optional[range] = None) -> list[int]:
+        """
+        The passages' numbers, the best first. Each covers the most weight that those before it
+        leave uncovered, and with that a word of the claim's content.
+        """
+        among = range(len(self.passages)) if among is None else among
+        left = {term: numpy.array(self._places[term]) for term in terms_of(claim) if self.has(term)}
+        picked: list[int] = []
+        while len(picked) < most and among:
+            gains, is_relevant = numpy.zeros(len(self.passages)), numpy.zeros(len(self.passages))
+            for term, places in left.items():
+                gains[places] += math.log((len(self.passages) + 1) / (len(places) + 0.5))
+                is_relevant[places] += is_content(term)
+            gains = (gains * (is_relevant > 0))[among.start : among.stop].round(9)
+            if not gains.any():
+                break
+            picked.append(among[int(gains.argmax())])
+            left = {term: places for term, places in left.items() if picked[-1] not in places}
+        return picked
+
+    def rivals(self, claim: str, picked: Sequence[int], among: range) -> list[int]:
+        """The last passages after the picked ones that may say otherwise of the same thing."""
+        content = set(filter(self.has, content_of(claim)))
+        counts = Counter(n for term in content for n in self._places[term] if n > max(picked))
+        found = [n for n in sorted(counts, reverse=True) if n in among]
+        return [n for n in found if 2 * counts[n] >= len(content) and self._is_rival(n, claim)][
+            :_MOST_RIVALS
+        ]
+
+    def _is_rival(self, number: int, claim: str) -> bool:
+        """A passage that lacks a word may be about another thing, unless it is a correction."""
+        missing = content_of(claim) - content_of(self.passages[number].text)
+        named = {*_numbers_in_names(claim)}
+        words = [term for term in missing if not is_number(term) or term in named]
+        if any(_CORRECTING.search(each.text) for each in self.passages[number - 1 : number + 1]):
+            return len(words) + bool(missing - {*words}) <= 1
+        return not words and len(missing) <= 1
+
+
+def _numbers_in_names(claim: str) -> Iterator[str]:
+    for found in regex.findall(r"\p{Lu}\w* (\d+)", claim):
+        yield from content_of(found)

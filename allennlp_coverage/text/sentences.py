@@ -34,6 +34,11 @@ _BREAK = regex.compile(
 )
 _AFTER_STOP = regex.compile(r"(?<=[.!?]\s{1,3})\p{Ll}")
 _LIST_NUMBER = regex.compile(r"\s*\d{1,2}\.\s*")
+# After abbreviations that the library lacks, and after the day of a German date.
+_GOES_ON = regex.compile(
+    r"(?<=\b(?i:approx|appx|incl|excl|esp|resp|bzw|inkl)\.\s+|\b(?i:am|vom|zum|den) \d\d?\.\s+)"
+    r"|(?<=\b(?i:max|min|est|avg|abt|ca|tel|ext|ref|vol|pp|ch|sec|art|para|nr)\.\s+)[\d\p{Sc}]"
+)
 _SURROGATE = regex.compile(r"\p{Cs}")
 _CHUNK = regex.compile(rf"[^\s{UNSPACED}]{{1,30}}|\S")
 # A number such as 3.5 or 1,000 is one word.
@@ -50,8 +55,8 @@ class Span(NamedTuple):
         return text[self.start : self.end]
 
 
-def sentences(text: str, language: str = "en") -> list[Span]:
-    """By sentencex's rules for the language. What has no word in it is no sentence."""
+def sentences(text: str, language: str = "en", offset: int = 0) -> list[Span]:
+    """By sentencex's rules for the language. `offset` is the text's place in a longer one."""
     # It takes a full stop before a small letter for an abbreviation's, even in a text of no others.
     shown = _AFTER_STOP.sub("X", text) if text.islower() else text
     shown = _SURROGATE.sub("?", shown)
@@ -60,10 +65,11 @@ def sentences(text: str, language: str = "en") -> list[Span]:
         start = cuts[-1]
         found = sentencex.get_sentence_boundaries(language, shown[start:end])
         for cut in (start + each["start_index"] for each in found[1:]):
-            if not _LIST_NUMBER.fullmatch(text, cuts[-1], cut):
+            if not (_LIST_NUMBER.fullmatch(text, cuts[-1], cut) or _GOES_ON.match(text, cut)):
                 cuts.append(cut)
         cuts.append(end)
-    return [_trimmed(text, *each) for each in pairwise(cuts) if WORD.search(text, *each)]
+    spans = (trimmed(text, *each) for each in pairwise(cuts) if WORD.search(text, *each))
+    return [Span(offset + start, offset + end) for start, end in spans]
 
 
 def parts(text: str, span: Span, most: int) -> Iterator[Span]:
@@ -78,6 +84,6 @@ def num_words(text: str) -> int:
     return len(_CHUNK.findall(text))
 
 
-def _trimmed(text: str, start: int, end: int) -> Span:
+def trimmed(text: str, start: int, end: int) -> Span:
     part = text[start:end]
     return Span(end - len(part.lstrip()), start + len(part.rstrip()))

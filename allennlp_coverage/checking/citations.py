@@ -1,0 +1,51 @@
+"""The marks with which a text cites its sources."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+from typing import NamedTuple, Optional
+
+import regex
+
+from allennlp_coverage.text.sentences import Span
+
+_KIND = r"(?:sources?|passages?|doc(?:ument)?s?|ref(?:erence)?s?|contexts?|citations?)"
+_NUMBERS = r"\d{1,3}(?:(?: ?[,;&\u2013-] ?| and |, and )(?:[a-z]{3,8} ?)?\d{1,3})*"
+_NUMBERED = regex.compile(rf"(?i)\^?(?P<kind>{_KIND}[ :_#-]*)?(?P<numbers>{_NUMBERS})(?:\u2020.*)?")
+_NAMED = regex.compile(rf"(?i)(?P<kind>{_KIND} ?: ?|\^)?(?P<name>.+)")
+_BRACKETED = regex.compile(
+    r"\[\[?(?P<inner>[^\[\]\n]{1,200})\]\]?(?:\([^()\s]{1,2000}\))?|\((?P<inner>[^()\n]{1,200})\)"
+    r"|\u3010(?P<inner>[^\u3011\n]{1,200})\u3011"
+)
+_RANGE = regex.compile(r"(\d+)(?: ?[\u2013-] ?(\d+))?")
+_LONGEST_RANGE = 20
+
+
+class Citation(NamedTuple):
+    span: Span
+    # Its place among the sources, if it names one.
+    source: Optional[int]
+
+
+def citations(text: str, names: Sequence[str]) -> Iterator[Citation]:
+    """One for each source of each mark. A number is a source's name, or else its place from 1."""
+    known = {str(place + 1): place for place in range(len(names))}
+    for spell in (lambda name: PurePath(name).stem, lambda name: PurePath(name).name, str):
+        known |= {spell(name).lower(): place for place, name in enumerate(names)}
+    for mark in _BRACKETED.finditer(text):
+        for name in _cited(mark, known):
+            yield Citation(Span(*mark.span()), known.get(name))
+
+
+def _cited(mark: "regex.Match[str]", known: dict[str, int]) -> list[str]:
+    """In round brackets and in a link, a bare number or word may be a part of the sentence."""
+    inner, is_round = mark["inner"].lower(), mark[0].startswith("(")
+    is_doubtful = is_round or mark[0].endswith(")")
+    if inner in known and not inner.isdecimal() and ("." in inner or not is_doubtful):
+        return [inner]
+    if (found := _NUMBERED.fullmatch(inner)) and (found["kind"] or not is_round):
+        ranges = [(int(a), int(b or a)) for a, b in _RANGE.findall(found["numbers"])]
+        if all(0 <= last - first < _LONGEST_RANGE for first, last in ranges):
+            return [str(number) for first, last in ranges for number in range(first, last + 1)]
+    if (found := _NAMED.fullmatch(inner)) and found["kind"]:
+        return [name.strip() for name in found["name"].split(",")]
+    return []

@@ -1,0 +1,134 @@
+"""The blocks of a text in Markdown, of which plain text is a case, at their places in it."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import regex
+from markdown_it import MarkdownIt
+
+from allennlp_coverage.text.sentences import WORD, Span, trimmed
+
+HEADING, PARAGRAPH, ITEM, HEADER, ROW, CODE = "heading paragraph item header row code".split()
+# It stands for each character that is no part of what a text says.
+HIDDEN = "\0"
+
+# Indented text and a link's definition stay text, since either may be a plain statement.
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable("table")
+_PARSER.disable(["code", "reference", "autolink", "image", "newline", "text_join"])
+_LINE_END = regex.compile(r"\r\n?|\n")
+_CELL = regex.compile(r"(?:\\\||[^|])+")
+_MARKUP = regex.compile(r"[*_`\[\\&]")
+_DESTINATION = regex.compile(r"\]\((?:[^()]|\([^()]*\))*+\)")
+_TAG = regex.compile(r"</?(?:b|i|u|em|strong|code|sup|sub|span|p)>|!(?=\[[^\]]{0,200}\]\()")
+_TIMES = regex.compile(r"(?<=\d)\*\d")
+_LINE_BREAK = regex.compile(r"<br ?/?>")
+# A year or an amount at the start of a line numbers no item.
+_LONG_NUMBER = regex.compile(r"(?m)(?<=^[ \t]{0,8}\d{3,9})[.)]")
+_BOLD_LINE = regex.compile(r"\*\*[^*\n]{1,80}\*\*:?|__[^_\n]{1,80}__:?")
+_LOWEST_HEADING = 7
+
+
+class Block(NamedTuple):
+    kind: str
+    span: Span
+    # Of a heading, or else how many lists the block is in.
+    level: int = 0
+    cells: Sequence[Span] = ()
+
+
+def said(shown: str) -> str:
+    """A part of `Markdown.shown` as a model reads it."""
+    return regex.sub(r" (?=[.,;:!?](?: |$))", "", " ".join(shown.replace(HIDDEN, "").split()))
+
+
+class Markdown:
+    """`shown` is the text with its markup hidden, so each character keeps its place."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text = _LINE_BREAK.sub(lambda tag: " " * len(tag[0]), text.replace(HIDDEN, " "))
+        self._characters = list(text)
+        ends = [0, *(end.end() for end in _LINE_END.finditer(text)), len(text)]
+        self._lines = [trimmed(text, *each) for each in pairwise(ends)]
+        self.code: list[Span] = []
+        self.blocks = sorted(self._blocks(), key=lambda block: block.span)
+        for block in self.blocks:
+            if block.kind != CODE:
+                for span in block.cells or [block.span]:
+                    self._hide_markup(span)
+        for tag in _TAG.finditer(text):
+            self._hide(*tag.span())
+        self.shown = "".join(self._characters)
+
+    def _blocks(self) -> Iterator[Block]:
+        tokens: list[Any] = []
+        source = _LINE_END.sub("\n", _LONG_NUMBER.sub(",", self._text))
+        _PARSER.block.parse(source, _PARSER, {}, tokens)
+        left, depth, in_header = set(range(len(self._lines))), 0, False
+        for token, following in pairwise([*tokens, None]):
+            if token.type.startswith("list_item"):
+                depth += token.nesting
+            elif token.type.startswith("thead"):
+                in_header = token.nesting > 0
+            if token.type not in ("fence", "tr_open", "heading_open", "paragraph_open"):
+                continue
+            numbers = range(token.map[0], min(token.map[1], len(self._lines)))
+            left.difference_update(numbers)
+            lines = [self._lines[number] for number in numbers]
+            if token.type == "fence":
+                if inner := lines[1 : 1 + len(token.content.splitlines())]:
+                    yield Block(CODE, trimmed(self._text, inner[0].start, inner[-1].end), depth)
+            elif token.type == "tr_open":
+                cells = [trimmed(self._text, *c.span()) for c in _CELL.finditer(self._text, *lines[0])]
+                yield Block(HEADER if in_header else ROW, lines[0], depth, cells)
+            else:
+                span = self._without_marks(lines, following.content)
+                if token.type == "heading_open":
+                    yield Block(HEADING, span, int(token.tag[1]))
+                elif not depth and _BOLD_LINE.fullmatch(self._text, *span):
+                    yield Block(HEADING, span, _LOWEST_HEADING)
+                else:
+                    yield Block(ITEM if depth else PARAGRAPH, span, depth)
+        # What the parser passes over is text too: "42." is to it an empty item.
+        for line in (self._lines[number] for number in left):
+            if WORD.search(self._text, *line):
+                yield Block(PARAGRAPH, line)
+
+    def _without_marks(self, lines: list[Span], content: str) -> Span:
+        """The marks of headings, items and quotations stand around each line's content."""
+        spans = []
+        for line, inner in zip(lines, map(str.strip, content.split("\n")), strict=False):
+            start = _LONG_NUMBER.sub(",", line.of(self._text)).rfind(inner)
+            spans.append(Span(line.start + start, line.start + start + len(inner)) if start >= 0 else line)
+            self._hide(line.start, spans[-1].start)
+        return Span(spans[0].start, spans[-1].end)
+
+    def _hide_markup(self, span: Span) -> None:
+        text, at = span.of(self._text), 0
+        if not _MARKUP.search(text):
+            return
+        tokens: list[Any] = []
+        _PARSER.inline.parse(text, _PARSER, {}, tokens)
+        for token in tokens:
+            written = {"text": token.content, "link_open": "[", "link_close": "]("}.get(
+                token.type, token.markup
+            )
+            if (start := text.find(written, at)) < 0:
+                return
+            at = start + len(written)
+            if token.type == "link_close" and (destination := _DESTINATION.match(text, start)):
+                at = destination.end()
+            if token.type == "text" or _TIMES.match(text, start):
+                continue
+            self._hide(span.start + start, span.start + at)
+            if token.type == "text_special":
+                end = span.start + at
+                self._characters[end - len(token.content) : end] = token.content
+            elif token.type == "code_inline":
+                end = text.find(written, at + len(token.content))
+                self.code.append(Span(span.start + at, span.start + end))
+                at = end + len(written)
+                self._hide(span.start + end, span.start + at)
+
+    def _hide(self, start: int, end: int) -> None:
+        self._characters[start:end] = HIDDEN * (end - start)

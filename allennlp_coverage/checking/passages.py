@@ -1,0 +1,66 @@
+"""The short passages that a model reads of a source, and how several become one premise."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from allennlp_coverage.checking.terms import leans
+from allennlp_coverage.text.sentences import WORD, Span
+
+# In words. A longer sentence is read in windows, so that several fit a model together.
+LONGEST_SENTENCE = 100
+GAP = "[...]"
+
+
+class Piece(NamedTuple):
+    source: int
+    span: Span
+    # As the model reads it.
+    text: str
+
+
+class Passage(NamedTuple):
+    own: Piece
+    # Its headings, lead-in and speaker.
+    owners: tuple[Piece, ...] = ()
+    # The sentences that its pronoun needs, or its reply if it is a question.
+    neighbours: tuple[Piece, ...] = ()
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return sorted({*self.owners, *self.neighbours, self.own})
+
+    @property
+    def text(self) -> str:
+        return " ".join(piece.text for piece in self.pieces)
+
+
+def premise_of(passages: Sequence[Passage], texts: Sequence[str]) -> tuple[list[Piece], str]:
+    """
+    The pieces in the order in which they are read, and their text. `texts` are the sources'.
+
+    A passage whose subject its source does not give, or that has no owner, stands first, so that
+    it cannot borrow another's.
+    """
+    pieces: list[Piece] = []
+    words: list[str] = []
+    owners: tuple[Piece, ...] = ()
+    for passage in sorted(passages, key=_order):
+        is_continued, owners = passage.owners == owners, passage.owners
+        for piece in passage.pieces:
+            if piece in pieces and (is_continued or piece not in owners):
+                continue
+            if pieces and not pieces[-1].text.endswith(":") and _is_gap(pieces[-1], piece, texts):
+                words.append(GAP)
+            pieces.append(piece)
+            words.append(piece.text)
+    return list(dict.fromkeys(pieces)), " ".join(filter(None, words))
+
+
+def _order(passage: Passage) -> tuple[bool, bool, Piece]:
+    return not leans(passage.text), bool(passage.owners), passage.own
+
+
+def _is_gap(before: Piece, after: Piece, texts: Sequence[str]) -> bool:
+    if before.source != after.source or before.span.start > after.span.start:
+        return True
+    return bool(WORD.search(texts[after.source], before.span.end, after.span.start))

@@ -1,0 +1,73 @@
+"""What a short answer says, as a statement that is made from its question."""
+
+from typing import Optional
+
+import regex
+
+from allennlp_coverage.checking.terms import AUXILIARIES, content_of
+from allennlp_coverage.text.sentences import WORD, sentences
+
+_SHORT = 6
+_YES_OR_NO = regex.compile(rf"(?i)({AUXILIARIES}) (.+)")
+_OPEN = regex.compile(
+    r"(?i)(?P<preposition>(?:in|on|at|to|for|by|with|from) )?"
+    r"(?P<word>how (?:many|much|\w+)|how|who|whom|what|which|when|where|why)(?P<noun>(?: \S+){0,3}?)"
+    rf"(?: (?P<verb>{AUXILIARIES})|(?P<verb>'s)) (?P<rest>.+)"
+)
+_SUBJECT_ASKED = regex.compile(r"(?i)(?:who|what|which|how many) (.+)")
+_VERB = regex.compile(rf"(?i)\b(?:{AUXILIARIES})\b")
+_DO, _BE = ("do", "does", "did"), ("is", "are", "was", "were", "'s")
+
+
+def asked(question: str) -> str:
+    """The last sentence that asks, or else the last, without its mark."""
+    found = [each.of(question) for each in sentences(question)] or [""]
+    last = next((each for each in reversed(found) if "?" in each), found[-1])
+    return " ".join(last.replace("\u2019", "'").rstrip("?\uff1f.").split())
+
+
+def affirmed(question: str) -> Optional[str]:
+    """What "yes" says, if it can answer the question."""
+    if not (found := _YES_OR_NO.fullmatch(question)):
+        return None
+    verb, (first, *others) = found[1].lower(), found[2].split()
+    if verb in _DO:
+        return f"{found[2]}."
+    # The subject is taken to be one word after any article, or else a name.
+    subject = [first]
+    if others[1:] and first.lower() in ("the", "a", "an", "my", "your", "this", "that"):
+        subject.append(others.pop(0))
+    while others[1:] and subject[-1][0].isupper() and not others[0][0].islower():
+        subject.append(others.pop(0))
+    return " ".join([*subject, verb, *others]) + "."
+
+
+def is_short(answer: str, question: str) -> bool:
+    """Whether it is a phrase that does not say what it is about."""
+    if len(WORD.findall(answer)) > _SHORT or _VERB.search(answer):
+        return False
+    return len(content_of(answer) & content_of(question)) <= bool(regex.search(r"\d", answer))
+
+
+def answered(question: str, answer: str) -> str:
+    answer = answer.rstrip(".!")
+    if not (found := _OPEN.fullmatch(question)):
+        found = _SUBJECT_ASKED.fullmatch(question)
+        return f"{answer} {found[1]}." if found else f"{question}: {answer}."
+    word, verb, rest = found["word"].lower(), found["verb"].lower(), found["rest"]
+    if word in ("how many", "how much") and not content_of(found["noun"]) & content_of(answer):
+        answer += found["noun"]
+    answer = (found["preposition"] or "").lower() + answer
+    if verb in _DO:
+        return f"{rest} {answer}."
+    if verb in _BE:
+        return f"{rest} {'is' if verb == _BE[-1] else verb} {answer}."
+    if word in ("who", "what", "which"):
+        return f"{answer} {verb} {rest}."
+    return f"{affirmed(f'{verb} {rest}')}"[:-1] + f" {answer}."
+
+
+def topic(question: str) -> str:
+    """What a pronoun at the start of its answer stands for."""
+    found = _OPEN.fullmatch(question)
+    return found["rest"] if found else ""
