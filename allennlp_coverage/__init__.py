@@ -3,17 +3,22 @@
 import os
 import warnings
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any, Optional, Union
+from typing import TYPE_CHECKING, Any, Optional, Union
 
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.common.installation import is_export, missing_allennlp
+from allennlp_coverage.common.installation import CHECKERS, is_export, missing_allennlp
 from allennlp_coverage.common.notices import quiet
+from allennlp_coverage.runtime.checkers import network_of, stored_head
 from allennlp_coverage.runtime.model import Model
 from allennlp_coverage.runtime.onnx import OnnxBackend
 from allennlp_coverage.tables.given_rows import Data
 
-__all__ = ["InputError", "Model", "load", "train"]
+if TYPE_CHECKING:
+    from allennlp_coverage.checking.results import CheckedText
+
+__all__ = ["InputError", "Model", "assert_supported", "check", "load", "train"]
 __version__ = "0.3.0"
 
 # ONNX Runtime reports to its makers, unless this is set before it is imported.
@@ -31,9 +36,13 @@ def load(
     folder. `overrides` change its config, as `-o` does. `labels` name such a classifier's outputs,
     in their order, where its own config does not.
 
-    A folder that `allennlp-coverage export` wrote needs neither torch nor AllenNLP.
+    A folder that `allennlp-coverage export` wrote needs neither torch nor AllenNLP. Nor do the
+    checkers `default` and `accurate`, or a file that `calibrate` has made from one.
     """
     name = os.fspath(archive)
+    if (head := stored_head(name)) is not None:
+        network = head.model if cuda_device >= 0 else network_of(head)
+        return Model(load(network, overrides, cuda_device, labels).backend, name, head=head)
     if is_export(name):
         if cuda_device >= 0 or labels is not None:
             raise InputError(f"{name} is exported, so it takes no device and no labels.")
@@ -43,6 +52,28 @@ def load(
     from allennlp_coverage.archives.pretrained import load_model
 
     return Model(TorchBackend(load_model(name, overrides, cuda_device, labels), name), name)
+
+
+@cache
+def _default() -> Model:
+    return load(CHECKERS[0])
+
+
+def check(
+    *, source: object, text: str, question: Optional[str] = None, **options: Any
+) -> "CheckedText":
+    """`Model.check` of the default checker."""
+    return _default().check(source=source, text=text, question=question, **options)
+
+
+def assert_supported(*, model: Optional[Model] = None, **arguments: Any) -> None:
+    """For tests: `check`, with an `AssertionError` that shows each failing claim's evidence."""
+    from allennlp_coverage.checking.terminal import described
+
+    __tracebackhide__ = True
+    checked = (model or _default()).check(**arguments)
+    if checked.failing:
+        raise AssertionError(described(checked, checked.failing))
 
 
 def train(

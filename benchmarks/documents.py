@@ -16,6 +16,7 @@ from typing import Union
 
 import numpy
 from allennlp.common import JsonDict
+from allennlp_coverage.checking.showing import SUPPORTED, labelled
 from measures.timing import peak_megabytes, seconds
 
 import allennlp_coverage
@@ -23,7 +24,6 @@ from allennlp_coverage import Model
 from allennlp_coverage.checking.checker import Checker
 from allennlp_coverage.checking.documents import Document, DocumentReader
 from allennlp_coverage.checking.evidence import SourceIndex, spelled
-from allennlp_coverage.checking.showing import SUPPORTED, labelled
 from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
 from allennlp_coverage.scoring.pairs import Answers, ClassScores
 from allennlp_coverage.study.scores import compare

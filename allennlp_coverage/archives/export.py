@@ -114,7 +114,10 @@ def _words(found: Prediction) -> dict[str, list[str]]:
 
 
 # What the core imports, beside `tokenizers` for a cross-encoder.
-_REQUIRED = "jinja2 more-itertools numpy onnxruntime regex rich sentencex tqdm webencodings".split()
+_REQUIRED = (
+    "jinja2 markdown-it-py more-itertools numpy onnxruntime regex sentencex snowballstemmer tqdm "
+    "webencodings"
+).split()
 # In bytes. A graph's file holds 2 GB, and weights shrink to about a quarter.
 _FITS_ONE_FILE_QUANTIZED = 6_000_000_000
 _SCHEMA_OPTIONS = ("encoding", "group_columns", "label_map", "numeric_labels", "split")

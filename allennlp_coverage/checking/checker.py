@@ -1,178 +1,116 @@
-"""Has a model read each claim with its evidence."""
+"""Checks documents, several at a time so that their pairs share the model's batches."""
 
-import sys
-from collections.abc import Iterator, Sequence
-from itertools import groupby
-from typing import NamedTuple, Union
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from typing import NamedTuple, Optional, Union
 
-from more_itertools import chunked
-from tqdm import tqdm
+from more_itertools import constrained_batches, flatten
 
-from allennlp_coverage.checking.documents import MAX_CHARACTERS, Document
+from allennlp_coverage.checking.case import ALL, Case, Finding
+from allennlp_coverage.checking.claims import Claim, Claims
+from allennlp_coverage.checking.documents import Document
 from allennlp_coverage.checking.evidence import SourceIndex
-from allennlp_coverage.common.errors import InputError, excerpt
-from allennlp_coverage.common.predictions import (
-    DEFAULT_EVIDENCE,
-    CheckedClaim,
-    CheckedText,
-    Evidence,
-    Prediction,
-)
+from allennlp_coverage.checking.head import Head
+from allennlp_coverage.checking.reading import Reader
+from allennlp_coverage.checking.results import CheckedText
+from allennlp_coverage.checking.verdicts import Findings, judged
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
 from allennlp_coverage.rows.backend import Backend
-from allennlp_coverage.rows.labels import ENTAILMENT, label_key
-from allennlp_coverage.rows.pairs import NliPair
-from allennlp_coverage.tables.values import sentence
-from allennlp_coverage.text.sentences import Span, num_words, parts
 
-ALL = "all"
+Evidence = Union[int, str]
 
-_SUPPORTING = (ENTAILMENT, "supports", "supported", "consistent")
-_BATCH_SIZE = 64
-# A window of fewer words is no evidence.
-_FEWEST_WORDS = 4
+# What is checked together, and of how many short sources the index is kept.
+_DOCUMENTS, _CHARACTERS = 16, 1_000_000
+_KEPT_INDICES, _SHORT = 32, 50_000
 
 
-class _Reading(NamedTuple):
-    """One pair for the model. A claim may have several, of which the best counts."""
-
-    # The document's and the claim's.
-    numbers: tuple[int, int]
-    evidence: list[Span]
-    row: NliPair
-    uncovered: list[str]
-    # Of the claim's work.
-    share: float
+class _Plan(NamedTuple):
+    claim: Claim
+    index: SourceIndex
+    # A case for each statement: against all sources under None, and against each cited one.
+    cases: dict[Optional[int], list[Case]]
 
 
 class Checker:
-    """`evidence` is the most sentences that are read together, or `ALL` to read each alone."""
+    def __init__(self, backend: Backend, head: Head, language: str = "en") -> None:
+        self.reader, self.head, self._language = Reader(backend), head, language
+        index = partial(SourceIndex, language=language)
+        self._short_index, self._long_index = lru_cache(_KEPT_INDICES)(index), lru_cache(2)(index)
 
-    def __init__(
+    def __call__(
         self,
-        backend: Backend,
-        evidence: Union[int, str] = DEFAULT_EVIDENCE,
-        language: str = "en",
-    ) -> None:
-        if evidence != ALL and (type(evidence) is not int or evidence < 1):
-            raise InputError(f"evidence must be a number from 1, or 'all', not {evidence!r}.")
-        self._backend, labels = backend, list(backend.labels)
-        if not (found := [each for each in labels if label_key(each) in _SUPPORTING]):
-            raise InputError(
-                f"To check a text, a model needs one of the labels {', '.join(_SUPPORTING)}. This "
-                f"one has {excerpt(labels) if labels else 'none'}."
+        documents: Iterable[Document],
+        evidence: Evidence = DEFAULT_EVIDENCE,
+        threshold: Optional[float] = None,
+    ) -> Iterator[CheckedText]:
+        check_options(evidence, threshold)
+        bar = self.head.threshold if threshold is None else threshold
+        return (
+            CheckedText.of(document, [judged(each, document, self.head, bar) for each in claims])
+            for document, claims in self.findings(documents, evidence)
+        )
+
+    def findings(
+        self, documents: Iterable[Document], evidence: Evidence = DEFAULT_EVIDENCE
+    ) -> Iterator[tuple[Document, list[Findings]]]:
+        """For each claim of each document. One that cannot be checked gets its `error`."""
+        for batch in constrained_batches(documents, _CHARACTERS, _DOCUMENTS, _length, strict=False):
+            planned = [self._planned(document, evidence) for document in batch]
+            plans = flatten(own for _, own in planned)
+            cases = [case for plan in plans for case in flatten(plan.cases.values())]
+            answers = self.reader.answers(flatten(case.first_pairs() for case in cases))
+            answers = answers | self.reader.answers(
+                flatten(case.second_pairs(answers) for case in cases)
             )
-        self._supporting, self._evidence, self._language = found[0], evidence, language
-        self._indices: dict[str, SourceIndex] = {}
-        self._indexed_characters = 0
+            found: dict[Case, Finding] = {case: case.finding(answers) for case in cases}
+            for document, own in planned:
+                yield document, [_findings(plan, found) for plan in own]
 
-    def __call__(self, documents: Sequence[Document]) -> list[CheckedText]:
-        """Pairs of several documents share a batch. A claim that is too long is refused first."""
-        for document in documents:
-            for claim in document.claims:
-                if not self._backend.fits(_pair(document, [], claim)):
-                    raise _too_long(document, claim)
-        claims: list[list[CheckedClaim]] = [[] for _ in documents]
-        for (number, index), group in groupby(self._read(documents), lambda each: each[0].numbers):
-            reading, found = max(group, key=lambda each: each[1]["probabilities"][self._supporting])
-            document = documents[number]
-            claims[number].append(
-                {
-                    **_quoted(document.text, document.claims[index]),
-                    "label": found["label"],
-                    "support": found["probabilities"][self._supporting],
-                    "evidence": [_quoted(document.source, span) for span in reading.evidence],
-                    "uncovered": reading.uncovered,
-                }
-            )
-        return [_whole(*each) for each in zip(documents, claims, strict=True)]
+    def _planned(self, document: Document, evidence: Evidence) -> tuple[Document, list[_Plan]]:
+        if document.error:
+            return document, []
+        index = self._index([each.text for each in document.sources])
+        names = [each.name for each in document.sources]
+        claims = Claims(document.text, document.question, names, index.knows, self._language)
+        try:
+            found = claims.given(document.listed) if document.listed else claims.found()
+            return document, [self._plan(claim, index, document.where, evidence) for claim in found]
+        except InputError as error:
+            return document._replace(error=str(error)), []
 
-    def _pick(self, index: SourceIndex, claim: str) -> list[list[int]]:
-        """For each reading of the claim, its sentences' numbers with the best first."""
-        if isinstance(self._evidence, int):
-            return [index.pick(claim, self._evidence)]
-        return [[number] for number in range(len(index.spans))]
+    def _plan(self, claim: Claim, index: SourceIndex, where: str, evidence: Evidence) -> _Plan:
+        statements = [
+            part for each in claim.statements for part in self.reader.divided(each, where)
+        ]
+        indices: dict[Optional[int], SourceIndex] = {None: index}
+        for _, source in claim.citations:
+            if source is not None:
+                indices[source] = self._index([index.texts[source]])
+        cases = {
+            source: [
+                Case(each, claim.denies, own, self.reader, evidence, where) for each in statements
+            ]
+            for source, own in indices.items()
+        }
+        return _Plan(claim, index, cases)
 
-    def _read(self, documents: Sequence[Document]) -> Iterator[tuple[_Reading, Prediction]]:
-        with _progress(sum(len(each.claims) for each in documents)) as bar:
-            for batch in chunked(self._readings(documents), _BATCH_SIZE):
-                found = self._backend.predict([each.row for each in batch])
-                bar.update(min(sum(each.share for each in batch), bar.total - bar.n))
-                yield from zip(batch, found, strict=True)
-
-    def _readings(self, documents: Sequence[Document]) -> Iterator[_Reading]:
-        for number, document in enumerate(documents):
-            index = self._index(document.source)
-            for place, claim in enumerate(document.claims):
-                text = claim.of(document.text)
-                picks, uncovered = self._pick(index, text), index.uncovered(text)
-                for picked in picks:
-                    fitting = self._fitting(document, [index.spans[n] for n in picked], claim)
-                    for spans in fitting:
-                        row, share = _pair(document, spans, claim), 1 / len(picks) / len(fitting)
-                        yield _Reading((number, place), spans, row, uncovered, share)
-
-    def _fitting(self, document: Document, spans: list[Span], claim: Span) -> list[list[Span]]:
-        """The best of the spans that the model can read together, or else windows of the first."""
-        for count in range(len(spans), 0, -1):
-            if self._backend.fits(_pair(document, chosen := _in_order(spans[:count]), claim)):
-                return [chosen]
-        if (most := num_words(spans[0].of(document.source)) // 2) < _FEWEST_WORDS:
-            raise _too_long(document, claim)
-        windows = parts(document.source, spans[0], most)
-        return [each for window in windows for each in self._fitting(document, [window], claim)]
-
-    def _index(self, source: str) -> SourceIndex:
-        """A table's rows may share their sources, in any order."""
-        if source not in self._indices:
-            if self._indexed_characters + len(source) > MAX_CHARACTERS:
-                self._indices, self._indexed_characters = {}, 0
-            self._indices[source] = SourceIndex(source, self._language)
-            self._indexed_characters += len(source)
-        return self._indices[source]
+    def _index(self, texts: Sequence[str]) -> SourceIndex:
+        is_short = sum(map(len, texts)) <= _SHORT
+        return (self._short_index if is_short else self._long_index)(tuple(texts))
 
 
-def _in_order(spans: list[Span]) -> list[Span]:
-    """Windows that overlap become one."""
-    joined: list[Span] = []
-    for span in sorted(spans):
-        if joined and span.start < joined[-1].end:
-            span = Span(joined[-1].start, max(joined.pop().end, span.end))
-        joined.append(span)
-    return joined
+def _findings(plan: _Plan, found: dict[Case, Finding]) -> Findings:
+    by_source = {source: [found[case] for case in cases] for source, cases in plan.cases.items()}
+    return Findings(plan.claim, by_source.pop(None), by_source, plan.index)
 
 
-def _pair(document: Document, evidence: list[Span], claim: Span) -> NliPair:
-    texts = " ".join(each.of(document.source) for each in evidence) or ".", claim.of(document.text)
-    premise, hypothesis = (
-        sentence(" ".join(each.split()), "text", document.where) for each in texts
-    )
-    return NliPair(premise, hypothesis, None, None, {}, document.where)
+def _length(document: Document) -> int:
+    return len(document.text) + sum(len(each.text) for each in document.sources)
 
 
-def _too_long(document: Document, claim: Span) -> InputError:
-    text = claim.of(document.text)
-    return InputError(
-        f"{document.where}: the model cannot read the sentence {excerpt(text, 60)} together with "
-        f"any evidence. It has {num_words(text):,} words; if that is too many, divide it."
-    )
-
-
-def _quoted(text: str, span: Span) -> Evidence:
-    return {"text": span.of(text), "offsets": list(span)}
-
-
-def _whole(document: Document, claims: list[CheckedClaim]) -> CheckedText:
-    """A text is as well supported as its weakest claim."""
-    checked: CheckedText = {"support": min(each["support"] for each in claims), "claims": claims}
-    return checked if document.id in (None, "") else {"id": document.id, **checked}
-
-
-def _progress(num_claims: int) -> tqdm:
-    """It appears after two seconds. In a log it has a line now and then."""
-    return tqdm(
-        total=num_claims,
-        bar_format="Checking claims: {n:,.0f} of {total:,}; time left: {remaining}",
-        delay=2,
-        mininterval=0.5 if sys.stderr.isatty() else 10,
-        leave=False,
-    )
+def check_options(evidence: Evidence, threshold: Optional[float]) -> None:
+    if evidence != ALL and (type(evidence) is not int or evidence < 1):
+        raise InputError(f"evidence must be a number from 1, or 'all', not {evidence!r}.")
+    if threshold is not None and not (isinstance(threshold, (int, float)) and 0 <= threshold <= 1):
+        raise InputError(f"The threshold must be from 0 to 1, not {threshold!r}.")

@@ -26,8 +26,12 @@ from allennlp_coverage.text.sentences import WORD, Span, num_words, sentences
 
 # The most words of another sentence that a claim is read with.
 _LONGEST_CONTEXT = 60
-_NUMBERING = regex.compile(r"(?i)[\s\0]*(?:\(?\d{1,2}[.)]|[\u2022*-]|step \d{1,2}[.:])[\s\0]+(?=\S)")
-_COUNTING = regex.compile(r"(?i)\b(?:step|part|option|section|method|passage|source) \d+|^\d+ \w+s\b")
+_NUMBERING = regex.compile(
+    r"(?i)[\s\0]*(?:\(?\d{1,2}[.)]|[\u2022*-]|step \d{1,2}[.:])[\s\0]+(?=\S)"
+)
+_COUNTING = regex.compile(
+    r"(?i)\b(?:step|part|option|section|method|passage|source) \d+|^\d+ \w+s\b"
+)
 _STATING = regex.compile(
     rf"(?i)\d|\b(?:{AUXILIARIES}|not|no|never|free|now)\b|n't|\.$|(?:\S+ ){{7}}"
     r"|\w (?-i:\p{Ll}+(?:ed|s)) (?!and|or|of|for|to|in|on|at|by|with|&)\w"
@@ -162,14 +166,13 @@ class Claims:
                 shown = _hidden(shown, polar)
 
         claim, kind = Claim(span, shown), "link"
-        for (start, end), kind in small_talk(shown):  # noqa: B007  The last one is the reason.
+        for (start, end), reason in small_talk(shown):
+            kind = reason
             claim.shown = claim.shown[:start] + HIDDEN * (end - start) + claim.shown[end:]
         text = said(claim.shown)
         if not WORD.search(_ADDRESS.sub("", text)) and not (self._question and kind == "link"):
             claim.skipped = kind
-        elif following is not None and text.endswith(":"):
-            self._lead_in(claim, block, following)
-        elif following is not None and following.level > block.level > 0 and num_words(text) < 5:
+        elif following is not None and _leads_in(text, block, following):
             self._lead_in(claim, block, following)
         else:
             claim.statements = [self._in_context(text, block)]
@@ -219,6 +222,11 @@ class Claims:
         while self._text[end : end + 1] in ("*", "_", "`"):
             end += 1
         return Span(start, end)
+
+
+def _leads_in(text: str, block: Block, following: Block) -> bool:
+    """It ends with a colon, or is a short item that has items of its own."""
+    return text.endswith(":") or (following.level > block.level > 0 and num_words(text) < 5)
 
 
 def _hidden(text: str, start: Optional["regex.Match[str]"]) -> str:

@@ -1,25 +1,35 @@
-"""A source with a text to check against it: from two files, or from each row of a table."""
+"""A text with its sources and its question, from files or from each row of a table."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Optional, Union
 
+from more_itertools import spy
+
+from allennlp_coverage.checking.sources import (
+    Source,
+    check_length,
+    read_document,
+    read_sources,
+    sources_of,
+)
 from allennlp_coverage.common.errors import InputError, excerpt
 from allennlp_coverage.rows.labels import label_key
 from allennlp_coverage.tables.columns import Columns
-from allennlp_coverage.tables.files import DEFAULT_ENCODING, read_lines
+from allennlp_coverage.tables.files import DEFAULT_ENCODING
 from allennlp_coverage.tables.given_rows import Data, mappings_of, paths_of
 from allennlp_coverage.tables.layouts import read_records
-from allennlp_coverage.tables.records import Record, json_record
+from allennlp_coverage.tables.records import FAULT, Record, json_record
 from allennlp_coverage.tables.values import exact_text, identifier, plain
-from allennlp_coverage.text.sentences import WORD, Span, sentences
-
-# About 800,000 words.
-MAX_CHARACTERS = 5_000_000
+from allennlp_coverage.text.sentences import Span
 
 COLUMN_NAMES = {
-    "source": ("source", "article", "document", "doc", "context", "passage", "evidence", "premise"),
-    "text": ("summary_sentences", "summary", "claim", "answer", "response", "hypothesis", "text"),
+    "source": (
+        "retrieval_context retrieved_contexts source sources contexts context article document "
+        "documents doc passage passages evidence premise"
+    ).split(),
+    "text": "summary_sentences actual_output summary claim answer response hypothesis text".split(),
     "label": ("supported", "gold_label", "label"),
+    "question": ("question", "user_input", "query", "input"),
     "id": ("id", "uid", "idx"),
 }
 _SUPPORTED = {
@@ -29,65 +39,92 @@ _SUPPORTED = {
         "inconsistent neutral contradiction nonentailment notentailment".split(), False
     ),
 }
+# If none of so many first rows can be read, the fault is the table's.
+_FIRST_ROWS = 100
 
 
 class Document(NamedTuple):
-    source: str
+    sources: Sequence[Source]
     text: str
-    claims: list[Span]
-    where: str
+    question: str = ""
+    where: str = "the text"
     id: object = None
-    # Whether the whole text is supported, or else each claim.
+    # The claims, if the user has listed them.
+    listed: Sequence[Span] = ()
+    # Whether the whole text is supported, or else each listed claim.
     gold: Optional[bool] = None
     golds: Sequence[Optional[bool]] = ()
+    # Why its row cannot be read.
+    error: str = ""
 
 
 class DocumentReader:
-    """`language` has the rules for sentences. Unless the rows are `labelled`, no label is read."""
+    """Unless the rows are `labelled`, no label is read."""
 
     def __init__(
         self,
-        language: str = "en",
         columns: Optional[Mapping[str, Union[int, str]]] = None,
         encoding: str = DEFAULT_ENCODING,
         numeric_labels: Sequence[str] = (),
         labelled: bool = True,
     ) -> None:
-        self.language, self._encoding, self._labelled = language, encoding, labelled
+        self._encoding, self._labelled = encoding, labelled
         self._numbers = {str(number): label for number, label in enumerate(numeric_labels)}
-        self.columns = Columns(COLUMN_NAMES, columns or {}, lenient=False)
+        companions = {"input": "actualoutput"}
+        self.columns = Columns(COLUMN_NAMES, columns or {}, False, companions, keeps_bad_rows=True)
 
-    def read_files(self, source: str, text: str) -> Document:
-        values = {"source": self._read_text(source), "text": self._read_text(text)}
-        return self.parse(Record(text, values), source)
+    def read_files(self, sources: Sequence[str], text: str, question: str) -> Document:
+        own = _filled(read_document(text, self._encoding), "text", text)
+        return Document(read_sources(sources, self._encoding), own, question, text)
 
-    def read(self, rows: Data) -> list[Document]:
-        """Of tables, or of the rows that a program holds."""
+    def read(self, rows: Data) -> Iterator[Document]:
+        """Of tables, or of the rows that a program holds. The first ones are read at once."""
         if (paths := paths_of(rows)) is None:
             numbered = enumerate(mappings_of(rows), start=1)
-            return [self.parse(json_record(row, self.columns, f"row {n}")) for n, row in numbered]
-        documents = []
-        for path in paths:
-            if not (
-                found := list(map(self.parse, read_records(path, self.columns, self._encoding)))
-            ):
-                raise InputError(f"{path}: there are no rows.")
-            documents += found
+            return self._parsed(json_record(row, self.columns, f"row {n}") for n, row in numbered)
+        tables = [self._of_file(path) for path in paths]
+        return (document for table in tables for document in table)
+
+    def _of_file(self, path: str) -> Iterator[Document]:
+        first, documents = spy(self._parsed(read_records(path, self.columns, self._encoding)))
+        if not first:
+            raise InputError(f"{path}: there are no rows.")
         return documents
 
-    def parse(self, record: Record, source_name: Optional[str] = None) -> Document:
+    def _parsed(self, records: Iterable[Record]) -> Iterator[Document]:
+        first, documents = spy(map(self._parse_or_fail, records))
+        if first and first[0].error:
+            first, documents = spy(documents, _FIRST_ROWS)
+            if all(each.error for each in first):
+                raise InputError(first[0].error)
+        return documents
+
+    def _parse_or_fail(self, record: Record) -> Document:
+        try:
+            return self.parse(record)
+        except InputError as error:
+            id = identifier(record.values.get("id"))
+            return Document([], "", where=record.where, id=id, error=str(error))
+
+    def parse(self, record: Record) -> Document:
         """The text may be a list of claims. As in QAGS, each may come with its `responses`."""
-        where, values = record.where, record.values
-        source = _checked(values["source"], "source", source_name or where)
+        where, values, names = record
+        if FAULT in values:
+            raise values[FAULT]
+        listed: Sequence[str] = ()
         golds: Sequence[Optional[bool]] = ()
         if isinstance(given := plain(values["text"]), list) and given:
             listed, golds = zip(*(_listed_claim(each, where) for each in given), strict=True)
-            text, claims = _checked(" ".join(listed), "text", where), list(_joined(listed))
-        else:
-            text = _checked(None if given == [] else given, "text", where)
-            claims = sentences(text, self.language)
-        gold = self._gold(record) if self._labelled else None
-        return Document(source, text, claims, where, identifier(values.get("id")), gold, golds)
+        return Document(
+            sources_of(values["source"], where, names.get("source", "")),
+            _filled(" ".join(listed) if isinstance(given, list) else given, "text", where),
+            exact_text(values.get("question"), "question", where),
+            where,
+            identifier(values.get("id")),
+            list(_joined(listed)),
+            self._gold(record) if self._labelled else None,
+            golds,
+        )
 
     def _gold(self, record: Record) -> Optional[bool]:
         """Only under the name `supported` does a number explain itself."""
@@ -102,35 +139,25 @@ class DocumentReader:
             )
         return _is_supported(label, record.where)
 
-    def _read_text(self, path: str) -> str:
-        """It stops soon after the limit, which `parse` then names."""
-        lines, size = [], 0
-        for _, line in read_lines(path, self._encoding):
-            lines.append(line)
-            if (size := size + len(line)) > MAX_CHARACTERS:
-                break
-        return "".join(lines)
 
-
-def _checked(value: object, name: str, where: str) -> str:
-    if len(text := exact_text(value, name, where)) > MAX_CHARACTERS:
-        raise InputError(
-            f"{where}: the {name} has over {MAX_CHARACTERS:,} characters, which is the limit."
-        )
-    if not WORD.search(text):
-        raise InputError(f"{where}: the {name} is empty, or has no word in it.")
+def _filled(value: object, name: str, where: str) -> str:
+    """An empty answer is a pipeline's failure, which must not pass as a text without claims."""
+    text = exact_text(value, name, where)
+    check_length(len(text), name, where)
+    if not text.strip():
+        raise InputError(f"{where}: the {name} is empty.")
     return text
 
 
 def _listed_claim(claim: object, where: str) -> tuple[str, Optional[bool]]:
     """It is supported if most of its responses say so."""
     if not isinstance(claim, Mapping):
-        return _checked(claim, "claim", where).strip(), None
+        return _filled(claim, "claim", where).strip(), None
     given = (
         r.get("response") if isinstance(r, Mapping) else r for r in claim.get("responses") or ()
     )
     votes = [vote for each in given if (vote := _is_supported(each, where)) is not None]
-    text = _checked(claim.get("sentence"), "claim", where).strip()
+    text = _filled(claim.get("sentence"), "claim", where).strip()
     return text, 2 * sum(votes) > len(votes) if votes else None
 
 

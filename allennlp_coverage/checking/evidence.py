@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Optional
+from itertools import islice
 
 import numpy
 import regex
@@ -19,7 +19,7 @@ _CORRECTING = regex.compile(
     r"(?i)\b(?:correct(?:ion|ed)|updated?|erratum|actually|no longer|instead|mistaken?|wrong|moved"
     r"|rescheduled|postponed|changed|cancell?ed|withdrawn|retracted|revised|now)\b"
 )
-_MOST_RIVALS = 2
+_MOST_RIVALS, _MOST_CANDIDATES = 2, 200
 
 
 class SourceIndex:
@@ -27,13 +27,9 @@ class SourceIndex:
 
     def __init__(self, texts: Sequence[str], language: str = "en") -> None:
         self.texts, self.passages = texts, list[Passage]()
-        # By source, the numbers of its passages.
-        self.of_source: list[range] = []
         for source, text in enumerate(texts):
-            first = len(self.passages)
             read = json_passages if is_json(text) else prose_passages
             self.passages += read(text, source, language)
-            self.of_source.append(range(first, len(self.passages)))
         places: dict[Term, list[int]] = {}
         for number, passage in enumerate(self.passages):
             for term in terms_of(passage.text):
@@ -53,34 +49,32 @@ class SourceIndex:
         words = dict.fromkeys(WORD.findall(claim))
         return [word for word in words if spelling(word) not in self._words]
 
-    def pick(self, claim: str, most: int, among: Optional[range] = None) -> list[int]:
+    def pick(self, claim: str, most: int) -> list[int]:
         """
         The passages' numbers, the best first. Each covers the most weight that those before it
         leave uncovered, and with that a word of the claim's content.
         """
-        among = range(len(self.passages)) if among is None else among
         left = {term: numpy.array(self._places[term]) for term in terms_of(claim) if self.has(term)}
         picked: list[int] = []
-        while len(picked) < most and among:
+        while len(picked) < most:
             gains, is_relevant = numpy.zeros(len(self.passages)), numpy.zeros(len(self.passages))
             for term, places in left.items():
                 gains[places] += math.log((len(self.passages) + 1) / (len(places) + 0.5))
                 is_relevant[places] += is_content(term)
-            gains = (gains * (is_relevant > 0))[among.start : among.stop].round(9)
+            gains = (gains * (is_relevant > 0)).round(9)
             if not gains.any():
                 break
-            picked.append(among[int(gains.argmax())])
+            picked.append(int(gains.argmax()))
             left = {term: places for term, places in left.items() if picked[-1] not in places}
         return picked
 
-    def rivals(self, claim: str, picked: Sequence[int], among: range) -> list[int]:
+    def rivals(self, claim: str, picked: Sequence[int]) -> list[int]:
         """The last passages after the picked ones that may say otherwise of the same thing."""
         content = set(filter(self.has, content_of(claim)))
         counts = Counter(n for term in content for n in self._places[term] if n > max(picked))
-        found = [n for n in sorted(counts, reverse=True) if n in among]
-        return [n for n in found if 2 * counts[n] >= len(content) and self._is_rival(n, claim)][
-            :_MOST_RIVALS
-        ]
+        close = (n for n in sorted(counts, reverse=True) if 2 * counts[n] >= len(content))
+        rivals = (n for n in islice(close, _MOST_CANDIDATES) if self._is_rival(n, claim))
+        return list(islice(rivals, _MOST_RIVALS))
 
     def _is_rival(self, number: int, claim: str) -> bool:
         """A passage that lacks a word may be about another thing, unless it is a correction."""

@@ -46,7 +46,9 @@ class Markdown:
     """`shown` is the text with its markup hidden, so each character keeps its place."""
 
     def __init__(self, text: str) -> None:
-        self._text = text = _LINE_BREAK.sub(lambda tag: " " * len(tag[0]), text.replace(HIDDEN, " "))
+        self._text = text = _LINE_BREAK.sub(
+            lambda tag: " " * len(tag[0]), text.replace(HIDDEN, " ")
+        )
         self._characters = list(text)
         ends = [0, *(end.end() for end in _LINE_END.finditer(text)), len(text)]
         self._lines = [trimmed(text, *each) for each in pairwise(ends)]
@@ -79,7 +81,9 @@ class Markdown:
                 if inner := lines[1 : 1 + len(token.content.splitlines())]:
                     yield Block(CODE, trimmed(self._text, inner[0].start, inner[-1].end), depth)
             elif token.type == "tr_open":
-                cells = [trimmed(self._text, *c.span()) for c in _CELL.finditer(self._text, *lines[0])]
+                cells = [
+                    trimmed(self._text, *c.span()) for c in _CELL.finditer(self._text, *lines[0])
+                ]
                 yield Block(HEADER if in_header else ROW, lines[0], depth, cells)
             else:
                 span = self._without_marks(lines, following.content)
@@ -99,7 +103,9 @@ class Markdown:
         spans = []
         for line, inner in zip(lines, map(str.strip, content.split("\n")), strict=False):
             start = _LONG_NUMBER.sub(",", line.of(self._text)).rfind(inner)
-            spans.append(Span(line.start + start, line.start + start + len(inner)) if start >= 0 else line)
+            spans.append(
+                Span(line.start + start, line.start + start + len(inner)) if start >= 0 else line
+            )
             self._hide(line.start, spans[-1].start)
         return Span(spans[0].start, spans[-1].end)
 

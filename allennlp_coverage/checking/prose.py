@@ -1,10 +1,8 @@
 """Plain text and Markdown as passages, each with its heading, speaker and antecedent."""
 
-import json
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple, Optional
+from typing import Optional
 
 import regex
 

@@ -11,7 +11,8 @@ _SHORT = 6
 _YES_OR_NO = regex.compile(rf"(?i)({AUXILIARIES}) (.+)")
 _OPEN = regex.compile(
     r"(?i)(?P<preposition>(?:in|on|at|to|for|by|with|from) )?"
-    r"(?P<word>how (?:many|much|\w+)|how|who|whom|what|which|when|where|why)(?P<noun>(?: \S+){0,3}?)"
+    r"(?P<word>how (?:many|much|\w+)|how|who|whom|what|which|when|where|why)"
+    r"(?P<noun>(?: \S+){0,3}?)"
     rf"(?: (?P<verb>{AUXILIARIES})|(?P<verb>'s)) (?P<rest>.+)"
 )
 _SUBJECT_ASKED = regex.compile(r"(?i)(?:who|what|which|how many) (.+)")

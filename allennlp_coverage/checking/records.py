@@ -23,7 +23,7 @@ def is_json(text: str) -> bool:
     if text.lstrip()[:1] in ("{", "["):
         for values in ([text], text.strip().split("\n")):
             with suppress(ValueError, RecursionError):
-                return all([isinstance(json.loads(each), (dict, list)) for each in values if each])
+                return all(isinstance(json.loads(each), (dict, list)) for each in values if each)
     return False
 
 
@@ -64,7 +64,9 @@ def json_passages(text: str, source: int, language: str) -> Iterator[Passage]:
             if key is None:
                 line.append(Piece(source, span, f"{value},"))
                 continue
-            line.append(Piece(source, Span(key.span.start, span.end), f"{key.text[:-1]} is {value}."))
+            line.append(
+                Piece(source, Span(key.span.start, span.end), f"{key.text[:-1]} is {value}.")
+            )
             if names[-1] is None and word not in _SPOKEN:
                 names[-1] = line[-1]
             key = None
@@ -75,7 +77,7 @@ def _spoken_key(key: str) -> str:
 
 
 def _of_string(text: str, span: Span, source: int, language: str) -> Iterator[Piece]:
-    """A long string's sentences. Each escape is read as its character, in the first of its places."""
+    """Its sentences. Each escape is read as its character, in the first of its places."""
 
     def unescaped(escape: "regex.Match[str]") -> str:
         return json.loads(f'"{escape[0]}"').ljust(len(escape[0]), "\0")

@@ -20,7 +20,19 @@ MAX_CHARACTERS = 5_000_000
 MAX_DOCUMENT_BYTES = 200_000_000
 
 _CONVERTED = (".html", ".htm", ".xhtml", ".pdf", ".docx")
-_PLAIN = ("", ".txt", ".text", ".md", ".markdown", ".mdx", ".rst", ".json", ".jsonl", ".csv", ".tsv")
+_PLAIN = (
+    "",
+    ".txt",
+    ".text",
+    ".md",
+    ".markdown",
+    ".mdx",
+    ".rst",
+    ".json",
+    ".jsonl",
+    ".csv",
+    ".tsv",
+)
 _TEXT_KEYS, _NAME_KEYS = ("text", "page_content", "content"), ("name", "title", "id", "source")
 _STRING = regex.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 # NumPy writes no commas, and Python would join its strings into one.
@@ -93,9 +105,11 @@ def files_of(paths: Sequence[str]) -> Iterator[str]:
         shown = [each for each in inner if not any(part[0] == "." for part in each.parts)]
         documents = [each for each in shown if each.suffix.lower() in (*_PLAIN, *_CONVERTED)]
         if not documents:
-            raise InputError(f"{path} holds no file that ends in {', '.join(_PLAIN[1:] + _CONVERTED)}.")
+            raise InputError(
+                f"{path} holds no file that ends in {', '.join(_PLAIN[1:] + _CONVERTED)}."
+            )
         if others := sorted({*shown} - {*documents}):
-            warn(f"{path}: files that are no documents are not read: {len(others):,}, as {others[0]}.")
+            warn(f"{path}: {len(others):,} files are no documents and unread, such as {others[0]}.")
         yield from (os.path.join(path, each) for each in documents)
 
 

@@ -10,29 +10,34 @@ from typing import Any, Optional
 from allennlp_coverage import load
 from allennlp_coverage.commands.parser import TEXTS
 from allennlp_coverage.common import notices
-from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.common.files import check_outputs, is_stream, whole_file, write_whole
-from allennlp_coverage.common.installation import is_export
-from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
+from allennlp_coverage.common.errors import InputError, excerpt
+from allennlp_coverage.common.files import check_outputs, whole_file, write_whole
+from allennlp_coverage.common.installation import is_checker, is_export
+from allennlp_coverage.common.predictions import DEFAULT_MISS_RATE
 from allennlp_coverage.runtime.model import Model
 from allennlp_coverage.text.batching import ROWS_AT_ONCE
 
-_PAGES, _LINES = (".html", ".htm"), (".jsonl", ".json", ".ndjson")
-_TEXTS_IN_A_TERMINAL = 20
+PAGES, LINES = (".html", ".htm"), (".jsonl", ".json", ".ndjson")
 
 
 def load_for(
-    output: Optional[Path], data: Iterable[Optional[str]], name: str, overrides: str, device: int
+    outputs: Iterable[Optional[Path]],
+    data: Iterable[Optional[str]],
+    name: str,
+    overrides: str,
+    device: int,
 ) -> Model:
-    """The model, once it is sure that the output would replace none of its files or the data."""
-    files = [each for each in data if each is not None]
-    if output is not None and is_export(name):
-        inputs = [Path(each.partition("!")[0]).expanduser() for each in files]
-        check_outputs([output], [*inputs, *Path(name).expanduser().glob("*")])
-    elif output is not None:
+    """The model, once it is sure that no output would replace one of its files or the data."""
+    written, files = [*filter(None, outputs)], [*filter(None, data)]
+    if written and (is_export(name) or is_checker(name)):
+        inputs = [Path(each.partition("!")[0]).expanduser() for each in (*files, name)]
+        check_outputs(written, [*inputs, *Path(name).expanduser().glob("*")])
+    elif written:
         from allennlp_coverage.archives.pretrained import model_files
 
-        check_outputs([output], model_files(files, name, overrides))
+        check_outputs(written, model_files(files, name, overrides))
+    if is_checker(name):
+        return load(name, overrides, device)
     with notices.quiet():  # AllenNLP logs every parameter of the model.
         return load(name, overrides, device)
 
@@ -40,7 +45,7 @@ def load_for(
 @notices.repeated()
 def predict(given: Namespace) -> None:
     source = "/dev/stdin" if given.input == "-" else given.input
-    model = load_for(given.output_file, [source], given.archive, given.overrides, -1)
+    model = load_for([given.output_file], [source], given.archive, given.overrides, -1)
     with whole_file(given.output_file) if given.output_file else nullcontext() as file:
         for line in map(json.dumps, model.predict_many(source, given.batch_size or ROWS_AT_ONCE)):
             if file is not None:
@@ -50,7 +55,7 @@ def predict(given: Namespace) -> None:
 
 
 def evaluate(given: Namespace) -> None:
-    model = load_for(given.output_file, [given.input], given.archive, given.overrides, -1)
+    model = load_for([given.output_file], [given.input], given.archive, given.overrides, -1)
     text = json.dumps(model.evaluate(given.input), indent=2)
     if given.output_file:
         write_whole(given.output_file, text)
@@ -58,46 +63,30 @@ def evaluate(given: Namespace) -> None:
 
 
 @notices.repeated()
-def check(given: Namespace) -> None:
-    from allennlp_coverage.checking import showing
-    from allennlp_coverage.checking.checker import Checker
-    from allennlp_coverage.checking.documents import DocumentReader
-    from allennlp_coverage.explain.explanation import MAX_EXAMPLES
-
-    files, output = [given.input, given.source, given.text], given.output_file
-    if [each is not None for each in files] not in ([True, False, False], [False, True, True]):
-        raise InputError("Give either a table, or both --source and --text.")
-    if output and output.suffix.lower() not in (*_PAGES, *_LINES) and not is_stream(output):
-        raise InputError(f"--output-file must end in .jsonl or .html, unlike {output}.")
-    options = _reader_options(given.reader, is_export(given.archive))
-    model = load_for(output, files, given.archive, given.overrides, given.cuda_device)
-
-    reader = DocumentReader(options.pop("language", model.language), **options)
-    evidence = (given.evidence or str(DEFAULT_EVIDENCE)).lower()
-    count = int(evidence) if evidence.isdecimal() else evidence
-    checker = Checker(model.backend, count, reader.language)
-    documents = reader.read(given.input) if given.input else [reader.read_files(*files[1:])]
-    checked = checker(documents)
-
-    if output is None:
-        return showing.explanation(documents, checked, _TEXTS_IN_A_TERMINAL).show()
-    if output.suffix.lower() in _PAGES:
-        showing.explanation(documents, checked, MAX_EXAMPLES).save(output)
-    else:
-        write_whole(output, "".join(json.dumps(each) + "\n" for each in checked))
-    print(f"{showing.summary(documents, checked)} The results are in {output}")
+def calibrate(given: Namespace) -> None:
+    output, miss_rate = given.output_file, given.miss_rate
+    if is_checker(str(output)):
+        miss_rate = DEFAULT_MISS_RATE if miss_rate is None else miss_rate
+    elif is_checker(given.archive) or miss_rate is not None:
+        raise InputError(f"A checker's file must end in .json, unlike {output}.")
+    model = load_for([output], [given.input], given.archive, given.overrides, given.cuda_device)
+    model.calibrate(given.input, reader_options(given.reader) or None, miss_rate).save(output)
+    print(f"The calibrated model is {output}")
 
 
-def _reader_options(text: str, is_exported: bool) -> dict[str, Any]:
-    """They are read as the model's overrides are: as JSON for an export, and else as Jsonnet."""
-    if is_exported:
-        from allennlp_coverage.runtime.folder import parse_overrides
-    else:
-        from allennlp.common.params import parse_overrides  # type: ignore[assignment]
+def reader_options(text: str) -> dict[str, Any]:
+    try:
+        options = json.loads(text or "{}")
+    except ValueError:
+        import _jsonnet  # An export's small environment lacks it.
 
-    options, known = parse_overrides(text), ("columns", "encoding", "language", "numeric_labels")
-    if unknown := options.keys() - {*known}:
-        raise InputError(f"--reader takes {', '.join(known)}, not {min(unknown)}.")
+        try:
+            options = json.loads(_jsonnet.evaluate_snippet("--reader", text))
+        except RuntimeError as error:
+            raise InputError(f"--reader is neither JSON nor Jsonnet: {error}") from None
+    known = ("columns", "encoding", "language", "numeric_labels")
+    if not isinstance(options, dict) or options.keys() - {*known}:
+        raise InputError(f"--reader takes an object of {', '.join(known)}, not {excerpt(options)}.")
     return options
 
 
@@ -109,14 +98,14 @@ def explain(given: Namespace) -> None:
         raise InputError(
             "Give either a file, or --premise and --hypothesis, or --passage and --question."
         )
-    if output is not None and (output.is_dir() or output.suffix.lower() not in _PAGES):
+    if output is not None and (output.is_dir() or output.suffix.lower() not in PAGES):
         raise InputError(f"--output-file names a page, such as page.html, not {output}.")
     earlier = output if output and output.exists() else None  # Its folder is made if need be.
-    model = load_for(earlier, [given.input], given.archive, given.overrides, given.cuda_device)
+    model = load_for([earlier], [given.input], given.archive, given.overrides, given.cuda_device)
     second = None
     if given.compare is not None:
         overrides = given.overrides if given.compare_overrides is None else given.compare_overrides
-        second = load_for(earlier, [], given.compare, overrides, given.cuda_device)
+        second = load_for([earlier], [], given.compare, overrides, given.cuda_device)
     explanation = model.explain_many([texts] if texts else given.input, second, given.limit)
     if output is None:
         return explanation.show()

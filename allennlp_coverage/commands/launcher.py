@@ -12,7 +12,7 @@ from typing import Any
 
 from allennlp_coverage.commands.parser import COMMANDS, FOR_EXPORTS, make_parser
 from allennlp_coverage.common.display import visible_lines
-from allennlp_coverage.common.installation import PLUGIN, is_export, missing_allennlp
+from allennlp_coverage.common.installation import PLUGIN, is_checker, is_export, missing_allennlp
 
 _DEBUG = "Set ALLENNLP_DEBUG=1 for the traceback."
 
@@ -29,13 +29,21 @@ def main() -> None:
         sys.exit(130)
     except Exception as error:
         if os.environ.get("ALLENNLP_DEBUG"):
-            raise
-        sys.exit(f"error: {describe(error)}")
+            traceback.print_exc()
+        else:
+            print(f"error: {describe(error)}", file=sys.stderr)
+        # From `check`, 1 means that the text has failed.
+        sys.exit(2 if sys.argv[1:2] == ["check"] else 1)
 
 
 def _needs_allennlp(words: list[str]) -> bool:
     name, *rest = words or ["--help"]
-    if name in ("check", *FOR_EXPORTS) and any(map(is_export, rest)):
+    if name in ("check", "calibrate"):
+        given = make_parser().parse_args(words)
+        is_named = given.archive and (given.input or given.source)
+        is_light = not is_named or is_export(given.archive) or is_checker(given.archive)
+        return bool(given.include_package) or not is_light
+    if name in FOR_EXPORTS and any(map(is_export, rest)):
         return False
     if {"-h", "--help"}.intersection(rest):
         return name not in COMMANDS and not (name in FOR_EXPORTS and missing_allennlp())
@@ -44,7 +52,7 @@ def _needs_allennlp(words: list[str]) -> bool:
 
 def _run_with_allennlp() -> None:
     if advice := missing_allennlp():
-        sys.exit(advice)
+        raise ImportError(advice)
     # Imports make millions of objects that live to the end, and no garbage. Frozen, they are
     # not searched by later collections, or by the one at exit.
     gc.disable()
@@ -100,13 +108,11 @@ def _describe(error: Exception) -> str:
         return f"The config or the overrides are not valid Jsonnet. {text}"
     if isinstance(error, FileNotFoundError):
         return f"{text}. Paths are relative to the working folder."
-    if isinstance(error, ModuleNotFoundError) and str(error.name).startswith("onnx"):
-        return f"An exported model needs {error.name}. In a clone: pip install '.[export]'"
     where = ""
     calls: list[Any] = [f.f_locals for f in frames if f.f_code.co_name == "pop_and_construct_arg"]
     if calls:
         key = calls[-1]["params"].history + calls[-1]["argument_name"]
         where = f"In the config, under `{key}`: "
-    if kinds & {"InputError", "ConfigurationError", "OSError"}:
+    if kinds & {"InputError", "ConfigurationError", "OSError", "ImportError"}:
         return where + text
     return f"{where}{type(error).__name__}: {text}\n{_DEBUG}"

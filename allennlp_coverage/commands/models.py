@@ -19,13 +19,6 @@ from allennlp_coverage.rows.splits import VALIDATION
 _MOST_ROWS = 2000
 
 
-def calibrate(given: Namespace) -> None:
-    output = given.output_file
-    model = load_for(output, [given.input], given.archive, given.overrides, given.cuda_device)
-    model.calibrate(given.input).save(output)
-    print(f"The calibrated model is {output}")
-
-
 def pack(given: Namespace) -> None:
     output = given.output_file
     check_outputs([output], input_files([], given.archive, given.overrides, None))
@@ -40,7 +33,7 @@ def export(given: Namespace) -> None:
 
     refuse_export(given.archive)
     exporting.check_folder(folder := given.output_folder.expanduser())
-    model = load_for(None, [], given.archive, given.overrides, -1)
+    model = load_for([], [], given.archive, given.overrides, -1)
     backend: Any = model.backend
     paths = [given.data] if given.data else []
     if given.int8 and not paths:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Optional
 
 from allennlp_coverage import __version__
 from allennlp_coverage.commands.sources import SOURCES
+from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
 from allennlp_coverage.study.launch import JOB_COMMAND
 
 # A flag's spellings or a position's name, its help, and what else `add_argument` takes.
@@ -47,20 +48,37 @@ _OVERRIDES: Argument = ("-o --overrides", "changes to the config", {"default": "
 _DEVICE: Argument = ("--cuda-device", "the GPU's number", {"type": int, "default": -1})
 _NEW_ARCHIVE: Argument = ("--output-file", "the new archive", _NEEDED_PATH)
 _BATCH_SIZE: Argument = ("--batch-size", "rows read at once", {"type": _positive})
+_READER: Argument = ("--reader", """such as '{"encoding": "cp1252"}'""", {"default": ""})
 TEXTS = ("premise", "hypothesis", "passage", "question")
 
 COMMANDS = {
     "check": Command(
-        "answers.check",
-        "Check each sentence of a text against a long source, and show the evidence.",
+        "check.check",
+        "Say whether sources support each claim of a text, and show the evidence.",
         [
-            ("archive", "a Hugging Face classifier, a run's model.tar.gz, or an export", {}),
+            (
+                "archive",
+                "a checker, a classifier, an archive or an export; it may be left out",
+                _OPTIONAL,
+            ),
             ("input", "a table with the columns source and text", _OPTIONAL),
-            ("--source", "a document, in place of a table", {"metavar": "FILE"}),
-            ("--text", "what to check against it", {"metavar": "FILE"}),
-            ("--evidence", "the most sentences for a claim, or all", {"metavar": "N"}),
+            ("--source", "a document or a folder; it may be repeated", {"action": "append"}),
+            ("--text", "what to check against the sources", {"metavar": "FILE"}),
+            ("--question", "what the text answers", {"default": ""}),
+            ("--threshold", "the least support of a supported claim", {"type": float}),
+            (
+                "--fail-under",
+                "exit with 1 if a smaller share of the claims is supported",
+                {"type": float, "default": 0.0, "metavar": "SHARE"},
+            ),
+            (
+                "--evidence",
+                "the most passages for a claim, or all",
+                {"default": str(DEFAULT_EVIDENCE)},
+            ),
             ("--output-file", "JSON Lines (.jsonl) or a page (.html)", _PATH),
-            ("--reader", """such as '{"encoding": "cp1252"}'""", {"default": ""}),
+            ("--summary-file", "for the summary, as JSON", _PATH),
+            _READER,
             _OVERRIDES,
             _DEVICE,
         ],
@@ -94,12 +112,18 @@ COMMANDS = {
     ),
     JOB_COMMAND: Command("study.job", None, [("job", "what a study has saved for a run", _PATH)]),
     "calibrate": Command(
-        "models.calibrate",
-        "Fit a temperature and class biases to labelled rows, and write a new archive.",
+        "answers.calibrate",
+        "Fit a model's temperature and class biases, or a checker, to labelled rows.",
         [
-            _MODEL,
+            ("archive", "a run's model.tar.gz, a Hugging Face classifier, or a checker", {}),
             ("input", "labelled rows of your domain, in any layout; 100 may do", {}),
-            _NEW_ARCHIVE,
+            ("--output-file", "the new archive, or a checker (.json)", _NEEDED_PATH),
+            (
+                "--miss-rate",
+                "the share of unsupported texts that a checker may pass",
+                {"type": float},
+            ),
+            _READER,
             _OVERRIDES,
             _DEVICE,
         ],

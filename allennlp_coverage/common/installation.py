@@ -9,6 +9,13 @@ from typing import Optional, Union
 PLUGIN = "allennlp_coverage.plugin"
 # The file that makes a folder an exported model.
 EXPORT_FILE = "export.json"
+# The checkers that the package ships. The first is used where no model is named.
+CHECKERS = ("default", "accurate")
+
+
+def is_checker(name: str) -> bool:
+    """A shipped one, or a file that `calibrate` has written."""
+    return name in CHECKERS or name.lower().endswith(".json")
 
 
 def is_export(name: Union[str, "os.PathLike[str]"]) -> bool:

@@ -1,10 +1,12 @@
-"""The form of a prediction, which docs/commands.md describes, and of a checked text."""
+"""The form of a prediction, which docs/commands.md describes."""
 
 from collections.abc import Sequence
 from typing import Any, TypedDict, Union
 
-# The most sentences of a source that are read together for a claim.
+# The most passages of a source that are read together for a claim.
 DEFAULT_EVIDENCE = 3
+# The share of unsupported texts that a calibrated checker may pass.
+DEFAULT_MISS_RATE = 0.2
 
 
 class CoveredWord(TypedDict):
@@ -63,30 +65,6 @@ def answer_of(prediction: Prediction) -> str:
 def echoed(**given: object) -> Any:
     """Those of a row's own values that it has. Its prediction repeats them."""
     return {key: value for key, value in given.items() if value not in (None, [])}
-
-
-class Evidence(TypedDict):
-    text: str
-    # Its start and end in characters, the end excluded.
-    offsets: list[int]
-
-
-class CheckedClaim(Evidence):
-    label: str
-    support: float
-    evidence: list[Evidence]
-    uncovered: list[str]
-
-
-class _Identified(TypedDict, total=False):
-    id: object
-
-
-class CheckedText(_Identified):
-    """docs/check.md describes its keys."""
-
-    support: float
-    claims: list[CheckedClaim]
 
 
 # For each pass, its mean loss and the number of terms in that.

@@ -26,18 +26,12 @@ def plain(view: View) -> str:
 
 def _lines(view: View, width: int) -> Iterator[Text]:
     yield Text(view.summary)
-    nearest = "" if view.legend else ", and * marks the nearest"
-    yield Text(f"{view.legend or LEGEND} [Uncovered] words are in brackets{nearest}.", "dim")
+    yield Text(f"{LEGEND} [Uncovered] words are in brackets, and * marks the nearest.", "dim")
     for example in view.examples:
         yield Text()
         parts = [example.title, example.gold and f"gold: {example.gold}"]
         parts.append("THE MODELS DISAGREE" if example.disagree else "")
         yield Text(visible("   ".join(filter(None, parts))), "bold")
-        for number, claim in enumerate(example.claims, start=1):
-            weak = ("WEAK " if claim.is_weak else "", "bold red")
-            verdict = (f"  ({visible(claim.verdict)})", "dim")
-            yield Text.assemble(f"{number}. ", weak, *map(_styled, claim.words), verdict)
-            yield from (Text.assemble("   > ", *map(_styled, each)) for each in claim.evidence)
         for panel in example.panels:
             model = f"{panel.model}: " if len(example.panels) > 1 else ""
             answer = (visible(panel.answer), "bold")
@@ -56,7 +50,7 @@ def _words(side: Side, is_hypothesis: bool) -> Text:
     return line
 
 
-def _styled(word: Word, marks_uncovered: bool = True) -> tuple[str, str]:
+def _styled(word: Word, marks_uncovered: bool) -> tuple[str, str]:
     if marks_uncovered and word.is_uncovered:
         return f"[{visible(word.text)}]", "bold black on #ffb060"
     return visible(word.text), _shade(word.coverage)

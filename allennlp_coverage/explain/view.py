@@ -1,6 +1,5 @@
 """What an explanation shows, in plain values. Each format escapes all of its text."""
 
-from collections.abc import Sequence
 from typing import NamedTuple, Optional
 
 # A word counts as covered from here on. It is also where `fixed` scaling changes sign.
@@ -55,25 +54,13 @@ class Panel(NamedTuple):
         return ", ".join(chances + [f"{name} {value:.2f}" for name, value in self.others.items()])
 
 
-class Claim(NamedTuple):
-    """A sentence of a checked text. Its words and its evidence's join with nothing between them."""
-
-    words: list[Word]
-    verdict: str
-    is_weak: bool
-    evidence: list[list[Word]]
-
-
 class Example(NamedTuple):
     title: str
     gold: str
     panels: list[Panel]
     disagree: bool
-    claims: Sequence[Claim] = ()
 
 
 class View(NamedTuple):
     summary: str
     examples: list[Example]
-    # In place of `LEGEND` and what a format adds to that.
-    legend: str = ""

@@ -3,19 +3,22 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Optional, Union
 
 import numpy
 from more_itertools import chunked, flatten
 
+from allennlp_coverage.checking.head import Head
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.display import encodable
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.files import check_batch_size
 from allennlp_coverage.common.predictions import (
     DEFAULT_EVIDENCE,
-    CheckedText,
+    DEFAULT_MISS_RATE,
     Losses,
     Prediction,
     answer_of,
@@ -24,12 +27,15 @@ from allennlp_coverage.rows.backend import Backend
 from allennlp_coverage.rows.schema import Options
 from allennlp_coverage.rows.source import Row, as_part
 from allennlp_coverage.rows.splits import TEST, VALIDATION
+from allennlp_coverage.runtime.checkers import default_head
 from allennlp_coverage.scoring.metrics import warn_of_one_answer
 from allennlp_coverage.scoring.pairs import Answers
 from allennlp_coverage.tables.given_rows import Data
 from allennlp_coverage.text.batching import ROWS_AT_ONCE
 
 if TYPE_CHECKING:
+    from allennlp_coverage.checking.checker import Checker
+    from allennlp_coverage.checking.results import CheckedText, CheckedTexts
     from allennlp_coverage.explain.explanation import Explanation
 
 
@@ -42,9 +48,11 @@ class Model:
     that describe them, such as `numeric_labels`.
     """
 
-    def __init__(self, backend: Backend, name: str, expectation: object = None) -> None:
-        """A model that `calibrate` returns has an `expectation`."""
-        self.backend, self.name, self.expectation = backend, name, expectation
+    def __init__(
+        self, backend: Backend, name: str, expectation: object = None, head: Optional[Head] = None
+    ) -> None:
+        """A model that `calibrate` returns has an `expectation`, and a checker has a `head`."""
+        self.backend, self.name, self.expectation, self.head = backend, name, expectation, head
         self.labels, self.language = list(backend.labels), backend.language
         self._unlabelled = backend.source.for_prediction()
 
@@ -89,25 +97,47 @@ class Model:
             scores["loss"] = sum(loss * count for loss, count in losses) / terms
         return scores | (part.left_out or {})
 
+    @cached_property
+    def checker(self) -> "Checker":
+        from allennlp_coverage.checking.checker import Checker  # Prediction needs none of it.
+
+        checker = Checker(self.backend, self.head or default_head(), self.language)
+        if self.head is None and self.language == "en":
+            checker.reader.warn_if_weak(self.name)
+        return checker
+
     def check(
-        self, *, source: str, text: str, evidence: Union[int, str] = DEFAULT_EVIDENCE
-    ) -> CheckedText:
+        self,
+        *,
+        source: object,
+        text: str,
+        question: Optional[str] = None,
+        evidence: Union[int, str] = DEFAULT_EVIDENCE,
+        threshold: Optional[float] = None,
+    ) -> "CheckedText":
         """
-        How well a source of any length supports each sentence of a text. `evidence` is the most
-        sentences of the source that are read together, or "all" to read every one alone.
+        Whether the `source`, which may be a list of them, supports each claim of a text.
+        `evidence` is the most passages that are read together, or "all" to read every one alone.
         """
-        return self.check_many([{"source": source, "text": text}], evidence)[0]
+        row = {"source": source, "text": text, "question": question}
+        (checked,) = self.check_many([row], evidence, threshold)
+        if "error" in checked:
+            raise InputError(checked["error"])
+        checked.document = checked.document._replace(where="The text")
+        return checked
 
     def check_many(
-        self, rows: Data, evidence: Union[int, str] = DEFAULT_EVIDENCE
-    ) -> list[CheckedText]:
-        """The same for each row with a `source` and a `text`."""
-        # Here, so that prediction needs none of their libraries.
-        from allennlp_coverage.checking.checker import Checker
+        self,
+        rows: Data,
+        evidence: Union[int, str] = DEFAULT_EVIDENCE,
+        threshold: Optional[float] = None,
+    ) -> "CheckedTexts":
+        """The same for each row. One that cannot be checked has an `error`."""
         from allennlp_coverage.checking.documents import DocumentReader
+        from allennlp_coverage.checking.results import CheckedTexts
 
-        documents = DocumentReader(self.language, labelled=False).read(rows)
-        return Checker(self.backend, evidence, self.language)(documents)
+        documents = DocumentReader(labelled=False).read(rows)
+        return CheckedTexts(self.checker(documents, evidence, threshold))
 
     def explain(self, compare: Optional["Model"] = None, **texts: str) -> "Explanation":
         """The answer with its coverage. It shows itself in a notebook, and under `print`."""
@@ -122,11 +152,17 @@ class Model:
         models = [(each.name, each._original("explain")) for each in (self, compare) if each]
         return explain_rows(models, self._unlabelled.rows(rows), limit)
 
-    def calibrate(self, rows: Data, reader: Optional[Options] = None) -> "Model":
+    def calibrate(
+        self, rows: Data, reader: Optional[Options] = None, miss_rate: Optional[float] = None
+    ) -> "Model":
         """
         A model with a temperature and class biases that are fitted to labelled `rows`. It prints
         what to expect of it. This model stays as it is, and `save` writes the new one.
+
+        For a checker, or with a `miss_rate`, it fits the head and the threshold of `check`.
         """
+        if self.head is not None or miss_rate is not None:
+            return self._calibrate_checker(rows, reader or {}, miss_rate)
         original = self._original("calibrate")
         if not self.labels:
             raise InputError(f"{self.name} gives no label, so it cannot be calibrated.")
@@ -137,9 +173,30 @@ class Model:
         print(encodable(str(expectation), sys.stdout))
         return Model(backend, f"{self.name}, calibrated", expectation)
 
+    def _calibrate_checker(
+        self, rows: Data, reader: Options, miss_rate: Optional[float]
+    ) -> "Model":
+        from allennlp_coverage.checking.calibration import calibrated
+        from allennlp_coverage.checking.documents import DocumentReader
+
+        documents = DocumentReader(**{k: v for k, v in reader.items() if k != "language"}).read(
+            rows
+        )
+        wanted = DEFAULT_MISS_RATE if miss_rate is None else miss_rate
+        head, expectation = calibrated(self.checker, documents, wanted)
+        if self.head is None:
+            path = Path(self.name).expanduser()
+            head = replace(head, model=str(path.resolve()) if path.exists() else self.name)
+        print(expectation)
+        return Model(self.backend, f"{self.name}, calibrated", expectation, head)
+
     def save(self, path: Union[str, "os.PathLike[str]"]) -> None:
-        """Writes an ordinary archive."""
-        self._original("save").save(Path(path).expanduser())
+        """Writes an ordinary archive, or a checker's file."""
+        if self.head is None:
+            return self._original("save").save(Path(path).expanduser())
+        if not os.fspath(path).lower().endswith(".json"):
+            raise InputError(f"A checker's file must end in .json, unlike {path}.")
+        self.head.save(Path(path).expanduser())
 
     @property
     def model(self) -> Any:

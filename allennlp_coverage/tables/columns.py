@@ -30,6 +30,7 @@ class Columns:
     lenient : pass over a field that is not required, if two columns have its name.
     companions : names too common to count alone, each with the name that must stand beside it.
     trained_with : what was configured for another file. Its names serve where no usual one does.
+    keeps_bad_rows : a row that cannot be read becomes a record of its fault, and reading goes on.
     """
 
     def __init__(
@@ -39,7 +40,9 @@ class Columns:
         lenient: bool,
         companions: Optional[Mapping[str, str]] = None,
         trained_with: Optional[Mapping[str, Union[int, str]]] = None,
+        keeps_bad_rows: bool = False,
     ) -> None:
+        self.keeps_bad_rows = keeps_bad_rows
         if unknown := sorted(configured.keys() - usual.keys()):
             raise InputError(
                 f"columns has the key {unknown[0]!r}; its keys are {', '.join(usual)}."

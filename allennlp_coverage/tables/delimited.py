@@ -15,7 +15,7 @@ from allennlp_coverage.common.errors import InputError, excerpt, place
 from allennlp_coverage.common.notices import warn
 from allennlp_coverage.tables.columns import Columns
 from allennlp_coverage.tables.files import MAX_LINE_CHARACTERS, Line
-from allennlp_coverage.tables.records import Record
+from allennlp_coverage.tables.records import Record, bad_row
 from allennlp_coverage.tables.values import exact_text
 
 MAX_LINES_ABOVE = 100
@@ -55,16 +55,19 @@ def named_cells(
         # A cell that starts with a space is the rest of a sentence, cut at its comma.
         is_cut = is_noted and (len(cells) > len(header) or any(c[:1] == " " for c in cells))
         if len(cells) < named or (is_cut and separator):
-            raise InputError(
-                f"{where}: expected {named} cells, as in the header, but found {len(cells)}. A "
-                f"cell that holds {separator!r} must be in double quotes."
+            fault = (
+                f"expected {named} cells, as in the header, but found {len(cells)}. A cell that "
+                f"holds {separator!r} must be in double quotes."
             )
+            yield bad_row(InputError(f"{where}: {fault}"), columns, where)
+            continue
         if is_noted and last_text and separator in (",", ";") and cells[named].strip():
-            raise InputError(
-                f"{where}: {excerpt(cells[named])} stands in a column without a name, and may be "
-                f"the rest of the {last_text}. Name that column, or put the {last_text} in double "
-                "quotes."
+            fault = (
+                f"{excerpt(cells[named])} stands in a column without a name, and may be the rest "
+                f"of the {last_text}. Name that column, or put the {last_text} in double quotes."
             )
+            yield bad_row(InputError(f"{where}: {fault}"), columns, where)
+            continue
         if is_noted and not has_notes:
             has_notes = True
             warn(f"{where}: text in a column without a name is ignored, here and further on.")

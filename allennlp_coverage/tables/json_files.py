@@ -25,15 +25,26 @@ def starts_json(line: Line) -> bool:
 
 
 def read_json(path: str, lines: "peekable[Line]") -> Iterator[tuple[int, object]]:
-    """The items of one array, or objects that follow each other, on one line each or indented."""
+    """
+    The items of one array, or objects that follow each other, on one line each or indented. Among
+    those on one line each, a broken one gives its error in place of a value.
+    """
     if _ARRAY.match(lines.peek().text):
         return _read_values(path, lines, in_array=True)
-    try:
-        parse_json_line(lines.peek().text, path)
-    except InputError:
-        return _read_values(path, lines, in_array=False)
+    first, *others = (_value_or_error(line.text, path) for line in lines[:2])
+    if isinstance(first, InputError):
+        is_line = any(isinstance(each, dict) for each in others) and lines[1].text[0] == "{"
+        if not is_line or lines.peek().text.rstrip().endswith(("[", ":")):
+            return _read_values(path, lines, in_array=False)
     filled = (line for line in lines if not _BETWEEN_VALUES.fullmatch(line.text))
-    return ((number, parse_json_line(text, place(path, number))) for number, text in filled)
+    return ((number, _value_or_error(text, place(path, number))) for number, text in filled)
+
+
+def _value_or_error(text: str, where: str) -> object:
+    try:
+        return parse_json_line(text, where)
+    except InputError as error:
+        return error
 
 
 def parse_json_line(text: str, where: str) -> Any:

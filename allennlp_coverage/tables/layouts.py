@@ -46,10 +46,10 @@ def is_text(path: str) -> bool:
 
 def _read_text(path: str, columns: Columns, encoding: str) -> Iterator[Record]:
     """A name cannot tell its layout, since publishers call tables and JSON alike `.txt`."""
-    lines, has_questions = content_lines(path, encoding), "question" in columns.names
+    lines, has_questions = content_lines(path, encoding), "passage" in columns.names
     if starts_json(lines.peek()):
         for number, value in read_json(path, lines):
-            if has_questions:
+            if has_questions and not isinstance(value, InputError):
                 yield from _json_records(Node(value, place(path, number)), columns)
             else:
                 yield json_record(value, columns, place(path, number))

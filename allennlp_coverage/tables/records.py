@@ -23,11 +23,27 @@ class Record(NamedTuple):
     names: Mapping[str, str] = MappingProxyType({})
 
 
+# The one field of a `bad_row`.
+FAULT = "fault"
+
+
+def bad_row(error: InputError, columns: Columns, where: str, id: object = None) -> Record:
+    if not columns.keeps_bad_rows:
+        raise error
+    return Record(where, {FAULT: error, "id": id})
+
+
 def json_record(given: object, columns: Columns, where: str) -> Record:
-    value = Node(given, where).expect(Mapping, "a JSON object")
-    if "annotations" in value and isinstance(value.get("data"), Mapping):
-        return _labelled_task(Node(value, where), columns)
-    places, names = columns.locate(tuple(map(str, value)), where)
+    """`given` may be the error that its line has caused."""
+    if isinstance(given, InputError):
+        return bad_row(given, columns, where)
+    try:
+        value = Node(given, where).expect(Mapping, "a JSON object")
+        if "annotations" in value and isinstance(value.get("data"), Mapping):
+            return _labelled_task(Node(value, where), columns)
+        places, names = columns.locate(tuple(map(str, value)), where)
+    except InputError as error:
+        return bad_row(error, columns, where, given.get("id") if isinstance(given, dict) else None)
     cells = list(value.values())
     return Record(where, {field: cells[index] for field, index in places.items()}, names)
 

@@ -26,11 +26,18 @@ def share_within(items: Sequence[Hashable], others: Iterable[Hashable]) -> float
     return sum(item in known for item in items) / len(items) if items else 1.0
 
 
+_STARTER = (
+    r"(?:The|This|That|These|Those|There|It|Its|He|She|They|We|You|His|Her|Their|Our|Your|In|On|At"
+    r"|But|However|Then|If|When|After) "
+)
 # A blank line, a line that starts a list's item or a heading, a heading's end, or a full stop that
 # needs no space after it. Any other line break may be that of wrapped text.
 _BREAK = regex.compile(
     r"\n[^\S\n]*\n|\r\r|\u2029|\n(?=[ \t]{0,20}(?:[-*\u2022]|#{1,6}|\d{1,2}[.)])[ \t])"
     r"|(?m:^#{1,6} .*)|[\u3002\uff01\uff1f]+[\u300d\u300f\u201d]?"
+    # A word that starts sentences shows the end of one after an initial, or without a space.
+    rf"|(?<=\b(?:\p{{Lu}}|[ap]\.m|etc|Inc|Ltd))\.(?= {_STARTER})|(?<=\w\w)\.(?={_STARTER})"
+    r"|(?<=\p{Ll}{2})[!?](?=\p{Lu}\p{Ll})|(?<= \p{Ll}{3,20})\.(?=\p{Lu}\p{Ll}+ \p{Ll})"
 )
 _AFTER_STOP = regex.compile(r"(?<=[.!?]\s{1,3})\p{Ll}")
 _LIST_NUMBER = regex.compile(r"\s*\d{1,2}\.\s*")

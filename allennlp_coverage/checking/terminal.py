@@ -1,0 +1,40 @@
+"""A checked text as lines of plain text."""
+
+from collections.abc import Iterator, Sequence
+
+from allennlp_coverage.checking.page import marked
+from allennlp_coverage.checking.results import ERROR, SKIPPED, SUPPORTED, CheckedClaim, CheckedText
+from allennlp_coverage.common.display import visible
+
+
+def described(checked: CheckedText, claims: Sequence[CheckedClaim]) -> str:
+    """With those of its claims that are given. What the evidence lacks stands in brackets."""
+    return "\n".join(map(visible, _lines(checked, claims)))
+
+
+def _lines(checked: CheckedText, claims: Sequence[CheckedClaim]) -> Iterator[str]:
+    if checked["verdict"] == ERROR:
+        yield f"error: {checked['error']}"
+        return
+    yield f"{checked.title}: {checked['verdict'].replace('_', ' ')}"
+    for claim in claims:
+        start, end = claim["offsets"]
+        stretches = marked(checked.document.text, start, end, claim["spans"])
+        text = _squeezed(
+            "".join(f"[{each}]" if is_marked else each for each, is_marked in stretches)
+        )
+        if (verdict := claim["verdict"]) == SKIPPED:
+            yield f"  {verdict} ({claim['reason']}): {text}"
+            continue
+        yield f"  {verdict if verdict == SUPPORTED else verdict.upper()} ({claim['support']:.2f}): {text}"
+        for each in claim["evidence"]:
+            yield f"    source {each['source']}: {_squeezed(each['text'])}"
+        if not claim["evidence"]:
+            yield "    The sources have nothing on this."
+        for cited in claim["citations"]:
+            if cited["source"] is not None and cited["verdict"] != SUPPORTED:
+                yield f"    It cites source {cited['source']}, which does not support it."
+
+
+def _squeezed(text: str) -> str:
+    return " ".join(text.split())
