@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Optional, Union
 
+from allennlp_coverage.checking.head import Head
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.installation import CHECKERS, is_export, missing_allennlp
 from allennlp_coverage.common.notices import quiet
@@ -41,8 +42,7 @@ def load(
     """
     name = os.fspath(archive)
     if (head := stored_head(name)) is not None:
-        network = head.model if cuda_device >= 0 else network_of(head)
-        return Model(load(network, overrides, cuda_device, labels).backend, name, head=head)
+        return _checker(head, name, overrides, cuda_device, labels)
     if is_export(name):
         if cuda_device >= 0 or labels is not None:
             raise InputError(f"{name} is exported, so it takes no device and no labels.")
@@ -51,7 +51,17 @@ def load(
     from allennlp_coverage.archives.backend import TorchBackend
     from allennlp_coverage.archives.pretrained import load_model
 
-    return Model(TorchBackend(load_model(name, overrides, cuda_device, labels), name), name)
+    loaded = load_model(name, overrides, cuda_device, labels)
+    if isinstance(head := getattr(loaded.model, "head", None), Head):
+        return _checker(head, name, None, cuda_device, None)
+    return Model(TorchBackend(loaded, name), name)
+
+
+def _checker(
+    head: Head, name: str, overrides: Any, cuda_device: int, labels: Optional[Sequence[str]]
+) -> Model:
+    network = head.model if cuda_device >= 0 else network_of(head)
+    return Model(load(network, overrides, cuda_device, labels).backend, name, head=head)
 
 
 @cache
@@ -95,8 +105,8 @@ def train(
     train, dev : a path, a list of paths, a DataFrame, a `datasets.Dataset` or a list of dicts.
         Without `dev`, the last epoch is kept.
     folder : the run's folder; by default a new one in `runs/`.
-    model : the config function: `esim`, `bidaf`, `mqan` or `cross_encoder`. It gets the other
-        `arguments`.
+    model : the config function: `esim`, `bidaf`, `mqan`, `cross_encoder` or `checker`. It gets the
+        other `arguments`.
     overrides : changes to its config, such as `{"trainer.num_epochs": 4}`.
     force, recover : as for `allennlp train`.
     """

@@ -7,6 +7,7 @@ from allennlp.commands import Subcommand
 
 from allennlp_coverage import mends
 from allennlp_coverage.commands.parser import COMMANDS
+from allennlp_coverage.data.document_reader import DocumentsReader
 from allennlp_coverage.data.indexers import (
     CharacterNgramsIndexer,
     CodePointsIndexer,
@@ -16,6 +17,7 @@ from allennlp_coverage.data.loaders import BoundedDataLoader, FastBucketSampler,
 from allennlp_coverage.data.mqan_readers import MqanNliReader, MqanQaReader
 from allennlp_coverage.data.readers import NliReader, QaReader
 from allennlp_coverage.models.bidaf import CoverageBiDAF
+from allennlp_coverage.models.checker import CheckerModel
 from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.models.esim import CoverageESIM
 from allennlp_coverage.models.mqan import MqanNli, MqanQa

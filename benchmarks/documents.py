@@ -1,140 +1,156 @@
 """
-Measures `check` on both QAGS sets, into benchmarks/results/: documents.py choose|test|scale
+Measures `check` on the sets in data/documents/: documents.py choose|heads|test|speed
 
-`choose` tries numbers of sentences on the first third of each set's articles, and `test` compares
-the methods on the rest. `scale` checks 100 claims against 100,000 words.
+`choose` compares designs on development rows, and `heads` writes the heads that the package ships.
+`test` scores the test rows, and `speed` takes times and memory. Their figures go to
+benchmarks/results/. Set OMP_NUM_THREADS=1 for `speed`.
 """
 
 import json
 import sys
-import time
-from collections.abc import Callable
-from functools import partial
-from itertools import pairwise, product
 from pathlib import Path
-from typing import Union
+from typing import Any
 
 import numpy
-from allennlp.common import JsonDict
-from allennlp_coverage.checking.showing import SUPPORTED, labelled
-from measures.timing import peak_megabytes, seconds
+from checkers import costs, heads
+from checkers.baselines import WAYS, best_premise
+from checkers.heads import COVERED, OVERLAP, PLAIN, examples, unseen
+from checkers.outputs import BASE, MINILM, MODELS, XSMALL, backend, earlier_check
+from checkers.scores import Supports, described, drawn, gain, span_scores
+from checkers.sets import DEV, MAIN, SCORED, TEST, TRAINING_ONLY, Row, sample, unrelated
 
-import allennlp_coverage
-from allennlp_coverage import Model
-from allennlp_coverage.checking.checker import Checker
-from allennlp_coverage.checking.documents import Document, DocumentReader
-from allennlp_coverage.checking.evidence import SourceIndex, spelled
-from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
-from allennlp_coverage.scoring.pairs import Answers, ClassScores
-from allennlp_coverage.study.scores import compare
-from allennlp_coverage.text.sentences import WORD, share_within
+from allennlp_coverage.checking.calibration import adapted
+from allennlp_coverage.checking.summary import agreement
+from allennlp_coverage.common.predictions import DEFAULT_MISS_RATE
+from allennlp_coverage.runtime.checkers import HEADS
 
-MODEL = "cross-encoder/nli-deberta-v3-xsmall"
-SETS = {"CNN/DM": "cnndm", "XSum": "xsum"}
-OURS = "Coverage's evidence"
-# The methods take turns on so many articles, so that a change in the machine's load hits all.
-_TURN = 16
+SHIPPED = {"default": XSMALL, "accurate": BASE}
+EVERY_SET = (*SCORED, *TRAINING_ONLY)
+# Of each set, the rows that the slow baselines read, and those that `calibrate` is given.
+FEW, LABELLED = 100, 60
+Results = dict[str, Any]
 
 
-def articles(name: str, first_third: bool) -> list[Document]:
-    found = DocumentReader().read(f"data/documents/qags_mturk_{SETS[name]}.jsonl")
-    return found[: len(found) // 3] if first_third else found[len(found) // 3 :]
+def _rows(part: str, *size: int) -> dict[str, list[Row]]:
+    return {name: sample(name, part, *size) for name in SCORED}
 
 
-def pairs(documents: list[Document]) -> list[dict[str, str]]:
-    return [
-        {"premise": each.source, "hypothesis": claim.of(each.text)}
-        for each in documents
-        for claim in each.claims
-    ]
+def _unseen(model: str, terms: tuple[str, ...], part: str, *evidence: int) -> Supports:
+    return {name: unseen(model, terms, name, part, *evidence) for name in SCORED}
 
 
-def bigram_overlap(documents: list[Document]) -> list[float]:
-    def bigrams(text: str) -> list[tuple[str, str]]:
-        return list(pairwise(map(spelled, WORD.findall(text))))
-
-    return [share_within(bigrams(p["hypothesis"]), bigrams(p["premise"])) for p in pairs(documents)]
+def _earlier(part: str) -> Supports:
+    return {name: earlier_check(rows)["supports"] for name, rows in _rows(part).items()}
 
 
-def cut_source(model: Model, documents: list[Document]) -> list[float]:
-    return [each["probabilities"]["entailment"] for each in model.predict_many(pairs(documents))]
+def choose() -> Results:
+    def without(*words: str) -> tuple[str, ...]:
+        return tuple(term for term in COVERED if not any(word in term for word in words))
 
-
-def checked(model: Model, evidence: Union[int, str], documents: list[Document]) -> list[float]:
-    return [each for _, each in labelled(documents, Checker(model.backend, evidence)(documents))]
-
-
-def auc_by_row(supports: list[float], documents: list[Document]) -> numpy.ndarray:
-    golds = [str(gold) for each in documents for gold in each.golds]
-    chances = numpy.column_stack([supports, 1 - numpy.array(supports)])
-    return ClassScores(Answers(golds, ["True", "False"], chances), golds).by_row("auc_True")[None]
-
-
-def choose() -> JsonDict:
-    model, rows = allennlp_coverage.load(MODEL), []
-    for count in (1, 2, 3, 5):
-        row: JsonDict = {"evidence": count}
-        for name in SETS:
-            documents = articles(name, first_third=True)
-            row[name] = auc_by_row(checked(model, count, documents), documents).mean()
-        rows.append(row)
-        print(row, flush=True)
-    return {"settings": rows}
-
-
-def test() -> JsonDict:
-    model = allennlp_coverage.load(MODEL)
-    cutting = allennlp_coverage.load(MODEL, {"model.truncate": True})
-    methods: dict[str, Callable[[list[Document]], list[float]]] = {
-        "Bigram overlap": bigram_overlap,
-        "The source, cut": partial(cut_source, cutting),
-        "Every sentence": partial(checked, model, "all"),
-        OURS: partial(checked, model, DEFAULT_EVIDENCE),
+    designs = {
+        "The default": COVERED,
+        "No coverage": PLAIN,
+        "No kinds of words": without("_number", "_name", "_negation"),
+        "No products": without("*"),
+        "No length of the evidence": without("length"),
+        "With bigrams": (*COVERED, "missing_bigrams", "unread_bigrams"),
+        "With positions": (*COVERED, "jumps"),
+        "With the evidence's coverage": (*COVERED, "unread", "entailment*unread"),
     }
-    return {name: _compare(methods, articles(name, first_third=False)) for name in SETS}
+    found = {name: _unseen(XSMALL, terms, DEV) for name, terms in designs.items()}
+    found |= {f"{n} passages": _unseen(XSMALL, COVERED, DEV, n) for n in (2, 5)}
+    found |= {model: _unseen(model, COVERED, DEV) for model in (MINILM, BASE)}
+    found["Release 0.2"] = _earlier(DEV)
+    return {"methods": {name: described(drawn(_rows(DEV), each)) for name, each in found.items()}}
 
 
-def _compare(
-    methods: dict[str, Callable[[list[Document]], list[float]]], documents: list[Document]
-) -> JsonDict:
-    supports, times = {name: list[float]() for name in methods}, dict.fromkeys(methods, 0.0)
-    for start, name in product(range(0, len(documents), _TURN), methods):
-        begun = time.process_time()
-        supports[name] += methods[name](documents[start : start + _TURN])
-        times[name] += time.process_time() - begun
-    golds = numpy.array([gold for each in documents for gold in each.golds])
-    clusters = numpy.array([n for n, each in enumerate(documents) for _ in each.claims])
-    rows, results = {name: auc_by_row(each, documents) for name, each in supports.items()}, {}
-    for name, own in rows.items():
-        passed = numpy.array(supports[name]) >= SUPPORTED
-        results[name] = {
-            "auc": compare(own, 0 * own, clusters)[:3],
-            "gain_of_ours": compare(rows[OURS], own, clusters)[:3],
-            "time": times[name] / times["Every sentence"],
-            "unsupported_passed": passed[~golds].mean(),
-            "supported_flagged": 1 - passed[golds].mean(),
+def write_heads() -> None:
+    for name, model in SHIPPED.items():
+        heads.head(model, COVERED, EVERY_SET).save(HEADS / f"{name}.json")
+
+
+def test() -> Results:
+    supports = {"Release 0.2": _earlier(TEST), "Word overlap": _unseen(XSMALL, OVERLAP, TEST)}
+    for model in MODELS:
+        supports[f"{model} without coverage"] = _unseen(model, PLAIN, TEST)
+        supports[model] = _unseen(model, COVERED, TEST)
+    for name, model in SHIPPED.items():
+        own = heads.head(model, COVERED, EVERY_SET)
+        supports[f"`{name}` as shipped"] = {
+            each: [example.support(own) for example in examples(model, each, TEST)]
+            for each in SCORED
         }
-    return {"claims": len(golds), "supported": int(golds.sum()), "methods": results}
-
-
-def scale() -> JsonDict:
-    model = allennlp_coverage.load(MODEL)
-    documents = [each for name in SETS for first in (True, False) for each in articles(name, first)]
-    source = " ".join(" ".join(each.source for each in documents).split()[:100_000])
-    claims = [each["hypothesis"] for each in pairs(documents)[:100]]
-    rows = [{"source": source, "text": claims}]
-    picking = seconds(
-        lambda: list(map(partial(SourceIndex(source).pick, most=DEFAULT_EVIDENCE), claims))
-    )
-    whole = seconds(lambda: model.check_many(rows))
-    return {
-        "share_of_picking": picking / whole,
-        "seconds": whole,
-        "peak_gb": peak_megabytes() / 1e3,
+    rows, few = _rows(TEST), _rows(TEST, FEW)
+    draws = {name: drawn(rows, each) for name, each in supports.items()}
+    draws["Release 0.2, best threshold"] = drawn(rows, _earlier(TEST), _best_threshold())
+    gains = {f"{m}, by coverage": gain(draws[m], draws[f"{m} without coverage"]) for m in MODELS}
+    gains |= {
+        f"{m}, over release 0.2": gain(draws[m], draws["Release 0.2"]) for m in SHIPPED.values()
     }
+
+    slow = {way: {n: best_premise(backend(XSMALL), way, few[n]) for n in few} for way in WAYS}
+    slow |= {name: supports[name] for name in (XSMALL, "Release 0.2")}
+    return {
+        "rows": {name: len(each) for name, each in rows.items()},
+        "methods": {name: described(each) for name, each in draws.items()},
+        "gains": gains,
+        "few": {name: described(drawn(few, each)) for name, each in slow.items()},
+        "spans": {model: _spans(model) for model in SHIPPED.values()},
+        "by_claims": _by_claims(),
+        "calibrated": {name: _calibrated(name) for name in MAIN},
+    }
+
+
+def _best_threshold() -> float:
+    """For the earlier release, by the mean balanced accuracy of the development rows."""
+    golds = {name: [row["label"] == "supported" for row in own] for name, own in _rows(DEV).items()}
+    supports = _earlier(DEV)
+
+    def accuracy(threshold: float) -> float:
+        passed = {name: [each >= threshold for each in own] for name, own in supports.items()}
+        return sum(agreement(golds[n], supports[n], passed[n])["balanced_accuracy"] for n in golds)
+
+    return max(1 / (1 + numpy.exp(numpy.arange(-5, 7, 0.25))), key=accuracy)
+
+
+def _spans(model: str) -> dict[str, float]:
+    rows, own = sample("RAGTruth", TEST), heads.head(model, COVERED, unrelated("RAGTruth"))
+    checked = heads.checker(model, own)(heads.documents(rows))
+    return span_scores(
+        rows, [[s for claim in each.failing for s in claim["spans"]] for each in checked]
+    )
+
+
+def _by_claims() -> Results:
+    """The supported texts of all sets, by their number of statements."""
+    found: dict[str, list[float]] = {"1": [], "2 to 4": [], "5 or more": []}
+    for name in SCORED:
+        pairs = zip(examples(XSMALL, name, TEST), unseen(XSMALL, COVERED, name, TEST), strict=True)
+        for (statements, gold, *_), support in pairs:
+            if gold:
+                found[list(found)[(len(statements) > 1) + (len(statements) > 4)]].append(support)
+    return {
+        name: {
+            "texts": len(own),
+            "support": numpy.mean(own),
+            "false_alarms": numpy.mean(numpy.less(own, 0.5)),
+        }
+        for name, own in found.items()
+    }
+
+
+def _calibrated(name: str) -> dict[str, float]:
+    """A head that never saw the set is given a few of its development rows."""
+    start = heads.head(XSMALL, COVERED, unrelated(name))
+    own = adapted(start, examples(XSMALL, name, DEV)[:LABELLED], DEFAULT_MISS_RATE)
+    scored = examples(XSMALL, name, TEST)
+    supports = [each.support(own) for each in scored]
+    return agreement([e.gold for e in scored], supports, [s >= own.threshold for s in supports])
 
 
 if __name__ == "__main__":
-    found = {"choose": choose, "test": test, "scale": scale}[sys.argv[1]]()
-    output = Path(__file__).with_name("results") / f"documents_{sys.argv[1]}.json"
-    output.write_text(json.dumps(found, indent=1) + "\n")
+    (part,) = sys.argv[1:]
+    parts = {"choose": choose, "heads": write_heads, "test": test, "speed": costs.measured}
+    if results := parts[part]():
+        output = Path(__file__).with_name("results") / f"documents_{part}.json"
+        output.write_text(json.dumps(results, separators=(",", ":")) + "\n")

@@ -9,18 +9,21 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Optional, Union
 
+import torch
 from allennlp.common.params import parse_overrides
 from allennlp.data import Vocabulary
 from allennlp.models.archival import Archive, load_archive
 
 from allennlp_coverage.archives.files import input_files, refuse_export
+from allennlp_coverage.checking.head import Head
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.common.installation import is_export
+from allennlp_coverage.common.installation import is_checker, is_export
 from allennlp_coverage.configs import PACKED, Config, check_device
 from allennlp_coverage.fingerprints import local_files
 from allennlp_coverage.models.cross_encoder import UNTRAINED
 from allennlp_coverage.modules.checkpoint import HOW_TO_NAME, Checkpoint
 from allennlp_coverage.rows.labels import LABELS, TWO_LABELS, classes_of
+from allennlp_coverage.runtime.checkers import stored_head
 
 LABELS_KEY = "model.checkpoint_labels"
 _HUB_NAME = re.compile(
@@ -29,7 +32,9 @@ _HUB_NAME = re.compile(
 
 
 def is_pretrained(name: str) -> bool:
-    """A folder with a transformer's config, or a name on the Hub. What is on this machine wins."""
+    """A checker, a transformer's folder, or a name on the Hub that no path here has."""
+    if is_checker(name):
+        return True
     path = Path(name).expanduser()
     if path.is_dir():
         with suppress(OSError, ValueError, TypeError):
@@ -86,6 +91,16 @@ def pretrained_config(name: str, labels: Optional[Sequence[str]] = None) -> Conf
     }
 
 
+def _checker_config(head: Head) -> Config:
+    own = {"model_name": head.model, "weights": head.weights, "threshold": head.threshold}
+    return {
+        "dataset_reader": {"type": "coverage_documents"},
+        "model": {"type": "coverage_checker", **own},
+        "data_loader": {"type": "fast", "batch_size": 64},
+        "trainer": {},
+    }
+
+
 def load_model(
     name: str,
     overrides: Union[str, Config, None] = None,
@@ -113,10 +128,16 @@ def as_archive(name: str, overrides: Union[str, Config, None] = None) -> Iterato
     if not is_pretrained(name):
         yield name
         return
-    config = pretrained_config(name, _parsed(overrides).get(LABELS_KEY))
     with tempfile.TemporaryDirectory() as scratch:
-        folder, labels = Path(scratch), classes_of(config["dataset_reader"].get("labels"))
+        folder = Path(scratch)
+        if head := stored_head(name):
+            config, labels = _checker_config(head), classes_of(TWO_LABELS)
+            weights = torch.tensor([*head.weights.values()], dtype=torch.float64)
+            torch.save({"weights": weights}, folder / "weights.th")
+        else:
+            config = pretrained_config(name, _parsed(overrides).get(LABELS_KEY))
+            labels = classes_of(config["dataset_reader"].get("labels"))
+            (folder / UNTRAINED).touch()
         Vocabulary(tokens_to_add={"labels": list(labels)}).save_to_files(f"{folder}/vocabulary")
         (folder / "config.json").write_text(json.dumps(config))
-        (folder / UNTRAINED).touch()
         yield scratch

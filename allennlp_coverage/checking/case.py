@@ -10,7 +10,7 @@ from allennlp_coverage.checking.reading import Answer, Pair, Reader, Reading
 ALL = "all"
 # A source of so few passages is read whole for a statement with which it shares no word.
 _FEW_PASSAGES = 20
-_LIKELY = 0.5
+_LIKELY, _CERTAIN = 0.5, 0.9
 
 
 class Finding(NamedTuple):
@@ -43,36 +43,38 @@ class Case:
         self._statement, self._denies, self._index = statement, denies, index
         self._picked = picked = index.pick(statement, 1 if evidence == ALL else int(evidence))
         if evidence == ALL or not (picked or len(index.passages) > _FEW_PASSAGES):
-            alone = list(range(len(index.passages)))
+            self._first = [each for n in range(len(index.passages)) for each in readings(n)]
         else:
-            alone = picked[:1]
-        self._alone = [reading for number in alone for reading in readings(number)]
-        self._joint = readings(*picked) if picked[1:] else []
-        rivals = index.rivals(statement, picked) if picked else []
-        self._rivals = [reading for number in rivals for reading in readings(number)]
+            self._first = readings(*picked) if picked else []
+        # Each passage that may overturn the evidence, with how sure of that the model must be.
+        doubts: dict[int, float] = {}
+        if picked and not denies:
+            doubts |= dict.fromkeys(index.rivals(statement, picked), _CERTAIN)
+            doubts |= dict.fromkeys(index.borrowers(statement, picked), 0.0)
+        self._doubts = [(each, bar) for n, bar in doubts.items() for each in readings(n)]
 
     def first_pairs(self) -> list[Pair]:
-        return [each.pair for each in self._alone]
+        return [each.pair for each in self._first]
 
     def second_pairs(self, answers: dict[Pair, Answer]) -> list[Pair]:
-        return [each.pair for each in (*self._joint, *self._rivals)]
+        """Only what the evidence supports can be overturned, by one passage alone."""
+        is_likely = any(answers[each.pair].entailment >= _LIKELY for each in self._first)
+        return [each.pair for each, _ in self._doubts if is_likely]
 
     def finding(self, answers: dict[Pair, Answer]) -> Finding:
-        if not self._alone:
+        if not self._first:
             return NOTHING
-        alone = max(self._alone, key=lambda each: self._answer(each, answers).entailment)
-        if not self._picked and self._answer(alone, answers).entailment < _LIKELY:
+        best = max(self._first, key=lambda each: self._answer(each, answers).entailment)
+        pieces, answer = best.pieces, self._answer(best, answers)
+        if not self._picked and answer.entailment < _LIKELY:
             return NOTHING
-        joint = max(self._joint or [alone], key=lambda each: self._answer(each, answers).entailment)
-        found = features.coverage(
-            self._statement, alone.pair.premise, joint.pair.premise, self._index
-        )
-        found |= features.of_answer(self._answer(alone, answers), "alone_")
-        found |= features.of_answer(self._answer(joint, answers))
-        found["rival"] = max(
-            (self._answer(each, answers).contradiction for each in self._rivals), default=0
-        )
-        return Finding(joint.pieces, self._answer(joint, answers), found)
+        for doubt, bar in self._doubts if self.second_pairs(answers) else ():
+            other = answers[doubt.pair]
+            if other.contradiction > max(bar, other.entailment):
+                pieces, answer = [*pieces, *doubt.pieces], other
+                break
+        found = features.coverage(self._statement, best.pair.premise, self._index)
+        return Finding(pieces, answer, found | features.of_answer(answer))
 
     def _answer(self, reading: Reading, answers: dict[Pair, Answer]) -> Answer:
         """What contradicts a statement supports its denial."""

@@ -30,7 +30,7 @@ _NUMBERING = regex.compile(
     r"(?i)[\s\0]*(?:\(?\d{1,2}[.)]|[\u2022*-]|step \d{1,2}[.:])[\s\0]+(?=\S)"
 )
 _COUNTING = regex.compile(
-    r"(?i)\b(?:step|part|option|section|method|passage|source) \d+|^\d+ \w+s\b"
+    r"(?i)\b(?:step|part|option|section|method|passage|source) \d+|^\d+ \w+s\b|\d+ words"
 )
 _STATING = regex.compile(
     rf"(?i)\d|\b(?:{AUXILIARIES}|not|no|never|free|now)\b|n't|\.$|(?:\S+ ){{7}}"
@@ -39,6 +39,7 @@ _STATING = regex.compile(
 _ANNOUNCING = regex.compile(
     r"(?i)\b(?:here|below)(?:'s|\u2019s| is| are)\b|\b(?:the following|as follows|these steps)\b"
     r"|^(?:sources?|references?|citations?|summary|answer|notes?|key \w+|steps):$"
+    r"|\banswer to (?:the|your) question"
 )
 _YES_OR_NO = regex.compile(r"(?i)[\s\0]*(yes|no)\0*(?:[,.!;:\u2014]\0*\s*|\s+-\s+|$)")
 _ADDRESS = regex.compile(r"<?https?://\S+")
@@ -188,7 +189,8 @@ class Claims:
             about = said(_ANNOUNCING.sub("", text))
             if is_listed and self._is_known(about):
                 self._heading = about.rstrip(":")
-            if regex.search(r"\d", _COUNTING.sub("", about)):
+            numbers = regex.findall(r"\b\d+", _COUNTING.sub("", about))
+            if set(numbers) - set(regex.findall(r"\d+", self._question)):
                 claim.statements = [about]
             else:
                 claim.skipped = "introduction"

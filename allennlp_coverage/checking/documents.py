@@ -32,7 +32,9 @@ COLUMN_NAMES = {
     "question": ("question", "user_input", "query", "input"),
     "id": ("id", "uid", "idx"),
 }
-_SUPPORTED = {
+# The first name counts only beside the second.
+COMPANIONS = {"input": "actualoutput"}
+SUPPORTS = {
     **dict.fromkeys("1 true yes supported supports consistent entailment".split(), True),
     **dict.fromkeys("0 false no unsupported notsupported refutes notenoughinfo".split(), False),
     **dict.fromkeys(
@@ -70,8 +72,7 @@ class DocumentReader:
     ) -> None:
         self._encoding, self._labelled = encoding, labelled
         self._numbers = {str(number): label for number, label in enumerate(numeric_labels)}
-        companions = {"input": "actualoutput"}
-        self.columns = Columns(COLUMN_NAMES, columns or {}, False, companions, keeps_bad_rows=True)
+        self.columns = Columns(COLUMN_NAMES, columns or {}, False, COMPANIONS, keeps_bad_rows=True)
 
     def read_files(self, sources: Sequence[str], text: str, question: str) -> Document:
         own = _filled(read_document(text, self._encoding), "text", text)
@@ -169,9 +170,9 @@ def _joined(claims: Sequence[str]) -> Iterator[Span]:
 
 
 def _is_supported(label: object, where: str) -> Optional[bool]:
-    if (key := label_key(label)) and key not in _SUPPORTED:
+    if (key := label_key(label)) and key not in SUPPORTS:
         raise InputError(
             f"{where}: the label {excerpt(label)} does not say whether the text is supported. "
             "Write yes or no, true or false, or a label of inference in words."
         )
-    return _SUPPORTED.get(key)
+    return SUPPORTS.get(key)

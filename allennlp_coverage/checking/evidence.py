@@ -76,6 +76,16 @@ class SourceIndex:
         rivals = (n for n in islice(close, _MOST_CANDIDATES) if self._is_rival(n, claim))
         return list(islice(rivals, _MOST_RIVALS))
 
+    def borrowers(self, claim: str, picked: Sequence[int]) -> list[int]:
+        """The picked passages that have all of the claim but names, which the others could lend."""
+        owners = (each.text for number in picked for each in self.passages[number].owners)
+        capitalised = (word for word in WORD.findall(claim) if word[0].isupper())
+        named = content_of(" ".join([*owners, *capitalised])).union(_numbers_in_names(claim))
+        content = content_of(claim)
+        missing = {n: content - content_of(self.passages[n].text) for n in picked}
+        can_borrow = len(picked) > 1 and content - named
+        return [n for n in picked if can_borrow and missing[n] and missing[n] <= named]
+
     def _is_rival(self, number: int, claim: str) -> bool:
         """A passage that lacks a word may be about another thing, unless it is a correction."""
         missing = content_of(claim) - content_of(self.passages[number].text)

@@ -9,41 +9,34 @@ import regex
 from allennlp_coverage.checking.evidence import SourceIndex
 from allennlp_coverage.checking.head import Features
 from allennlp_coverage.checking.reading import Answer
-from allennlp_coverage.checking.terms import is_content, is_number, stem
-from allennlp_coverage.text.sentences import WORD, share_within
+from allennlp_coverage.checking.terms import is_content, is_number, stem, words_of
+from allennlp_coverage.text.sentences import share_within
 
 _NEGATION = regex.compile(r"(?i)\b(?:not|no|never|none|nor|neither|without|cannot)\b|n['\u2019]t\b")
-_FLOOR = 1e-4
 
 
-def coverage(statement: str, best: str, evidence: str, index: SourceIndex) -> Features:
-    """Against the `best` passage, against all of the `evidence`, and against the whole sources."""
-    words = WORD.findall(statement)
-    stems, read = list(map(stem, words)), _stems(evidence)
-    content, bigrams = list(dict.fromkeys(filter(is_content, stems))), list(pairwise(stems))
-    names = {stem(word) for word in words[1:] if word[0].isupper()}
-    missing = [each for each in content if not index.has(each)]
-    unread = [each for each in content if each not in read]
+def coverage(statement: str, evidence: str, index: SourceIndex) -> Features:
+    """A word is *missing* if the sources have it nowhere, and *unread* if the evidence lacks it."""
+    words, read = words_of(statement), list(map(stem, words_of(evidence)))
+    stems = list(map(stem, words))
+    content, bigrams = set(filter(is_content, stems)), list(pairwise(stems))
+    names = {stem(word) for word in words[1:] if word[0].isupper()} & content
+    missing, unread = {each for each in content if not index.has(each)}, content.difference(read)
     return {
-        "words": math.log1p(len(content)) - 2,
         "missing": len(missing) / max(len(content), 1),
         "missing_count": math.log1p(len(missing)),
         "missing_number": any(map(is_number, missing)),
-        "missing_name": not names.isdisjoint(missing),
+        "missing_name": bool(names & missing),
         "missing_bigrams": 1 - share_within(bigrams, filter(index.has, bigrams)),
         "unread": len(unread) / max(len(content), 1),
-        "unread_count": math.log1p(len(unread)),
         "unread_number": any(map(is_number, unread)),
-        "unread_name": not names.isdisjoint(unread),
-        "unread_bigrams": 1 - share_within(bigrams, pairwise(read)),
+        "unread_name": bool(names & unread),
         "unread_negation": bool(_NEGATION.search(statement)) and not _NEGATION.search(evidence),
-        "beyond_best": 1 - share_within(content, _stems(best)),
+        "unread_bigrams": 1 - share_within(bigrams, pairwise(read)),
         "jumps": _jumps(stems, read),
+        # It is 0 for evidence of a usual length.
+        "length": math.log1p(len(read)) - 4,
     }
-
-
-def _stems(text: str) -> list[str]:
-    return list(map(stem, WORD.findall(text)))
 
 
 def _jumps(stems: Sequence[str], read: Sequence[str]) -> float:
@@ -56,13 +49,13 @@ def _jumps(stems: Sequence[str], read: Sequence[str]) -> float:
     return 1 - close / len(steps) if steps else 0.0
 
 
-def logit(chance: float) -> float:
-    chance = min(max(chance, _FLOOR), 1 - _FLOOR)
+def logit(chance: float, floor: float = 1e-4) -> float:
+    chance = min(max(chance, floor), 1 - floor)
     return math.log(chance / (1 - chance))
 
 
-def of_answer(answer: Answer, prefix: str = "") -> Features:
+def of_answer(answer: Answer) -> Features:
     return {
-        f"{prefix}entailment": logit(answer.entailment) / 4,
-        f"{prefix}contradiction": logit(answer.contradiction) / 4,
+        "entailment": logit(answer.entailment) / 4,
+        "contradiction": logit(answer.contradiction) / 4,
     }

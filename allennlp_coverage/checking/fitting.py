@@ -10,7 +10,10 @@ from allennlp_coverage.checking.checker import Checker
 from allennlp_coverage.checking.documents import Document
 from allennlp_coverage.checking.head import Features, Head, terms
 from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
 
+# How strongly the weights are held near those that they start from.
+PENALTY = 10.0
 _MOST_STEPS, _SMALLEST_STEP = 100, 1e-7
 
 
@@ -29,9 +32,12 @@ class Example(NamedTuple):
 
 
 def examples_of(
-    checker: Checker, documents: Iterable[Document], domain: str = ""
+    checker: Checker,
+    documents: Iterable[Document],
+    domain: str = "",
+    evidence: int = DEFAULT_EVIDENCE,
 ) -> Iterator[Example]:
-    for document, claims in checker.findings(documents):
+    for document, claims in checker.findings(documents, evidence):
         if document.error:
             raise InputError(document.error)
         group = hash(tuple(document.sources))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Optional
+from typing import Any, Optional
 
 import regex
 
@@ -22,6 +22,8 @@ _SPEAKER = regex.compile(
     r"(?: \([^()]{1,30}\))?\0*:\0*\s"
 )
 _PUNCTUATED = regex.compile(r"[.!?,;\u3002\uff01\uff1f]\W{0,3}$")
+_FIRST_PERSON = regex.compile(r"(?<=^|[,.] |\b\p{Ll}+ )(?:I\b(?:['\u2019](ll|m|ve|d))?|[Mm](y)\b)")
+_THIRD_PERSON = {None: "", "ll": " will", "m": " is", "ve": " has", "d": " would", "y": "'s"}
 _LINE = regex.compile(r"[^\r\n]+")
 
 
@@ -104,20 +106,28 @@ class _Prose:
         is_titled, piece = False, None
         for run in runs:
             line = run.of(self._shown)
-            if found := _SPEAKER.match(line):
-                speaker = [self._piece(Span(run.start, run.start + found.end(1)), ":")]
-                run = Span(run.start + found.end(), run.end)
+            if _SPEAKER.match(line):
+                speaker, run = self._spoken(run)
             elif may_be_title and block.kind != ITEM and _is_title(line):
                 yield from self._of_heading(run, _TITLE_LEVEL)
                 may_be_title, is_titled = False, len(runs) > 1
                 continue
             may_be_title = bool(_PUNCTUATED.search(line))
             for piece in self._sentences(run):
-                yield Passage(piece, (*self._owners, *speaker))
+                if speaker and _SPEAKER.match(piece.span.of(self._shown)):  # Turns on one line.
+                    speaker, own = self._spoken(piece.span)
+                    piece = self._piece(own)
+                yield Passage(_reported(piece, *speaker), (*self._owners, *speaker))
         if is_titled:  # A title within a paragraph is that paragraph's alone.
             self._headings.pop(_TITLE_LEVEL, None)
         if piece and piece.text.endswith(":") and num_words(piece.text) <= _LONGEST_OWNER:
             self._lead_ins[block.level] = piece
+
+    def _spoken(self, turn: Span) -> tuple[list[Piece], Span]:
+        """The speaker, and what is said."""
+        found: Any = _SPEAKER.match(turn.of(self._shown))
+        name = self._piece(Span(turn.start, turn.start + found.end(1)), ":")
+        return [name], Span(turn.start + found.end(), turn.end)
 
     def _runs(self, span: Span) -> Iterator[Span]:
         """The paragraph's lines, with those of wrapped text joined."""
@@ -128,6 +138,15 @@ class _Prose:
                 yield Span(start, line.end)
                 start = following.start
         yield Span(start, span.end)
+
+
+def _reported(piece: Piece, speaker: Optional[Piece] = None) -> Piece:
+    """A model would take "I" for anyone, so it reads the speaker's name instead."""
+    if speaker is None:
+        return piece
+    name = speaker.text.rstrip(":")
+    text = _FIRST_PERSON.sub(lambda found: name + _THIRD_PERSON[found[1] or found[2]], piece.text)
+    return piece._replace(text=text)
 
 
 def _ends_here(line: str, following: str) -> bool:

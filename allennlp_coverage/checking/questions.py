@@ -71,4 +71,4 @@ def answered(question: str, answer: str) -> str:
 def topic(question: str) -> str:
     """What a pronoun at the start of its answer stands for."""
     found = _OPEN.fullmatch(question)
-    return found["rest"] if found else ""
+    return found["rest"] if found and len(WORD.findall(found["rest"])) <= _SHORT else ""

@@ -84,7 +84,7 @@ class Reader:
     def warn_if_weak(self, name: str) -> None:
         golds = {Pair(source, true): True for source, true, _ in _EASY}
         golds |= {Pair(source, false): False for source, _, false in _EASY}
-        answers = self.answers(filter(self._fits, golds))
+        answers = self.answers(filter(self.fits, golds))
         wrong = sum((each.entailment >= 0.5) != golds[pair] for pair, each in answers.items())
         if wrong > _MOST_MISTAKES:
             warn(
@@ -94,7 +94,7 @@ class Reader:
 
     def divided(self, statement: str, where: str) -> Iterator[str]:
         """In overlapping parts if need be, each of which leaves half the room to its evidence."""
-        if self._fits(Pair(statement, statement), where):
+        if self.fits(Pair(statement, statement), where):
             yield statement
         elif (most := num_words(statement) * 2 // 3) < _FEWEST_WORDS:
             raise _no_room(statement, where)
@@ -108,7 +108,7 @@ class Reader:
         """Of as many of the first passages as fit together, or else of the first one's windows."""
         for count in range(len(passages), 0, -1):
             pieces, premise = premise_of(passages[:count], texts)
-            if self._fits(pair := Pair(premise, statement), where):
+            if self.fits(pair := Pair(premise, statement), where):
                 return [Reading(pieces, pair)]
         own, owners, neighbours = passages[0]
         text = texts[own.source]
@@ -125,7 +125,7 @@ class Reader:
             found for each in shorter for found in self.readings([each], texts, statement, where)
         ]
 
-    def _fits(self, pair: Pair, where: str = "") -> bool:
+    def fits(self, pair: Pair, where: str = "") -> bool:
         return self._backend.fits(_row(pair, where))
 
 

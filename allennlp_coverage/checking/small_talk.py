@@ -13,7 +13,8 @@ from allennlp_coverage.checking.terms import AUXILIARIES
 from allennlp_coverage.text.sentences import Span
 
 _SOURCES = (
-    r"(?:(?:the|these|this|my|your|provided|given|available|above|retrieved|structured) )*"
+    r"(?:(?:the|these|this|my|your|provided|given|available|above|retrieved|structured|first"
+    r"|second|third|last|information (?:provided )?in) )*"
     r"(?:passages?|contexts?|documents?|documentation|sources?|texts?|information|articles?|data"
     r"|excerpts?|search results|knowledge base)(?: \d{1,2}(?:(?:,| and|, and) \d{1,2})*)?"
     r"(?: (?:you |I have |I was )?(?:provided|given|above|available|shared))?"
@@ -23,7 +24,10 @@ _I_AM = r"(?:i'm|i am|i was|we're|we are)"
 _NEW_CLAUSE = r" (?:but|because|although|though|since|as|except|and (?:it|the|we|you|they|i))\b"
 _END = rf"(?=\0*(?:\W*$|[,;:!\u2014]| -|{_NEW_CLAUSE}))"
 # The rest of a clause, with any list of alternatives. A courtesy's has no number.
-_REST = rf"(?:(?!{_NEW_CLAUSE}| - )[^,;:!\u2014])*(?:(?:, \w+(?: \w+)?)+,? or \w+(?: \w+)?{_END})?"
+_REST = (
+    rf"(?:,? such as [^;:!\u2014\d]*$|(?!{_NEW_CLAUSE}| - )[^,;:!\u2014])*"
+    rf"(?:(?:, \w+(?: \w+)?)+,? or \w+(?: \w+)?{_END})?"
+)
 _PLAIN_REST = rf"(?:(?!{_NEW_CLAUSE}| - )[^,;:!\u2014\d])*"
 
 _GREETINGS = (
@@ -54,14 +58,20 @@ _REFUSALS = (
     r"(?:say|mention|state|specify|contain|provide|include|address|answer|give|discuss|indicate)",
     r"(?:there (?:is|was)(?: no|n't any| not enough|n't enough)|no|not enough|insufficient) "
     r"(?:\w+ )?(?:information|mention)",
-    r"unable to (?:answer|determine)",
+    rf"(?:none|neither) of {_SOURCES} (?:say|mention|state|specif|contain|provide|discuss)\w*",
+    r"(?:we are )?unable to (?:answer|determine)",
     rf"(?:it|this|that|the answer)(?: information| question)? (?:is{_NOT}|cannot be) "
     rf"(?:mentioned|stated|specified|determined|answered|found|provided) \w+ {_SOURCES}",
 )
 _INTRODUCTIONS = (
     rf"(?:based on|according to|from|as (?:stated|mentioned|described) in) {_SOURCES}{_END}",
-    rf"{_SOURCES} (?:also )?(?:says?|states?|mentions?|notes?|indicates?) that\b",
-    r"(?:did you know|were you aware)(?: that)?\b|(?:please )?note that\b",
+    rf"{_SOURCES} (?:also )?"
+    r"(?:say|state|mention|note|indicate|explain|suggest|clarifie|add)s? that\b",
+    rf"(?:note|{_SOURCES})(?=\0*:\W*\w)",
+    rf"(?:this|it)(?: \w+)? (?:is|can be) (?:found|described|stated|mentioned) in {_SOURCES}{_END}",
+    r"(?:did you know|were you aware)(?: that)?\b",
+    r"(?:please |it(?:'s| is) important to )?note that\b",
+    r"(?:we can (?:say|see|conclude)|it appears) that\b",
     r"here(?:'s| is| are) (?:an?|the|my|what i)(?: \w+){0,2} "
     rf"(?:summary|answer|overview|found|details)(?: of {_SOURCES})?(?: \w*in \d+ words)?{_END}",
 )
@@ -87,7 +97,7 @@ def small_talk(sentence: str) -> Iterator[tuple[Span, str]]:
         for kind, pattern in _PATTERNS.items():
             if found := pattern.match(sentence, start):
                 is_question = is_question and kind != "introduction"
-                yield Span(at, _BETWEEN.match(sentence, found.end()).end()), kind
+                yield Span(at and start, _BETWEEN.match(sentence, found.end()).end()), kind
                 at = found.end()
                 break
         else:

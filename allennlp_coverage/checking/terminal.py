@@ -26,7 +26,8 @@ def _lines(checked: CheckedText, claims: Sequence[CheckedClaim]) -> Iterator[str
         if (verdict := claim["verdict"]) == SKIPPED:
             yield f"  {verdict} ({claim['reason']}): {text}"
             continue
-        yield f"  {verdict if verdict == SUPPORTED else verdict.upper()} ({claim['support']:.2f}): {text}"
+        shown = verdict if verdict == SUPPORTED else verdict.upper()
+        yield f"  {shown} ({claim['support']:.2f}): {text}"
         for each in claim["evidence"]:
             yield f"    source {each['source']}: {_squeezed(each['text'])}"
         if not claim["evidence"]:

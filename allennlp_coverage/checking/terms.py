@@ -1,6 +1,7 @@
 """What makes a word of a claim the same as one of a source, and which words carry its content."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 from itertools import pairwise
 from typing import Union
 
@@ -33,8 +34,15 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _NUMBERS = {word: str(value) for value, word in enumerate(_UNITS.split())} | {
     word: str(10 * value) for value, word in enumerate(_TENS.split(), start=2)
 }
-_THOUSANDS = regex.compile(r",(?=\d{3}\b)")
-_TRAILING_ZEROS = regex.compile(r"\.0{1,2}$|(?<=\.\d)0$")
+_SCALES = {"thousand": 10**3, "million": 10**6, "m": 10**6, "billion": 10**9, "bn": 10**9}
+_DIGITS = r"(?:[1-9]\d{0,2}(?:,\d{3}){1,5}|\d{1,15})(?:\.\d{1,2})?"
+_SPELLED = rf"(?:(?:{'|'.join(_TENS.split())})-)?(?:{'|'.join(_NUMBERS)})"
+_AMOUNT = regex.compile(rf"({_DIGITS}|{_SPELLED})(?:st|nd|rd|th| ?({'|'.join(_SCALES)}))?")
+# A word, or a number of several.
+_TERM = regex.compile(
+    rf"(?i)(?:(?:{_DIGITS}|{_SPELLED}) ?(?:thousand|million|billion|bn)|{_SPELLED}"
+    rf"|{_DIGITS}m)\b|{WORD.pattern}"
+)
 
 _INTRODUCTION = (
     r"(?:(?:and|but|so|then|later|also|afterwards|(?:in|by|on) \d+)\W+|(?:[\w']+ ){0,3}\w+, )?"
@@ -48,12 +56,13 @@ _LEANING = regex.compile(
 
 def _stem(word: str) -> str:
     word = spelling(word)
-    if word[:1].isdigit():
-        return _TRAILING_ZEROS.sub("", _THOUSANDS.sub("", word))
+    if amount := _AMOUNT.fullmatch(word):
+        parts = (_NUMBERS.get(each, each) for each in amount[1].replace(",", "").split("-"))
+        return f"{(sum(map(Decimal, parts), Decimal()) * _SCALES.get(amount[2], 1)).normalize():f}"
     if word in _FUNCTION_WORDS:
         return f"({word})"
     # A stemmer has state, so threads cannot share one.
-    return _NUMBERS.get(word) or snowballstemmer.stemmer("english").stemWord(word)
+    return snowballstemmer.stemmer("english").stemWord(word)
 
 
 # A number's is its value. A function word's is in brackets, so that no other word has it.
@@ -68,9 +77,12 @@ def is_number(term: str) -> bool:
     return term[:1].isdigit()
 
 
+words_of = _TERM.findall
+
+
 def terms_of(text: str) -> list[Term]:
     """Each distinct one, in the text's order."""
-    stems = list(map(stem, WORD.findall(text)))
+    stems = list(map(stem, words_of(text)))
     return list(dict.fromkeys([*stems, *pairwise(stems)]))
 
 
@@ -79,7 +91,7 @@ def content_of(text: str) -> set[str]:
 
 
 def content_words(text: str) -> Iterator["regex.Match[str]"]:
-    return (word for word in WORD.finditer(text) if is_content(stem(word[0])))
+    return (word for word in _TERM.finditer(text) if is_content(stem(word[0])))
 
 
 def leans(sentence: str) -> bool:

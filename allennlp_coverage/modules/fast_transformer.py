@@ -87,8 +87,11 @@ class _RelativeAttention:
         table = encoder.get_rel_embedding()
         rows = encoder.get_rel_pos(states).to(states.device) + table.size(0) // 2
         rows = rows.clamp(0, table.size(0) - 1)
-        used = torch.arange(rows.min(), rows.max() + 1, device=states.device)
-        self._table, self._rows = table[used][None], (rows - rows.min())[None]
+        used: Any = torch.arange(rows.min(), rows.max() + 1, device=states.device)
+        self._table, self._used, self._rows = table, used, (rows - rows.min())[None]
+        # An exported graph projects the whole table instead, which it does only once.
+        if not torch.jit.is_tracing():
+            self._table, self._used = table[used], slice(None)
 
     def __call__(
         self, own: Any, asking: torch.Tensor, states: torch.Tensor, bias: torch.Tensor
@@ -97,11 +100,12 @@ class _RelativeAttention:
             _by_head(own, each)
             for each in (own.query_proj(asking), own.key_proj(states), own.value_proj(states))
         )
-        table = own.pos_dropout(self._table)
+        table = own.pos_dropout(self._table[None])
         far_query, far_key = (
             _by_head(own, getattr(own, name if own.share_att_key else f"pos_{name}")(table))
             for name in ("query_proj", "key_proj")
         )
+        far_query, far_key = far_query[:, :, self._used], far_key[:, :, self._used]
         rows = self._rows[:, :, : query.size(2)].expand(query.size(0), query.size(1), -1, -1)
         relative = (query @ far_key.transpose(2, 3)).gather(3, rows)
         relative = relative + (far_query @ key.transpose(2, 3)).gather(2, rows)

@@ -80,6 +80,8 @@ class NliPair(NamedTuple):
     where: str
     # As in QNLI, the hypothesis is a question and the premise a sentence that may answer it.
     is_question: bool = False
+    # For a checker, the same with its sources apart.
+    document: Any = None
 
     def texts(self, question_first: bool = False) -> tuple[str, str]:
         """In the order that a model reads them."""

@@ -102,7 +102,11 @@ class Inputs:
         return self._pieces is None or self._pieces.fits(*row[:2])
 
     def __call__(
-        self, rows: Sequence[NliPair], wanted: Collection[str], likeness: float = _LIKENESS
+        self,
+        rows: Sequence[NliPair],
+        wanted: Collection[str],
+        likeness: float = _LIKENESS,
+        alone: bool = False,
     ) -> Iterator[Pass]:
         """`wanted` are the names of the graph's inputs."""
         pairs = []
@@ -116,7 +120,7 @@ class Inputs:
         ]
         encoded = self._pieces(pairs) if self._pieces else []
         lengths = [len(each.ids) for each in encoded] or [max(map(len, each)) for each in split]
-        for chosen in passes(lengths, _PASS_TOKENS, likeness):
+        for chosen in passes(lengths, 1 if alone else _PASS_TOKENS, likeness):
             words = {side: [split[row][at] for row in chosen] for at, side in enumerate(SIDES)}
             arrays = self._pieces.arrays([encoded[row] for row in chosen]) if self._pieces else {}
             for side, texts in words.items():

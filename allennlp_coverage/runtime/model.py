@@ -81,6 +81,8 @@ class Model:
 
     def evaluate(self, rows: Data, reader: Optional[Options] = None) -> dict[str, float]:
         """The metrics of `allennlp evaluate`. Its warnings are printed."""
+        if self.head is not None:
+            raise InputError(f"{self.name} is a checker. The command `check` scores its tables.")
         metrics, losses = self.backend.metrics(), Losses()
         with notices.repeated(), as_part(rows, TEST) as part:
             labelled: Iterator[Any] = self.backend.source.with_options(reader).read(part)
@@ -178,12 +180,13 @@ class Model:
     ) -> "Model":
         from allennlp_coverage.checking.calibration import calibrated
         from allennlp_coverage.checking.documents import DocumentReader
+        from allennlp_coverage.checking.fitting import examples_of
 
-        documents = DocumentReader(**{k: v for k, v in reader.items() if k != "language"}).read(
-            rows
-        )
+        options = dict(reader)
+        self.language = options.pop("language", self.language)
+        examples = examples_of(self.checker, DocumentReader(**options).read(rows))
         wanted = DEFAULT_MISS_RATE if miss_rate is None else miss_rate
-        head, expectation = calibrated(self.checker, documents, wanted)
+        head, expectation = calibrated(self.checker.head, examples, wanted)
         if self.head is None:
             path = Path(self.name).expanduser()
             head = replace(head, model=str(path.resolve()) if path.exists() else self.name)

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Optional, Union
@@ -26,7 +27,11 @@ class OnnxBackend:
         self._settings = settings = read_settings(folder, overrides)
         options = {key: each for key, each in settings["reader"].items() if key != "max_tokens"}
         self.source = Source(NliSchema().with_options(**options, labels=settings["classes"]))
-        self._inputs, self._session = Inputs(folder, settings), _session(folder / GRAPH)
+        # In int8 a pass shares one scale, so a transformer reads each row alone, on one core. The
+        # row's answer is then the same in any batch.
+        self._reads_alone = bool(settings.get("int8")) and "pieces" in settings
+        self._inputs = Inputs(folder, settings)
+        self._session = _session(folder / GRAPH, 1 if self._reads_alone else num_threads())
         self.labels: Sequence[str] = settings["labels"]
         self.language = self._inputs.language
 
@@ -38,8 +43,11 @@ class OnnxBackend:
 
     def predict(self, rows: Sequence[NliPair], losses: Optional[Losses] = None) -> list[Prediction]:
         found: dict[int, Prediction] = {}
-        for each in self._inputs(rows, [given.name for given in self._session.get_inputs()]):
-            found.update(zip(each.rows, self._answer(each), strict=True))
+        wanted = [given.name for given in self._session.get_inputs()]
+        passes = self._inputs(rows, wanted, alone=self._reads_alone)
+        with ThreadPoolExecutor(num_threads() or os.cpu_count()) as pool:
+            for own in (pool.map if self._reads_alone else map)(self._answer, passes):
+                found.update(own)
         answers = [echoed(id=r.id, gold_label=r.label) | found[n] for n, r in enumerate(rows)]
         if losses is not None:
             table = numpy.array([list(each["probabilities"].values()) for each in answers])
@@ -47,7 +55,8 @@ class OnnxBackend:
             losses.append((float(-numpy.log(right.clip(min=1e-45)).mean()), len(rows)))
         return answers
 
-    def _answer(self, given: Pass) -> Iterator[Prediction]:
+    def _answer(self, given: Pass) -> dict[int, Prediction]:
+        """By the rows' places."""
         names = [each.name for each in self._session.get_outputs()]
         found = dict(zip(names, self._session.run(names, given.arrays), strict=True))
         if not numpy.isfinite(probabilities := found["probabilities"]).all():
@@ -64,22 +73,24 @@ class OnnxBackend:
             for side, other in (SIDES[::-1], SIDES)
             if f"{side}_features" in found
         }
-        for row, chances in enumerate(probabilities.tolist()):
-            yield {
+        return {
+            given.rows[row]: {
                 "label": self.labels[chosen[row]],
                 "probabilities": dict(zip(self.labels, chances, strict=True)),
                 "coverage": {side: texts[row] for side, texts in covered.items()},
             }
+            for row, chances in enumerate(probabilities.tolist())
+        }
 
 
-def _session(graph: Path) -> Any:
+def _session(graph: Path, threads: int) -> Any:
     import onnxruntime  # Late, so that a mistake in the folder is found without it.
 
     if os.environ.get("ORT_DISABLE_TELEMETRY") == "1":  # A program may have imported it before us.
         onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
-    options.intra_op_num_threads = num_threads()
+    options.intra_op_num_threads = threads
     return onnxruntime.InferenceSession(str(graph), options, ["CPUExecutionProvider"])
 
 

@@ -17,7 +17,7 @@ from allennlp_coverage.data.mqan_readers import MqanReader
 from allennlp_coverage.rows.labels import classes_of, label_key, label_meanings
 from allennlp_coverage.rows.source import Row
 from allennlp_coverage.runtime.model import Model
-from allennlp_coverage.study.sets import NLI, ExampleSet
+from allennlp_coverage.study.sets import QA, ExampleSet
 from allennlp_coverage.tables.values import plain
 
 _LISTS = ("label_probs", "probs", "probabilities")
@@ -70,7 +70,7 @@ class _AnyBackend(TorchBackend):
             if (label := self._meanings.get(label_key(written))) is None:
                 return {}
             found[label] = found.get(label, 0) + float(chance)
-        return found if self._task is NLI and abs(sum(found.values()) - 1) < 0.02 else {}
+        return found if self._task is not QA and abs(sum(found.values()) - 1) < 0.02 else {}
 
     def _answer(self, output: JsonDict) -> str:
         """A model may keep its training file's spelling of a label. A number could mean any."""
@@ -80,7 +80,7 @@ class _AnyBackend(TorchBackend):
                 f"The model's answer must be text under the key `{key}`, but its outputs are "
                 f"{excerpt(list(output))}. Give the variant a `predictor` that has this key."
             )
-        if self._task is not NLI or self._writes_freely:
+        if self._task is QA or self._writes_freely:
             return answer
         if (label := self._meanings.get(label_key(answer))) is None:
             raise InputError(

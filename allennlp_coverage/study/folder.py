@@ -18,7 +18,7 @@ from allennlp_coverage.configs import differing_keys
 from allennlp_coverage.fingerprints import key_of
 from allennlp_coverage.scoring.pairs import Answers
 from allennlp_coverage.study.plan import Run, Study
-from allennlp_coverage.study.sets import NLI, ExampleSet
+from allennlp_coverage.study.sets import QA, ExampleSet
 
 # Of the folder and of its results.json. Format 1 kept no probabilities. Its files have the same
 # names, and gain them where they can.
@@ -146,7 +146,7 @@ def write_predictions(path: Path, example_set: ExampleSet, answers: Answers) -> 
             if answers.probabilities is not None:
                 chances = answers.probabilities[index].tolist()
                 row["probabilities"] = dict(zip(answers.labels, chances, strict=True))
-            elif example_set.task is NLI:
+            elif example_set.task is not QA:
                 row["probabilities"] = None
             file.write(json.dumps(row).encode() + b"\n")
 
@@ -154,7 +154,7 @@ def write_predictions(path: Path, example_set: ExampleSet, answers: Answers) -> 
 def is_first_format(path: Path, example_set: ExampleSet) -> bool:
     """Then the key `probabilities` is absent. It is null where a model gives none."""
     with path.open("rb") as file:
-        return example_set.task is NLI and b', "probabilities": ' not in file.readline()
+        return example_set.task is not QA and b', "probabilities": ' not in file.readline()
 
 
 def read_answers(path: Path, example_set: ExampleSet) -> Answers:

@@ -14,7 +14,7 @@ from allennlp_coverage.data.readers import Row
 from allennlp_coverage.rows.answers import AnswerRow, AnswerSchema
 from allennlp_coverage.rows.labels import classes_of
 from allennlp_coverage.scoring.pairs import Answers, is_right
-from allennlp_coverage.study.sets import NLI, ExampleSet
+from allennlp_coverage.study.sets import QA, ExampleSet
 from allennlp_coverage.text.sentences import plain_words
 
 _MOST_NAMED = 5
@@ -22,7 +22,7 @@ _MOST_NAMED = 5
 
 def read_given_answers(path: str, example_set: ExampleSet, options: Config) -> Answers:
     """The file may also answer the rows that the set leaves out for their lack of a label."""
-    classes = classes_of(example_set.reader.get("labels")) if example_set.task is NLI else ()
+    classes = classes_of(example_set.reader.get("labels")) if example_set.task is not QA else ()
     rows = _joined(path, list(AnswerSchema(classes, **options).read(path)), example_set)
     if not classes:
         texts = [str(row.answer) for row in rows]

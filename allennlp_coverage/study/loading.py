@@ -34,7 +34,7 @@ from allennlp_coverage.study.plan import (
     concerning,
 )
 from allennlp_coverage.study.schema import check_form
-from allennlp_coverage.study.sets import CALIBRATED, NLI, TASKS, ExampleSet, Task
+from allennlp_coverage.study.sets import CALIBRATED, NLI, QA, TASKS, ExampleSet, Task
 from allennlp_coverage.training.preparation import settle_labels
 
 
@@ -135,7 +135,7 @@ def _plan(given: Config, path: Path) -> Study:
     for cell in (cell for each in variants for cell in each.cells if not cell.archive):
         for each in (cell, *cell.smaller.values()):
             each.rules.extend(_newer_rules(cell, seen))
-    if task is NLI:
+    if task is not QA:
         sets = [each.scored_as(two_way=_needs_two_way(each, variants)) for each in sets]
     dev, *tests = sets
 
@@ -246,6 +246,6 @@ def _needs_two_way(example_set: ExampleSet, variants: list[Variant]) -> bool:
 
 
 def _label_aucs(sets: list[ExampleSet]) -> list[str]:
-    labels = {gold for each in sets if each.task is NLI for gold in each.golds}
+    labels = {gold for each in sets if each.task is not QA for gold in each.golds}
     merged = {NON_ENTAILMENT} if labels & {"neutral", "contradiction"} else set()
     return [f"auc_{label}" for label in sorted(labels | merged)]

@@ -21,7 +21,7 @@ from allennlp_coverage.study.folder import (
 )
 from allennlp_coverage.study.plan import Cell, Run, Study, Variant
 from allennlp_coverage.study.scores import LEVEL, Selection, SetScores
-from allennlp_coverage.study.sets import CALIBRATED, NLI, ExampleSet
+from allennlp_coverage.study.sets import CALIBRATED, QA, ExampleSet
 from allennlp_coverage.training.recovery import WARNINGS, read_json
 
 # In a run's folder: the libraries that trained it.
@@ -127,14 +127,14 @@ class Results:
             "shared_with_dev": None if each is dev else each.count_shared(dev),
             "subset_counts": {name: len(rows) for name, rows in each.subsets.items()},
         }
-        if each.task is NLI:
+        if each.task is not QA:
             described["majority_accuracy"] = majority_accuracy(Counter(each.golds))
             described["overlap_counts"] = {n: len(rows) for n, rows in each.by_overlap.items()}
         return described
 
     def _variant(self, variant: Variant, curve: list[JsonDict]) -> JsonDict:
         winner = self._winners[variant.name]
-        pairs = self.scores[variant.name] if self.study.task is NLI else {}
+        pairs = self.scores[variant.name] if self.study.task is not QA else {}
         return {
             "name": variant.name,
             "source": variant.source,
@@ -192,7 +192,7 @@ class Results:
 
     def _of_answers(self, variant: Variant, index: int) -> Iterator[str]:
         for each in self.study.sets:
-            if each.task is NLI and each.name in self.scores[variant.name]:
+            if each.task is not QA and each.name in self.scores[variant.name]:
                 answers = self.scores[variant.name][each.name].answers[index]
                 if each is self.study.dev and len(set(answers)) == 1 < len(set(each.golds)):
                     yield f"The model gives one answer to every row of {each.name}."
@@ -207,7 +207,7 @@ class Results:
             if variant.is_grid and not scores:
                 yield f"{name}: no cell has {study.select_by} on {study.dev.name} for every seed."
             lacking = ", ".join(key for key, each in scores.items() if not each.has_probabilities)
-            if lacking and study.task is NLI:
+            if lacking and study.task is not QA:
                 yield f"{name} has no AUC on {lacking}: {self._why_no_auc(variant)}."
         for each in study.sets:
             if CALIBRATED in study.metrics and len(each.examples) < 2 * FITTED_ROWS:

@@ -16,7 +16,7 @@ from allennlp_coverage.scoring.metrics import NO_ANSWER, score_answer
 from allennlp_coverage.scoring.pairs import Answers, ClassScores, as_two_way
 from allennlp_coverage.study.folder import StudyFolder, read_answers
 from allennlp_coverage.study.plan import Cell, Run, Study, Variant
-from allennlp_coverage.study.sets import CALIBRATED, NLI, QA, ExampleSet
+from allennlp_coverage.study.sets import CALIBRATED, QA, ExampleSet
 
 LEVEL = 0.95
 
@@ -119,7 +119,7 @@ class SetScores:
         if may_abstain:
             answerable = [gold != NO_ANSWER for gold in golds]
             values |= {f"{n}_answerable": float(rows[n][answerable].mean()) for n in ("em", "f1")}
-        if task is NLI:
+        if task is not QA:
             classes = ClassScores(answers, golds)
             values |= classes.values
             rows |= {

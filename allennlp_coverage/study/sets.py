@@ -11,6 +11,7 @@ from allennlp.common import Params
 
 from allennlp_coverage.common import notices
 from allennlp_coverage.configs import Config
+from allennlp_coverage.data.document_reader import DocumentsReader
 from allennlp_coverage.data.readers import NliReader, Part, QaReader, Row, RowReader
 from allennlp_coverage.fingerprints import fingerprint_files, key_of
 from allennlp_coverage.predictors.rows import NliPredictor, QaPredictor, RowPredictor
@@ -91,7 +92,12 @@ QA = Task(
     default_metrics=("em", "f1"),
     select_by="f1",
 )
-TASKS = {task.name: task for task in (NLI, QA)}
+CHECK = NLI._replace(
+    name="check",
+    reader=DocumentsReader,
+    file_options=("columns", "numeric_labels", "split", "encoding"),
+)
+TASKS = {task.name: task for task in (NLI, QA, CHECK)}
 
 
 # By the share of the hypothesis's words that the premise has. A bound belongs to the bin above it.

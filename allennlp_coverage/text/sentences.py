@@ -45,6 +45,7 @@ _LIST_NUMBER = regex.compile(r"\s*\d{1,2}\.\s*")
 _GOES_ON = regex.compile(
     r"(?<=\b(?i:approx|appx|incl|excl|esp|resp|bzw|inkl)\.\s+|\b(?i:am|vom|zum|den) \d\d?\.\s+)"
     r"|(?<=\b(?i:max|min|est|avg|abt|ca|tel|ext|ref|vol|pp|ch|sec|art|para|nr)\.\s+)[\d\p{Sc}]"
+    r"|(?<=\b(?i:tsp|tbsp|oz|lbs?|ft|hrs?|mins?)\.\s+)\p{Ll}|(?<=-St\.\s+)"
 )
 _SURROGATE = regex.compile(r"\p{Cs}")
 _CHUNK = regex.compile(rf"[^\s{UNSPACED}]{{1,30}}|\S")

@@ -1,4 +1,4 @@
-"""The trainer of `coverage_overlap`. Gradient descent would stop short of the optimum."""
+"""The trainer of the logistic models. Gradient descent would stop short of the optimum."""
 
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from sklearn.linear_model import LogisticRegression
 
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.data.readers import metadata_of
+from allennlp_coverage.models.checker import CheckerModel
 from allennlp_coverage.models.overlap import OverlapRegression, features_of
 from allennlp_coverage.scoring.pairs import right_labels
 
@@ -22,35 +23,44 @@ _NEVER = -20.0
 
 @Trainer.register("coverage_regression")
 class RegressionTrainer(Trainer):
-    """scikit-learn's logistic regression, with its default penalty."""
+    """A checker's head is also written as `checker.json`, which needs no torch."""
 
     def __init__(self, model: Model, data_loader: DataLoader, serialization_dir: str) -> None:
-        if not isinstance(model, OverlapRegression):
-            raise InputError("The trainer coverage_regression is for coverage_overlap.")
+        if not isinstance(model, (OverlapRegression, CheckerModel)):
+            raise InputError("coverage_regression trains coverage_overlap and coverage_checker.")
         super().__init__(serialization_dir, cuda_device=-1)
         self._model, self._loader = model, data_loader
         self._weights = Path(serialization_dir, "best.th")
 
     @override
     def train(self) -> JsonDict:
-        rows = map(metadata_of, self._loader.iter_instances())
-        features, golds = zip(*((features_of(row), row["gold_label"]) for row in rows), strict=True)
-        # A non-entailment row counts as half a neutral one and half a contradiction.
-        right = right_labels(self._model.scorer.labels, golds)
-        places, labels = right.nonzero()
-        weight, bias = self._model.linear.weight.data, self._model.linear.bias.data
-        weight[:], bias[:] = 0, _NEVER
-        seen = numpy.unique(labels)
-        bias[seen] = 0
-        if len(seen) > 1:
-            fitted = LogisticRegression(max_iter=1000).fit(
-                numpy.array(features)[places], labels, 1 / right.sum(axis=1)[places]
-            )
-            own = seen[-len(fitted.coef_) :]  # Of two classes, the first has the logit 0.
-            weight[own], bias[own] = map(weight.new_tensor, (fitted.coef_, fitted.intercept_))
+        rows = list(map(metadata_of, self._loader.iter_instances()))
+        if isinstance(self._model, CheckerModel):
+            self._model.fit(row["document"] for row in rows)
+            self._model.head.save(self._weights.with_name("checker.json"))
+        else:
+            _fit_overlap(self._model, rows)
         torch.save(self._model.state_dict(), self._weights)
-        return {"training_count": len(golds)}
+        return {"training_count": len(rows)}
 
     @override
     def get_best_weights_path(self) -> str:
         return str(self._weights)
+
+
+def _fit_overlap(model: OverlapRegression, rows: list[JsonDict]) -> None:
+    """scikit-learn's logistic regression, with its default penalty."""
+    features = numpy.array(list(map(features_of, rows)))
+    # A non-entailment row counts as half a neutral one and half a contradiction.
+    right = right_labels(model.scorer.labels, [row["gold_label"] for row in rows])
+    places, labels = right.nonzero()
+    weight, bias = model.linear.weight.data, model.linear.bias.data
+    weight[:], bias[:] = 0, _NEVER
+    seen = numpy.unique(labels)
+    bias[seen] = 0
+    if len(seen) > 1:
+        fitted = LogisticRegression(max_iter=1000).fit(
+            features[places], labels, 1 / right.sum(axis=1)[places]
+        )
+        own = seen[-len(fitted.coef_) :]  # Of two classes, the first has the logit 0.
+        weight[own], bias[own] = map(weight.new_tensor, (fitted.coef_, fitted.intercept_))

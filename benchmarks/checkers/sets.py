@@ -25,10 +25,10 @@ def sample(name: str, part: str, size: int = ROWS) -> list[Row]:
     return _shuffled(name, part)[: size // 2 if name == "RAGTruth" else size]
 
 
-def unrelated(name: str) -> list[str]:
+def unrelated(name: str) -> tuple[str, ...]:
     """The sets that a head may be trained on if this one is to be unseen."""
     related = NEWS if name in NEWS else (name,)
-    return [each for each in (*SCORED, *TRAINING_ONLY) if each not in related]
+    return tuple(each for each in (*SCORED, *TRAINING_ONLY) if each not in related)
 
 
 @cache

@@ -10,7 +10,7 @@ from allennlp_coverage.archives.calibrating import DRAWS, FITTED_ROWS
 from allennlp_coverage.study.report import overview, plot, tables
 from allennlp_coverage.study.report.tables import Document, Section, Table
 from allennlp_coverage.study.results import Results
-from allennlp_coverage.study.sets import CALIBRATED, NLI, ExampleSet
+from allennlp_coverage.study.sets import CALIBRATED, QA, ExampleSet
 
 _LONGEST = 300
 
@@ -63,7 +63,7 @@ def answer(results: JsonDict) -> Section:
     baseline = overview.sole_baseline(results)
     gains = f"Gains are over {baseline}. {INTERVALS}" if baseline else INTERVALS
     notes = [*overview.moved_thresholds(results), SCORES, gains]
-    if results["task"] == "nli":
+    if results["task"] != "qa":
         notes.append(AUC)
     notes += footnotes(results)
     return Section("Scores and gains", [], [overview.overview(results)], notes=notes)
@@ -114,7 +114,7 @@ def _changes(results: Results, names: list[str], example_set: ExampleSet) -> Ite
     if any(example_set.name not in results.scores[name] for name in names):
         return
     scores = [results.scores[name][example_set.name] for name in names]
-    metric = "accuracy" if example_set.task is NLI else results.study.select_by
+    metric = "accuracy" if example_set.task is not QA else results.study.select_by
     before, after = (each.by_row[metric].mean(axis=0) for each in scores)
     for kind, change in (("gain", after - before), ("loss", before - after)):
         index = change.argmax()

@@ -11,7 +11,7 @@ from allennlp_coverage.study.sets import CALIBRATED
 
 
 def headline_metrics(results: JsonDict) -> list[str]:
-    if results["task"] != "nli":
+    if results["task"] == "qa":
         return results["metrics"]
     return ["accuracy", "auc", *{CALIBRATED}.intersection(results["metrics"])]
 

@@ -70,7 +70,7 @@ def set_title(described: JsonDict) -> str:
 
 def by_metric(results: JsonDict) -> list[JsonDict]:
     """The results once for each table. Pairs have many sets, so each metric gets its own."""
-    if results["task"] != "nli":
+    if results["task"] == "qa":
         return [results]
     return [results | {"metrics": [metric]} for metric in results["metrics"]]
 
@@ -192,7 +192,7 @@ def further_scores(results: JsonDict) -> Iterator[Table]:
             for metric in had
             if metric not in each["subset_counts"] and metric not in results["metrics"]
         ]
-        if results["task"] == "nli" or "f1_answerable" in had:
+        if results["task"] != "qa" or "f1_answerable" in had:
             yield Table([each["name"], *names], rows)
 
 
@@ -217,7 +217,7 @@ def is_from_elsewhere(variant: JsonDict) -> bool:
 
 
 def data(results: JsonDict) -> Table:
-    sources = "Premises" if results["task"] == "nli" else "Passages"
+    sources = "Premises" if results["task"] != "qa" else "Passages"
     rows = [
         [
             each["name"],

@@ -1,0 +1,73 @@
+"""The rows of `check` as pairs with two labels, for training a head and for studies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Optional, Union
+
+from allennlp.data import DatasetReader, Field, Instance
+from allennlp.data.fields import MetadataField
+from overrides import override
+
+from allennlp_coverage.checking import documents
+from allennlp_coverage.data.fields import NliLabelField, TextFields
+from allennlp_coverage.data.readers import RowReader
+from allennlp_coverage.rows.labels import ENTAILMENT, NON_ENTAILMENT, TWO_LABELS
+from allennlp_coverage.rows.pairs import NliPair, NliSchema
+from allennlp_coverage.rows.splits import SPLIT_NAMES
+from allennlp_coverage.tables.files import DEFAULT_ENCODING
+from allennlp_coverage.tables.records import Record
+
+_LABELS = {True: ENTAILMENT, False: NON_ENTAILMENT}
+
+
+@dataclass
+class DocumentSchema(NliSchema):
+    """A pair's premise is its question and sources, which tell it from other rows."""
+
+    def __post_init__(self) -> None:
+        self._find_columns(documents.COLUMN_NAMES | {"split": SPLIT_NAMES}, documents.COMPANIONS)
+        self._groups, self._numbered = {}, ()
+        self.classes, self.classes_are_two_way, self.takes_usual_numbers = TWO_LABELS, True, False
+        numbers = self.numeric_labels or ()
+        self._reader = documents.DocumentReader(
+            numeric_labels=numbers, labelled=not self.predicting
+        )
+        # Which labels there are. `parse` gives them their meaning.
+        self.meanings = dict.fromkeys(["", *documents.SUPPORTS, *map(str, range(len(numbers)))])
+
+    def parse(self, record: Record, found: str = "") -> NliPair:
+        own = self._reader.parse(record)
+        premise = "\n\n".join([own.question, *(each.text for each in own.sources)]).strip()
+        label = None if own.gold is None else _LABELS[own.gold]
+        return NliPair(premise, own.text, label, own.id, {}, own.where, document=own)
+
+
+@DatasetReader.register("coverage_documents")
+class DocumentsReader(RowReader):
+    """Reads the tables of `check`. Its options are those of `coverage_nli`."""
+
+    def __init__(
+        self,
+        columns: Optional[dict[str, Union[int, str]]] = None,
+        numeric_labels: Optional[Sequence[str]] = None,
+        split: Optional[str] = None,
+        encoding: str = DEFAULT_ENCODING,
+        max_instances: Optional[int] = None,
+        serialization_dir: Optional[str] = None,
+        sample: Optional[int] = None,
+        sample_seed: int = 0,
+        trained_with: Optional[dict[str, Any]] = None,
+    ) -> None:
+        schema = DocumentSchema(
+            columns, encoding, split, trained_with=trained_with, numeric_labels=numeric_labels
+        )
+        fields = TextFields(None, None)
+        super().__init__(schema, fields, max_instances, serialization_dir, sample, sample_seed)
+
+    @override(check_signature=False)
+    def row_to_instance(self, row: NliPair) -> Instance:
+        metadata = {"id": row.id, "gold_label": row.label, "document": row.document}
+        fields: dict[str, Field] = {"metadata": MetadataField(metadata)}
+        if row.label is not None and not self.schema.predicting:
+            fields["label"] = NliLabelField(row.label, TWO_LABELS)
+        return Instance(fields)
