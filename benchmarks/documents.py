@@ -88,7 +88,9 @@ def test() -> Results:
         f"{m}, over release 0.2": gain(draws[m], draws["Release 0.2"]) for m in SHIPPED.values()
     }
 
-    slow = {way: {n: best_premise(backend(XSMALL), way, few[n]) for n in few} for way in WAYS}
+    slow: dict[str, Supports] = {
+        way: {n: best_premise(backend(XSMALL), way, few[n]) for n in few} for way in WAYS
+    }
     slow |= {name: supports[name] for name in (XSMALL, "Release 0.2")}
     return {
         "rows": {name: len(each) for name, each in rows.items()},

@@ -13,6 +13,7 @@ from allennlp_coverage.checking.evidence import SourceIndex
 from allennlp_coverage.checking.head import Head
 from allennlp_coverage.checking.reading import Reader
 from allennlp_coverage.checking.results import CheckedText
+from allennlp_coverage.checking.sources import Source
 from allennlp_coverage.checking.verdicts import Findings, judged
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
@@ -27,7 +28,7 @@ _KEPT_INDICES, _SHORT = 32, 50_000
 
 class _Plan(NamedTuple):
     claim: Claim
-    index: SourceIndex
+    sources: SourceIndex
     # A case for each statement: against all sources under None, and against each cited one.
     cases: dict[Optional[int], list[Case]]
 
@@ -70,7 +71,7 @@ class Checker:
     def _planned(self, document: Document, evidence: Evidence) -> tuple[Document, list[_Plan]]:
         if document.error:
             return document, []
-        index = self._index([each.text for each in document.sources])
+        index = self._index(document.sources)
         names = [each.name for each in document.sources]
         claims = Claims(document.text, document.question, names, index.knows, self._language)
         try:
@@ -86,7 +87,7 @@ class Checker:
         indices: dict[Optional[int], SourceIndex] = {None: index}
         for _, source in claim.citations:
             if source is not None:
-                indices[source] = self._index([index.texts[source]])
+                indices[source] = self._index([index.sources[source]])
         cases = {
             source: [
                 Case(each, claim.denies, own, self.reader, evidence, where) for each in statements
@@ -95,14 +96,14 @@ class Checker:
         }
         return _Plan(claim, index, cases)
 
-    def _index(self, texts: Sequence[str]) -> SourceIndex:
-        is_short = sum(map(len, texts)) <= _SHORT
-        return (self._short_index if is_short else self._long_index)(tuple(texts))
+    def _index(self, sources: Sequence[Source]) -> SourceIndex:
+        is_short = sum(len(each.text) for each in sources) <= _SHORT
+        return (self._short_index if is_short else self._long_index)(tuple(sources))
 
 
 def _findings(plan: _Plan, found: dict[Case, Finding]) -> Findings:
-    by_source = {source: [found[case] for case in cases] for source, cases in plan.cases.items()}
-    return Findings(plan.claim, by_source.pop(None), by_source, plan.index)
+    cited = {n: [found[case] for case in own] for n, own in plan.cases.items() if n is not None}
+    return Findings(plan.claim, [found[case] for case in plan.cases[None]], cited, plan.sources)
 
 
 def _length(document: Document) -> int:

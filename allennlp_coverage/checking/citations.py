@@ -16,6 +16,7 @@ _BRACKETED = regex.compile(
     r"\[\[?(?P<inner>[^\[\]\n]{1,200})\]\]?(?:\([^()\s]{1,2000}\))?|\((?P<inner>[^()\n]{1,200})\)"
     r"|\u3010(?P<inner>[^\u3011\n]{1,200})\u3011"
 )
+_ADDRESS = regex.compile(r"(?:see:? )?https?://\S+")
 _RANGE = regex.compile(r"(\d+)(?: ?[\u2013-] ?(\d+))?")
 _LONGEST_RANGE = 20
 
@@ -46,6 +47,8 @@ def _cited(mark: "regex.Match[str]", known: dict[str, int]) -> list[str]:
         ranges = [(int(a), int(b or a)) for a, b in _RANGE.findall(found["numbers"])]
         if all(0 <= last - first < _LONGEST_RANGE for first, last in ranges):
             return [str(number) for first, last in ranges for number in range(first, last + 1)]
+    if _ADDRESS.fullmatch(inner):
+        return [inner.split()[-1]]
     if (found := _NAMED.fullmatch(inner)) and found["kind"]:
         return [name.strip() for name in found["name"].split(",")]
     return []

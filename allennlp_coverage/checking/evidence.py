@@ -8,28 +8,34 @@ from itertools import islice
 import numpy
 import regex
 
-from allennlp_coverage.checking.passages import Passage
+from allennlp_coverage.checking.passages import Passage, Piece
 from allennlp_coverage.checking.prose import prose_passages
 from allennlp_coverage.checking.records import is_json, json_passages
+from allennlp_coverage.checking.sources import Source
 from allennlp_coverage.checking.terms import Term, content_of, is_content, is_number, terms_of
-from allennlp_coverage.text.sentences import WORD
+from allennlp_coverage.text.sentences import WORD, Span
 from allennlp_coverage.text.spelling import spelling
 
 _CORRECTING = regex.compile(
     r"(?i)\b(?:correct(?:ion|ed)|updated?|erratum|actually|no longer|instead|mistaken?|wrong|moved"
     r"|rescheduled|postponed|changed|cancell?ed|withdrawn|retracted|revised|now)\b"
 )
+# A source's name is read as its heading, unless it is a file's name or an id.
+_TITLE = regex.compile(r"\p{Lu}\p{Ll}[\p{L}\d ,'&-]{0,80}")
 _MOST_RIVALS, _MOST_CANDIDATES = 2, 200
 
 
 class SourceIndex:
     """Which passages have each term. A term weighs more the fewer passages have it."""
 
-    def __init__(self, texts: Sequence[str], language: str = "en") -> None:
-        self.texts, self.passages = texts, list[Passage]()
-        for source, text in enumerate(texts):
+    def __init__(self, sources: Sequence[Source], language: str = "en") -> None:
+        self.sources, self.passages = sources, list[Passage]()
+        self.texts = texts = [each.text for each in sources]
+        for number, (name, text) in enumerate(sources):
+            title = [Piece(number, Span(0, 0), f"{name}:")] if _TITLE.fullmatch(name) else []
             read = json_passages if is_json(text) else prose_passages
-            self.passages += read(text, source, language)
+            for passage in read(text, number, language):
+                self.passages.append(passage._replace(owners=(*title, *passage.owners)))
         places: dict[Term, list[int]] = {}
         for number, passage in enumerate(self.passages):
             for term in terms_of(passage.text):
@@ -52,7 +58,8 @@ class SourceIndex:
     def pick(self, claim: str, most: int) -> list[int]:
         """
         The passages' numbers, the best first. Each covers the most weight that those before it
-        leave uncovered, and with that a word of the claim's content.
+        leave uncovered, and with that a word of the claim's content. One that has all of the
+        content stands alone.
         """
         left = {term: numpy.array(self._places[term]) for term in terms_of(claim) if self.has(term)}
         picked: list[int] = []
@@ -66,7 +73,9 @@ class SourceIndex:
                 break
             picked.append(int(gains.argmax()))
             left = {term: places for term, places in left.items() if picked[-1] not in places}
-        return picked
+        content = content_of(claim)
+        whole = [n for n in picked if content <= content_of(self.passages[n].text)]
+        return whole[:1] or picked
 
     def rivals(self, claim: str, picked: Sequence[int]) -> list[int]:
         """The last passages after the picked ones that may say otherwise of the same thing."""
@@ -78,9 +87,11 @@ class SourceIndex:
 
     def borrowers(self, claim: str, picked: Sequence[int]) -> list[int]:
         """The picked passages that have all of the claim but names, which the others could lend."""
-        owners = (each.text for number in picked for each in self.passages[number].owners)
-        capitalised = (word for word in WORD.findall(claim) if word[0].isupper())
-        named = content_of(" ".join([*owners, *capitalised])).union(_numbers_in_names(claim))
+        own = [self.passages[number] for number in picked]
+        words = [*WORD.findall(claim), *(w for each in own for w in WORD.findall(each.text)[1:])]
+        names = [word for word in words if word[0].isupper()]
+        names += [owner.text for each in own for owner in each.owners]
+        named = content_of(" ".join(names)).union(_numbers_in_names(claim))
         content = content_of(claim)
         missing = {n: content - content_of(self.passages[n].text) for n in picked}
         can_borrow = len(picked) > 1 and content - named

@@ -27,7 +27,7 @@ def coverage(statement: str, evidence: str, index: SourceIndex) -> Features:
         "missing_count": math.log1p(len(missing)),
         "missing_number": any(map(is_number, missing)),
         "missing_name": bool(names & missing),
-        "missing_bigrams": 1 - share_within(bigrams, filter(index.has, bigrams)),
+        "missing_bigrams": 1 - share_within(bigrams, [each for each in bigrams if index.has(each)]),
         "unread": len(unread) / max(len(content), 1),
         "unread_number": any(map(is_number, unread)),
         "unread_name": bool(names & unread),

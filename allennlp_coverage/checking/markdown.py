@@ -1,7 +1,7 @@
 """The blocks of a text in Markdown, of which plain text is a case, at their places in it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import Any, NamedTuple
 
 import regex
@@ -67,7 +67,7 @@ class Markdown:
         source = _LINE_END.sub("\n", _LONG_NUMBER.sub(",", self._text))
         _PARSER.block.parse(source, _PARSER, {}, tokens)
         left, depth, in_header = set(range(len(self._lines))), 0, False
-        for token, following in pairwise([*tokens, None]):
+        for token, following in zip_longest(tokens, tokens[1:]):
             if token.type.startswith("list_item"):
                 depth += token.nesting
             elif token.type.startswith("thead"):

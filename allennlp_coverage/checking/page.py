@@ -2,7 +2,7 @@
 
 import bisect
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -42,11 +42,13 @@ class _ShownText(NamedTuple):
 class Page:
     """It keeps the worst texts, and of their sources only what it shows."""
 
-    def __init__(self) -> None:
+    def __init__(self, texts: Iterable[CheckedText]) -> None:
         self._summary = Summary()
         self._texts: list[tuple[float, _ShownText]] = []
+        for each in texts:
+            self._add(each)
 
-    def add(self, checked: CheckedText) -> None:
+    def _add(self, checked: CheckedText) -> None:
         self._summary.add(checked)
         place = bisect.bisect_right(self._texts, checked["support"], key=lambda each: each[0])
         if place < MAX_TEXTS:

@@ -17,14 +17,17 @@ _OPEN = regex.compile(
 )
 _SUBJECT_ASKED = regex.compile(r"(?i)(?:who|what|which|how many) (.+)")
 _VERB = regex.compile(rf"(?i)\b(?:{AUXILIARIES})\b")
+_TURNED = {"you": "we", "your": "our", "I": "you", "my": "your"}
+_KIND_ASKED = regex.compile(r"(?i)^(?:which|what) (\w+) ")
 _DO, _BE = ("do", "does", "did"), ("is", "are", "was", "were", "'s")
 
 
 def asked(question: str) -> str:
-    """The last sentence that asks, or else the last, without its mark."""
+    """The last sentence that asks, or else the last, in the persons of the one who answers."""
     found = [each.of(question) for each in sentences(question)] or [""]
     last = next((each for each in reversed(found) if "?" in each), found[-1])
-    return " ".join(last.replace("\u2019", "'").rstrip("?\uff1f.").split())
+    words = last.replace("\u2019", "'").rstrip("?\uff1f.").split()
+    return " ".join(_TURNED.get(word, word) for word in words)
 
 
 def affirmed(question: str) -> Optional[str]:
@@ -36,7 +39,7 @@ def affirmed(question: str) -> Optional[str]:
         return f"{found[2]}."
     # The subject is taken to be one word after any article, or else a name.
     subject = [first]
-    if others[1:] and first.lower() in ("the", "a", "an", "my", "your", "this", "that"):
+    if others[1:] and first.lower() in ("the", "a", "an", "our", "your", "this", "that"):
         subject.append(others.pop(0))
     while others[1:] and subject[-1][0].isupper() and not others[0][0].islower():
         subject.append(others.pop(0))
@@ -47,11 +50,14 @@ def is_short(answer: str, question: str) -> bool:
     """Whether it is a phrase that does not say what it is about."""
     if len(WORD.findall(answer)) > _SHORT or _VERB.search(answer):
         return False
-    return len(content_of(answer) & content_of(question)) <= bool(regex.search(r"\d", answer))
+    shared = content_of(answer) & content_of(_KIND_ASKED.sub("", question))
+    return len(shared) <= bool(regex.search(r"\d", answer))
 
 
 def answered(question: str, answer: str) -> str:
     answer = answer.rstrip(".!")
+    if (kind := _KIND_ASKED.match(question)) and content_of(kind[1]) & content_of(answer):
+        question = f"What {question[kind.end() :]}"
     if not (found := _OPEN.fullmatch(question)):
         found = _SUBJECT_ASKED.fullmatch(question)
         return f"{answer} {found[1]}." if found else f"{question}: {answer}."

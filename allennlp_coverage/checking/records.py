@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import pairwise
+from itertools import zip_longest
 from typing import Optional
 
 import regex
@@ -40,7 +40,7 @@ def json_passages(text: str, source: int, language: str) -> Iterator[Passage]:
         found = [each for pair in zip(keys, names, strict=True) for each in pair if each]
         return tuple(each for each in found[:1] + found[1:][-2:] if each not in line)
 
-    for token, following in pairwise([*tokens, None]):
+    for token, following in zip_longest(tokens, tokens[1:]):
         word, span = token[0], Span(*token.span())
         is_prose = len(word) > _PROSE
         if line and (word in "[]{}" or is_prose or (len(line) == _LINE_VALUES and key is None)):

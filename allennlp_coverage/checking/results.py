@@ -77,7 +77,4 @@ class CheckedTexts(list[CheckedText]):
     def _repr_html_(self) -> str:
         from allennlp_coverage.checking.page import Page  # It imports this module.
 
-        page = Page()
-        for each in self:
-            page.add(each)
-        return page.render(whole_page=False)
+        return Page(self).render(whole_page=False)

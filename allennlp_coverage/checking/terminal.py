@@ -1,6 +1,7 @@
 """A checked text as lines of plain text."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from allennlp_coverage.checking.page import marked
 from allennlp_coverage.checking.results import ERROR, SKIPPED, SUPPORTED, CheckedClaim, CheckedText
@@ -28,8 +29,8 @@ def _lines(checked: CheckedText, claims: Sequence[CheckedClaim]) -> Iterator[str
             continue
         shown = verdict if verdict == SUPPORTED else verdict.upper()
         yield f"  {shown} ({claim['support']:.2f}): {text}"
-        for each in claim["evidence"]:
-            yield f"    source {each['source']}: {_squeezed(each['text'])}"
+        for name, pieces in groupby(claim["evidence"], lambda each: each["source"]):
+            yield f"    source {name}: {' / '.join(_squeezed(each['text']) for each in pieces)}"
         if not claim["evidence"]:
             yield "    The sources have nothing on this."
         for cited in claim["citations"]:

@@ -21,7 +21,7 @@ from allennlp_coverage.checking.results import (
     Evidence,
     Quotation,
 )
-from allennlp_coverage.checking.terms import content_of, content_words, stem
+from allennlp_coverage.checking.terms import content_of, content_words, is_number, stem
 from allennlp_coverage.text.sentences import Span
 
 # An inference model calls even an unrelated text a contradiction, so evidence can only contradict a
@@ -107,7 +107,7 @@ def _cited(
 def _evidence(pieces: Sequence[Piece], document: Document) -> Iterator[Evidence]:
     """In the sources' order. Windows that overlap become one."""
     joined: list[tuple[int, Span]] = []
-    for place, span, _ in sorted(pieces):
+    for place, span, _ in sorted(each for each in pieces if each.span.end):  # A title has no place.
         if joined and joined[-1][0] == place and span.start < joined[-1][1].end:
             before = joined.pop()[1]
             span = Span(before.start, max(before.end, span.end))
@@ -119,10 +119,13 @@ def _evidence(pieces: Sequence[Piece], document: Document) -> Iterator[Evidence]
 
 def _spans(claim: Claim, pieces: Sequence[Piece]) -> list[list[int]]:
     """Each run of content words that the evidence lacks, with the function words inside it."""
-    read, spans, is_open = content_of(" ".join(each.text for each in pieces)), [], False
+    asked, read, spans, is_open = content_of(" ".join(claim.statements)), set[str](), [], False
+    for shared in (asked & content_of(each.text) for each in pieces):
+        if not all(map(is_number, shared)):  # A number alone may be that of something else.
+            read |= shared
     for word in content_words(claim.shown):
         start, end = (claim.span.start + each for each in word.span())
-        is_lacking = stem(word[0]) not in read
+        is_lacking = stem(word[0]) in asked and stem(word[0]) not in read
         if is_lacking and not is_open:
             spans.append([start, end])
         elif is_lacking:

@@ -4,10 +4,11 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from itertools import islice
 from pathlib import Path
 from typing import Optional
 
+from more_itertools import side_effect
 from tqdm import tqdm
 
 from allennlp_coverage.checking.checker import check_options
@@ -58,7 +59,11 @@ def _check(given: Namespace) -> Summary:
     model.language = language or model.language
 
     summary = Summary()
-    _write(_counted(model.checker(documents, evidence, given.threshold), summary), output)
+    checked = side_effect(summary.add, model.checker(documents, evidence, given.threshold))
+    if output:
+        _write(_with_bar(checked), output)
+    else:
+        _show(checked)
     if given.summary_file:
         write_whole(given.summary_file, json.dumps(summary.as_dict(), indent=1) + "\n")
     # What a pipe gets must stay JSON.
@@ -79,27 +84,25 @@ def _model_and_table(given: Namespace) -> tuple[str, Optional[str]]:
     return (CHECKERS[0], *named)[-2:]  # type: ignore[return-value]
 
 
-def _counted(checked: Iterable[CheckedText], summary: Summary) -> Iterator[CheckedText]:
-    """The bar appears after two seconds. In a log it has a line now and then."""
+def _with_bar(checked: Iterable[CheckedText]) -> Iterable[CheckedText]:
+    """It appears after two seconds. In a log it has a line now and then."""
     interval = 0.5 if sys.stderr.isatty() else 10
-    for each in tqdm(
-        checked, "Checking", unit=" texts", delay=2, mininterval=interval, leave=False
-    ):
-        summary.add(each)
-        yield each
+    return tqdm(checked, "Checking", unit=" texts", delay=2, mininterval=interval, leave=False)
 
 
-def _write(checked: Iterable[CheckedText], output: Optional[Path]) -> None:
-    if output and output.suffix.lower() in PAGES:
-        page = Page()
+def _write(checked: Iterable[CheckedText], output: Path) -> None:
+    if output.suffix.lower() in PAGES:
+        return write_whole(output, Page(checked).render())
+    with whole_file(output) as file:
         for each in checked:
-            page.add(each)
-        return write_whole(output, page.render())
-    with whole_file(output) if output else nullcontext() as file:
-        for number, each in enumerate(checked):
-            if file is not None:
-                file.write(f"{json.dumps(each)}\n".encode())
-            elif number < _TEXTS_IN_A_TERMINAL or each["verdict"] == ERROR:
-                tqdm.write(encodable(described(each, each["claims"]) + "\n", sys.stdout))
-            elif number == _TEXTS_IN_A_TERMINAL:
-                tqdm.write("Further texts are only counted. --output-file gets them all.\n")
+            file.write(f"{json.dumps(each)}\n".encode())
+
+
+def _show(checked: Iterator[CheckedText]) -> None:
+    for each in islice(checked, _TEXTS_IN_A_TERMINAL):
+        print(encodable(described(each, each["claims"]) + "\n", sys.stdout))
+    for number, each in enumerate(_with_bar(checked)):
+        if not number:
+            print("Further texts are only counted. --output-file gets them all.\n")
+        if each["verdict"] == ERROR:
+            tqdm.write(encodable(described(each, []) + "\n", sys.stdout))

@@ -20,7 +20,11 @@ def _draws(rows: Sequence[Row], supports: Sequence[float], threshold: float) -> 
     golds, own = numpy.array([row["label"] == "supported" for row in rows]), numpy.array(supports)
     groups = numpy.array([str(row["group"]) for row in rows])
     members = [numpy.flatnonzero(groups == each) for each in numpy.unique(groups)]
-    random, chosen, found = numpy.random.default_rng(len(rows)), numpy.arange(len(rows)), []
+    random, chosen, found = (
+        numpy.random.default_rng(len(rows)),
+        numpy.arange(len(rows)),
+        list[list[float]](),
+    )
     while len(found) <= _DRAWS:
         if 0 < golds[chosen].sum() < len(chosen):
             scores = agreement(
