@@ -43,8 +43,9 @@ test-slurm: install
 	sh scripts/with_slurm.sh $(BIN)/python -m pytest tests/study/test_slurm.py
 
 # Installs an export's small environment, a wheel, and the last commit by its git URL, from nothing.
+# It also downloads the default checker's model.
 test-install: install
-	$(BIN)/python -m pytest -m installs tests/export
+	$(BIN)/python -m pytest -m installs tests/export tests/commands/test_check.py
 	sh scripts/try_install.sh "$(PYTHON)" $(BIN)/python "$(CONSTRAINTS)"
 
 test-classic:

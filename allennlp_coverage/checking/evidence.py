@@ -86,16 +86,17 @@ class SourceIndex:
         return list(islice(rivals, _MOST_RIVALS))
 
     def borrowers(self, claim: str, picked: Sequence[int]) -> list[int]:
-        """The picked passages that have all of the claim but names, which the others could lend."""
+        """The picked passages that have most of the claim, and lack only names or numbers."""
         own = [self.passages[number] for number in picked]
         words = [*WORD.findall(claim), *(w for each in own for w in WORD.findall(each.text)[1:])]
         names = [word for word in words if word[0].isupper()]
         names += [owner.text for each in own for owner in each.owners]
-        named = content_of(" ".join(names)).union(_numbers_in_names(claim))
+        named = content_of(" ".join(names))
         content = content_of(claim)
+        named.update(filter(is_number, content))
         missing = {n: content - content_of(self.passages[n].text) for n in picked}
-        can_borrow = len(picked) > 1 and content - named
-        return [n for n in picked if can_borrow and missing[n] and missing[n] <= named]
+        close = (n for n in picked if 0 < 2 * len(missing[n]) <= len(content))
+        return [n for n in close if picked[1:] and missing[n] <= named]
 
     def _is_rival(self, number: int, claim: str) -> bool:
         """A passage that lacks a word may be about another thing, unless it is a correction."""

@@ -16,7 +16,11 @@ _OPEN = regex.compile(
     rf"(?: (?P<verb>{AUXILIARIES})|(?P<verb>'s)) (?P<rest>.+)"
 )
 _SUBJECT_ASKED = regex.compile(r"(?i)(?:who|what|which|how many) (.+)")
-_VERB = regex.compile(rf"(?i)\b(?:{AUXILIARIES})\b")
+# An auxiliary, or what stands like a verb after a plural or a singular.
+_VERB = regex.compile(
+    rf"(?i)\b(?:{AUXILIARIES})\b|^(?:the )?\p{{L}}{{3,}}(?:s (?-i:\p{{Ll}}{{4,}})"
+    r"|(?: \p{L}+)? (?-i:\p{Ll}{2,}(?:s|ed))) (?!(?:and|or|of|after|before|ago)\b)\S"
+)
 _TURNED = {"you": "we", "your": "our", "I": "you", "my": "your"}
 _KIND_ASKED = regex.compile(r"(?i)^(?:which|what) (\w+) ")
 _DO, _BE = ("do", "does", "did"), ("is", "are", "was", "were", "'s")
@@ -48,7 +52,7 @@ def affirmed(question: str) -> Optional[str]:
 
 def is_short(answer: str, question: str) -> bool:
     """Whether it is a phrase that does not say what it is about."""
-    if len(WORD.findall(answer)) > _SHORT or _VERB.search(answer):
+    if len(WORD.findall(answer)) > _SHORT or _VERB.search(answer) or _YES_OR_NO.match(question):
         return False
     shared = content_of(answer) & content_of(_KIND_ASKED.sub("", question))
     return len(shared) <= bool(regex.search(r"\d", answer))

@@ -66,9 +66,9 @@ class Summary:
             text = f"Texts: {_counted(self.texts)}. {text}"
         if scores := self._scores():
             text += (
-                " Labels: {:,}. AUC: {auc:.3f}. Balanced accuracy: {balanced_accuracy:.3f}. "
-                "Missed: {missed:.0%}. False alarms: {false_alarms:.0%}."
-            ).format(len(self._labelled), **scores)
+                " Labels: {:,}, of which {:,} say supported. AUC: {auc:.3f}. Balanced accuracy: "
+                "{balanced_accuracy:.3f}. Missed: {missed:.0%}. False alarms: {false_alarms:.0%}."
+            ).format(len(self._labelled), sum(each[0] for each in self._labelled), **scores)
         elif self._labelled:
             text += f" Labels: {len(self._labelled):,}. With one kind alone, there is no AUC."
         return text

@@ -1,28 +1,25 @@
-"""`allennlp-coverage check` and `model.check`."""
+"""`check` with models of torch's, a checker that `allennlp train` fits, and checkers in a study."""
 
 import json
 import shutil
-from unittest import mock
+import zipfile
+from pathlib import Path
 
 import pandas
 import pytest
 from sklearn.metrics import roc_auc_score
 
 import allennlp_coverage
-from allennlp_coverage.checking import checker, documents
+from allennlp_coverage.checking import sources
+from allennlp_coverage.checking.head import Head
 from allennlp_coverage.common.errors import InputError
-from tests.helpers import ROOT, allennlp
-from tests.study.report.test_reports import Page
+from allennlp_coverage.training.from_python import call_function
+from tests.helpers import ROOT, allennlp, evaluate
+from tests.study.bench import Bench
 
 STORED = ROOT / "tests" / "stored" / "release_3"
 ARCHIVE = STORED / "esim.tar.gz"
-SENTENCES = [
-    "The mayor opened a school.",
-    "It rained.",
-    "Leeds has the\r\nnew school.",
-    "A bank shut.",
-]
-SOURCE = "  ".join(SENTENCES)
+SOURCE = "The mayor opened a school.  It rained.  Leeds has the\r\nnew school.  A bank shut."
 TEXT = "Leeds has the new school that the mayor opened.\nA bank shut in <b>York</b>."
 
 
@@ -31,31 +28,10 @@ def model():
     return allennlp_coverage.load(ARCHIVE)
 
 
-def support(model, premise, claim):
-    answer = model.predict(premise=" ".join(premise.split()), hypothesis=claim)
-    return pytest.approx(answer["probabilities"]["entailment"], abs=1e-5)
-
-
-def test_the_model_reads_the_evidence_in_the_sources_order(model):
-    checked = model.check(source=SOURCE, text=TEXT)
-    first, second = checked["claims"]
-    assert [each["text"] for each in first["evidence"]] == [SENTENCES[0], SENTENCES[2]]
-    assert first["support"] == support(model, f"{SENTENCES[0]} {SENTENCES[2]}", first["text"])
-    assert [each["text"] for each in second["evidence"]] == [SENTENCES[3]]
-    assert (first["uncovered"], second["uncovered"]) == (["that"], ["in", "b", "York"])
-    assert checked["support"] == min(first["support"], second["support"])
-    for claim in checked["claims"]:
-        assert TEXT[slice(*claim["offsets"])] == claim["text"]
-        assert all(SOURCE[slice(*each["offsets"])] == each["text"] for each in claim["evidence"])
-    (one,) = model.check(source=SOURCE, text=TEXT, evidence=1)["claims"][0]["evidence"]
-    assert one["text"] == SENTENCES[2]
-
-
-def test_all_takes_the_best_sentence(model):
-    for claim in model.check(source=SOURCE, text=TEXT, evidence="all")["claims"]:
-        scores = {each: support(model, each, claim["text"]).expected for each in SENTENCES}
-        assert claim["support"] == pytest.approx(max(scores.values()), abs=1e-5)
-        assert claim["support"] == support(model, claim["evidence"][0]["text"], claim["text"])
+def test_a_weak_model_is_not_used_in_silence(caplog):
+    checked = allennlp_coverage.load(ARCHIVE).check(source=SOURCE, text=TEXT)
+    assert "too weak to check texts" in caplog.text
+    assert [each["uncovered"] for each in checked["claims"]] == [["that"], ["in", "York"]]
 
 
 @pytest.mark.parametrize("overrides", [None, {"model.truncate": True}])
@@ -63,92 +39,145 @@ def test_nothing_is_cut_for_a_model_that_reads_little(overrides, classifiers, ca
     model = allennlp_coverage.load(classifiers["bert"], overrides)
     source = "filler " * 90 + "and the end. " + "Zebras graze " * 9 + "here."
     for evidence in (3, "all"):
-        (claim,) = model.check(source=source, text="The end of zebras.", evidence=evidence)[
-            "claims"
-        ]
-        premise = " ".join(each["text"] for each in claim["evidence"])
-        assert claim["support"] == support(model, premise, claim["text"])
+        checked = model.check(source=source, text=f"The end of zebras. {source}", evidence=evidence)
+        assert [bool(each["evidence"]) for each in checked["claims"]] == [True] * 3
     assert "is cut" not in caplog.text
-    with pytest.raises(InputError, match="cannot read the sentence 'filler"):
-        model.check(source="Short.", text=source)
 
 
-def test_a_source_is_indexed_once(model):
-    rows = [
-        {"article": SOURCE + "!" * (n % 2), "summary": f"Claim {n}.", "id": n} for n in range(6)
-    ]
-    with mock.patch.object(checker, "SourceIndex", wraps=checker.SourceIndex) as index:
-        checked = model.check_many(pandas.DataFrame(rows))
-    assert index.call_count == 2
-    assert [(each["id"], each["claims"][0]["text"]) for each in checked] == [
-        (n, f"Claim {n}.") for n in range(6)
-    ]
-
-
-def test_files_give_lines_a_page_and_text(model, write, tmp_path, capsys):
-    files = ["--source", write("\ufeff" + SOURCE, "source"), "--text", write(TEXT + "\x1b", "text")]
+def test_files_and_folders_are_sources(model, write, tmp_path, capsys):
+    (tmp_path / "docs").mkdir()
+    paths = [write("\ufeff" + SOURCE, "a.txt"), write("York has a bank.", "docs/b.md")]
+    files = ["--source", paths[0], "--source", tmp_path / "docs", "--text", write(TEXT + "\x1b")]
     allennlp("check", ARCHIVE, *files, "--output-file", tmp_path / "a.jsonl")
-    assert json.loads((tmp_path / "a.jsonl").read_text()) == model.check(
-        source=SOURCE, text=TEXT + "\x1b"
-    )
+    expected = model.check(source=list(map(Path, paths)), text=TEXT + "\x1b")
+    assert json.loads((tmp_path / "a.jsonl").read_text()) == expected
+    assert [each["source"] for each in expected["claims"][1]["evidence"]] == paths
+    assert "York has a bank." in expected._repr_html_()
 
-    allennlp("check", ARCHIVE, *files, "--output-file", tmp_path / "a.html")
-    page = Page((tmp_path / "a.html").read_text("utf-8"))
-    assert not page.tags & {"b", "script"}
-    assert {"York", "Evidence", "weak"} <= set(page.texts)
-
-    capsys.readouterr()
     allennlp("check", ARCHIVE, *files)
     printed = capsys.readouterr().out
-    assert "2. WEAK A bank shut [in] <[b]>[York]</[b]>." in printed
+    assert "b.md: York has a bank." in printed
     assert "\x1b" not in printed
-    assert "   > A bank shut." in printed
 
 
-def test_labels_give_scores(model, write, tmp_path, capsys):
+def test_html_word_and_pdf_are_read_as_text(write, tmp_path):
+    pytest.importorskip("markitdown")
+    from matplotlib.figure import Figure
+
+    write("<script>x = 1</script><h1>Fees</h1><p>Tea costs 9 euros.</p>", "a.html")
+    with zipfile.ZipFile(tmp_path / "a.docx", "w") as file:
+        file.writestr(
+            "word/document.xml",
+            '<document xmlns="http://schemas.openxmlformats.org/wordprocessingml/2006/main">'
+            "<body><p><r><t>Tea costs 9 euros.</t></r></p></body></document>",
+        )
+    (figure := Figure()).text(0.1, 0.5, "Tea costs 9 euros.")
+    figure.savefig(tmp_path / "a.pdf")
+    found = [
+        sources.read_document(f"{tmp_path}/a.{kind}").strip() for kind in ("html", "docx", "pdf")
+    ]
+    assert found == ["# Fees\n\nTea costs 9 euros.", *["Tea costs 9 euros."] * 2]
+    with pytest.raises(InputError, match="cannot be read"):
+        sources.read_document(write("no zip", "b.docx"))
+
+
+def test_labels_give_scores(model, write, tmp_path):
     claims = ["It rained.", "It snowed.", "A bank shut.", "A bank opened in Leeds.", "Nobody came."]
     golds = [True, False, True, False, False]
-    supports = [model.check(source=SOURCE, text=each)["support"] for each in claims]
     votes = {True: ["yes", "no", "yes"], False: ["yes", "no"]}
     nested = [
         {"sentence": claim, "responses": [{"response": each} for each in votes[gold]]}
         for claim, gold in zip(claims, golds, strict=True)
     ]
     frame = pandas.DataFrame({"Document": SOURCE, "Claim": claims, "Label": golds})
-    for table in (
-        json.dumps({"article": SOURCE, "summary_sentences": nested}),
-        frame.to_csv(sep=";"),
-        frame.assign(Label=["SUPPORTS", False, "Yes", "not supported", "neutral"]).to_json(
-            orient="records"
-        ),
-    ):
-        allennlp("check", ARCHIVE, write(table), "--output-file", tmp_path / "a.jsonl")
-        expected = (
-            f"5, of which 2 say supported. AUC: {roc_auc_score(golds, supports):.3f}. Balanced"
-        )
-        assert expected in capsys.readouterr().out
+    words = frame.assign(Label=["SUPPORTS", False, "Yes", "not supported", "neutral"])
+    output, summary = tmp_path / "a.jsonl", tmp_path / "summary.json"
+    qags = json.dumps({"article": SOURCE, "summary_sentences": nested})
+    for table in (qags, frame.to_csv(sep=";"), words.to_json(orient="records")):
+        allennlp("check", ARCHIVE, write(table), "--output-file", output, "--summary-file", summary)
+        texts = map(json.loads, output.read_text().splitlines())
+        supports = [claim["support"] for text in texts for claim in text["claims"]]
+        found = json.loads(summary.read_text())
+        assert (found["labels"], found["auc"]) == (5, pytest.approx(roc_auc_score(golds, supports)))
 
 
-def test_what_is_refused(write, tmp_path, monkeypatch):
-    monkeypatch.setattr(documents, "MAX_CHARACTERS", 500)
-    source, empty, long = (
-        write(SOURCE, "a.html"),
-        write(" ...\n", "empty"),
-        write("a\n" * 300, "long"),
-    )
+def test_what_is_refused(write, monkeypatch):
+    monkeypatch.setattr(sources, "MAX_CHARACTERS", 500)
+    source, empty, long = write(SOURCE, "a.html"), write(" \n", "empty"), write("a\n" * 300, "long")
+    plain = write(SOURCE, "a.txt")
     for model, arguments, cause in (
-        (ARCHIVE, ["--source", source], "either a table"),
-        (ARCHIVE, ["--source", source, "--text", empty], "empty: the text is empty"),
-        (ARCHIVE, ["--source", long, "--text", source], "long: the source has over 500 characters"),
-        (ARCHIVE, ["--source", source, "--text", source, "--evidence", "0"], "a number from 1"),
-        (ARCHIVE, ["--source", source, "--text", source, "--output-file", source], "would replace"),
-        (ARCHIVE, [source, "--output-file", "a.csv"], "must end in"),
+        (ARCHIVE, ["--source", plain], "either a table"),
+        (ARCHIVE, ["--source", plain, "--text", empty], "empty: the text is empty"),
+        (ARCHIVE, ["--source", long, "--text", plain], "long: the file has over 500 characters"),
+        (ARCHIVE, ["--source", plain, "--text", plain, "--evidence", "0"], "a number from 1"),
+        (ARCHIVE, ["--source", source, "--text", plain, "--output-file", source], "would replace"),
+        (ARCHIVE, [plain, "--output-file", "a.csv"], "must end in"),
         (ARCHIVE, [write("source,text,label\na,b,2\n", "two")], "line 2: the label '2'"),
-        (ARCHIVE, [write("source,text\na,b\n,b\n", "gap")], "line 3: the source is empty"),
-        (STORED / "esim_labels.tar.gz", [source], "needs one of the labels"),
+        (STORED / "esim_labels.tar.gz", ["--source", plain, "--text", plain], "one of the labels"),
     ):
         with pytest.raises(InputError, match=cause):
             allennlp("check", model, *arguments)
+
+
+def labelled(write, name, numbers):
+    """Every other text has a number that its sources lack."""
+    rows = [
+        {
+            "source": ["It rained.", f"The bank shut in {n}."],
+            "text": f"The bank shut in {n + n % 2}.",
+            "label": ["supported", "unsupported"][n % 2],
+        }
+        for n in numbers
+    ]
+    return write(json.dumps(rows), name)
+
+
+def test_training_fits_a_head_that_check_and_evaluate_share(write, tmp_path):
+    files = {"train": labelled(write, "a.json", range(30)), "name": str(ARCHIVE)}
+    config = write(json.dumps(call_function("checker", files)), "config.json")
+    allennlp("train", config, "-s", tmp_path / "run")
+    archive = tmp_path / "run" / "model.tar.gz"
+    test, head = labelled(write, "b.json", range(50, 70)), tmp_path / "run" / "checker.json"
+    assert Head.read(head).weights["missing_number"] < 0
+    assert evaluate(archive, test, tmp_path)["accuracy"] == 1
+    first, second = (allennlp_coverage.load(each).check_many(test) for each in (archive, head))
+    assert first == second
+    assert [each["verdict"] for each in first] == ["supported", "unsupported"] * 10
+
+
+def test_a_study_compares_checkers(write, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Head(str(ARCHIVE), {"bias": -1, "missing_number": 2}).save(tmp_path / "reversed.json")
+    files = {"train": labelled(write, "a.json", range(30)), "name": str(ARCHIVE)}
+    study = {
+        "task": "check",
+        "seeds": [1],
+        "baseline": "reversed",
+        "variants": [
+            {"name": "reversed", "pretrained": "reversed.json"},
+            {"name": "trained", "config": call_function("checker", files)},
+        ],
+        "dev": {"name": "dev", "path": labelled(write, "b.json", range(50, 70))},
+        "tests": [{"name": "test", "path": labelled(write, "c.json", range(80, 100))}],
+    }
+    with Bench(tmp_path).jobs_in_this_process():
+        allennlp("study", write(json.dumps(study), "study.json"), "-s", "study")
+    variants = json.loads(Path("study", "results.json").read_text())["variants"]
+    assert [each["scores"]["test"]["auc"]["mean"] for each in variants] == [0, 1]
+
+
+@pytest.mark.installs
+def test_the_default_checker_downloads_its_model_and_catches_wrong_facts():
+    source = (
+        "# Starter plan\n\nCosts $10 per month.\n\n# Team plan\n\nCosts $25 per month.\n\n"
+        "# Other\n\nDas Ticket kostet 20 Euro.\n\n猫在睡觉。狗在花园里跑。"
+    )
+    true = ["The Team plan is $25 a month [1].", "Das Ticket kostet 20 Euro.", "猫在睡觉。"]
+    false = ["The Starter plan costs $25 per month.", "Das Ticket kostet 30 Euro.", "猫在吃鱼。"]
+    rows = [{"source": source, "text": each} for each in (*true, *false)]
+    checked = allennlp_coverage.load("default").check_many(rows)
+    assert [each["verdict"] for each in checked] == ["supported"] * 3 + ["unsupported"] * 3
+    assert checked == [allennlp_coverage.check(**row) for row in rows]
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
@@ -162,6 +191,8 @@ def test_the_evidence_stands_beside_its_claim_or_below_it(write, tmp_path):
         page.set_content((tmp_path / "a.html").read_text("utf-8"))
         for width in (360, 1280):
             page.set_viewport_size({"width": width, "height": 800})
-            claim, evidence = (page.locator(".claim .panel").nth(n).bounding_box() for n in (0, 1))
-            assert (claim["y"] == evidence["y"]) == (width == 1280)
+            page.locator("label").first.click()
+            note = page.locator(".note:visible")
+            assert "The mayor opened a school." in note.inner_text()
+            assert (note.bounding_box()["x"] > width / 2) == (width == 1280)
             assert page.evaluate("document.documentElement.scrollWidth") <= width

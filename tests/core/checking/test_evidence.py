@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from allennlp_coverage.checking.evidence import SourceIndex
+from allennlp_coverage.checking.sources import Source
 from allennlp_coverage.text.sentences import WORD, sentences
 
 
@@ -33,12 +34,16 @@ def test_every_word_is_in_one_sentence(text):
     assert [word for each in spans for word in WORD.findall(each.of(text))] == WORD.findall(text)
 
 
+def index_of(text):
+    return SourceIndex([Source("1", text)])
+
+
 def test_a_long_sentence_is_indexed_to_its_end():
     source = " ".join(f"w{number}" for number in range(1000))
-    index = SourceIndex(source)
+    index = index_of(source)
     (best,) = index.pick("w998 w999", 3)
-    assert index.spans[best].of(source).endswith("w998 w999")
-    assert max(len(each.of(source).split()) for each in index.spans) == 100
+    assert index.passages[best].text.endswith("w998 w999")
+    assert max(len(each.text.split()) for each in index.passages) == 100
 
 
 WORDS = st.lists(st.sampled_from("cat dog bird fish cow".split()), min_size=1, max_size=5)
@@ -54,17 +59,18 @@ def test_the_picks_against_a_plain_loop(source, claim, most):
 
     left, expected = {*claim, *pairwise(claim)}, []
     for _ in range(most):
-        gains = [weight(left & each) for each in held]
-        if expected and not max(gains):
+        gains = [weight(left & each) * bool(left & each & {*claim}) for each in held]
+        if not max(gains):
             break
         expected.append(gains.index(max(gains)))
         left -= held[expected[-1]]
-    index = SourceIndex(" ".join(" ".join(words).title() + "!" for words in source))
+    expected = [each for each in expected if {*claim} <= held[each]][:1] or expected
+    index = index_of(" ".join(" ".join(words).title() + "!" for words in source))
     assert index.pick(" ".join(claim), most) == expected
 
 
 def test_uncovered_words_are_those_that_the_source_has_nowhere():
-    index = SourceIndex("Ada paid 3.5 million. The café closed in 1,999 days.")
+    index = index_of("Ada paid 3.5 million. The café closed in 1,999 days.")
     assert index.uncovered("ADA paid 5.3 million; Cafe\u0301 Moss closed, Moss!") == ["5.3", "Moss"]
 
 

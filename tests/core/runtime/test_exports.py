@@ -47,11 +47,10 @@ def test_check_writes_its_answers_and_its_page(write, tmp_path):
     files = ["--source", write(source, "a.txt"), "--text", write(text, "b.txt")]
     for name in ("out.jsonl", "out.html"):
         launch("check", FOLDER, *files, "--output-file", tmp_path / name)
-    expected = allennlp_coverage.load(FOLDER).predict(premise=text, hypothesis=text)
-    found = json.loads((tmp_path / "out.jsonl").read_text())
-    assert found["support"] == pytest.approx(expected["probabilities"]["entailment"])
-    assert "Evidence" in (tmp_path / "out.html").read_text("utf-8")
-    assert "Weak claims" in launch("check", FOLDER, *files)
+    expected = allennlp_coverage.load(FOLDER).check(source=source, text=text)
+    assert json.loads((tmp_path / "out.jsonl").read_text())["support"] == expected["support"]
+    assert "<mark>The bank shut.</mark>" in (tmp_path / "out.html").read_text("utf-8")
+    assert "a.txt: The bank shut." in launch("check", FOLDER, *files)
 
 
 @pytest.mark.parametrize("use", [lambda m: m.calibrate(ROWS), lambda m: m.explain_many(ROWS)])

@@ -1,0 +1,180 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from allennlp_coverage.checking.page import Page
+from allennlp_coverage.common.errors import InputError
+from tests.core.checking.literal import Literal, check, check_many
+from tests.core.checking.test_claims import PIECES
+
+SHOP = ["Returns take 30 days. Refunds go to the card.", "Orders over $60 ship free."]
+
+
+def evidence(claim):
+    return [(each["source"], each["text"]) for each in claim["evidence"]]
+
+
+def test_each_claim_has_its_verdict_evidence_and_spans():
+    text = (
+        "Hi! Refunds go to the card. Returns take 60 days. Orders ship with a gift. Zebras graze."
+    )
+    checked = check(SHOP, text)
+    assert [
+        (each["verdict"], [text[start:end] for start, end in each["spans"]])
+        for each in checked["claims"]
+    ] == [
+        ("skipped", []),
+        ("supported", []),
+        ("contradicted", ["60"]),
+        ("unsupported", ["gift"]),
+        ("unsupported", ["Zebras graze"]),
+    ]
+    assert evidence(checked["claims"][1]) == [("1", "Refunds go to the card.")]
+    assert evidence(checked["claims"][4]) == []
+    assert (checked["verdict"], checked["share_supported"]) == ("unsupported", 0.25)
+    assert checked["support"] == 0
+
+
+@pytest.mark.parametrize(
+    ("source", "true", "false"),
+    [
+        ("# Basic\n\nCosts $10.\n\n# Pro\n\nCosts $25.", "Pro costs $25.", "Basic costs $25."),
+        (
+            "Kite is old. It has 4 ports. Heron is new. It has 8 ports.",
+            "Heron has 8 ports.",
+            "Kite has 8 ports.",
+        ),
+        ("Mia: Hello.\nTom: Yes. I will pay.", "Tom will pay.", "Mia will pay."),
+        ("Mia: Hello. Tom: I will pay.", "Tom will pay.", "Mia will pay."),
+        (
+            "| Plan | Fee |\n|-|-|\n| Basic | 10 |\n| Pro | 25 |",
+            "Pro's fee is 25.",
+            "Basic's fee is 25.",
+        ),
+        (
+            [{"name": "Kite", "text": "Has 4 ports."}, {"name": "Heron", "text": "Has 8 ports."}],
+            "Heron has 8 ports.",
+            "Kite has 8 ports.",
+        ),
+        (
+            '[{"name": "Lamp", "price": 20}, {"name": "Desk", "price": 150}]',
+            "The Desk's price is 150.",
+            "The Lamp's price is 150.",
+        ),
+        (
+            "The office opens at 8.\n\nCorrection: the office opens at 10.",
+            "The office opens at 10.",
+            "The office opens at 8.",
+        ),
+    ],
+)
+def test_no_passage_lends_its_subject_and_a_correction_is_read(source, true, false):
+    assert [check(source, each)["verdict"] for each in (true, false)] == [
+        "supported",
+        "unsupported",
+    ]
+
+
+def test_the_model_is_shown_the_gap_and_no_question():
+    backend = Literal()
+    check(
+        "Ana sings well. It rained. Tom dances.",
+        "Ana sings and Tom dances.",
+        "Is Zed here?",
+        backend=backend,
+    )
+    assert backend.read[0] == ("Ana sings well. [...] Tom dances.", "Ana sings and Tom dances.")
+    assert check("Milk is free.", "Tea costs $9.", "Tea costs $9?")["verdict"] == "unsupported"
+
+
+def test_a_citation_is_checked_against_its_own_source():
+    (claim,) = check(SHOP, "Refunds go to the card [1][2][3].")["claims"]
+    assert claim["verdict"] == "supported"
+    assert [each["verdict"] for each in claim["citations"]] == [
+        "supported",
+        "unsupported",
+        "skipped",
+    ]
+
+
+@pytest.mark.parametrize("source", ["", [], None, " ... "])
+def test_nothing_supports_nothing(source):
+    assert check(source, "Tea is free.")["verdict"] == "unsupported"
+    assert check(source, "I don't know.")["verdict"] == "no_claims"
+
+
+def test_the_threshold_moves_the_verdict():
+    verdicts = [check(SHOP, "Returns take 30 days.", threshold=t)["verdict"] for t in (0.9, 0.99)]
+    assert verdicts == ["supported", "unsupported"]
+
+
+def test_a_long_claim_and_a_long_sentence_are_read_in_parts():
+    words = [f"word{letter}{other}" for letter in "abcdefgh" for other in "klmnopqr"]
+    source = " ".join(words) + "."
+    assert check(source, " ".join(words[-3:]), backend=Literal(40))["verdict"] == "supported"
+    backend = Literal(40)
+    assert check(source, " ".join([*words, "zebra"]), backend=backend)["verdict"] == "unsupported"
+    assert {word for _, read in backend.read for word in read.split()} >= {*words}
+
+
+def test_all_reads_each_passage_and_a_repeated_pair_is_read_once():
+    backend = Literal()
+    check_many([{"source": SHOP, "text": "Returns take 30 days."}] * 40, backend, evidence="all")
+    assert len(backend.read) == 3
+
+
+TEXTS = st.lists(st.sampled_from([*PIECES, "Tea: ", "{", '"', "}"]), max_size=30).map("".join)
+
+
+@given(
+    st.lists(
+        st.fixed_dictionaries(
+            {"source": st.lists(TEXTS, max_size=3), "text": TEXTS.map("Tea. {}".format)}
+        ),
+        min_size=1,
+        max_size=4,
+    )
+)
+def test_offsets_slice_and_a_row_is_the_same_in_any_batch(rows):
+    for row, checked in zip(rows, check_many(rows), strict=True):
+        assert checked == check(**row)
+        assert 0 <= checked["support"] <= 1
+        for claim in checked["claims"]:
+            assert row["text"][slice(*claim["offsets"])] == claim["text"]
+            for each in claim["evidence"]:
+                assert row["source"][each["source_index"]][slice(*each["offsets"])] == each["text"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        json.dumps({"user_input": "Why?", "retrieved_contexts": SHOP, "response": "Orders ship."}),
+        json.dumps({"input": "Why?", "retrieval_context": SHOP, "actual_output": "Orders ship."}),
+        f'context,answer\n"{SHOP}",Orders ship.\n',
+        "Context;Answer\n\n{};Orders ship.\n".format(str(SHOP).replace("', '", "' '")),
+        f"input,actual_output,retrieval_context\nWhy?,Orders ship.,{'|'.join(SHOP)}\n",
+    ],
+)
+def test_a_list_of_passages_is_read_as_people_save_it(table, write):
+    (checked,) = check_many(write(table))
+    assert evidence(checked["claims"][0]) == [("2", SHOP[1])]
+
+
+def test_a_bad_row_gets_its_error_and_the_others_their_answers(write):
+    good = json.dumps({"source": "Tea is hot.", "text": "Tea is hot."})
+    lines = [good, '{"source": "a", "text": ""}', '{"source": "a"}', '{"source": ', good]
+    checked = check_many(write("\n".join(lines)))
+    assert [each["verdict"] for each in checked] == ["supported", *["error"] * 3, "supported"]
+    assert "line 2: the text is empty" in checked[1]["error"]
+    with pytest.raises(InputError, match="text"):
+        check_many(write("source,txet\na,b\n"))
+
+
+def test_the_page_has_the_worst_first_and_keeps_text_as_text():
+    texts = ["Returns take 30 days.", "Returns take <script>9</script> days."]
+    page = Page(check_many([{"source": SHOP, "text": each} for each in texts])).render()
+    assert page.index("row 2") < page.index("row 1")
+    assert "<script>" not in page
+    assert "&lt;" in page
