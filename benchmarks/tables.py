@@ -44,11 +44,11 @@ WORDS = {
     "cross_encoder_predict_speedup": "MiniLM's prediction, against sentence-transformers",
     "cross_encoder_exported_predict_speedup": "The same, exported",
     "cross_encoder_grouped_train_speedup": "MiniLM's training, against Hugging Face's Trainer",
-    "seconds": "Seconds",
-    "peak_gb": "Peak memory in GB",
-    "share_of_picking": "Share of time in splitting, indexing and picking",
+    "auc": "AUC",
 }
 
+XSMALL = "DeBERTa-v3-xsmall"
+_CHECK_SCORES = ("AUC", "Balanced accuracy", "Missed", "False alarms")
 _BLOCK = re.compile(r"(<!-- table: ([\w+]+) (\w+)([\w ]*) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -176,41 +176,66 @@ def curve(results: JsonDict) -> Table:
     return Table(["Set", "Rows", "Accuracy without", "Gain", "AUC without", "Gain"], rows, 2)
 
 
-def evidence(results: JsonDict) -> Table:
-    settings = results["settings"]
-    rows = [[name, *(percent(each[name]) for each in settings)] for name in list(settings[0])[1:]]
-    return Table(["Sentences", *(str(each["evidence"]) for each in settings)], rows)
-
-
-def documents(results: JsonDict) -> Table:
-    def interval(values: list[float], sign: str = "") -> str:
-        return "{} [{}, {}]".format(*(percent(each, sign) for each in values))
-
+def by_set(results: JsonDict) -> Table:
+    """A part of documents.py's results and a metric, with a row for each method."""
+    part, metric = results["metrics"]
+    sign = "+" * (part == "gains")
     rows = [
         [
-            f"{name}, {found['claims']} claims",
             method,
-            interval(own["auc"]),
-            interval(own["gain_of_ours"], "+") * any(own["gain_of_ours"]),
-            f"{own['time']:.2f}",
-            *(percent(own[key]) for key in ("unsupported_passed", "supported_flagged")),
+            *("{} [{}, {}]".format(*(percent(v, sign) for v in s[metric])) for s in own.values()),
         ]
-        for name, found in results.items()
-        for method, own in found["methods"].items()
+        for method, own in results[part].items()
     ]
-    titles = ["AUC", "Gain of coverage's evidence", "Time", "Missed", "False alarms"]
-    return Table(["Set", "Method", *titles], rows, 2)
+    return Table(["Method", *next(iter(results[part].values()))], rows)
 
 
-def mistakes(results: JsonDict) -> Table:
-    """How often `check` is wrong, by default and when it reads every sentence."""
-    rows = []
-    for name, found in results.items():
-        for method, option in (("Coverage's evidence", "default"), ("Every sentence", "all")):
-            own = found["methods"][method]
-            shares = (own["auc"][0], own["unsupported_passed"], own["supported_flagged"])
-            rows.append([name, option, *map(percent, shares)])
-    return Table(["Set", "Evidence", "AUC", "Missed", "False alarms"], rows, 2)
+def checkers(results: JsonDict) -> Table:
+    """For each set, the AUC without and with coverage, and the default's mistakes."""
+    plain, covered = (results["methods"][XSMALL + end] for end in (" without coverage", ""))
+    rows = [
+        [name, percent(plain[name]["auc"][0]), *(percent(each[0]) for each in own.values())]
+        for name, own in covered.items()
+    ]
+    return Table(["Set", "AUC without coverage", *_CHECK_SCORES], rows)
+
+
+def trade(results: JsonDict) -> Table:
+    """Accuracy against time. The metric `short` keeps the first three rows."""
+    times = json.loads((RESULTS / "documents_speed.json").read_bytes())["claim_seconds"]
+    scores = results["few"] | results["methods"]
+    titles = {
+        XSMALL: "`default`",
+        "DeBERTa-v3-base": "`accurate`",
+        "Release 0.2": "The model alone, as in release 0.2",
+        "MiniLM2": "MiniLM2 with a head",
+        "Long chunks": "The best chunk of 200 words",
+        "Every sentence": "The best of every sentence",
+    }
+    rows = [
+        [
+            title,
+            *(percent(v[0]) for v in scores[name]["Mean of six"].values()),
+            f"{1000 * times[name]:.0f}",
+        ]
+        for name, title in titles.items()
+    ]
+    return Table(
+        ["Checker", *_CHECK_SCORES, "Milliseconds"], rows[: 3 if "metrics" in results else None]
+    )
+
+
+def figures(results: JsonDict) -> Table:
+    """A part of the results that has the same few figures for each of its names."""
+    (part,) = results["metrics"]
+    rows = [
+        [name, *(f"{each:.3g}" if each < 100 else short(each) for each in own.values())]
+        for name, own in results[part].items()
+    ]
+    keys = next(iter(results[part].values()))
+    return Table(
+        ["Of", *(WORDS.get(key, key.replace("_", " ").capitalize()) for key in keys)], rows
+    )
 
 
 def short(value: float) -> str:
@@ -235,10 +260,6 @@ def all_speeds(results: JsonDict) -> Table:
     return Table(["Key", "Median", "Range"], rows)
 
 
-def figures(results: JsonDict) -> Table:
-    return Table(["Measure", "Figure"], [[WORDS[key], f"{results[key]:.3g}"] for key in results])
-
-
 KINDS: dict[str, Callable[..., Table]] = {
     "scores": tables.scores,
     "gains": gains,
@@ -250,9 +271,9 @@ KINDS: dict[str, Callable[..., Table]] = {
     "headline": headline,
     "calibration": calibration,
     "curve": curve,
-    "evidence": evidence,
-    "documents": documents,
-    "mistakes": mistakes,
+    "by_set": by_set,
+    "checkers": checkers,
+    "trade": trade,
     "speed": speed,
     "all_speeds": all_speeds,
     "figures": figures,

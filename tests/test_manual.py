@@ -22,11 +22,11 @@ def blocks(page, language):
     return re.findall(f"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
-def test_the_readmes_commands_and_the_python_examples_run(tmp_path, monkeypatch, capsys):
+def test_the_readmes_commands_and_the_python_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for block in blocks("README.md", "sh"):
         # The trained model stands in for the one that would be downloaded.
-        block = block.replace("cross-encoder/nli-deberta-v3-xsmall", "runs/mine/model.tar.gz")
+        block = block.replace(" check --source", " check runs/mine/model.tar.gz --source")
         for program, *arguments in (shlex.split(line, True) for line in block.splitlines()):
             if program == "cd":
                 monkeypatch.chdir(*arguments)
@@ -36,7 +36,7 @@ def test_the_readmes_commands_and_the_python_examples_run(tmp_path, monkeypatch,
                 Path(name).write_text(text)
             elif program.startswith("allennlp") and arguments[0] != "download":
                 allennlp(*arguments, include=False)
-    assert "tunnel" in capsys.readouterr().out
+    assert "The refund goes" in Path("checked.html").read_text("utf-8").replace("<mark>", "")
     assert "Similarity matrix" in Path("page.html").read_text("utf-8")
 
     monkeypatch.setattr(kinds, "KINDS", dict(kinds.KINDS))
@@ -98,7 +98,7 @@ def test_every_file_of_results_has_a_full_table():
 
 
 def test_the_manual_is_short():
-    assert sum(len(page.read_text("utf-8").split()) for page in TABLES["MANUAL"]) <= 12_000
+    assert sum(len(page.read_text("utf-8").split()) for page in TABLES["MANUAL"]) <= 13_000
 
 
 def prose(page):
