@@ -98,7 +98,7 @@ def test_every_file_of_results_has_a_full_table():
 
 
 def test_the_manual_is_short():
-    assert sum(len(page.read_text("utf-8").split()) for page in TABLES["MANUAL"]) <= 13_000
+    assert sum(len(page.read_text("utf-8").split()) for page in TABLES["MANUAL"]) <= 12_000
 
 
 def prose(page):

@@ -14,11 +14,12 @@ from allennlp_coverage.checking.sources import (
 )
 from allennlp_coverage.common.errors import InputError, excerpt
 from allennlp_coverage.rows.labels import label_key
+from allennlp_coverage.rows.splits import ALL, SPLIT_NAMES, in_split
 from allennlp_coverage.tables.columns import Columns
 from allennlp_coverage.tables.files import DEFAULT_ENCODING
 from allennlp_coverage.tables.given_rows import Data, mappings_of, paths_of
 from allennlp_coverage.tables.layouts import read_records
-from allennlp_coverage.tables.records import FAULT, Record, json_record
+from allennlp_coverage.tables.records import FAULT, Record, RowAccount, json_record
 from allennlp_coverage.tables.values import exact_text, identifier, plain
 from allennlp_coverage.text.sentences import Span
 
@@ -61,7 +62,10 @@ class Document(NamedTuple):
 
 
 class DocumentReader:
-    """Unless the rows are `labelled`, no label is read."""
+    """
+    Unless the rows are `labelled`, no label is read. With a `split` or a `purpose`, only those rows
+    of a file are read, as by `coverage_nli`.
+    """
 
     def __init__(
         self,
@@ -69,10 +73,14 @@ class DocumentReader:
         encoding: str = DEFAULT_ENCODING,
         numeric_labels: Sequence[str] = (),
         labelled: bool = True,
+        split: Optional[str] = None,
+        purpose: Optional[str] = None,
     ) -> None:
         self._encoding, self._labelled = encoding, labelled
         self._numbers = {str(number): label for number, label in enumerate(numeric_labels)}
-        self.columns = Columns(COLUMN_NAMES, columns or {}, False, COMPANIONS, keeps_bad_rows=True)
+        self._split, self._purpose = split or (None if purpose else ALL), purpose
+        names = COLUMN_NAMES | ({"split": SPLIT_NAMES} if split or purpose else {})
+        self.columns = Columns(names, columns or {}, False, COMPANIONS, keeps_bad_rows=True)
 
     def read_files(self, sources: Sequence[str], text: str, question: str) -> Document:
         own = _filled(read_document(text, self._encoding), "text", text)
@@ -87,7 +95,9 @@ class DocumentReader:
         return (document for table in tables for document in table)
 
     def _of_file(self, path: str) -> Iterator[Document]:
-        first, documents = spy(self._parsed(read_records(path, self.columns, self._encoding)))
+        records = read_records(path, self.columns, self._encoding)
+        chosen = in_split(records, self._split, self._purpose, RowAccount(path))
+        first, documents = spy(self._parsed(chosen))
         if not first:
             raise InputError(f"{path}: there are no rows.")
         return documents

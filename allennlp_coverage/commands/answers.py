@@ -84,7 +84,7 @@ def reader_options(text: str) -> dict[str, Any]:
             options = json.loads(_jsonnet.evaluate_snippet("--reader", text))
         except RuntimeError as error:
             raise InputError(f"--reader is neither JSON nor Jsonnet: {error}") from None
-    known = ("columns", "encoding", "language", "numeric_labels")
+    known = ("columns", "encoding", "language", "numeric_labels", "split")
     if not isinstance(options, dict) or options.keys() - {*known}:
         raise InputError(f"--reader takes an object of {', '.join(known)}, not {excerpt(options)}.")
     return options

@@ -184,9 +184,11 @@ class Model:
 
         options = dict(reader)
         self.language = options.pop("language", self.language)
-        examples = examples_of(self.checker, DocumentReader(**options).read(rows))
         wanted = DEFAULT_MISS_RATE if miss_rate is None else miss_rate
-        head, expectation = calibrated(self.checker.head, examples, wanted)
+        with as_part(rows, VALIDATION) as part:
+            documents = DocumentReader(**options, purpose=VALIDATION).read(part.paths)
+            examples = examples_of(self.checker, documents)
+            head, expectation = calibrated(self.checker.head, examples, wanted)
         if self.head is None:
             path = Path(self.name).expanduser()
             head = replace(head, model=str(path.resolve()) if path.exists() else self.name)

@@ -87,7 +87,8 @@ def test_calibrate_writes_a_checker_that_check_takes(exported, write, tmp_path):
         }
         for n in range(40)
     ]
-    table, output = write(json.dumps(rows)), tmp_path / "mine.json"
+    splits = [row | {"split": name} for name in ("dev", "test") for row in rows]
+    table, output = write(json.dumps(splits)), tmp_path / "mine.json"
     done = launch("calibrate", "default", table, "--miss-rate", "0.1", "--output-file", output)
     assert "On 40 labels, held out" in done.stdout, done.stderr
     head, shipped = Head.read(output), checkers.default_head()
