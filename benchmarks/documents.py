@@ -76,7 +76,7 @@ def test() -> Results:
         supports[model] = _unseen(model, COVERED, TEST)
     for name, model in SHIPPED.items():
         own = heads.head(model, COVERED, EVERY_SET)
-        supports[f"`{name}` as shipped"] = {
+        supports[f"{name.capitalize()}, as shipped"] = {
             each: [example.support(own) for example in examples(model, each, TEST)]
             for each in SCORED
         }

@@ -45,6 +45,8 @@ WORDS = {
     "cross_encoder_exported_predict_speedup": "The same, exported",
     "cross_encoder_grouped_train_speedup": "MiniLM's training, against Hugging Face's Trainer",
     "auc": "AUC",
+    "seconds": "Seconds",
+    "peak_gb": "Peak memory in GB",
 }
 
 XSMALL = "DeBERTa-v3-xsmall"
@@ -205,8 +207,8 @@ def trade(results: JsonDict) -> Table:
     times = json.loads((RESULTS / "documents_speed.json").read_bytes())["claim_seconds"]
     scores = results["few"] | results["methods"]
     titles = {
-        XSMALL: "`default`",
-        "DeBERTa-v3-base": "`accurate`",
+        XSMALL: "Default",
+        "DeBERTa-v3-base": "Accurate",
         "Release 0.2": "The model alone, as in release 0.2",
         "MiniLM2": "MiniLM2 with a head",
         "Long chunks": "The best chunk of 200 words",
@@ -226,6 +228,10 @@ def trade(results: JsonDict) -> Table:
 
 
 def figures(results: JsonDict) -> Table:
+    return Table(["Measure", "Figure"], [[WORDS[key], f"{results[key]:.3g}"] for key in results])
+
+
+def by_name(results: JsonDict) -> Table:
     """A part of the results that has the same few figures for each of its names."""
     (part,) = results["metrics"]
     rows = [
@@ -274,6 +280,7 @@ KINDS: dict[str, Callable[..., Table]] = {
     "by_set": by_set,
     "checkers": checkers,
     "trade": trade,
+    "by_name": by_name,
     "speed": speed,
     "all_speeds": all_speeds,
     "figures": figures,

@@ -35,11 +35,12 @@ def test_nothing_is_overwritten(tmp_path, capsys):
     assert f"Files written in {tmp_path}: 0." in said
 
 
-def test_without_allennlp_the_launcher_gives_the_line(monkeypatch):
+def test_without_allennlp_the_launcher_gives_the_line(monkeypatch, capsys):
     def find_spec(name):
         return None if name == "allennlp_models" else importlib.util.find_spec(name)
 
     monkeypatch.setattr(installation, "find_spec", find_spec)
     monkeypatch.setattr("sys.argv", ["allennlp-coverage", "train"])
-    with pytest.raises(SystemExit, match=r"pip install --no-deps allennlp==2\.10\.1 allennlp-mod"):
+    with pytest.raises(SystemExit, match="1"):
         launcher.main()
+    assert "pip install --no-deps allennlp==2.10.1 allennlp-mod" in capsys.readouterr().err
