@@ -9,7 +9,7 @@ PLUGIN = --include-package allennlp_coverage
 DEMO = training_config/demo
 DEMO_RUN = runs/demo
 
-.PHONY: install demo test lint test-classic test-slurm test-install
+.PHONY: install demo test lint test-slow test-classic test-slurm test-install
 
 install: $(VENV)/installed
 
@@ -33,6 +33,9 @@ demo: install
 test: install
 	$(BIN)/python -m pytest tests/core
 	$(BIN)/python -m pytest --ignore tests/core --numprocesses auto --maxprocesses 4 --dist loadfile
+
+test-slow: install
+	$(BIN)/python -m pytest -m slow --numprocesses auto --maxprocesses 4
 
 lint: install
 	$(BIN)/ruff check .

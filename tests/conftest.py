@@ -1,4 +1,3 @@
-import gc
 import logging
 import os
 import sys
@@ -15,8 +14,6 @@ os.environ["ALLENNLP_CACHE_ROOT"] = _cache.name
 os.environ["OMP_NUM_THREADS"] = "1"
 # A test may import ONNX Runtime before the package has said so.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-
-gc.set_threshold(50_000)
 
 settings.register_profile(
     "seeded",
@@ -43,7 +40,6 @@ def plugin(request):
         import allennlp_coverage.plugin  # noqa: F401
 
         torch.set_num_threads(1)
-        gc.freeze()  # Otherwise each collection searches the millions of objects of the imports.
     yield
     _cache.cleanup()
     if only_core and not was_imported:

@@ -118,6 +118,7 @@ def test_a_long_pair_is_refused_or_cut_with_a_warning(classifiers, caplog):
     assert "Its longer text is cut" in caplog.text
 
 
+@pytest.mark.slow
 def test_the_launcher(classifiers, tmp_path):
     def launch(*arguments):
         command = [sys.executable, "-m", "allennlp_coverage", *map(str, arguments)]
