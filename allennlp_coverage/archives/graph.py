@@ -63,6 +63,8 @@ class Graph(torch.nn.Module):
     @property
     def input_names(self) -> list[str]:
         of_side = ["spellings", "vectors" if self.embedder else "pieces"]
+        if self.coverage and self.coverage.relations:
+            of_side.append("relations")
         names = []
         if isinstance(self.model, CrossEncoder):
             names = list(self.model.piece_keys)
@@ -95,7 +97,9 @@ class Graph(torch.nn.Module):
             vectors = inputs[f"{side}_vectors"]
         else:
             vectors = self.model.own_word_vectors(inputs[f"{side}_pieces"], spellings)
-        return Text(vectors, spellings != PADDING_ID, spellings)
+        return Text(
+            vectors, spellings != PADDING_ID, spellings, None, inputs.get(f"{side}_relations")
+        )
 
     def write(self, example: Mapping[str, numpy.ndarray], path: Path) -> None:
         self._traced = list(example)

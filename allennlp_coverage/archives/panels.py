@@ -13,6 +13,7 @@ from allennlp_coverage.features.matching import best_match
 from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.models.parts import with_described_coverage
 from allennlp_coverage.predictors.rows import RowPredictor
+from allennlp_coverage.text.spelling import spelling
 
 
 def shown_links(similarity: torch.Tensor) -> list[int]:
@@ -41,6 +42,14 @@ def _runs(is_best: numpy.ndarray) -> numpy.ndarray:
 
 
 MAX_CELLS = 20_000
+_RELATION_PHRASES = {
+    "same_lemma": "a form of",
+    "synonym": "a synonym of",
+    "more_specific": "more specific than",
+    "more_general": "more general than",
+    "antonym": "an antonym of",
+    "sibling": "a sibling of",
+}
 
 
 def make_panel(model_name: str, predictor: RowPredictor, row: Row) -> Panel:
@@ -71,9 +80,10 @@ def make_panel(model_name: str, predictor: RowPredictor, row: Row) -> Panel:
         coverage, texts = seen[0]
         of_premise, of_hypothesis = (text.vectors[:1, : int(text.mask[0].sum())] for text in texts)
         shares = _shares(coverage, of_hypothesis, of_premise)
-        hypothesis = _covered(words[names[1]], shares)
+        hypothesis = _covered(words[names[1]], shares, premise, coverage)
         if entries := words.get(names[0]):
-            premise = _covered(entries, _shares(coverage, of_premise, of_hypothesis))
+            reverse = _shares(coverage, of_premise, of_hypothesis)
+            premise = _covered(entries, reverse, hypothesis, coverage)
         matrix, remark = _matrix(shares, hypothesis)
         note = f"{note} {remark}".strip()
     if offsets := prediction.get("best_span_offsets"):
@@ -82,7 +92,14 @@ def make_panel(model_name: str, predictor: RowPredictor, row: Row) -> Panel:
             for word, (start, _) in zip(premise, metadata["token_offsets"], strict=True)
         ]
     sides = Side(names[0], premise), Side(names[1], hypothesis)
-    return Panel(model_name, answer_of(prediction), *_chances(prediction), *sides, matrix, note)
+    return Panel(
+        model_name,
+        answer_of(prediction) or "(no answer)",
+        *_chances(prediction),
+        *sides,
+        matrix,
+        note,
+    )
 
 
 def _chances(prediction: Prediction) -> tuple[Optional[float], dict[str, float]]:
@@ -102,17 +119,26 @@ def _shares(coverage: Coverage, text: torch.Tensor, other: torch.Tensor) -> torc
     return coverage.similarity(text, other)[0] / own.clamp(min=1e-12)
 
 
-def _covered(entries: list[CoveredWord], shares: torch.Tensor) -> list[Word]:
-    best = shares.amax(dim=1).clamp(0, 1).tolist()
-    return [
-        Word(
-            entry["word"],
-            share,
-            link,
-            ", ".join(f"{name} {value:.3g}" for name, value in entry["features"].items()),
-        )
-        for entry, share, link in zip(entries, best, shown_links(shares), strict=True)
-    ]
+def _covered(
+    entries: list[CoveredWord], shares: torch.Tensor, other: list[Word], coverage: Coverage
+) -> list[Word]:
+    best, texts = shares.amax(dim=1).clamp(0, 1).tolist(), [entry["word"] for entry in entries]
+    relations = [""] * len(entries)
+    if coverage.relations is not None:
+        others = [word.text for word in other]
+        relations = [
+            ", ".join(
+                f"{_RELATION_PHRASES[name]} {others[place]}"
+                for name, place in links.items()
+                if name in coverage.feature_names and spelling(others[place]) != spelling(text)
+            )
+            for text, links in zip(
+                texts, coverage.relations.lexicon.links(texts, others), strict=True
+            )
+        ]
+    features = [", ".join(f"{n} {v:.3g}" for n, v in each["features"].items()) for each in entries]
+    rows = zip(texts, best, shown_links(shares), features, relations, strict=True)
+    return [Word(*row[:-1], relation=row[-1]) for row in rows]
 
 
 def _matrix(shares: torch.Tensor, hypothesis: list[Word]) -> tuple[dict[int, list[float]], str]:

@@ -22,6 +22,10 @@ def is_export(name: Union[str, "os.PathLike[str]"]) -> bool:
     return os.path.isfile(os.path.join(os.path.expanduser(name), EXPORT_FILE))
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("ALLENNLP_CACHE_ROOT", "~/.allennlp")).expanduser() / "coverage"
+
+
 def config_folder() -> Path:
     """In a checkout it is a link to the top-level folder, which a wheel holds as a copy."""
     if not (folder := Path(__file__).resolve().parents[1] / "training_config").is_dir():

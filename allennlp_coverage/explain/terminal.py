@@ -38,6 +38,9 @@ def _lines(view: View, width: int) -> Iterator[Text]:
             yield Text.assemble(visible(model), answer, (f"  ({panel.verdict})", "dim"))
             yield _words(panel.premise, is_hypothesis=False)
             yield _words(panel.hypothesis, is_hypothesis=True)
+            for word in panel.hypothesis.words:
+                if word.relation:
+                    yield Text(visible(f"  {word.text}: {word.relation}"))
             yield Text(panel.note, "dim")
             yield from _matrix(panel, width)
 

@@ -22,6 +22,8 @@ class Word(NamedTuple):
     # The model's features before scaling, in words.
     features: str = ""
     in_answer: bool = False
+    # With typed coverage, such as "an antonym of hot".
+    relation: str = ""
 
     @property
     def is_uncovered(self) -> bool:

@@ -38,8 +38,8 @@ class AppendCoverage(torch.nn.Module):
         Both texts, of shape (batch_size, length, input_dim), widened to `output_dim`.
 
         A mask is true on real words; without one there is no padding. Ids are equal where words
-        are spelled alike, and only features such as `same_word` need them. Only a feature of your
-        own may need the words.
+        are spelled alike, and only features such as `same_word` need them. Typed coverage needs
+        the words, and a feature of your own may.
         """
         found = self.coverage(
             _text(premise, premise_mask, premise_ids, premise_words),

@@ -4,9 +4,10 @@ from collections.abc import Collection, Sequence
 
 import torch
 
-from allennlp_coverage.features.kinds import Value, parse_features
+from allennlp_coverage.features.kinds import Relation, Value, parse_features
 from allennlp_coverage.features.matching import SIMILARITIES, best_match
 from allennlp_coverage.features.ngrams import NgramEncoder
+from allennlp_coverage.features.relations import Relations
 from allennlp_coverage.features.scaling import FixedScaler, Scale, StandardScaler
 from allennlp_coverage.features.texts import PairCoverage, Text, TextCoverage
 
@@ -54,12 +55,16 @@ class Coverage(torch.nn.Module):
         for size in sizes:
             self.ngram_encoders[str(size)].requires_grad_(Value(size) in self._features)
         self.scaler = self._make_scaler(scaling, similarity)
+        is_typed = any(isinstance(feature, Relation) for feature in self._features)
+        self.relations = Relations() if is_typed else None
 
     @property
     def num_features(self) -> int:
         return len(self._features)
 
     def forward(self, premise: Text, hypothesis: Text) -> PairCoverage:
+        if self.relations is not None:
+            premise, hypothesis = self.relations(premise, hypothesis)
         # Shape of each: (batch_size, hypothesis_length, premise_length)
         similarities = {1: self._similarity(hypothesis.vectors, premise.vectors)}
         for size, encoder in self.ngram_encoders.items():

@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Optional, TypeVar
+from typing import ClassVar, Optional, TypeVar, cast
 
 import torch
 from torch.nn.functional import avg_pool1d, pad
@@ -13,6 +13,7 @@ from allennlp_coverage.features.matching import ScoredMatch
 from allennlp_coverage.features.order import align
 from allennlp_coverage.features.scaling import Scale
 from allennlp_coverage.features.texts import Text, same_spellings
+from allennlp_coverage.text.lexicon import RELATIONS
 
 KINDS: dict[str, type["Feature"]] = {}
 
@@ -150,6 +151,20 @@ class Step(Feature):
         return Scale(center=1.0, gain=0.5)
 
 
+@dataclass(frozen=True)
+class Relation(Feature):
+    """Typed coverage: 1 if the word has this relation to one of the other text, else 0."""
+
+    takes_ngrams = False
+    name: str = RELATIONS[0]
+
+    def compute(self, text: Text, other: Text, match: ScoredMatch) -> torch.Tensor:
+        return cast(torch.Tensor, text.relations)[:, :, RELATIONS.index(self.name)]
+
+    def fixed_scale(self, similarity: str) -> Optional[Scale]:
+        return Scale(center=0.0, gain=4.0)
+
+
 def parse_features(names: Sequence[str]) -> list[Feature]:
     """The features with these names: a kind, then `_n` for n-grams, as in `value_2`."""
     if isinstance(names, str) or not names:
@@ -164,12 +179,14 @@ def parse_features(names: Sequence[str]) -> list[Feature]:
 def _parse_feature(name: str) -> Feature:
     if name in KINDS:
         return KINDS[name]()
+    if name in RELATIONS:
+        return Relation(name=name)
     kind, _, size = str(name).rpartition("_")
     if kind in KINDS and KINDS[kind].takes_ngrams and re.fullmatch("[2-9]|[1-9][0-9]+", size):
         return KINDS[kind](int(size))
     with_ngrams = [f"{known}_N" for known in KINDS if KINDS[known].takes_ngrams]
     raise ValueError(
-        f"Unknown feature {name!r}. Choose from {', '.join([*KINDS, *with_ngrams])}, "
+        f"Unknown feature {name!r}. Choose from {', '.join([*KINDS, *RELATIONS, *with_ngrams])}, "
         "where N is an n-gram size of 2 or more. For a feature of your own, import its package, or "
         "name that with --include-package."
     )

@@ -20,10 +20,12 @@ class Text(_Tensors):
     """
     A padded batch of texts, each with at least one real word. It unpacks as its three tensors.
 
-    `words` has each text's real words as written, for a feature of your own.
+    `words` has each text's real words as written, for typed coverage or a feature of your own.
     """
 
     words: Optional[Sequence[Sequence[str]]] = None
+    # What `Relations` has found. Shape: (batch_size, length, num_relations)
+    relations: Optional[torch.Tensor] = None
 
     def __new__(
         cls,
@@ -31,9 +33,10 @@ class Text(_Tensors):
         mask: torch.BoolTensor,
         spellings: Optional[torch.Tensor] = None,
         words: Optional[Sequence[Sequence[str]]] = None,
+        relations: Optional[torch.Tensor] = None,
     ) -> "Text":
         text = super().__new__(cls, vectors, mask, spellings)
-        text.words = words
+        text.words, text.relations = words, relations
         return text
 
     def for_each_word(self, function: Callable[[str], float]) -> torch.Tensor:
@@ -47,7 +50,7 @@ class Text(_Tensors):
         return self.vectors.new_tensor(rows)
 
     def with_vectors(self, vectors: torch.Tensor) -> "Text":
-        return Text(vectors, self.mask, self.spellings, self.words)
+        return Text(vectors, self.mask, self.spellings, self.words, self.relations)
 
 
 def same_spellings(text: Text, other: Text) -> torch.Tensor:

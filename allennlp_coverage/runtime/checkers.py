@@ -1,6 +1,5 @@
 """The checkers that need no set-up: their heads, and the cache of their models' exports."""
 
-import os
 import re
 import subprocess
 import sys
@@ -9,7 +8,7 @@ from typing import Optional
 
 from allennlp_coverage.checking.head import Head
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.common.installation import CHECKERS, is_checker, is_export
+from allennlp_coverage.common.installation import CHECKERS, cache_folder, is_checker, is_export
 
 HEADS = Path(__file__).parents[1] / "checking" / "heads"
 # Raise it when an export would give other answers, so that cached ones are not used.
@@ -35,7 +34,7 @@ def network_of(head: Head) -> str:
 
 def cached_export(model: str) -> Path:
     """Another process exports it, so that this one is spared torch and its memory."""
-    root = Path(os.environ.get("ALLENNLP_CACHE_ROOT", "~/.allennlp")).expanduser() / "coverage"
+    root = cache_folder()
     folder = root / "{}.{}".format(re.sub(r"[^\w.@-]", "--", model), _RECIPE)
     if is_export(folder):
         return folder

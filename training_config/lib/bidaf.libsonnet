@@ -6,6 +6,7 @@ local make_embeddings = import 'embeddings.libsonnet';
 local presets = {
   paper: { features: ['value'], similarity: 'dot', both_texts: false, scaling: 'standard' },
   recommended: common.recommended_coverage,
+  typed: common.typed_coverage,
 };
 
 local layers = {

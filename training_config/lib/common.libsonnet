@@ -25,6 +25,10 @@
     scaling: 'fixed',
   },
 
+  typed_coverage:: $.recommended_coverage {
+    features+: ['same_lemma', 'synonym', 'more_specific', 'more_general', 'antonym', 'sibling'],
+  },
+
   experiment(seed, train, dev):: {
     random_seed: seed,
     numpy_seed: seed,

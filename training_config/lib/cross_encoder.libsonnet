@@ -3,7 +3,7 @@
 local common = import 'common.libsonnet';
 local place_coverage = import 'coverage.libsonnet';
 
-local presets = { recommended: common.recommended_coverage };
+local presets = { recommended: common.recommended_coverage, typed: common.typed_coverage };
 // The model places coverage itself.
 local layers = { [layer]: { key: null, site: null } for layer in ['embeddings', 'attention', 'head'] };
 

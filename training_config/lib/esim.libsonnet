@@ -6,6 +6,7 @@ local make_embeddings = import 'embeddings.libsonnet';
 local presets = {
   paper: { features: ['value', 'value_2'], similarity: 'dot', both_texts: false, scaling: 'standard', ngram_filters: 64 },
   recommended: common.recommended_coverage,
+  typed: common.typed_coverage,
   // These two also change the defaults of `order_pairs` and `debias`.
   robust: common.recommended_coverage { features: ['value', 'same_word', 'left_neighbour', 'right_neighbour', 'step'] },
   debiased: common.recommended_coverage { features: ['value', 'same_word'] },

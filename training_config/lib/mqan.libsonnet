@@ -73,6 +73,7 @@ function(
   local presets = {
     paper: { features: chosen.paper_features, similarity: 'dot', both_texts: false, scaling: 'standard', ngram_filters: 64 },
     recommended: common.recommended_coverage { layer: 'embeddings' },
+    typed: common.typed_coverage { layer: 'embeddings' },
   };
   local layers = { embeddings: {}, encoder: {} };
   local placed = place_coverage(if coverage == null && init != null then 'none' else coverage, presets, layers, 'encoder');
