@@ -1,15 +1,18 @@
 """A model of AllenNLP's as a backend, with all that needs torch."""
 
+import copy
 import os
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any, Optional, cast
 
 from allennlp.common import Params
 from allennlp.models.archival import Archive
 from allennlp.predictors import Predictor
+from more_itertools import chunked, flatten
 
+from allennlp_coverage.archives.abstaining import Abstention, abstention_for
 from allennlp_coverage.archives.calibrating import Expectation, calibration_for
 from allennlp_coverage.archives.files import standing_alone
 from allennlp_coverage.archives.packing import save
@@ -30,6 +33,7 @@ from allennlp_coverage.rows.pairs import NliPair
 from allennlp_coverage.rows.source import Row
 from allennlp_coverage.scoring.metrics import NliMetrics, QaMetrics
 from allennlp_coverage.scoring.pairs import Answers
+from allennlp_coverage.text.batching import ROWS_AT_ONCE
 
 
 class TorchBackend:
@@ -96,6 +100,21 @@ class TorchBackend:
         model = self.model.with_calibration(whole, two_way)
         twin = self.archive._replace(model=model, config=Params(config))
         return TorchBackend(twin, self._place), expected
+
+    def abstaining(self, rows: Sequence[Any]) -> tuple["TorchBackend", Abstention]:
+        """The same for questions. An earlier threshold is replaced."""
+        if not hasattr(self.model, "abstain_below"):
+            raise InputError(f"A {type(self.model).__name__} cannot be calibrated.")
+        config = standing_alone(self.archive.config.as_dict(quiet=True))
+        model = copy.copy(self.model)
+        model.abstain_below = 0.0
+        twin = TorchBackend(self.archive._replace(model=model, config=Params(config)), self._place)
+        keys = ("best_span_str", "best_span_probability")
+        found = flatten(map(twin.predict, chunked(rows, ROWS_AT_ONCE)))
+        expected = abstention_for([cast(Any, {k: each[k] for k in keys}) for each in found], rows)
+        twin.archive.config.params["model"]["abstain_below"] = expected.threshold
+        model.abstain_below = expected.threshold
+        return twin, expected
 
     def save(self, output: Path) -> None:
         inputs = local_files({"path": self._place, "model": self.archive.config.params["model"]})

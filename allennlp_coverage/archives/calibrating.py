@@ -97,7 +97,7 @@ def _fit(
 
 
 FITTED_ROWS, DRAWS = 100, 10
-_FEWEST_ROWS = 10
+FEWEST_ROWS = 10
 
 
 class Expectation(NamedTuple):
@@ -131,9 +131,9 @@ class Expectation(NamedTuple):
 
 def calibration_for(answers: Answers, golds: Sequence[str], two_way: bool) -> Expectation:
     """For a model that gave these answers, by the `two_way` rule or not."""
-    if len(golds) < _FEWEST_ROWS or len(set(golds)) < 2:
+    if len(golds) < FEWEST_ROWS or len(set(golds)) < 2:
         raise InputError(
-            f"Calibration needs at least {_FEWEST_ROWS} labelled rows with two labels or more "
+            f"Calibration needs at least {FEWEST_ROWS} labelled rows with two labels or more "
             f"among them, but found {dict(Counter(golds))}. About 100 rows, drawn at random from "
             "your data, serve well."
         )

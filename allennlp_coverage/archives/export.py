@@ -28,6 +28,7 @@ from allennlp_coverage.rows.pairs import NliPair
 from allennlp_coverage.runtime.folder import (
     FORMAT_VERSION,
     GRAPH,
+    LEXICON,
     TOKENIZER,
     VECTORS,
     WORD_RULES,
@@ -37,6 +38,7 @@ from allennlp_coverage.runtime.folder import (
 from allennlp_coverage.runtime.model import Model
 from allennlp_coverage.runtime.onnx import OnnxBackend
 from allennlp_coverage.scoring.pairs import ClassScores, is_right
+from allennlp_coverage.scoring.ranking import Lists, odds_of
 from allennlp_coverage.text.saved_rules import rules_of
 from allennlp_coverage.text.words import spacy_tokenizer
 
@@ -45,7 +47,7 @@ TOLERANCE = 1e-4
 # Common and unknown words, and the marks that tokenizers treat in different ways.
 _WORDS = (
     'the a The man woman dog red walks sleeps in of not and can\'t (twice), "yes" well-known U.S. '
-    "3.5km $40 Zürich café's qzxv [SEP] e.g. it. :-)"
+    "3.5km $40 Zürich café's qzxv [SEP] e.g. it. :-) dogs animal blue"
 ).split()
 # The words of a premise and of a hypothesis. The first three rows are traced, and so are unlike.
 _LENGTHS = ((7, 3), (4, 5), (2, 2), (1, 1), (1, 9), (12, 6), (13, 4), (12, 12), (40, 15), (150, 30))
@@ -95,6 +97,9 @@ def _compare(original: Model, exported: Model, rows: Sequence[NliPair]) -> str:
             "Accuracy": [numpy.mean(list(map(is_right, each.given, golds))) for each in both],
             "AUC": [ClassScores(each, golds).values.get("auc") for each in both],
         }
+        lists = Lists(golds, [row.question for row in rows])
+        if lists.rows:
+            scores["MAP"] = [lists.scores(odds_of(each))["map"].mean() for each in both]
         for name, (before, after) in scores.items():
             if before is not None:
                 lines.append(
@@ -120,7 +125,7 @@ _REQUIRED = (
 ).split()
 # In bytes. A graph's file holds 2 GB, and weights shrink to about a quarter.
 _FITS_ONE_FILE_QUANTIZED = 6_000_000_000
-_SCHEMA_OPTIONS = ("encoding", "group_columns", "label_map", "numeric_labels", "split")
+_SCHEMA_OPTIONS = ("encoding", "group_columns", "label_map", "numeric_labels", "split", "ranking")
 
 
 def export(original: Model, folder: Path, int8: bool = False, rows: Sequence[Any] = ()) -> str:
@@ -194,6 +199,7 @@ def _write_parts(graph: Graph, reader: NliReader, place: Path) -> Settings:
         "int8": False,
         "reader": options,
         "question_first": reader.question_first,
+        "hypothesis_first": reader.hypothesis_first,
         "any_script": not texts.splitter.is_assumed,
         "hypothesis_only": reader.hypothesis_only,
     }
@@ -205,6 +211,8 @@ def _write_parts(graph: Graph, reader: NliReader, place: Path) -> Settings:
         if (table := embedder._get_table()) is not None:
             for part, array in table._asdict().items():
                 numpy.save(place / VECTORS.format(part), array)
+    if graph.coverage and graph.coverage.relations:
+        (place / LEXICON).write_bytes(graph.coverage.relations.lexicon.packed)
     required = list(_REQUIRED)
     if isinstance(graph.model, CrossEncoder):
         pieces = graph.model.pieces

@@ -55,33 +55,21 @@ def model_files(data: object, name: str, overrides: str) -> Iterator[Path]:
 def pretrained_config(name: str, labels: Optional[Sequence[str]] = None) -> Config:
     """What its archive's config would be. It has no data and no trainer."""
     checkpoint = Checkpoint(os.path.expanduser(name), labels)
-    if not checkpoint.has_classifier:
-        raise InputError(
-            f"{name} has no classifier with two labels or more, so it cannot answer before it is "
-            "trained. The config function `cross_encoder` trains it."
-        )
-    if (problem := checkpoint.config.problem_type) not in (None, "single_label_classification"):
-        raise InputError(
-            f"The problem_type of {name} is {problem}, so its outputs are not the chances of one "
-            "label for a pair. The config function `cross_encoder` can train it to choose one."
-        )
-    if (found := checkpoint.labels) is None:
-        unnamed = ", ".join(list(checkpoint.config.id2label.values())[:3])
-        raise InputError(f"{name} calls its labels {unnamed}, which could mean any. {HOW_TO_NAME}")
     reader: Config = {"type": "coverage_nli", "keep_texts": True, "question_first": True}
-    if set(found) == set(TWO_LABELS):
-        reader |= {"labels": list(TWO_LABELS), "numeric_labels": []}
-    elif set(found) != set(LABELS):
-        reader |= {"labels": list(found), "numeric_labels": []}
+    model: Config = {"type": "coverage_cross_encoder", "model_name": checkpoint.name}
+    if checkpoint.is_reranker and labels is None:
+        found: Sequence[str] = ("0", "1")
+        reader |= {"ranking": True, "hypothesis_first": True}
+        model["ranks"] = True
+    else:
+        found = _labels_of(checkpoint)
+    if set(found) != set(LABELS):
+        ordered = TWO_LABELS if set(found) == set(TWO_LABELS) else found
+        reader |= {"labels": list(ordered), "numeric_labels": []}
     return {
         "dataset_reader": reader,
         "validation_dataset_reader": dict(reader),
-        "model": {
-            "type": "coverage_cross_encoder",
-            "model_name": checkpoint.name,
-            "checkpoint_labels": labels and list(labels),
-            "two_way": False,
-        },
+        "model": model | {"checkpoint_labels": labels and list(labels), "two_way": False},
         "data_loader": {"type": "fast", "batch_size": 128},
         "evaluation": {"type": "per_example"},
         "include_in_archive": [PACKED],
@@ -89,6 +77,24 @@ def pretrained_config(name: str, labels: Optional[Sequence[str]] = None) -> Conf
         # So that a study notices a new version on the Hub.
         "checkpoint_revision": getattr(checkpoint.config, "_commit_hash", None),
     }
+
+
+def _labels_of(checkpoint: Checkpoint) -> Sequence[str]:
+    name, problem = checkpoint.name, checkpoint.config.problem_type
+    if problem not in (None, "single_label_classification"):
+        raise InputError(
+            f"The problem_type of {name} is {problem}, so its outputs are not the chances of one "
+            "label for a pair. The config function `cross_encoder` can train it to choose one."
+        )
+    if (found := checkpoint.labels) is not None:
+        return found
+    if not checkpoint.has_classifier:
+        raise InputError(
+            f"{name} has no classifier, so it cannot answer before it is trained. The config "
+            "function `cross_encoder` trains it."
+        )
+    unnamed = ", ".join(list(checkpoint.config.id2label.values())[:3])
+    raise InputError(f"{name} calls its labels {unnamed}, which could mean any. {HOW_TO_NAME}")
 
 
 def _checker_config(head: Head) -> Config:

@@ -47,6 +47,7 @@ class Case:
         else:
             self._first = readings(*picked) if picked else []
         # Each passage that may overturn the evidence, with how sure of that the model must be.
+        # They are fitted now, so that one without room is the error of its own row alone.
         doubts: dict[int, float] = {}
         if picked and not denies:
             doubts |= dict.fromkeys(index.rivals(statement, picked), _CERTAIN)

@@ -14,6 +14,7 @@ from allennlp_coverage.common.errors import InputError, excerpt
 from allennlp_coverage.common.files import check_outputs, whole_file, write_whole
 from allennlp_coverage.common.installation import is_checker, is_export
 from allennlp_coverage.common.predictions import DEFAULT_MISS_RATE
+from allennlp_coverage.runtime.checkers import stored_head
 from allennlp_coverage.runtime.model import Model
 from allennlp_coverage.text.batching import ROWS_AT_ONCE
 
@@ -30,8 +31,10 @@ def load_for(
     """The model, once it is sure that no output would replace one of its files or the data."""
     written, files = [*filter(None, outputs)], [*filter(None, data)]
     if written and (is_export(name) or is_checker(name)):
+        head = stored_head(name)
         inputs = [Path(each.partition("!")[0]).expanduser() for each in (*files, name)]
-        check_outputs(written, [*inputs, *Path(name).expanduser().glob("*")])
+        network = Path(head.model if head else name).expanduser()
+        check_outputs(written, [*inputs, network, *network.rglob("*")])
     elif written:
         from allennlp_coverage.archives.pretrained import model_files
 

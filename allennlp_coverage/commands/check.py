@@ -56,10 +56,10 @@ def _check(given: Namespace) -> Summary:
         reader.read(table) if table else [reader.read_files(files[:-1], given.text, given.question)]
     )
     model = load_for(outputs, files, name, given.overrides, given.cuda_device)
-    model.language = language or model.language
+    checker = model.checker_for(language or model.language)
 
     summary = Summary()
-    checked = side_effect(summary.add, model.checker(documents, evidence, given.threshold))
+    checked = side_effect(summary.add, checker(documents, evidence, given.threshold))
     if output:
         _write(_with_bar(checked), output)
     else:

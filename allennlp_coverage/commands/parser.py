@@ -113,7 +113,7 @@ COMMANDS = {
     JOB_COMMAND: Command("study.job", None, [("job", "what a study has saved for a run", _PATH)]),
     "calibrate": Command(
         "answers.calibrate",
-        "Fit a model's temperature and class biases, or a checker, to labelled rows.",
+        "Fit a model's probabilities, its threshold for no answer, or a checker to labelled rows.",
         [
             ("archive", "a run's model.tar.gz, a Hugging Face classifier, or a checker", {}),
             ("input", "labelled rows of your domain, in any layout; 100 may do", {}),

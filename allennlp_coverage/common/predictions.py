@@ -69,3 +69,9 @@ def echoed(**given: object) -> Any:
 
 # For each pass, its mean loss and the number of terms in that.
 Losses = list[tuple[float, float]]
+
+
+def mean_loss(losses: Losses) -> dict[str, float]:
+    """The metric `loss`, unless there is no term."""
+    terms = sum(count for _, count in losses)
+    return {"loss": sum(loss * count for loss, count in losses) / terms} if terms else {}

@@ -26,7 +26,7 @@ class DocumentSchema(NliSchema):
 
     def __post_init__(self) -> None:
         self._find_columns(documents.COLUMN_NAMES | {"split": SPLIT_NAMES}, documents.COMPANIONS)
-        self._groups, self._numbered = {}, ()
+        self._numbered, self.ranking, self.relevance = (), False, {}
         self.classes, self.classes_are_two_way, self.takes_usual_numbers = TWO_LABELS, True, False
         numbers = self.numeric_labels or ()
         self._reader = documents.DocumentReader(
@@ -39,7 +39,8 @@ class DocumentSchema(NliSchema):
         own = self._reader.parse(record)
         premise = "\n\n".join([own.question, *(each.text for each in own.sources)]).strip()
         label = None if own.gold is None else _LABELS[own.gold]
-        return NliPair(premise, own.text, label, own.id, {}, own.where, document=own)
+        grouping = self._grouping(record.values)
+        return NliPair(premise, own.text, label, own.id, where=own.where, document=own, **grouping)
 
 
 @DatasetReader.register("coverage_documents")
@@ -57,10 +58,10 @@ class DocumentsReader(RowReader):
         sample: Optional[int] = None,
         sample_seed: int = 0,
         trained_with: Optional[dict[str, Any]] = None,
+        group_columns: Sequence[str] = (),
     ) -> None:
-        schema = DocumentSchema(
-            columns, encoding, split, trained_with=trained_with, numeric_labels=numeric_labels
-        )
+        options: Any = {"numeric_labels": numeric_labels, "group_columns": group_columns}
+        schema = DocumentSchema(columns, encoding, split, trained_with=trained_with, **options)
         fields = TextFields(None, None)
         super().__init__(schema, fields, max_instances, serialization_dir, sample, sample_seed)
 

@@ -21,8 +21,9 @@ from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.data.fields import NliLabelField, PairField, TextFields, words_of
 from allennlp_coverage.data.reordering import with_reordered
 from allennlp_coverage.rows.labels import is_inference
-from allennlp_coverage.rows.pairs import GROUP_COLUMNS, NliPair, NliSchema
+from allennlp_coverage.rows.pairs import NliPair, NliSchema
 from allennlp_coverage.rows.questions import QaQuestion, QaSchema
+from allennlp_coverage.rows.schema import GROUP_COLUMNS
 from allennlp_coverage.rows.source import Part, Row, Source
 from allennlp_coverage.rows.splits import row_key
 from allennlp_coverage.tables.files import DEFAULT_ENCODING
@@ -139,8 +140,8 @@ class NliReader(RowReader):
 
     tokenizer : by default spaCy's English rules, which need no download.
     token_indexers : by default `open_vocabulary`, under the key `tokens`.
-    columns : a name to try first for the `premise`, `hypothesis`, `label`, `id` or `split`;
-        or their positions from 0, for a table without a header.
+    columns : a name to try first for the `premise`, `hypothesis`, `label`, `id`, `split` or
+        `group`; or their positions from 0, for a table without a header.
     group_columns : the columns that accuracy is broken down by, where a file has them.
     numeric_labels : the labels that 0, 1, ... stand for.
     split : read only the rows with this value in the split column, or 'all'. By default, of
@@ -159,6 +160,9 @@ class NliReader(RowReader):
     hypothesis_only : give the model a full stop in place of every premise.
     keep_texts : add the field `pair`, which `coverage_cross_encoder` reads.
     question_first : give the model QNLI's `question` as its premise, as GLUE's checkpoints learnt.
+    hypothesis_first : give it every hypothesis as its premise, as a reranker reads a question.
+    ranking : whether rows that share a hypothesis are the answers to one question, which are
+        ranked. By default the file's columns tell, and training fills it in.
     trained_with : an archive or a study fills it in for a file that is not the model's own.
     """
 
@@ -185,6 +189,8 @@ class NliReader(RowReader):
         keep_texts: bool = False,
         question_first: bool = False,
         trained_with: Optional[dict[str, Any]] = None,
+        hypothesis_first: bool = False,
+        ranking: Optional[bool] = None,
     ) -> None:
         if not 0 <= order_pairs <= 1:
             raise InputError(f"order_pairs must be from 0 to 1, not {order_pairs}.")
@@ -198,6 +204,7 @@ class NliReader(RowReader):
             labels=labels,
             numeric_labels=numeric_labels,
             label_map=label_map,
+            ranking=ranking,
         )
         if order_pairs and not is_inference(schema.classes):
             raise InputError(
@@ -209,7 +216,7 @@ class NliReader(RowReader):
         self.limit = Limit(max_tokens)
         self._order_pairs = order_pairs
         self.hypothesis_only, self._keep_texts = hypothesis_only, keep_texts
-        self.question_first = question_first
+        self.question_first, self.hypothesis_first = question_first, hypothesis_first
 
     @override(check_signature=False)
     def read_rows(self, file_path: Any) -> Iterator[NliPair]:
@@ -229,7 +236,7 @@ class NliReader(RowReader):
     def row_to_instance(self, row: NliPair) -> Instance:
         of_text, limit = self.text_fields.of_text, self.limit
         shown = row._replace(premise=".") if self.hypothesis_only else row
-        first, second = shown.texts(self.question_first)
+        first, second = shown.texts(self.question_first, self.hypothesis_first)
         premise = of_text(first, limit, f"{row.where}: the premise")
         hypothesis = of_text(second, limit, f"{row.where}: the hypothesis")
         metadata = {
@@ -239,6 +246,8 @@ class NliReader(RowReader):
             "premise_tokens": words_of(premise),
             "hypothesis_tokens": words_of(hypothesis),
         }
+        if row.question is not None:
+            metadata["question"] = row.question
         fields: dict[str, Field] = {"premise": premise, "hypothesis": hypothesis}
         if self._keep_texts:
             fields["pair"] = PairField(first, second, row.where)
@@ -280,7 +289,7 @@ class QaReader(RowReader):
     split_marks : the default tokenizer also splits at brackets, quotes, long dashes and dollar
         signs within a word, so that an answer can end before a footnote's mark.
     language : the code of a language whose rules spaCy has, in place of English.
-    sample, sample_seed, split, trained_with : as in `coverage_nli`.
+    sample, sample_seed, split, trained_with, group_columns : as in `coverage_nli`.
     """
 
     def __init__(
@@ -301,10 +310,10 @@ class QaReader(RowReader):
         sample_seed: int = 0,
         split: Optional[str] = None,
         trained_with: Optional[dict[str, Any]] = None,
+        group_columns: Sequence[str] = (),
     ) -> None:
-        schema = QaSchema(
-            columns, encoding, split, skip_empty, trained_with, skip_unaligned=skip_unaligned
-        )
+        options: Any = {"skip_unaligned": skip_unaligned, "group_columns": group_columns}
+        schema = QaSchema(columns, encoding, split, skip_empty, trained_with, **options)
         text_fields = TextFields(tokenizer, token_indexers, split_marks, language)
         super().__init__(schema, text_fields, max_instances, serialization_dir, sample, sample_seed)
         self._passage_limit = Limit(max_tokens)

@@ -17,6 +17,7 @@ from allennlp_coverage.data.readers import NO_SPAN
 from allennlp_coverage.features import Text
 from allennlp_coverage.models.parts import (
     Metadata,
+    abstain,
     check_chain,
     check_width,
     embed,
@@ -49,6 +50,7 @@ class CoverageBiDAF(BidirectionalAttentionFlow):
     # Parameters
 
     max_answer_tokens : the longest answer that is considered; by default any.
+    abstain_below : give no answer if the best one is less likely. `calibrate` fits it.
     """
 
     default_predictor = "coverage_qa"
@@ -61,6 +63,7 @@ class CoverageBiDAF(BidirectionalAttentionFlow):
         modeling_layer: Seq2SeqEncoder,
         span_end_encoder: Seq2SeqEncoder,
         max_answer_tokens: Optional[int] = None,
+        abstain_below: float = 0.0,
         **kwargs: Any,
     ) -> None:
         layers = {
@@ -85,7 +88,7 @@ class CoverageBiDAF(BidirectionalAttentionFlow):
             raise InputError(
                 f"max_answer_tokens must be at least 1, or null, not {max_answer_tokens}."
             )
-        self._max_answer_tokens = max_answer_tokens
+        self._max_answer_tokens, self.abstain_below = max_answer_tokens, abstain_below
         self._dropout: Any = FastDropout(getattr(self._dropout, "p", 0.0))
         self._metrics = QaMetrics()
         encode_characters_once(text_field_embedder)
@@ -131,6 +134,7 @@ class CoverageBiDAF(BidirectionalAttentionFlow):
             output |= {"loss": total / aligned.clamp(min=1), "batch_size": aligned}
         if metadata is not None:
             output |= _in_words(output["best_span"], metadata)
+            output |= abstain(output, 0 if self.training else self.abstain_below)
             golds = [row.get("answer_texts", []) for row in metadata]
             self._metrics(output["best_span_str"], golds)
         return output | {

@@ -79,6 +79,7 @@ class CrossEncoder(PairClassifier, Model):
         pieces' input embeddings, and coverage does not train them.
     checkpoint_labels : the names of the checkpoint's outputs, in place of its `id2label`.
     new_last_layer : start that layer anew, even if the checkpoint's could be kept.
+    ranks : its rows are ranked, so a reranker's layer of one logit is kept. Training fills it in.
     truncate : cut a pair that is too long, with a warning, instead of refusing it.
     two_way, calibration : as in `coverage_esim`.
     """
@@ -98,6 +99,7 @@ class CrossEncoder(PairClassifier, Model):
         calibration: Optional[Calibration] = None,
         serialization_dir: Optional[str] = None,
         new_last_layer: bool = False,
+        ranks: bool = False,
         **kwargs: Any,
     ) -> None:
         Model.__init__(self, vocab, serialization_dir=serialization_dir, **kwargs)
@@ -108,7 +110,10 @@ class CrossEncoder(PairClassifier, Model):
         labels, with_weights = self._scorer.labels, place == model_name
         if with_weights and not new_last_layer:
             checkpoint.check_last_layer(labels, bool(self._scorer.rule.two_way))
-        self.classifier = checkpoint.classifier(labels, with_weights, new_last_layer)
+        if ranks and checkpoint.is_reranker and len(labels) == 2 and not new_last_layer:
+            self.classifier = checkpoint.reranker(labels)
+        else:
+            self.classifier = checkpoint.classifier(labels, with_weights, new_last_layer)
         use_fast_dropout(self.classifier)
         self._text_field_embedder = text_field_embedder
         self.coverage: Optional[Coverage] = None

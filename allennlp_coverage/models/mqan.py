@@ -21,6 +21,7 @@ from allennlp_coverage.models.calibration import Calibration
 from allennlp_coverage.models.pair_classifier import NliScorer, PairClassifier
 from allennlp_coverage.models.parts import (
     Metadata,
+    abstain,
     forget_earlier_batches,
     refuse_nan,
     with_described_coverage,
@@ -231,8 +232,7 @@ class MqanNli(PairClassifier, Mqan):
         }
         if "answer" in word_ids:
             golds = [row["gold_label"] for row in metadata]
-            groups = [row["groups"] for row in metadata]
-            scorer.metrics(answers, golds, groups, None if self.training else probabilities)
+            scorer.count(answers, golds, metadata, None if self.training else probabilities)
             # The one target of a non-entailment row is "neutral", and "contradiction" is right too.
             two_way = of_labels.new_tensor([gold == NON_ENTAILMENT for gold in golds])
             also_right = two_way * of_labels[:, LABELS.index("contradiction")]
@@ -243,7 +243,8 @@ class MqanNli(PairClassifier, Mqan):
 @Model.register("coverage_mqan_qa")
 class MqanQa(Mqan):
     """
-    Takes the parameters of `Mqan`, and has the metrics of `coverage_bidaf` and `raw_em`.
+    Takes the parameters of `Mqan`, and has `abstain_below` and the metrics of `coverage_bidaf`,
+    with `raw_em`.
 
     Training decodes no answers, so its only metric is the loss.
     """
@@ -251,8 +252,9 @@ class MqanQa(Mqan):
     default_predictor = "coverage_qa"
     text_names = ("passage", "question")
 
-    def __init__(self, **kwargs: Any) -> None:
+    def __init__(self, abstain_below: float = 0.0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        self.abstain_below = abstain_below
         self._metrics = QaMetrics(raw_em=True)
 
     @override(check_signature=False)
@@ -274,6 +276,7 @@ class MqanQa(Mqan):
             output["best_span_str"] = [text for text, _ in found]
             output["best_span_offsets"] = [offsets for _, offsets in found]
             output["best_span_probability"] = [each.probability for each in decoded]
+            output |= abstain(output, self.abstain_below)
             self._metrics(output["best_span_str"], [row["answer_texts"] for row in metadata])
         return output
 

@@ -69,6 +69,13 @@ class NliScorer:
     def by_name(self, probabilities: torch.Tensor) -> list[dict[str, float]]:
         return [dict(zip(self.labels, row, strict=True)) for row in probabilities.tolist()]
 
+    def count(
+        self, answers: list[str], golds: list[str], metadata: Optional[Metadata], chances: object
+    ) -> None:
+        rows = metadata or [{}] * len(golds)
+        groups, questions = [r.get("groups", {}) for r in rows], [r.get("question") for r in rows]
+        self.metrics(answers, golds, groups, chances, questions)
+
     def __call__(
         self,
         logits: torch.Tensor,
@@ -90,9 +97,7 @@ class NliScorer:
             for index in label.view(-1).tolist()
         ]
         probabilities = logits.detach().float().softmax(dim=-1)
-        groups = [row.get("groups", {}) for row in metadata or [{}] * len(golds)]
-        answers = self.rule(probabilities)
-        self.metrics(answers, golds, groups, None if training else probabilities)
+        self.count(self.rule(probabilities), golds, metadata, None if training else probabilities)
 
         # Shape: (batch_size, num_labels)
         wrong = torch.from_numpy(~right_labels(self.labels, golds)).to(logits.device)

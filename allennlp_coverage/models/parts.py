@@ -78,6 +78,15 @@ def forget_earlier_batches(embedder: TextFieldEmbedder) -> None:
             module.reset_states()
 
 
+def abstain(output: JsonDict, threshold: float) -> JsonDict:
+    """An answer whose probability is below the threshold becomes the empty one, with no place."""
+    sure = [float(each) >= threshold for each in output["best_span_probability"]]
+    return {
+        key: [each if kept else empty for each, kept in zip(output[key], sure, strict=True)]
+        for key, empty in (("best_span_str", ""), ("best_span_offsets", list[int]()))
+    }
+
+
 def with_described_coverage(output: JsonDict, premise_name: str, hypothesis_name: str) -> JsonDict:
     """
     A model's output without what only served on the way, and with `coverage` in words: for each

@@ -10,7 +10,7 @@ from transformers import AutoConfig, AutoModelForSequenceClassification
 
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.modules.hugging_face import load_part, load_tokenizer, without_weights
-from allennlp_coverage.rows.labels import TWO_LABELS, classes_of, label_key
+from allennlp_coverage.rows.labels import TWO_LABELS, classes_of, is_relevant, label_key
 
 HOW_TO_NAME = (
     """Name them in order with -o '{"model.checkpoint_labels": ["entailment", ...]}', or with """
@@ -28,8 +28,17 @@ class Checkpoint:
 
     @property
     def has_classifier(self) -> bool:
+        return self._num_outputs > 1
+
+    @property
+    def is_reranker(self) -> bool:
+        """Its one logit says how well its second text answers the first."""
+        return self._num_outputs == 1 and self.config.problem_type != "regression"
+
+    @property
+    def _num_outputs(self) -> int:
         kinds = self.config.architectures or []
-        return self.config.num_labels > 1 and any("SequenceClassification" in n for n in kinds)
+        return self.config.num_labels * any("SequenceClassification" in n for n in kinds)
 
     @property
     def labels(self) -> Optional[tuple[str, ...]]:
@@ -65,14 +74,26 @@ class Checkpoint:
                 f"function labels={list(TWO_LABELS)}. {_ANEW}"
             )
 
+    def reranker(self, labels: Sequence[str]) -> Any:
+        """A classifier of two labels. The right answer's has its logit, and the other's is 0."""
+        scorer, found = load_part(
+            AutoModelForSequenceClassification, self.name, output_loading_info=True
+        )
+        if found["missing_keys"]:
+            raise InputError(f"The weights of {self.name} lack {found['missing_keys'][0]}.")
+        _, head = last_layer(scorer)
+        for parameter in head.parameters():
+            parameter.data = torch.cat([parameter.data * is_relevant(each) for each in labels])
+        head.out_features = scorer.num_labels = len(labels)
+        _name_labels(scorer.config, labels)
+        return scorer
+
     def classifier(
         self, labels: Sequence[str], with_weights: bool = True, new_last_layer: bool = False
     ) -> Any:
         """It has an output for each label, in order. For other labels, its last layer is new."""
         config = copy.deepcopy(self.config)
-        config.id2label = dict(enumerate(labels))
-        config.label2id = {label: index for index, label in enumerate(labels)}
-        config.problem_type = None  # It is trained to choose one label.
+        _name_labels(config, labels)
         if not with_weights:
             return without_weights(AutoModelForSequenceClassification, config)
         model, found = load_part(
@@ -101,6 +122,12 @@ class Checkpoint:
             if head.bias is not None:
                 torch.nn.init.zeros_(head.bias)
         return model
+
+
+def _name_labels(config: Any, labels: Sequence[str]) -> None:
+    config.id2label = dict(enumerate(labels))
+    config.label2id = {label: index for index, label in enumerate(labels)}
+    config.problem_type = None  # It is trained to choose one label.
 
 
 def last_layer(classifier: Any) -> tuple[str, torch.nn.Linear]:

@@ -2,9 +2,11 @@
 
 import ast
 import math
+import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple, Optional, Union
 
 from allennlp_coverage.common.errors import InputError, excerpt, place
@@ -15,10 +17,12 @@ from allennlp_coverage.rows.labels import (
     is_inference,
     label_key,
     label_meanings,
+    relevance_meanings,
 )
 from allennlp_coverage.rows.pairs import COLUMN_NAMES
 from allennlp_coverage.tables.columns import Columns, name_key
 from allennlp_coverage.tables.files import DEFAULT_ENCODING
+from allennlp_coverage.tables.json_files import read_json, starts_json
 from allennlp_coverage.tables.layouts import content_lines, is_text, read_records
 from allennlp_coverage.tables.records import Record
 from allennlp_coverage.tables.values import exact_text, identifier, plain
@@ -32,6 +36,7 @@ _PREDICTION = (
     "pred",
     "y_pred",
     "predictions",
+    "prediction_text",
 )
 # A file may as well have the gold under these.
 _VAGUE = ("label", "answer", "best_span_str")
@@ -48,7 +53,9 @@ class AnswerColumns(Columns):
     may name a column, as in `p_neutral`; its field is `of neutral`.
     """
 
-    def __init__(self, labels: Sequence[str], configured: Mapping[str, Union[int, str]]) -> None:
+    def __init__(
+        self, labels: Sequence[str], configured: Mapping[str, Union[int, str]], ranks: bool
+    ) -> None:
         self.of_labels = {f"of {label}": label for label in labels}
         usual = {
             "prediction": _PREDICTION,
@@ -56,6 +63,7 @@ class AnswerColumns(Columns):
             "gold": _GOLD,
             "label": _VAGUE,
             "probabilities": _PROBABILITIES,
+            "score": ("score", "logit") if ranks else (),
             "hypothesis": ("hypothesis", "sentence2", "sentence_B"),
         }
         for field, label in self.of_labels.items():
@@ -69,7 +77,8 @@ class AnswerColumns(Columns):
         """One label alone is no header, but the first row of a list."""
         if not any(map(self._knows, cells)):
             return False
-        if any(self.candidates(field, cells) for field in ("prediction", "label", "probabilities")):
+        fields = ("prediction", "label", "probabilities", "score")
+        if any(self.candidates(field, cells) for field in fields):
             return True
         named = {cells[at] for field in self.of_labels for at in self.candidates(field, cells)}
         bare = set(map(name_key, self.of_labels.values()))
@@ -113,11 +122,14 @@ class AnswerSchema:
         numeric_labels: Sequence[str] = (),
         label_map: Optional[Mapping[Any, Any]] = None,
         encoding: str = DEFAULT_ENCODING,
+        ranks: bool = False,
     ) -> None:
         meanings = label_meanings(numeric_labels, label_map, classes) if classes else {}
+        self._relevance = relevance_meanings(classes) if ranks else {}
+        meanings = self._relevance | meanings
         self._meanings = {key: label for key, label in meanings.items() if label is not None}
         self._classes, self._encoding, self._is_numbered = classes, encoding, bool(numeric_labels)
-        self._columns = AnswerColumns(list(self._meanings), columns or {})
+        self._columns = AnswerColumns(list(self._meanings), columns or {}, ranks)
         self._has_warned = False
 
     def read(self, path: str) -> Iterator[AnswerRow]:
@@ -128,7 +140,22 @@ class AnswerSchema:
             if first in self._meanings or first.isdecimal():
                 filled = (line for line in lines if line.text.strip())
                 return (self._parse(Record(place(path, n), {"label": text})) for n, text in filled)
+        if not self._classes and (by_id := self._by_id(path)):
+            return (
+                self._parse(Record(f"{path}, id {excerpt(id, 50)}", {"id": id, "prediction": text}))
+                for id, text in by_id.items()
+            )
         return map(self._parse, read_records(path, self._columns, self._encoding))
+
+    def _by_id(self, path: str) -> Optional[dict[str, str]]:
+        """SQuAD's own form is one JSON object, with each question's answer under its id."""
+        if not is_text(path) or not starts_json(
+            (lines := content_lines(path, self._encoding)).peek()
+        ):
+            return None
+        found: list[Any] = [value for _, value in islice(read_json(path, lines), 2)]
+        is_one = len(found) == 1 and isinstance(found[0], dict)
+        return found[0] if is_one and not self._columns.is_header(list(found[0])) else None
 
     def _parse(self, record: Record) -> AnswerRow:
         where, values, names = record
@@ -137,6 +164,10 @@ class AnswerSchema:
         if not self._classes:
             is_vague = is_vague and names.get("label") != "bestspanstr"
             return AnswerRow(where, id, exact_text(written, "answer", where), is_vague)
+        if "score" in values and is_vague:  # The column `label` beside it is the gold.
+            chances = self._of_score(values["score"], where)
+            gold = self._meanings.get(label_key(values.get("gold", values.get("label"))))
+            return AnswerRow(where, id, None, False, chances, gold, values.get("hypothesis"))
         has_answer = not is_vague or "label" in values
         gold = values.get("gold", None if is_vague else values.get("label"))
         return AnswerRow(
@@ -172,6 +203,8 @@ class AnswerSchema:
         fields = self._columns.of_labels
         pairs = [(fields[field], value) for field, value in values.items() if field in fields]
         pairs = self._pairs(values.get("probabilities"), where, has_answer) or pairs
+        if not pairs and "score" in values:
+            return self._of_score(values["score"], where)
         if not pairs and has_answer:
             return None
         found: dict[str, float] = {}
@@ -190,6 +223,15 @@ class AnswerSchema:
                 f"{where}: the probabilities of {excerpt(list(found))} sum to {total:.3g}, not 1."
             )
         return found  # As given, so that ties stay ties.
+
+    def _of_score(self, score: object, where: str) -> dict[str, float]:
+        """Only its order counts. Scores of any size keep theirs in these probabilities."""
+        if not math.isfinite(number := _number(score)):
+            raise InputError(f"{where}: expected a number as the score, not {excerpt(score)}.")
+        if re.fullmatch(r"\W?[1-9]\d{0,2},\d{3}", str(score).strip()):
+            raise InputError(f"{where}: the comma in {score} may mark thousands. Write a point.")
+        odds = math.exp(math.asinh(number))
+        return {self._relevance["0"]: 1 / (1 + odds), self._relevance["1"]: odds / (1 + odds)}
 
     def _pairs(self, given: object, where: str, has_answer: bool) -> list[tuple[Any, Any]]:
         """Each label as it is written, with its probability."""
@@ -215,10 +257,16 @@ class AnswerSchema:
         return []
 
 
-def _probability(value: object, where: str) -> float:
-    text, number = unicodedata.normalize("NFKC", str(value)).strip().replace(",", "."), math.nan
+def _number(value: object) -> float:
+    text = unicodedata.normalize("NFKC", str(value)).strip().replace(",", ".")
+    text = text.replace("\u2212", "-")
     with suppress(ValueError):
-        number = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    return math.nan
+
+
+def _probability(value: object, where: str) -> float:
+    number = _number(value)
     if not 0 <= number <= 1 + 1e-6:
         advice = " Logits need a softmax first." if math.isfinite(number) else ""
         raise InputError(

@@ -34,6 +34,8 @@ _SPELLINGS: dict[str, Optional[str]] = {
     **dict.fromkeys(("nonentailment", "notentailment"), NON_ENTAILMENT),
     "": None,
 }
+_RELEVANT = ("1", "true", "yes", "relevant", ENTAILMENT)
+_IRRELEVANT = "0 false no irrelevant notrelevant nonentailment notentailment".split()
 _BETWEEN_LETTERS = re.compile(r"(?<=[^\W\d])[\s_-]+(?=[^\W\d])")
 # A class with a smaller share of the rows may be a slip.
 _RARE = 0.01
@@ -80,6 +82,19 @@ def classes_of(labels: Optional[Sequence[object]]) -> tuple[str, ...]:
 
 def is_inference(classes: Sequence[str]) -> bool:
     return sorted(classes) in (sorted(LABELS), sorted(TWO_LABELS))
+
+
+def is_relevant(label: object) -> bool:
+    """In ranking, whether the label says that a row answers its question."""
+    return label_key(label) in _RELEVANT
+
+
+def relevance_meanings(classes: Sequence[str]) -> dict[str, str]:
+    """The class for each way to write a label of ranking. It is empty if they cannot rank."""
+    pair = sorted(TWO_LABELS if is_inference(classes) else classes, key=is_relevant)
+    if list(map(is_relevant, pair)) != [False, True]:
+        return {}
+    return dict.fromkeys(_IRRELEVANT, pair[0]) | dict.fromkeys(_RELEVANT, pair[1])
 
 
 def label_meanings(

@@ -1,6 +1,7 @@
 """What a record means as an NLI pair, and which rows of a file are used."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -18,9 +19,12 @@ from allennlp_coverage.rows.labels import (
     is_word,
     label_key,
     label_meanings,
+    relevance_meanings,
 )
-from allennlp_coverage.rows.schema import Schema
-from allennlp_coverage.rows.splits import SPLIT_NAMES
+from allennlp_coverage.rows.schema import GROUP_COLUMNS, Schema
+from allennlp_coverage.rows.splits import SPLIT_NAMES, text_key
+from allennlp_coverage.tables.columns import Columns
+from allennlp_coverage.tables.layouts import read_records
 from allennlp_coverage.tables.records import EMPTY, UNLABELLED, Record, RowAccount
 from allennlp_coverage.tables.values import category, identifier, sentence, whole_number
 
@@ -34,6 +38,8 @@ COLUMN_NAMES = {
         "sentence",
         "question1",
         "#1 String",
+        "atext",
+        "passage",
     ),
     "hypothesis": (
         "hypothesis",
@@ -43,6 +49,8 @@ COLUMN_NAMES = {
         "question",
         "question2",
         "#2 String",
+        "qtext",
+        "query",
     ),
     "label": (
         "gold_label",
@@ -54,6 +62,7 @@ COLUMN_NAMES = {
     ),
     "id": ("pairID", "uid", "id", "idx", "index"),
     "split": SPLIT_NAMES,
+    "question_id": ("QuestionID", "query_id", "qid"),
 }
 # These are never mentioned as passed over, and count only where the file also has the second name.
 _COMPANIONS = {
@@ -63,8 +72,14 @@ _COMPANIONS = {
     "sentence": "question",
     "isduplicate": "question1",
     "quality": "#1string",
+    "passage": "query",
+    "query": "passage",
 }
-GROUP_COLUMNS = ("genre", "category", "heuristic", "subcase")
+# A hypothesis under one of these names is a question whose answers are ranked.
+_QUERIES = ("qtext", "query")
+# These files of WikiQA have no header.
+_WIKIQA = re.compile(r"wikiqasent[^/!]*$", re.IGNORECASE)
+_WIKIQA_POSITIONS = {"hypothesis": 0, "premise": 1, "label": 2}
 _INFERENCE = f"Known are {', '.join(LABELS)} (or e, n, c, or all of 0, 1, 2), {NON_ENTAILMENT}"
 # Prediction looks this far ahead for the three numbers.
 _MOST_HELD = 100_000
@@ -82,10 +97,14 @@ class NliPair(NamedTuple):
     is_question: bool = False
     # For a checker, the same with its sources apart.
     document: Any = None
+    # Rows with the same value in the column `group` are not independent.
+    cluster: str = ""
+    # In ranking, what the rows of one list share.
+    question: Optional[str] = None
 
-    def texts(self, question_first: bool = False) -> tuple[str, str]:
+    def texts(self, question_first: bool, hypothesis_first: bool) -> tuple[str, str]:
         """In the order that a model reads them."""
-        if question_first and self.is_question:
+        if hypothesis_first or (question_first and self.is_question):
             return self.hypothesis, self.premise
         return self.premise, self.hypothesis
 
@@ -96,15 +115,14 @@ class NliSchema(Schema[NliPair]):
     labels: Optional[Sequence[object]] = None
     numeric_labels: Optional[Sequence[str]] = None
     label_map: Optional[Mapping[Any, Any]] = None
+    # Whether rows that share a hypothesis are a list to rank. By default their columns tell.
+    ranking: Optional[bool] = None
 
     def __post_init__(self) -> None:
-        if isinstance(self.group_columns, str):
-            raise InputError(f"group_columns must be a list, such as [{self.group_columns!r}].")
-        self._groups = {f"group {name}": category(name) for name in self.group_columns}
-        groups = {field: [name] for field, name in self._groups.items()}
-        self._find_columns({**COLUMN_NAMES, **groups}, _COMPANIONS)
+        self._find_columns(COLUMN_NAMES, _COMPANIONS)
         self.classes = classes_of(self.labels)
         self.classes_are_two_way = set(self.classes) == set(TWO_LABELS)
+        self.relevance = relevance_meanings(self.classes)
 
         # Classes that are numbers themselves stand for no others.
         is_ordered = self.labels is not None and all(whole_number(n) is None for n in self.classes)
@@ -122,9 +140,30 @@ class NliSchema(Schema[NliPair]):
         differs = "2" in theirs and any(theirs.get(n, to) != to for n, to in USUAL_NUMBERS.items())
         self.takes_usual_numbers = is_inference(self.classes) and not (self._numbered or differs)
 
+    def ranks(self, record: Record) -> bool:
+        if self.ranking is not None:
+            return self.ranking
+        name = record.names.get("hypothesis")
+        return name in _QUERIES or (name == "question" and "question_id" in record.values)
+
+    def _of_file(self, path: str) -> Iterator[Record]:
+        if self.own_names or not _WIKIQA.search(path):
+            return super()._of_file(path)
+        columns = Columns(COLUMN_NAMES, _WIKIQA_POSITIONS, self.predicting, _COMPANIONS)
+        records = read_records(path, columns, self.encoding)
+        return (each._replace(names={"hypothesis": _QUERIES[0]}) for each in records)
+
+    def _with_relevance(self, record: Record) -> Record:
+        """In ranking, 1 marks a right answer, whatever the model calls that."""
+        if self.ranks(record):
+            key = label_key(record.values.get("label"))
+            if key in self.relevance and key not in self.meanings:
+                return record._replace(values=record.values | {"label": self.relevance[key]})
+        return record
+
     def completed(self, records: Iterable[Record]) -> Iterator[Record]:
         """Only together do 0, 1 and 2 show themselves as the numbers of inference."""
-        records, held, found = iter(records), [], set()
+        records, held, found = map(self._with_relevance, records), [], set()
         for record in records if self.takes_usual_numbers else ():
             held.append(record)
             found |= {label_key(record.values.get("label"))} & USUAL_NUMBERS.keys()
@@ -145,27 +184,40 @@ class NliSchema(Schema[NliPair]):
         if key not in self.meanings and not self.predicting:
             label = excerpt(values["label"])
             raise InputError(f"{where}: unknown label {label}. {found}{self._advice(key)}")
-        groups = {name: category(values[f]) for f, name in self._groups.items() if f in values}
         meant = self.meanings.get(key)
         if self.classes_are_two_way and meant in LABELS[1:]:
             meant = NON_ENTAILMENT
-        return NliPair(
+        is_question = (names.get("premise"), names.get("hypothesis")) == ("sentence", "question")
+        pair = NliPair(
             sentence(values["premise"], "premise", where),
             sentence(values["hypothesis"], "hypothesis", where),
             meant,
             identifier(values.get("id")),
-            {name: value for name, value in groups.items() if value},
-            where,
-            (names.get("premise"), names.get("hypothesis")) == ("sentence", "question"),
+            where=where,
+            is_question=is_question or names.get("hypothesis") in _QUERIES,
+            **self._grouping(values),
         )
+        return self._in_list(pair, record) if self.ranks(record) else pair
+
+    def _in_list(self, pair: NliPair, record: Record) -> NliPair:
+        is_stated = "hypothesis" in (self.own_names or {})
+        if record.names.get("hypothesis") in ("sentence2", "sentenceb") and not is_stated:
+            raise InputError(
+                f"{pair.where}: for ranking, either sentence could be the question. Name it as the "
+                "`hypothesis` in the reader's option `columns`, and the answer as the `premise`."
+            )
+        if not self.relevance:
+            return pair
+        key = (pair.cluster, category(record.values.get("question_id")), text_key(pair.hypothesis))
+        return pair._replace(question=repr(key))
 
     def read(
         self, path: str, purpose: Optional[str] = None, account: Optional[RowAccount] = None
     ) -> Iterator[NliPair]:
-        account, labels, fields = account or RowAccount(path), {}, set[str]()
+        account, labels, ranks = account or RowAccount(path), {}, False
         records = self.records(path, purpose, account)
         for record in records:
-            fields.update(record.values)
+            ranks = ranks or self.ranks(record)
             key = label_key(record.values.get("label"))
             labels[key] = record.values.get("label")
             if key not in self.meanings and not self.predicting:
@@ -187,9 +239,11 @@ class NliSchema(Schema[NliPair]):
         self._check_labels(path, labels)
         account.check_gold(UNLABELLED, "labels", self.columns)
         account.close()
-        for field, name in self._groups.items():
-            if not (field in fields or name in GROUP_COLUMNS or self.predicting):
-                warn(f"{path} has no column {name!r}, which `group_columns` names.")
+        if ranks and not (self.relevance or self.predicting):
+            warn(
+                f"{path}: the labels {excerpt(list(self.classes))} do not say which answers are "
+                "right, so nothing is ranked. Give labels=['0', '1'], with a `label_map` to them."
+            )
 
     def _check_labels(self, path: str, labels: dict[str, object]) -> None:
         meanings, found = self.meanings, excerpt(list(labels.values()))

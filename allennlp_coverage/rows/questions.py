@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, NamedTuple, Optional
 
 from allennlp_coverage.common.errors import InputError, excerpt
@@ -129,6 +130,9 @@ class QaQuestion(NamedTuple):
     # False for a row with room for one answer, whose question may have further rows.
     lists_answers: bool = True
     is_unanswerable: bool = False
+    # As in `NliPair`.
+    groups: Mapping[str, str] = MappingProxyType({})
+    cluster: str = ""
 
     @property
     def golds(self) -> list[str]:
@@ -169,6 +173,7 @@ class QaSchema(Schema[QaQuestion]):
             where,
             is_unanswerable or isinstance(given, (list, Mapping)),
             is_unanswerable and not self.predicting,
+            **self._grouping(values),
         )
 
     def read(

@@ -7,17 +7,20 @@ from dataclasses import dataclass, replace
 from typing import Any, Generic, Optional, TypeVar, Union
 
 from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.notices import warn
 from allennlp_coverage.rows.splits import ALL, in_split
 from allennlp_coverage.tables.columns import Columns
 from allennlp_coverage.tables.files import DEFAULT_ENCODING
 from allennlp_coverage.tables.given_rows import Data, mappings_of
 from allennlp_coverage.tables.layouts import read_records
 from allennlp_coverage.tables.records import Record, RowAccount, json_record
+from allennlp_coverage.tables.values import category
 
 # These say how one file is written.
 FILE_OPTIONS = ("columns", "encoding", "label_map", "numeric_labels")
 # These chose rows for one purpose, so they hold for no other, even in the same file.
 ROW_OPTIONS = ("split", "max_instances", "sample")
+GROUP_COLUMNS = ("genre", "category", "heuristic", "subcase")
 
 Options = dict[str, Any]
 
@@ -64,6 +67,7 @@ class Schema(Generic[Row]):
     # For another file than the model's own: the options that described those.
     trained_with: Optional[Mapping[str, Any]] = None
     predicting: bool = False
+    group_columns: Sequence[str] = ()
 
     def with_options(self: Self, **options: Any) -> Self:
         """Takes them by a reader's names."""
@@ -91,16 +95,38 @@ class Schema(Generic[Row]):
         return map(self.parse, self.completed(records))
 
     def records(self, path: str, purpose: Optional[str], account: RowAccount) -> Iterator[Record]:
-        found = self.completed(read_records(path, self.columns, self.encoding))
-        return in_split(found, self.split or (ALL if self.predicting else None), purpose, account)
+        found, fields = self.completed(self._of_file(path)), set[str]()
+        split = self.split or (ALL if self.predicting else None)
+        for record in in_split(found, split, purpose, account):
+            fields.update(record.values)
+            yield record
+        if self.predicting or not fields:
+            return
+        if "group" not in fields and (name := (self.own_names or {}).get("group")) is not None:
+            raise InputError(f"{path} has no column {name!r}, which `columns` names as the group.")
+        for field, name in self._groups.items():
+            if field not in fields and name not in GROUP_COLUMNS:
+                warn(f"{path} has no column {name!r}, which `group_columns` names.")
 
     def written(self, path: str, purpose: str) -> Iterator[Record]:
         """The records that serve the `purpose`, not `completed`."""
-        records = read_records(path, self.columns, self.encoding)
-        return in_split(records, self.split, purpose, RowAccount(path))
+        return in_split(self._of_file(path), self.split, purpose, RowAccount(path))
+
+    def _of_file(self, path: str) -> Iterator[Record]:
+        return read_records(path, self.columns, self.encoding)
 
     def _find_columns(
         self, usual: Mapping[str, Sequence[str]], companions: Optional[Mapping[str, str]] = None
     ) -> None:
+        if isinstance(self.group_columns, str):
+            raise InputError(f"group_columns must be a list, such as [{self.group_columns!r}].")
+        self._groups = {f"group {name}": category(name) for name in self.group_columns}
+        names = {**usual, "group": (), **{field: [name] for field, name in self._groups.items()}}
         inherited = (self.trained_with or {}).get("columns")
-        self.columns = Columns(usual, self.own_names or {}, self.predicting, companions, inherited)
+        self.columns = Columns(names, self.own_names or {}, self.predicting, companions, inherited)
+
+    def _grouping(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """A row's `groups` and its `cluster`."""
+        groups = {name: category(values[f]) for f, name in self._groups.items() if f in values}
+        filled = {name: value for name, value in groups.items() if value}
+        return {"groups": filled, "cluster": category(values.get("group"))}

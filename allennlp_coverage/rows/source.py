@@ -55,7 +55,8 @@ class Source:
 
     def with_options(self, options: Optional[Options]) -> "Source":
         """One that reads every file with these, whatever the model was trained with."""
-        known, options = (*FILE_OPTIONS, "split"), options or {}
+        known, options = [*FILE_OPTIONS, "split"], options or {}
+        known += ["ranking"] if hasattr(self.schema, "ranking") else []
         if not options.keys() <= {*known}:
             raise InputError(f"reader takes {', '.join(known)}, not {list(options)}.")
         return replace(self, schema=self.schema.with_options(**options), given=self.given | options)

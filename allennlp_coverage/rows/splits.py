@@ -70,10 +70,10 @@ def in_split(
 
 def row_key(row: Sequence[Any]) -> bytes:
     """Equal for rows whose two texts differ only in case, spacing and typographic marks."""
-    return _digest(row[0]) + _digest(row[1])
+    return text_key(row[0]) + text_key(row[1])
 
 
 @lru_cache(maxsize=16)  # Rows that follow each other share their premise or passage.
-def _digest(text: str) -> bytes:
+def text_key(text: str) -> bytes:
     letters = "".join(spelling(text).split())
     return hashlib.blake2b(letters.encode(errors="surrogatepass"), digest_size=8).digest()

@@ -13,6 +13,7 @@ from allennlp_coverage.common.installation import EXPORT_FILE
 from allennlp_coverage.rows.pairs import NliPair
 from allennlp_coverage.rows.schema import for_other_files
 from allennlp_coverage.text.batching import passes
+from allennlp_coverage.text.lexicon import Lexicon
 from allennlp_coverage.text.pieces import SIDES, Pair, PairPieces, word_spans
 from allennlp_coverage.text.saved_rules import SavedRules
 from allennlp_coverage.text.spelling import spelling_ids
@@ -21,10 +22,11 @@ from allennlp_coverage.text.words import Limit, WordSplitter
 
 FORMAT_VERSION = 1
 GRAPH, WORD_RULES, TOKENIZER = "model.onnx", "word_rules.json", "tokenizer.json"
+LEXICON = "lexicon.json.gz"
 # One file for each part of a `VectorTable`.
 VECTORS = "vectors_{}.npy"
 # The words or pieces in one pass, padding included, and how alike in length its rows are.
-_PASS_TOKENS, _LIKENESS = 1024, 0.85
+_PASS_TOKENS, LIKENESS = 1024, 0.85
 
 Settings = dict[str, Any]
 
@@ -40,10 +42,10 @@ def read_settings(folder: Path, overrides: Union[str, Settings, None] = None) ->
     for name, size in settings["files"].items():
         if not (folder / name).is_file() or (folder / name).stat().st_size != size:
             raise InputError(f"{folder / name} is missing or changed. Copy the whole folder.")
-    given = {}
+    given, known = {}, {*settings["reader"], "ranking"}
     for key, value in parse_overrides(overrides).items():
         part, _, option = key.partition(".")
-        if part in ("dataset_reader", "validation_dataset_reader") and option in settings["reader"]:
+        if part in ("dataset_reader", "validation_dataset_reader") and option in known:
             given[option] = value
         elif key == "model.truncate" and "pieces" in settings:
             settings["pieces"]["truncate"] = value
@@ -84,7 +86,7 @@ class Inputs:
         # The first exports say neither of these.
         reads_words = bool(settings["features"] or "vectors" in settings)
         any_script = settings.get("any_script", rules.code != "en" or not reads_words)
-        self._question_first = settings.get("question_first", False)
+        self._order = [settings.get(key, False) for key in ("question_first", "hypothesis_first")]
         self._split = WordSplitter(rules, is_assumed=not any_script)
         self.language, self._limit = rules.code, Limit(settings["reader"]["max_tokens"])
         self._hides_premise = settings["hypothesis_only"]
@@ -92,6 +94,8 @@ class Inputs:
         if VECTORS.format("ids") in settings["files"]:
             paths = (folder / VECTORS.format(part) for part in VectorTable._fields)
             self._table = VectorTable(*(numpy.load(path, mmap_mode="r") for path in paths))
+        is_typed = LEXICON in settings["files"]
+        self._lexicon = Lexicon((folder / LEXICON).read_bytes()) if is_typed else None
         self._pieces: Optional[PairPieces] = None
         if options := settings.get("pieces"):
             self._pieces = PairPieces(_tokenizer(folder / TOKENIZER), **options)
@@ -102,17 +106,13 @@ class Inputs:
         return self._pieces is None or self._pieces.fits(*row[:2])
 
     def __call__(
-        self,
-        rows: Sequence[NliPair],
-        wanted: Collection[str],
-        likeness: float = _LIKENESS,
-        alone: bool = False,
+        self, rows: Sequence[NliPair], wanted: Collection[str], likeness: float = LIKENESS
     ) -> Iterator[Pass]:
         """`wanted` are the names of the graph's inputs."""
         pairs = []
         for row in rows:
             shown = row._replace(premise=".") if self._hides_premise else row
-            first, second = shown.texts(self._question_first)
+            first, second = shown.texts(*self._order)
             pairs.append({"premise": first, "hypothesis": second, "where": row.where})
         split = [
             [self._split(pair[side], self._limit, f"{pair['where']}: the {side}") for side in SIDES]
@@ -120,11 +120,14 @@ class Inputs:
         ]
         encoded = self._pieces(pairs) if self._pieces else []
         lengths = [len(each.ids) for each in encoded] or [max(map(len, each)) for each in split]
-        for chosen in passes(lengths, 1 if alone else _PASS_TOKENS, likeness):
+        for chosen in passes(lengths, _PASS_TOKENS, likeness):
             words = {side: [split[row][at] for row in chosen] for at, side in enumerate(SIDES)}
             arrays = self._pieces.arrays([encoded[row] for row in chosen]) if self._pieces else {}
             for side, texts in words.items():
                 arrays |= self._of_side(side, texts, [pairs[row] for row in chosen], wanted)
+            if self._lexicon is not None:
+                found = self._lexicon.features(*words.values())
+                arrays |= {f"{side}_relations": found[at] for at, side in enumerate(SIDES)}
             yield Pass(chosen, words, {name: arrays[name] for name in wanted})
 
     def _of_side(

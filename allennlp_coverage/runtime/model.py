@@ -22,6 +22,7 @@ from allennlp_coverage.common.predictions import (
     Losses,
     Prediction,
     answer_of,
+    mean_loss,
 )
 from allennlp_coverage.rows.backend import Backend
 from allennlp_coverage.rows.schema import Options
@@ -90,21 +91,22 @@ class Model:
                 given, _, chances = self.answer(batch, losses)
                 if self.labels:
                     golds, groups = [row.label for row in batch], [row.groups for row in batch]
-                    metrics(given, golds, groups, chances)
+                    metrics(given, golds, groups, chances, [row.question for row in batch])
                 else:
                     metrics(given, [row.golds for row in batch])
             scores = metrics.get_metric(reset=True)
             warn_of_one_answer(scores, "The model")
-        if terms := sum(count for _, count in losses):
-            scores["loss"] = sum(loss * count for loss, count in losses) / terms
-        return scores | (part.left_out or {})
+        return scores | mean_loss(losses) | (part.left_out or {})
 
     @cached_property
     def checker(self) -> "Checker":
+        return self.checker_for(self.language)
+
+    def checker_for(self, language: str) -> "Checker":
         from allennlp_coverage.checking.checker import Checker  # Prediction needs none of it.
 
-        checker = Checker(self.backend, self.head or default_head(), self.language)
-        if self.head is None and self.language == "en":
+        checker = Checker(self.backend, self.head or default_head(), language)
+        if self.head is None and language == "en":
             checker.reader.warn_if_weak(self.name)
         return checker
 
@@ -161,17 +163,19 @@ class Model:
         A model with a temperature and class biases that are fitted to labelled `rows`. It prints
         what to expect of it. This model stays as it is, and `save` writes the new one.
 
+        For questions it fits the probability below which the model gives no answer.
         For a checker, or with a `miss_rate`, it fits the head and the threshold of `check`.
         """
         if self.head is not None or miss_rate is not None:
             return self._calibrate_checker(rows, reader or {}, miss_rate)
         original = self._original("calibrate")
-        if not self.labels:
-            raise InputError(f"{self.name} gives no label, so it cannot be calibrated.")
         with notices.repeated(), as_part(rows, VALIDATION) as part:
             labelled: Sequence[Any] = list(original.source.with_options(reader).read(part))
-        golds = [row.label for row in labelled]
-        backend, expectation = original.calibrated(self.answer(labelled), golds)
+        if self.labels:
+            golds = [row.label for row in labelled]
+            backend, expectation = original.calibrated(self.answer(labelled), golds)
+        else:
+            backend, expectation = original.abstaining(labelled)
         print(encodable(str(expectation), sys.stdout))
         return Model(backend, f"{self.name}, calibrated", expectation)
 
@@ -183,17 +187,20 @@ class Model:
         from allennlp_coverage.checking.fitting import examples_of
 
         options = dict(reader)
-        self.language = options.pop("language", self.language)
+        language = options.pop("language", self.language)
+        checker = self.checker_for(language)
         wanted = DEFAULT_MISS_RATE if miss_rate is None else miss_rate
         with as_part(rows, VALIDATION) as part:
             documents = DocumentReader(**options, purpose=VALIDATION).read(part.paths)
-            examples = examples_of(self.checker, documents)
-            head, expectation = calibrated(self.checker.head, examples, wanted)
+            examples = examples_of(checker, documents)
+            head, expectation = calibrated(checker.head, examples, wanted)
         if self.head is None:
             path = Path(self.name).expanduser()
             head = replace(head, model=str(path.resolve()) if path.exists() else self.name)
         print(expectation)
-        return Model(self.backend, f"{self.name}, calibrated", expectation, head)
+        fitted = Model(self.backend, f"{self.name}, calibrated", expectation, head)
+        fitted.language = language
+        return fitted
 
     def save(self, path: Union[str, "os.PathLike[str]"]) -> None:
         """Writes an ordinary archive, or a checker's file."""

@@ -14,9 +14,10 @@ from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.predictions import Losses, Prediction, covered_words, echoed
 from allennlp_coverage.rows.pairs import NliPair, NliSchema
 from allennlp_coverage.rows.source import Source
-from allennlp_coverage.runtime.folder import GRAPH, Inputs, Pass, Settings, read_settings
+from allennlp_coverage.runtime.folder import GRAPH, LIKENESS, Inputs, Pass, Settings, read_settings
 from allennlp_coverage.scoring.metrics import NliMetrics
 from allennlp_coverage.scoring.pairs import likeliest, right_labels
+from allennlp_coverage.text.batching import ONE_ROW
 from allennlp_coverage.text.pieces import SIDES
 
 _GROUPS, _OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
@@ -44,7 +45,7 @@ class OnnxBackend:
     def predict(self, rows: Sequence[NliPair], losses: Optional[Losses] = None) -> list[Prediction]:
         found: dict[int, Prediction] = {}
         wanted = [given.name for given in self._session.get_inputs()]
-        passes = self._inputs(rows, wanted, alone=self._reads_alone)
+        passes = self._inputs(rows, wanted, ONE_ROW if self._reads_alone else LIKENESS)
         with ThreadPoolExecutor(num_threads() or os.cpu_count()) as pool:
             for own in (pool.map if self._reads_alone else map)(self._answer, passes):
                 found.update(own)

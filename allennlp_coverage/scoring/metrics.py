@@ -5,7 +5,7 @@ import string
 import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Optional
 
 import numpy
 from more_itertools import flatten
@@ -20,6 +20,9 @@ from allennlp_coverage.scoring.pairs import (
     likeliest,
     right_labels,
 )
+from allennlp_coverage.scoring.ranking import Lists, odds_of
+
+Questions = Sequence[Optional[str]]
 
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
@@ -55,6 +58,8 @@ def warn_of_one_answer(metrics: Mapping[str, float], whose: str, prefix: str = "
     """Its recalls show it: 1 for that answer's label, and 0 for the others."""
     start = f"{prefix}recall_"
     recalls = {key.removeprefix(start): metrics[key] for key in metrics if key.startswith(start)}
+    if f"{prefix}map" in metrics:  # A model may order answers well, and call each one wrong.
+        return
     if len(recalls) > 1 and sorted(recalls.values()) == [0] * (len(recalls) - 1) + [1]:
         warn(
             f"{whose} seems to give one answer to every row: it is right on all that are labelled "
@@ -87,7 +92,7 @@ class NliMetrics:
         # Both count rows, by the metric that the rows enter.
         self._seen: Counter[str] = Counter()
         self._right: Counter[str] = Counter()
-        self._batches: list[tuple[Sequence[str], Sequence[str], numpy.ndarray]] = []
+        self._batches: list[tuple[Sequence[str], Sequence[str], Questions, numpy.ndarray]] = []
 
     def __call__(
         self,
@@ -95,15 +100,16 @@ class NliMetrics:
         golds: Sequence[str],
         groups: Iterable[Mapping[str, str]],
         probabilities: Any = None,
+        questions: Questions = (),
     ) -> None:
-        """`probabilities` is an array or a tensor."""
+        """`probabilities` is an array or a tensor. Rows that have `questions` are ranked."""
         for answer, gold, row_groups in zip(answers, golds, groups, strict=True):
             names = ["accuracy", *breakdowns(gold, row_groups)]
             self._seen.update(names)
             if is_right(answer, gold):
                 self._right.update(names)
         if probabilities is not None:
-            self._batches.append((answers, golds, numpy.array(probabilities.tolist())))
+            self._batches.append((answers, golds, questions, numpy.array(probabilities.tolist())))
 
     def get_metric(self, reset: bool = False) -> dict[str, float]:
         seen, right, batches = self._seen, self._right, self._batches
@@ -121,9 +127,14 @@ class NliMetrics:
         golds = Counter({name.removeprefix("recall_"): seen[name] for name in recalled})
         metrics["majority_accuracy"] = majority_accuracy(golds)
         if batches:
-            given, labelled, parts = zip(*batches, strict=True)
+            given, labelled, questions, parts = zip(*batches, strict=True)
             answers = Answers(list(flatten(given)), self._labels, numpy.concatenate(parts))
             metrics |= ClassScores(answers, list(flatten(labelled))).values
+            if any(flatten(questions)):
+                lists = Lists(list(flatten(labelled)), list(flatten(questions)))
+                by_question = lists.scores(odds_of(answers))
+                metrics |= {name: float(by_question[name].mean()) for name in by_question}
+                metrics |= lists.counts
             if self._both_rules and NON_ENTAILMENT in golds:
                 metrics |= _by_each_rule(answers, list(flatten(labelled)))
         return metrics | {name: right[name] / seen[name] for name in sorted(seen)}
@@ -155,7 +166,7 @@ def score_answer(answer: str, golds: Sequence[str], may_abstain: bool = False) -
 class QaMetrics:
     """
     `em` and `f1`, each at its best gold answer, and `count`. Where a question is unanswerable, they
-    follow SQuAD 2.0, and those of the answerable questions stand beside them.
+    follow SQuAD 2.0, and those of each kind of question stand beside them.
 
     `raw_em` is whether the answer in lower case equals a gold answer as it is written. One with a
     capital never matches, so it serves only to compare with published MQAN figures.
@@ -170,7 +181,10 @@ class QaMetrics:
         for answer, alternatives in zip(answers, golds, strict=True):
             if not alternatives:
                 continue
-            first = second = score_answer(answer, alternatives) | {"count": 1}
+            first = second = score_answer(answer, alternatives) | {
+                "count": 1,
+                "abstained": not answer,
+            }
             if not answer_words(answer):  # Only then do the two rules differ.
                 second = first | score_answer(answer, alternatives, may_abstain=True)
             kind = "unanswerable" if list(alternatives) == NO_ANSWER else "answerable"
@@ -185,9 +199,10 @@ class QaMetrics:
             return {"count": 0}
         if count == answerable:
             return {name: totals[name] / count for name in self._names} | {"count": count}
-        metrics: dict[str, float] = {}
+        metrics = {"abstained": totals["abstained"] / count}
         for name in self._names:
             own = totals[f"{name}_answerable"]
             metrics[name] = (own + totals[f"{name}_unanswerable"]) / count
             metrics[f"{name}_answerable"] = own / max(answerable, 1)
+        metrics["em_unanswerable"] = totals["em_unanswerable"] / (count - answerable)
         return metrics | {"count": count, "count_answerable": answerable}

@@ -59,7 +59,8 @@ class Columns:
         # A table without a header gets the header 0, 1, and so on, as in pandas.
         configured = {field: str(name) for field, name in configured.items()}
         self._numbers = set(map(str, self.positions.values()))
-        taken = set(map(name_key, configured.values()))
+        # A field without usual names, such as the group, may share its column with another.
+        taken = {name_key(name) for field, name in configured.items() if usual[field]}
         self.names = {
             field: [name for name in names if name_key(name) not in taken]
             for field, names in usual.items()
@@ -69,7 +70,8 @@ class Columns:
         self._inherited = {
             field: name
             for field, name in (trained_with or {}).items()
-            if isinstance(name, str) and field not in configured and name_key(name) not in usual
+            if isinstance(name, str) and field not in configured
+            if name_key(name) not in usual or not usual[field]
         }
         for field, name in self._inherited.items():
             self.names[field].append(name)

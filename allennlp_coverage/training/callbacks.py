@@ -135,5 +135,6 @@ class _Bar(TrainerCallback):
         self, trainer: object, metrics: Mapping[str, float], epoch: int, **kwargs: object
     ) -> None:
         self._bar.n = self._steps * (epoch + 1)
-        keys = [key for key in ("validation_accuracy", "validation_f1") if key in metrics]
+        shown = ("validation_accuracy", "validation_map", "validation_f1")
+        keys = [key for key in shown if key in metrics]
         self._bar.set_postfix({key: metrics[key] for key in ("training_loss", *keys)})

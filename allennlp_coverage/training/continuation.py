@@ -41,7 +41,9 @@ from allennlp_coverage.models.esim import CoverageESIM
 from allennlp_coverage.rows.labels import KINDS_NAMESPACE, LABELS
 
 # The readers' options that decide a model's input.
-_OF_THE_MODEL = ("token_indexers", "tokenizer", "language", "split_marks", "question_first")
+_OF_THE_MODEL = (
+    "token_indexers tokenizer language split_marks question_first hypothesis_first".split()
+)
 _NAME = "coverage_init"
 
 
@@ -69,7 +71,7 @@ def take_over_model(config: Config) -> Optional[Config]:
     if unknown := sorted(embedders_of(own).keys() - embedders_of(model).keys()):
         raise InputError(f"init: {path} has no embedder {unknown[0]!r}. Leave that out.")
 
-    for key in ("two_way", "calibration"):  # Both describe the earlier data.
+    for key in ("two_way", "calibration", "abstain_below"):  # They describe the earlier data.
         model.pop(key, None)
     if issubclass(registered(Model, model), CoverageESIM):
         set_num_outputs(model["output_logit"], len(LABELS))  # Other labels change it again.

@@ -10,7 +10,9 @@ from allennlp.evaluation import Evaluator, SimpleEvaluator
 from allennlp.models import Model
 from overrides import override
 
+from allennlp_coverage.common.predictions import Losses, mean_loss
 from allennlp_coverage.data.readers import RowReader
+from allennlp_coverage.predictors.rows import noting_losses
 from allennlp_coverage.scoring.metrics import warn_of_one_answer
 
 
@@ -34,27 +36,15 @@ class PerExampleEvaluator(SimpleEvaluator):
         predictions_output_file: Union[str, "PathLike[str]", None] = None,
     ) -> JsonDict:
         # The stock weighting divides by zero when the first batch has no weight.
-        total_loss = total_weight = 0.0
-
-        def weigh(module: Model, inputs: object, output: JsonDict) -> None:
-            nonlocal total_loss, total_weight
-            if output.get("loss") is not None:
-                weight = (
-                    output[batch_weight_key] if batch_weight_key else output.get("batch_size", 1)
-                )
-                total_loss += float(weight) * float(output["loss"])
-                total_weight += float(weight)
-
-        with model.register_forward_hook(weigh):
+        losses = Losses()
+        with noting_losses(model, losses, batch_weight_key):
             metrics = super().__call__(
                 model,
                 data_loader,
                 predictions_output_file=predictions_output_file,  # type: ignore[arg-type]
             )
         metrics.pop("loss", None)
-        if total_weight:
-            metrics["loss"] = total_loss / total_weight
-        metrics |= left_out(data_loader)
+        metrics |= mean_loss(losses) | left_out(data_loader)
         warn_of_one_answer(metrics, "The model")
         dump_metrics(str(metrics_output_file) if metrics_output_file else None, metrics, log=True)
         return metrics

@@ -50,12 +50,14 @@ _MOST_EPOCHS = 10
 _found: dict[str, FoundLabels] = {}
 
 
-def prepare(config: Config, is_first_format: bool = False) -> None:
-    """A run that was begun in the first format keeps the tokens and the classes that it had."""
+def prepare(config: Config, is_first_format: bool = False, may_rank: bool = True) -> None:
+    """A run that an earlier release began keeps the tokens, classes and metric that it had."""
     parent = take_over_model(config)
     set_split_marks(config, not is_first_format)
     if not is_first_format:
         settle_labels(config, parent)
+    if may_rank and not is_first_format:
+        settle_ranking(config)
     settle_split(config)
     settle_sample(config)
     settle_cross_encoder(config)
@@ -89,7 +91,8 @@ def settle_labels(config: Config, parent: Optional[Config] = None, purpose: str 
         options = _choose_labels(found, parent)
         is_fixed = as_block(config.get("vocabulary")).get("type") in ("from_files", "extend")
         # MQAN writes its answer, and another model's outputs are its author's affair.
-        keeps_three = not is_esim or "two_way" in config["model"] or is_fixed
+        is_free = is_esim or (not isinstance(reader, MqanNliReader) and _ranks(config, reader))
+        keeps_three = not is_free or "two_way" in as_block(config.get("model")) or is_fixed
         is_two_way = options.get("labels") == list(TWO_LABELS)
         if not options or (is_two_way and keeps_three and "labels" not in given):
             return
@@ -100,6 +103,30 @@ def settle_labels(config: Config, parent: Optional[Config] = None, purpose: str 
             config[key] = options | as_block(config[key])
     if is_esim and isinstance(head := config["model"].get("output_logit"), dict):
         set_num_outputs(head, len(classes_of(options["labels"])))
+
+
+def settle_ranking(config: Config) -> None:
+    """A model that ranks is chosen by MAP, and a cross-encoder then reads the question first."""
+    if not isinstance(reader := _training_reader(config), NliReader):
+        return
+    if not (reader.schema.relevance and _ranks(config, reader)):
+        return
+    options = {"ranking": True}
+    if issubclass(registered(Model, config.get("model")), CrossEncoder):
+        config["model"], options["hypothesis_first"] = {"ranks": True} | config["model"], True
+    for key in READER_KEYS:
+        if issubclass(registered(DatasetReader, config.get(key)), NliReader):
+            config[key] = options | as_block(config[key])
+    if (trainer := as_block(config.get("trainer"))).get("validation_metric") == "+accuracy":
+        trainer["validation_metric"] = "+map"
+
+
+def _ranks(config: Config, reader: NliReader) -> bool:
+    """The first row of the training data tells."""
+    with notices.muted():
+        paths = map(str, always_iterable(config["train_data_path"]))
+        records = (record for path in paths for record in reader.schema.written(path, TRAIN))
+        return any(map(reader.schema.ranks, islice(records, 1)))
 
 
 def settle_split(config: Config) -> None:

@@ -171,7 +171,8 @@ def _check_same_run(config: Config, inputs: dict[str, str], folder: RunFolder) -
     saved = read_json(folder.path / "config.json")
     if saved is not None and "question_first" not in as_block(saved["dataset_reader"]):
         set_question_order(config, False)
-    prepare(config, is_first_format=before is None)
+    may_rank = saved is None or "ranking" in as_block(saved["dataset_reader"])
+    prepare(config, before is None, may_rank)
     if saved is not None:
         prepare(saved, is_first_format=True)  # A later one is complete as it is.
         now, then = Params(config).as_flat_dict(), Params(saved).as_flat_dict()

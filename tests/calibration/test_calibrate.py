@@ -99,7 +99,7 @@ def test_what_is_refused_leaves_the_files_alone(archive, tmp_path, write):
         (archive, write("premise,hypothesis\na,b\n", "none"), new, "there are no labels"),
         (archive, write(header + "a,b,maybe\n", "odd"), new, "unknown label 'maybe'"),
         (archive, ROWS, archive, "would replace an input"),
-        (STORED / "mqan_qa.tar.gz", ROWS, new, "gives no label"),
+        (STORED / "mqan_qa.tar.gz", DEMO / "qa_test.jsonl", new, "0 have none"),
     ):
         with pytest.raises(InputError, match=cause):
             allennlp("calibrate", model, rows, "--output-file", output)

@@ -1,15 +1,25 @@
 """Checks on the published files, which are no part of the project."""
 
+import gzip
+import json
 import os
+import random
+from collections import defaultdict
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy
 import pytest
 from allennlp.data.tokenizers import SpacyTokenizer
+from transformers.data.metrics.squad_metrics import squad_evaluate
 
 import allennlp_coverage
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.data.readers import QaReader
+from allennlp_coverage.rows.questions import QaSchema
+from allennlp_coverage.scoring.metrics import NliMetrics, QaMetrics
 from allennlp_coverage.text.words import split_words
+from tests.core.reading import pairs
 from tests.data.reading import read
 from tests.helpers import ROOT, evaluate, predict
 from tests.squad_oracle import score
@@ -108,3 +118,52 @@ def test_other_tasks_train_as_published(name, arguments, count, classes, tmp_pat
     assert (len(rows), sorted({row.label for row in rows})) == (count, classes)
     assert list(next(model.predict_many(path))["probabilities"]) == classes
     assert f"gold: {rows[0].label}" in repr(model.explain_many(path, limit=1))
+
+
+@pytest.mark.parametrize("name", ["WikiQA-test.tsv.gz", "WikiQASent-test.txt.gz"])
+def test_wikiqa_is_scored_as_trec_eval_scores_it(name):
+    pytrec_eval = pytest.importorskip("pytrec_eval")
+    rows = pairs(DATA / "ranking" / name, labels=["0", "1"])
+    # Word overlap, with noise in place of ties, which trec_eval breaks by the rows' names.
+    shared = [
+        len({*row.premise.lower().split()} & {*row.hypothesis.lower().split()}) for row in rows
+    ]
+    chances = (shared + numpy.random.default_rng(0).random(len(rows))) / 30
+    metrics, golds = NliMetrics(["0", "1"]), [row.label for row in rows]
+    table = numpy.column_stack([1 - chances, chances])
+    metrics(golds, golds, [{}] * len(rows), table, [row.question for row in rows])
+    found = metrics.get_metric(reset=True)
+
+    judged, run = defaultdict(dict), defaultdict(dict)
+    for row, chance in zip(rows, chances, strict=True):
+        judged[row.hypothesis][row.where], run[row.hypothesis][row.where] = int(row.label), chance
+    answered = {question: own for question, own in judged.items() if any(own.values())}
+    names = {"map": "map", "mrr": "recip_rank", "p_at_1": "P_1"}
+    theirs = pytrec_eval.RelevanceEvaluator(answered, {*names.values()}).evaluate(run).values()
+    for own, other in names.items():
+        assert found[own] == pytest.approx(numpy.mean([each[other] for each in theirs]), abs=1e-12)
+    counts = [found[key] for key in ("count", "count_questions", "count_questions_without_answer")]
+    assert counts == [6165, 243, 390]
+
+
+def test_all_of_the_second_squad_is_scored_by_the_official_rules():
+    path, draw = DATA / "qa" / "squad-dev-v2.0.json.gz", random.Random(0)
+    examples, answers = [], {}
+    for article in json.loads(gzip.decompress(path.read_bytes()))["data"]:
+        for paragraph, each in ((p, each) for p in article["paragraphs"] for each in p["qas"]):
+            examples.append(SimpleNamespace(qas_id=each["id"], answers=each["answers"]))
+            near = [paragraph["context"][a["answer_start"] :][:25] for a in each["answers"]]
+            exact = [a["text"] for a in each["answers"]]
+            answers[each["id"]] = draw.choice(["", "The", paragraph["context"][:20], *near, *exact])
+    rows, metrics = list(QaSchema().read(str(path), "test")), QaMetrics()
+    metrics([answers[row.id] for row in rows], [row.golds for row in rows])
+    found, theirs = metrics.get_metric(reset=True), squad_evaluate(examples, answers)
+    names = {
+        "em": "exact",
+        "f1": "f1",
+        "f1_answerable": "HasAns_f1",
+        "em_unanswerable": "NoAns_exact",
+    }
+    for own, other in names.items():
+        assert 100 * found[own] == pytest.approx(theirs[other], abs=1e-9)
+    assert (found["count"], found["count_answerable"]) == (11873, 5928)

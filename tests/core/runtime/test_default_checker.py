@@ -96,3 +96,10 @@ def test_calibrate_writes_a_checker_that_check_takes(exported, write, tmp_path):
     assert replace(head, weights=shipped.weights, threshold=0.5) == shipped
     launch("check", output, table, "--summary-file", tmp_path / "summary.json")
     assert json.loads((tmp_path / "summary.json").read_text())["missed"] <= 0.1
+
+    network = tmp_path / "network"
+    network.mkdir()
+    (network / "export.json").write_text("{}")
+    replace(head, model=str(network)).save(output)
+    done = launch("check", output, table, "--summary-file", network / "export.json")
+    assert "would replace an input" in done.stderr

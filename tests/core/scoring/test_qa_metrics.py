@@ -27,6 +27,8 @@ def test_with_an_unanswerable_question_they_follow_the_second_version(rows):
         metrics([answer], [golds or [""]])
     whole, answerable = second_score(rows), second_score([row for row in rows if row[1]])
     expected = whole | {f"{name}_answerable": value for name, value in answerable.items()}
+    expected["em_unanswerable"] = second_score([row for row in rows if not row[1]])["em"]
+    expected["abstained"] = sum(not answer for answer, _ in rows) / len(rows)
     assert metrics.get_metric(reset=True) == pytest.approx(expected)
 
 
