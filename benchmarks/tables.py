@@ -32,6 +32,7 @@ SPEED_PARTS = {
     "speed_trainer": "cross-encoder-train",
     "speed_profile": "profile",
     "speed_data": "data",
+    "speed_typed": "typed",
 }
 
 # The words for the keys of the figures that have any.
@@ -61,7 +62,7 @@ def published_gain(results: JsonDict, name: str, metric: str) -> float | None:
 
 def gains(results: JsonDict) -> Table:
     """Each variant's difference from the baseline."""
-    header, rows, _ = tables.differences(results)
+    header, rows, *_ = tables.differences(results)
     rows = [[name, *cells] for name, _, *cells in rows]
     return Table(["Gain of", *header[2:]], rows)
 

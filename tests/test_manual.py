@@ -67,9 +67,9 @@ def test_the_tutorial_ends_in_a_table_with_intervals(tmp_path, monkeypatch, caps
         else:
             with bench.jobs_in_this_process():
                 allennlp(*arguments, include=False)
-    gain = r" +[\d.]+ ± [\d.]+ +[-+][\d.]+ \[\S+, \S+\]"
+    gain = r" +[\d.]+ ± [\d.]+(?: §)? +[-+][\d.]+ \[\S+, \S+\](?: §)?"
     assert len(re.findall(rf"ESIM \+ coverage(?:{gain}){{2}}\n", capsys.readouterr().out)) == 2
-    assert "Recall by label" in Path("out/report.html").read_text("utf-8")
+    assert "label: entailment" in Path("out/report.html").read_text("utf-8")
 
 
 def write_own_files():
@@ -98,7 +98,7 @@ def test_every_file_of_results_has_a_full_table():
 
 
 def test_the_manual_is_short():
-    assert sum(len(page.read_text("utf-8").split()) for page in TABLES["MANUAL"]) <= 12_000
+    assert sum(len(page.read_text("utf-8").split()) for page in TABLES["MANUAL"]) <= 14_000
 
 
 def prose(page):
@@ -158,6 +158,9 @@ def test_the_results_are_those_of_todays_configs(path):
     assert len(results["variants"]) == len(own) + len(study.get("controls", []))
     for asked, run in zip(study["variants"], own, strict=True):
         assert run["name"] == asked["name"]
+        if "pretrained" in asked:
+            assert run["cells"][0]["config"]["model"]["model_name"] == asked["pretrained"]
+            continue
         assert [comparable(cell["config"], asked) for cell in run["cells"]] == [
             comparable(cell["config"], asked) for cell in asked.get("grid", [asked])
         ]

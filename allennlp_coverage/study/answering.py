@@ -14,7 +14,13 @@ from allennlp_coverage.archives.backend import TorchBackend
 from allennlp_coverage.common.errors import InputError, excerpt
 from allennlp_coverage.common.predictions import Losses
 from allennlp_coverage.data.mqan_readers import MqanReader
-from allennlp_coverage.rows.labels import classes_of, label_key, label_meanings
+from allennlp_coverage.rows.labels import (
+    LABELS,
+    classes_of,
+    label_key,
+    label_meanings,
+    relevance_meanings,
+)
 from allennlp_coverage.rows.source import Row
 from allennlp_coverage.runtime.model import Model
 from allennlp_coverage.study.sets import QA, ExampleSet
@@ -43,6 +49,10 @@ class _AnyBackend(TorchBackend):
         self._other = Predictor.by_name(predictor)(self.model, reader) if predictor else None
         self._writes_freely = isinstance(reader, MqanReader)
         self._meanings = label_meanings(classes=self._classes)
+        if example_set.lists:  # A model of inference ranks by entailment.
+            relevance = relevance_meanings(self._classes)
+            wrong = dict.fromkeys(LABELS[1:], relevance["0"])
+            self._meanings = wrong | relevance | self._meanings
         has_labels = "labels" in vocab.get_namespaces()
         self._columns = [*vocab.get_token_to_index_vocabulary("labels")] if has_labels else []
 

@@ -23,7 +23,8 @@ _MOST_NAMED = 5
 def read_given_answers(path: str, example_set: ExampleSet, options: Config) -> Answers:
     """The file may also answer the rows that the set leaves out for their lack of a label."""
     classes = classes_of(example_set.reader.get("labels")) if example_set.task is not QA else ()
-    rows = _joined(path, list(AnswerSchema(classes, **options).read(path)), example_set)
+    schema = AnswerSchema(classes, ranks=bool(example_set.lists), **options)
+    rows = _joined(path, list(schema.read(path)), example_set)
     if not classes:
         texts = [str(row.answer) for row in rows]
         if rows[0].is_vague and all(map(operator.contains, example_set.golds, texts)):

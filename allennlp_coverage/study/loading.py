@@ -11,7 +11,7 @@ from allennlp.data import DatasetReader
 
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.configs import Config, as_block, data_paths, validation_reader
-from allennlp_coverage.data.readers import RowReader
+from allennlp_coverage.data.readers import NliReader, RowReader
 from allennlp_coverage.fingerprints import fingerprint_files
 from allennlp_coverage.rows.labels import (
     LABELS,
@@ -34,7 +34,7 @@ from allennlp_coverage.study.plan import (
     concerning,
 )
 from allennlp_coverage.study.schema import check_form
-from allennlp_coverage.study.sets import CALIBRATED, NLI, QA, TASKS, ExampleSet, Task
+from allennlp_coverage.study.sets import CALIBRATED, NLI, QA, RANKING, TASKS, ExampleSet, Task
 from allennlp_coverage.training.preparation import settle_labels
 
 
@@ -44,7 +44,7 @@ def _read_sets(given: list[Config], cells: list[Cell], task: Task) -> list[Examp
     leading = [cell for cell in cells if not cell.archive] or cells
     options = [readers[cell] for cell in leading if readers[cell]]
     own = [path for cell in leading for path in data_paths(cell.config)]
-    if not cells and task is NLI:
+    if not cells and task.reader is NliReader:
         with concerning(given[0]["name"]):
             options, own = [_found_labels(given[0])], []
     purposes = [VALIDATION] + [TEST] * len(given[1:])
@@ -86,6 +86,8 @@ def _example_set(
     with concerning(given["name"]):
         stated = given.get("reader", {})
         check_among(stated, task.file_options, "A set's reader option")
+        if task is RANKING:
+            stated = {"ranking": True} | stated
         paths = [given["path"]] if isinstance(given["path"], str) else given["path"]
         is_own = set(map(os.path.realpath, paths)) <= set(map(os.path.realpath, trained_on))
         inherited = {}
@@ -125,6 +127,10 @@ def _plan(given: Config, path: Path) -> Study:
     variants = _variants(given, sizes, path.parent)
     cells = [cell for each in variants if each.source != "control" for cell in each.cells]
     sets = _read_sets([given["dev"], *given["tests"]], cells, task)
+    if "task" not in given and sets[0].lists:
+        task, sets = RANKING, [each.scored_as(task=RANKING) for each in sets]
+    if task is RANKING and not sets[0].lists:
+        raise InputError(f"{sets[0].name} has no question with a right answer to rank.")
     for index, each in enumerate(given["variants"]):
         if "predictions" in each:
             with concerning(each["name"]):
@@ -135,6 +141,7 @@ def _plan(given: Config, path: Path) -> Study:
     for cell in (cell for each in variants for cell in each.cells if not cell.archive):
         for each in (cell, *cell.smaller.values()):
             each.rules.extend(_newer_rules(cell, seen))
+        cell.num_rows = len(seen.of(cell, TRAIN).keys)
     if task is not QA:
         sets = [each.scored_as(two_way=_needs_two_way(each, variants)) for each in sets]
     dev, *tests = sets
@@ -175,7 +182,7 @@ def _check_training(given: Config, task: Task) -> None:
             "`controls` and `train_sizes` take the training data of a variant with a `config`, "
             "and there is none."
         )
-    if controls and task is not NLI:
+    if controls and task.reader is not NliReader:
         raise InputError("The `controls` are for pairs, not for questions.")
     num_cells = sum(len(each.get("grid", [each])) for each in trained) + len(controls)
     num_smaller = len(sizes) * (len(trained) + len(controls))
@@ -228,6 +235,8 @@ def _newer_rules(cell: Cell, seen: SeenRows) -> Iterator[str]:
     if seen.of(cell, TRAIN).has_splits or seen.of(cell, VALIDATION).has_splits:
         yield "one split of a file is read"
     found, stated = (as_block(each["dataset_reader"]) for each in (cell.prepared, cell.config))
+    if found.get("ranking"):
+        yield "ranked rows choose an epoch by MAP"
     if found.get("labels") and "labels" not in stated and {*found["labels"]} < USUAL_NUMBERS.keys():
         yield "two numbers are classes of their own"
 

@@ -46,7 +46,7 @@ def check_among(values: Iterable[object], choices: Iterable[object], what: str) 
 SEED_KEYS = ("random_seed", "numpy_seed", "pytorch_seed")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Cell:
     """One AllenNLP config: a point of a variant's grid, or all of a variant that has none."""
 
@@ -65,6 +65,8 @@ class Cell:
     size: Optional[int] = None
     # The rules for reading its data that earlier releases lacked, where they make a difference.
     rules: list[str] = field(default_factory=list)
+    # Of its whole training data, where they are known.
+    num_rows: int = 0
 
     @property
     def label(self) -> str:

@@ -7,21 +7,25 @@ from importlib.metadata import version
 from itertools import product
 from typing import Optional
 
+import numpy
 from allennlp.common import JsonDict
 
 from allennlp_coverage import __version__
 from allennlp_coverage.archives.calibrating import FITTED_ROWS
 from allennlp_coverage.common import notices
 from allennlp_coverage.scoring.metrics import majority_accuracy
+from allennlp_coverage.study.changes import changed
 from allennlp_coverage.study.folder import (
     FORMAT_VERSION,
     StudyFolder,
     is_first_format,
     read_answers,
 )
+from allennlp_coverage.study.intervals import LEVEL
 from allennlp_coverage.study.plan import Cell, Run, Study, Variant
-from allennlp_coverage.study.scores import LEVEL, Selection, SetScores
-from allennlp_coverage.study.sets import CALIBRATED, QA, ExampleSet
+from allennlp_coverage.study.scores import Selection, SetScores
+from allennlp_coverage.study.sets import CALIBRATED, QA, RANKING, ExampleSet
+from allennlp_coverage.study.slices import BY_LABEL, slices_of
 from allennlp_coverage.training.recovery import WARNINGS, read_json
 
 # In a run's folder: the libraries that trained it.
@@ -48,6 +52,7 @@ class Results:
         self._winners = {each.name: self._selection.winner(each) for each in study.variants}
         # The metrics that get intervals.
         self._compared = list(dict.fromkeys([*study.task.default_metrics, *study.metrics]))
+        self._slices = {each.name: slices_of(each) for each in study.sets}
         self.scores = {name: self._read(cell) for name, cell in self._winners.items()}
         for variant, each in product(study.variants, study.sets):
             if each.name in variant.given:
@@ -55,7 +60,7 @@ class Results:
                 self.scores[variant.name][each.name] = SetScores(answers, each, self._compared)
 
     def as_json(self, failures: list[JsonDict]) -> JsonDict:
-        study, curves = self.study, self._curves()
+        study, curves, sliced = self.study, self._curves(), self._sliced()
         return {
             "format_version": FORMAT_VERSION,
             "title": study.title,
@@ -69,9 +74,42 @@ class Results:
             "failures": failures,
             "warnings": [*self._warnings(), *self._gaps()],
             "sets": [self._set(each) for each in study.sets],
-            "variants": [self._variant(each, curves[each.name]) for each in study.variants],
+            "variants": [
+                self._variant(each)
+                | {"learning_curve": curves[each.name], "slices": sliced.get(each.name, {})}
+                for each in study.variants
+            ],
             "references": study.references,
         }
+
+    def compared(self) -> Iterator[tuple[Variant, SetScores, SetScores]]:
+        """Each variant on each set, with its own scores and its baseline's."""
+        for variant in self.study.variants:
+            own, other = self.scores[variant.name], self.scores.get(variant.baseline or "", {})
+            yield from ((variant, own[name], other[name]) for name in own if name in other)
+
+    def _sliced(self) -> JsonDict:
+        """By variant, set, way to slice and slice: scores and differences."""
+        found: JsonDict = {}
+        baselines = {each.name: each.baseline for each in self.study.variants}
+        for name, kind, part, rows in (
+            (name, kind, *each)
+            for name, kinds in self._slices.items()
+            for kind, own in kinds.items()
+            for each in own.items()
+        ):
+            metrics = [each for each in self._compared if each != CALIBRATED]
+            if kind in BY_LABEL and "accuracy" in metrics:  # The others compare labels.
+                metrics = ["accuracy"]
+            whole = {variant: own[name] for variant, own in self.scores.items() if name in own}
+            scores = {variant: own.of_part(rows, metrics) for variant, own in whole.items()}
+            for variant, own in scores.items():
+                other = scores.get(baselines[variant] or "")
+                found.setdefault(variant, {}).setdefault(name, {}).setdefault(kind, {})[part] = {
+                    "scores": own.summaries(metrics),
+                    "differences": own.gains(other) if other else {},
+                }
+        return found
 
     def _finished(self, cell: Optional[Cell]) -> list[Run]:
         """The runs that have answered every set, so that all columns share their seeds."""
@@ -126,13 +164,20 @@ class Results:
             "clusters": int(each.clusters.max()) + 1,
             "shared_with_dev": None if each is dev else each.count_shared(dev),
             "subset_counts": {name: len(rows) for name, rows in each.subsets.items()},
+            "slices": {
+                kind: {name: each.count(rows) for name, rows in own.items()}
+                for kind, own in self._slices[each.name].items()
+            },
         }
+        if each.lists:
+            tied = each.lists.scores(numpy.zeros(len(each.examples)))
+            described |= each.lists.counts
+            described["random_order"] = {name: float(tied[name].mean()) for name in tied}
         if each.task is not QA:
             described["majority_accuracy"] = majority_accuracy(Counter(each.golds))
-            described["overlap_counts"] = {n: len(rows) for n, rows in each.by_overlap.items()}
         return described
 
-    def _variant(self, variant: Variant, curve: list[JsonDict]) -> JsonDict:
+    def _variant(self, variant: Variant) -> JsonDict:
         winner = self._winners[variant.name]
         pairs = self.scores[variant.name] if self.study.task is not QA else {}
         return {
@@ -142,8 +187,13 @@ class Results:
             "chosen": winner.name if winner else None,
             **self._scored(variant, winner, self.scores),
             "confusion": {name: each.confusion() for name, each in pairs.items()},
-            "accuracy_by_overlap": {name: each.by_overlap() for name, each in pairs.items()},
-            "learning_curve": curve,
+            "changes": {
+                own.example_set.name: {
+                    kind: len(rows) for kind, rows in changed(own, other).items()
+                }
+                for each, own, other in self.compared()
+                if each is variant
+            },
             "cells": [self._cell(cell) for cell in variant.cells],
             "files": variant.files,
         }
@@ -152,6 +202,7 @@ class Results:
         return {
             "name": cell.name,
             "dev_score": self._selection.mean_dev_score(cell),
+            "collapsed": not self._selection.collapsed.isdisjoint(self.study.runs(cell)),
             "runs": [self._run(run) for run in self.study.runs(cell)],
             "predictor": cell.predictor,
             "files": cell.files,
@@ -166,6 +217,7 @@ class Results:
             "seed": run.seed,
             "folder": str(folder.relative_to(self.folder.root)),
             "dev_score": score,
+            "collapsed": run in self._selection.collapsed,
             "training": {key: metrics[key] for key in _TRAINING_KEYS if key in metrics},
             "versions": read_json(folder / VERSIONS) or {},
             "predictions": {
@@ -192,9 +244,8 @@ class Results:
 
     def _of_answers(self, variant: Variant, index: int) -> Iterator[str]:
         for each in self.study.sets:
-            if each.task is not QA and each.name in self.scores[variant.name]:
-                answers = self.scores[variant.name][each.name].answers[index]
-                if each is self.study.dev and len(set(answers)) == 1 < len(set(each.golds)):
+            if scores := self.scores[variant.name].get(each.name):
+                if scores.collapsed[index]:
                     yield f"The model gives one answer to every row of {each.name}."
                 if each.two_way:
                     yield f"In {each.name}, neutral and contradiction count as one class."
@@ -206,9 +257,12 @@ class Results:
             name, scores = variant.name, self.scores[variant.name]
             if variant.is_grid and not scores:
                 yield f"{name}: no cell has {study.select_by} on {study.dev.name} for every seed."
-            lacking = ", ".join(key for key, each in scores.items() if not each.has_probabilities)
+            lacking = ", ".join(
+                key for key in scores if any(run.probabilities is None for run in scores[key].runs)
+            )
             if lacking and study.task is not QA:
-                yield f"{name} has no AUC on {lacking}: {self._why_no_auc(variant)}."
+                what = "MAP" if study.task is RANKING else "AUC"
+                yield f"{name} has no {what} on {lacking}: {self._why_no_auc(variant)}."
         for each in study.sets:
             if CALIBRATED in study.metrics and len(each.examples) < 2 * FITTED_ROWS:
                 yield f"{each.name} has under {2 * FITTED_ROWS} rows, so no calibrated accuracy."

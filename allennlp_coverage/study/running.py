@@ -9,16 +9,19 @@ from allennlp.common import JsonDict
 from tabulate import tabulate
 
 from allennlp_coverage.common.display import templates, visible, visible_lines
-from allennlp_coverage.common.files import check_outputs, write_whole
+from allennlp_coverage.common.files import check_outputs, whole_file, write_whole
 from allennlp_coverage.study.folder import StudyFolder
 from allennlp_coverage.study.plan import Study, concerning
 from allennlp_coverage.study.rehearsal import Rehearsal
-from allennlp_coverage.study.report import contents, latex, markdown
+from allennlp_coverage.study.report import contents, latex, markdown, plot, spreadsheets
 from allennlp_coverage.study.results import Results
 from allennlp_coverage.study.runners import Runner
 from allennlp_coverage.study.schedule import Schedule
 
-REPORTS = ("results.json", "report.md", "table.tex", "report.html")
+REPORTS = (
+    "results.json report.md report.html table.tex slices.tex gains.pdf gains.svg tables.csv "
+    "changed_rows.csv"
+).split()
 
 
 def check_study(study: Study, folder: StudyFolder, runner: Runner) -> None:
@@ -62,14 +65,23 @@ def run_study(study: Study, folder: StudyFolder, runner: Runner) -> JsonDict:
     content = results.as_json(failures)
     document = contents.contents(content, contents.gains_and_losses(results))
     page = templates("allennlp_coverage.study.report").get_template("report.html")
-    texts = (
-        json.dumps(content, indent=1) + "\n",
-        markdown.render(document),
-        latex.render(content),
-        page.render(document=document),
-    )
-    for name, text in zip(REPORTS, texts, strict=True):
+    texts = {
+        "results.json": json.dumps(content, indent=1) + "\n",
+        "report.md": markdown.render(document),
+        "report.html": page.render(document=document),
+        "table.tex": latex.render(content),
+        "slices.tex": latex.render_slices(content),
+    }
+    for name, text in texts.items():
         write_whole(folder.root / name, text)
+    spreadsheets.write(folder.root / "tables.csv", spreadsheets.figures(document))
+    spreadsheets.write(folder.root / "changed_rows.csv", spreadsheets.changed_rows(results))
+    for path in (folder.root / "gains.pdf", folder.root / "gains.svg"):
+        if chart := plot.drawn(plot.gains, content, path.suffix[1:]):
+            with whole_file(path) as file:
+                file.write(chart)
+        else:
+            path.unlink(missing_ok=True)
     return content
 
 
@@ -79,6 +91,6 @@ def summary(results: JsonDict, root: Path) -> str:
     (table,) = section.tables
     header, *rows = (list(map(visible, row)) for row in (table.header, *table.rows))
     aligned = tabulate(rows, header, "plain", disable_numparse=True, colalign=table.alignments)
-    reports = f"Reports: {root / 'report.html'}, report.md, table.tex and results.json"
+    reports = f"Reports: {root / 'report.html'}, with Markdown, LaTeX, CSV and JSON beside it"
     blocks = [aligned, *section.notes, *contents.warnings(results, root), reports]
     return visible_lines("\n\n".join(blocks))

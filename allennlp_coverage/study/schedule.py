@@ -1,8 +1,6 @@
 """Decides what work is left, and keeps a runner busy with it."""
 
-import sys
-import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import closing
 from functools import cache
 from itertools import product
@@ -10,52 +8,15 @@ from itertools import product
 from allennlp.common import JsonDict
 from tqdm import tqdm
 
-from allennlp_coverage.common.display import visible
 from allennlp_coverage.study.folder import StudyFolder, is_first_format
 from allennlp_coverage.study.job import Job, has_whole_archive
 from allennlp_coverage.study.plan import Run, Study
+from allennlp_coverage.study.progress import Progress
 from allennlp_coverage.study.runners import Runner
 from allennlp_coverage.study.scores import Selection
 from allennlp_coverage.study.sets import ExampleSet
 
-# The cost of answering the sets, beside that of training.
-_ANSWERING = 0.15
-_SECONDS_BETWEEN = 2
 _BAR = "{percentage:3.0f}% |{bar:30}| {desc}"
-
-
-class Progress:
-    """Work is counted in runs and their finished epochs, as if all runs were equally long."""
-
-    def __init__(self, bar: tqdm) -> None:
-        self._bar = bar
-        self._start, self._last_update = time.monotonic(), -float("inf")
-        self._work_at_first: dict[tuple[str, int], float] = {}
-
-    def update(self, left: Mapping[str, Job], active: Collection[str], news: list[str]) -> None:
-        now = time.monotonic()
-        if now - self._last_update < _SECONDS_BETWEEN and not news:
-            return
-        self._last_update = now
-        work = {(key, len(job.sets)): _work_left(job) for key, job in left.items()}
-        self._work_at_first = work | self._work_at_first
-        total, remaining = sum(self._work_at_first.values()), sum(work.values())
-        status = f"Jobs left: {len(left)}, started: {sum(key in active for key in left)}"
-        if 0 < remaining < total:
-            seconds = (now - self._start) * remaining / (total - remaining)
-            status += f"; time left: about {tqdm.format_interval(seconds)}"
-        self._bar.n = max(0, 1 - remaining / total) if total else 1
-        self._bar.set_description_str(status)
-        for line in news:
-            self._bar.write(f"{visible(line)} {status}", file=sys.stderr)
-
-
-def _work_left(job: Job) -> float:
-    if not job.trains:
-        return _ANSWERING
-    epochs = job.run.config["trainer"].get("num_epochs", 20)  # AllenNLP's default.
-    finished = len(list(job.files.folder.glob("metrics_epoch_*.json")))
-    return _ANSWERING + max(0, 1 - finished / max(int(epochs), 1))
 
 
 class Schedule:

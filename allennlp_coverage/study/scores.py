@@ -1,163 +1,147 @@
-"""The scores of some runs on one set, the intervals of differences, and the choice in a grid."""
+"""The scores of some runs on one set, and the choice in a grid."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from functools import partial
+from collections.abc import Collection, Iterable
+from functools import cached_property, partial
 from statistics import fmean
-from typing import NamedTuple, Optional
+from typing import Optional
 
 import numpy
 from allennlp.common import JsonDict
-from scipy import stats
 
 from allennlp_coverage.archives.calibrating import calibrated_accuracy
 from allennlp_coverage.rows.labels import NON_ENTAILMENT, classes_of
 from allennlp_coverage.scoring.metrics import NO_ANSWER, score_answer
-from allennlp_coverage.scoring.pairs import Answers, ClassScores, as_two_way
+from allennlp_coverage.scoring.pairs import Answers, ClassScores, as_two_way, is_right
+from allennlp_coverage.scoring.ranking import RANKING_METRICS, Lists, odds_of
 from allennlp_coverage.study.folder import StudyFolder, read_answers
+from allennlp_coverage.study.intervals import compare
 from allennlp_coverage.study.plan import Cell, Run, Study, Variant
 from allennlp_coverage.study.sets import CALIBRATED, QA, ExampleSet
-
-LEVEL = 0.95
-
-
-class Difference(NamedTuple):
-    difference: float
-    # None if all examples are one cluster.
-    low: Optional[float]
-    high: Optional[float]
-    # False if a side has one seed. The interval then leaves out that side's retraining.
-    counts_seeds: bool
-
-
-def compare(scores: numpy.ndarray, baseline: numpy.ndarray, clusters: numpy.ndarray) -> Difference:
-    """
-    Seeds and clusters of examples are crossed random effects. docs/studies.md has the formula.
-
-    `scores` and `baseline` have the shape (num_seeds, num_examples), each with its own seeds.
-    `clusters` numbers each example's cluster from 0.
-    """
-    difference = float(scores.mean() - baseline.mean())
-    counts_seeds = min(len(scores), len(baseline)) > 1
-    num_clusters = int(clusters.max()) + 1
-    if num_clusters < 2:
-        return Difference(difference, None, None, counts_seeds)
-
-    correction = num_clusters / (num_clusters - 1)
-    # Shape of each: (num_seeds, num_clusters)
-    shares = [_shares(side, clusters) for side in (scores, baseline)]
-    of_examples = correction * ((shares[0].mean(axis=0) - shares[1].mean(axis=0)) ** 2).sum()
-    of_seeds, freedoms = [], []
-    for side, own in zip((scores, baseline), shares, strict=True):
-        if len(side) > 1:
-            of_seeds.append(side.mean(axis=1).var(ddof=1) / len(side))
-            freedoms.append(len(side) - 1)
-            # What one seed does on one example is in both variances, and must count once.
-            of_examples -= correction * own.var(axis=0, ddof=1).sum() / len(side)
-
-    squared = _quantile(num_clusters - 1) ** 2 * max(of_examples, 0)
-    if sum(of_seeds) > 0:
-        welch = sum(of_seeds) ** 2 / (numpy.square(of_seeds) / freedoms).sum()
-        squared += _quantile(welch) ** 2 * sum(of_seeds)
-    half = float(squared**0.5)
-    return Difference(difference, difference - half, difference + half, counts_seeds)
-
-
-def _shares(scores: numpy.ndarray, clusters: numpy.ndarray) -> numpy.ndarray:
-    """How far each cluster moves each seed's mean."""
-    return numpy.array([numpy.bincount(clusters, row - row.mean()) / len(row) for row in scores])
-
-
-def _quantile(freedom: float) -> float:
-    return float(stats.t.ppf((1 + LEVEL) / 2, freedom))
-
 
 # In a confusion matrix, for whatever a model writes that is no label.
 NO_LABEL = "(no label)"
 
 
 class SetScores:
-    """A metric that any of the runs lacks is left out."""
+    """Of all its examples, or of those in `part`. A metric that any run lacks is left out."""
 
     def __init__(
-        self, runs: Iterable[Answers], example_set: ExampleSet, compared: Collection[str]
+        self,
+        runs: Iterable[Answers],
+        example_set: ExampleSet,
+        compared: Collection[str],
+        part: Optional[list[int]] = None,
     ) -> None:
-        self._set, self._compared = example_set, compared
-        # Each run's answers.
-        self.answers: list[Sequence[str]] = []
-        self.has_probabilities = True
-        values, rows = [], []
-        for whole in runs:
-            answers = whole.take(example_set.scored) if example_set.shared else whole
-            self.answers.append(answers.given)
-            self.has_probabilities &= answers.probabilities is not None
-            of_run, by_row = self._score(answers)
-            values.append(of_run)
-            rows.append(by_row)
+        """Without a `part`, each run has an answer for each of the set's `rows`."""
+        self.example_set, self._compared = example_set, compared
+        self._golds, self._lists = example_set.golds, example_set.lists
+        self._clusters, taken = example_set.clusters, example_set.shared and example_set.scored
+        if part is not None:
+            self._golds = [self._golds[row] for row in part]
+            self._clusters, taken = self._clusters[part], part
+            if self._lists:
+                self._lists = Lists(self._golds, [example_set.examples[n].question for n in part])
+        self.runs = [each.take(taken) if taken else each for each in runs]
+        values, rows = zip(*map(self._score, self.runs), strict=True)
         self.by_seed = {
             metric: numpy.array([each[metric] for each in values])
             for metric in values[0]
             if all(metric in each for each in values)
         }
-        # Each row's term of the mean. Shape of each: (num_runs, num_examples)
+        # Each row's term of the mean, or each list's. Shape of each: (num_runs, num_terms)
         self.by_row = {
             metric: numpy.stack([each[metric] for each in rows])
             for metric in rows[0]
             if metric in self.by_seed
         }
+        # For each run, whether it gives one answer to every row of the whole set.
+        self.collapsed = [part is None and self._is_collapsed(each) for each in self.runs]
+
+    def of_part(self, part: list[int], metrics: Collection[str]) -> "SetScores":
+        scores = SetScores(self.runs, self.example_set, metrics, part)
+        scores.collapsed = self.collapsed
+        return scores
 
     def _score(self, answers: Answers) -> tuple[dict[str, float], dict[str, numpy.ndarray]]:
-        task, golds = self._set.task, self._set.golds
-        may_abstain = task is QA and NO_ANSWER in golds
-        score = partial(score_answer, may_abstain=True) if may_abstain else task.score
-        scores = list(map(score, answers.given, golds))
-        rows = {metric: numpy.array([row[metric] for row in scores]) for metric in scores[0]}
-        calibrated = calibrated_accuracy(answers, golds) if CALIBRATED in self._compared else None
-        if calibrated is not None:
-            rows[CALIBRATED] = calibrated
-        values = {metric: float(row.mean()) for metric, row in rows.items()}
-        if may_abstain:
-            answerable = [gold != NO_ANSWER for gold in golds]
-            values |= {f"{n}_answerable": float(rows[n][answerable].mean()) for n in ("em", "f1")}
-        if task is not QA:
+        golds, values = self._golds, {}
+        if self.example_set.task is QA:
+            score = partial(score_answer, may_abstain=self.example_set.has_unanswerable)
+            scores = list(map(score, answers.given, golds))
+            rows = {metric: numpy.array([row[metric] for row in scores]) for metric in scores[0]}
+            lacking = numpy.array([gold == NO_ANSWER for gold in golds])
+            if 0 < lacking.mean() < 1:
+                values = {f"{n}_answerable": float(rows[n][~lacking].mean()) for n in ("em", "f1")}
+                values["em_unanswerable"] = float(rows["em"][lacking].mean())
+                values["abstained"] = answers.given.count("") / len(golds)
+        else:
             classes = ClassScores(answers, golds)
-            values |= classes.values
+            rows = {"accuracy": numpy.fromiter(map(is_right, answers.given, golds), float)}
             rows |= {
-                each: classes.by_row(each) for each in self._compared if each in classes.values
+                name: classes.by_row(name) for name in self._compared if name in classes.values
             }
-        return values, rows
+            rows |= self._lists.scores(odds_of(answers)) if self._lists else {}
+            values = classes.values
+            fits = CALIBRATED in self._compared
+            if fits and (calibrated := calibrated_accuracy(answers, golds)) is not None:
+                rows[CALIBRATED] = calibrated
+        return {metric: float(row.mean()) for metric, row in rows.items()} | values, rows
 
-    def summaries(self) -> JsonDict:
-        whole = {metric: _summary(values) for metric, values in self.by_seed.items()}
-        return whole | self._accuracies(self._set.subsets)
+    def _is_collapsed(self, answers: Answers) -> bool:
+        """A model may call every answer to a question wrong, and yet order them well."""
+        if self._lists and (odds := odds_of(answers)) is not None:
+            return len(set(odds)) == 1
+        golds = set(map(str, self._golds))
+        given = map(as_two_way, answers.given) if NON_ENTAILMENT in golds else answers.given
+        return len(set(given)) == 1 < len(golds)
 
-    def by_overlap(self) -> JsonDict:
-        return self._accuracies(self._set.by_overlap)
+    @cached_property
+    def right(self) -> Optional[numpy.ndarray]:
+        """For each of the set's `shown`, the share of the runs that are right."""
+        metric = "p_at_1" if self._lists else "em" if self.example_set.task is QA else "accuracy"
+        return self.by_row[metric].mean(axis=0) if metric in self.by_row else None
+
+    def answers_to(self, unit: int) -> list[str]:
+        """Each run's. To a ranked list, it is the text that the run puts first."""
+        if self._lists is None:
+            return [each.given[unit] for each in self.runs]
+        rows = self._lists.rows[unit]
+        firsts = (rows[numpy.asarray(odds_of(each.take(rows))).argmax()] for each in self.runs)
+        return [self.example_set.examples[row].texts["premise"] for row in firsts]
+
+    def summaries(self, metrics: Optional[Collection[str]] = None) -> JsonDict:
+        """By default of all metrics, with each recall and each group's accuracy."""
+        found = {name: each for name, each in self.by_seed.items() if name in (metrics or [name])}
+        for name, rows in () if metrics else self.example_set.subsets.items():
+            found[name] = self.by_row["accuracy"][:, rows].mean(axis=1)
+        marks = {"collapsed": self.collapsed} if any(self.collapsed) else {}
+        return {name: _summary(by_seed) | marks for name, by_seed in found.items()}
 
     def gains(self, baseline: "SetScores") -> JsonDict:
+        marks = {"collapsed": True} if any(self.collapsed + baseline.collapsed) else {}
+        of_lists = self._clusters[[rows[0] for rows in self._lists.rows] if self._lists else []]
         return {
-            metric: compare(rows, baseline.by_row[metric], self._set.clusters)._asdict()
+            metric: compare(
+                rows,
+                baseline.by_row[metric],
+                of_lists if metric in RANKING_METRICS else self._clusters,
+            )._asdict()
+            | marks
             for metric, rows in self.by_row.items()
             if metric in self._compared and metric in baseline.by_row
         }
 
-    def _accuracies(self, parts: dict[str, list[int]]) -> JsonDict:
-        return {
-            name: _summary(self.by_row["accuracy"][:, rows].mean(axis=1))
-            for name, rows in parts.items()
-        }
-
     def confusion(self) -> dict[str, dict[str, float]]:
         """By gold label and then by answer, the mean number of examples."""
-        labels = {*classes_of(self._set.reader.get("labels")), NON_ENTAILMENT}
+        labels = {*classes_of(self.example_set.reader.get("labels")), NON_ENTAILMENT}
         counts: Counter[tuple[str, str]] = Counter()
-        for given in self.answers:
-            merged = map(as_two_way, given) if self._set.two_way else given
+        for given, *_ in self.runs:
+            merged = map(as_two_way, given) if self.example_set.two_way else given
             known = (answer if answer in labels else NO_LABEL for answer in merged)
-            counts.update(zip(self._set.golds, known, strict=True))
+            counts.update(zip(self.example_set.golds, known, strict=True))
         matrix: dict[str, dict[str, float]] = {}
         for (gold, answer), count in sorted(counts.items()):
-            matrix.setdefault(gold, {})[answer] = count / len(self.answers)
+            matrix.setdefault(gold, {})[answer] = count / len(self.runs)
         return matrix
 
 
@@ -173,6 +157,8 @@ class Selection:
     def __init__(self, study: Study, folder: StudyFolder) -> None:
         self._study, self._folder = study, folder
         self._scores: dict[Run, float] = {}
+        # Of the runs that have a score, those that give one answer to every row.
+        self.collapsed: set[Run] = set()
 
     def dev_score(self, run: Run) -> Optional[float]:
         """None until the run has answered the development set, or if it lacks the metric."""
@@ -181,10 +167,11 @@ class Selection:
             if not path.exists():
                 return None
             dev, metric = self._study.dev, self._study.select_by
-            scores = SetScores([read_answers(path, dev)], dev, ()).by_seed
-            if metric not in scores:
+            scores = SetScores([read_answers(path, dev)], dev, ())
+            if metric not in scores.by_seed:
                 return None
-            self._scores[run] = float(scores[metric][0])
+            self._scores[run] = float(scores.by_seed[metric][0])
+            self.collapsed |= {run} if scores.collapsed[0] else set()
         return self._scores[run]
 
     def mean_dev_score(self, cell: Cell) -> Optional[float]:

@@ -1,10 +1,10 @@
 """A task, and its development and test sets. Every model gets the same examples."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Optional
 
 import numpy
 from allennlp.common import Params
@@ -18,10 +18,10 @@ from allennlp_coverage.predictors.rows import NliPredictor, QaPredictor, RowPred
 from allennlp_coverage.rows.pairs import NliPair
 from allennlp_coverage.rows.questions import QaQuestion
 from allennlp_coverage.rows.splits import TEST, row_key
-from allennlp_coverage.scoring.metrics import breakdowns, score_answer
-from allennlp_coverage.scoring.pairs import as_two_way, is_right
+from allennlp_coverage.scoring.metrics import NO_ANSWER, breakdowns
+from allennlp_coverage.scoring.pairs import as_two_way
+from allennlp_coverage.scoring.ranking import RANKING_METRICS, Lists
 from allennlp_coverage.tables.records import METRICS, SHARED
-from allennlp_coverage.text.sentences import plain_words, share_within
 
 CALIBRATED = "calibrated_accuracy"
 
@@ -31,10 +31,11 @@ class Example(NamedTuple):
     # By name, in the order of a reader's `text_to_instance`.
     texts: dict[str, str]
     gold: Any
-    # The premise or passage. Examples that share one are not independent.
-    source: str
-    # The names of the recall and the group accuracies that the example enters.
-    breakdowns: list[str]
+    # Examples that share it are not independent: their group, question, premise or passage.
+    source: object
+    groups: Mapping[str, str]
+    # In ranking, its list.
+    question: Optional[str] = None
 
 
 class Task(NamedTuple):
@@ -44,8 +45,6 @@ class Task(NamedTuple):
     file_options: tuple[str, ...]
     to_example: Callable[[Any], Example]
     predictor: type[RowPredictor]
-    # The metrics that are means over rows, for one answer and its gold.
-    score: Callable[[str, Any], dict[str, float]]
     metrics: tuple[str, ...]
     default_metrics: tuple[str, ...]
     select_by: str
@@ -53,12 +52,15 @@ class Task(NamedTuple):
 
 def _nli_example(row: NliPair) -> Example:
     texts = {"premise": row.premise, "hypothesis": row.hypothesis}
-    return Example(row.id, texts, row.label, row.premise, breakdowns(str(row.label), row.groups))
+    source = (row.cluster,) if row.cluster else row.question or row.premise
+    return Example(row.id, texts, row.label, source, row.groups, row.question)
 
 
 def _qa_example(row: QaQuestion) -> Example:
     texts = {"question": row.question, "passage": row.passage}
-    return Example(row.id, texts, row.golds, row.passage, [])
+    return Example(
+        row.id, texts, row.golds, (row.cluster,) if row.cluster else row.passage, row.groups
+    )
 
 
 NLI = Task(
@@ -73,10 +75,10 @@ NLI = Task(
         "split",
         "encoding",
         "skip_empty",
+        "ranking",
     ),
     to_example=_nli_example,
     predictor=NliPredictor,
-    score=lambda answer, gold: {"accuracy": float(is_right(answer, gold))},
     metrics=("accuracy", "auc", "macro_f1", "ece", CALIBRATED),
     default_metrics=("accuracy", "auc"),
     select_by="accuracy",
@@ -84,10 +86,9 @@ NLI = Task(
 QA = Task(
     name="qa",
     reader=QaReader,
-    file_options=("columns", "encoding", "split", "skip_empty"),
+    file_options=("columns", "group_columns", "encoding", "split", "skip_empty"),
     to_example=_qa_example,
     predictor=QaPredictor,
-    score=score_answer,
     metrics=("em", "f1", "raw_em"),
     default_metrics=("em", "f1"),
     select_by="f1",
@@ -95,13 +96,15 @@ QA = Task(
 CHECK = NLI._replace(
     name="check",
     reader=DocumentsReader,
-    file_options=("columns", "numeric_labels", "split", "encoding"),
+    file_options=("columns", "group_columns", "numeric_labels", "split", "encoding"),
 )
-TASKS = {task.name: task for task in (NLI, QA, CHECK)}
-
-
-# By the share of the hypothesis's words that the premise has. A bound belongs to the bin above it.
-OVERLAP_BINS = ("0 to 19%", "20 to 39%", "40 to 59%", "60 to 79%", "80 to 99%", "100%")
+RANKING = NLI._replace(
+    name="ranking",
+    metrics=(*RANKING_METRICS, *NLI.metrics),
+    default_metrics=RANKING_METRICS,
+    select_by="map",
+)
+TASKS = {task.name: task for task in (NLI, RANKING, QA, CHECK)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,6 +164,11 @@ class ExampleSet:
         return [example.gold for example in self.examples]
 
     @cached_property
+    def has_unanswerable(self) -> bool:
+        """SQuAD 2.0's rules then hold."""
+        return NO_ANSWER in self.golds
+
+    @cached_property
     def examples(self) -> list[Example]:
         """Those that are scored."""
         rows: list[Any] = [self.rows[index] for index in self.scored]
@@ -180,31 +188,41 @@ class ExampleSet:
 
     @cached_property
     def clusters(self) -> numpy.ndarray:
-        """For each example, the number of its premise or passage, counted from 0."""
-        numbers: dict[str, int] = {}
+        """For each example, the number of its `source`, counted from 0."""
+        numbers: dict[object, int] = {}
         return numpy.array([numbers.setdefault(e.source, len(numbers)) for e in self.examples])
 
     @cached_property
     def subsets(self) -> dict[str, list[int]]:
         """The indices of the examples behind each recall and each group's accuracy."""
         members: dict[str, list[int]] = {}
-        for index, example in enumerate(self.examples):
-            for name in example.breakdowns:
+        for index, example in enumerate(self.examples if self.task is not QA else ()):
+            for name in breakdowns(example.gold, example.groups):
                 members.setdefault(name, []).append(index)
         return dict(sorted(members.items()))
 
     @cached_property
-    def by_overlap(self) -> dict[str, list[int]]:
-        """For pairs, the indices of the examples in each of the `OVERLAP_BINS` that has any."""
-        members: dict[str, list[int]] = {name: [] for name in OVERLAP_BINS}
-        for index, example in enumerate(self.examples):
-            premise, hypothesis = map(plain_words, example.texts.values())
-            members[OVERLAP_BINS[int(5 * share_within(hypothesis, premise))]].append(index)
-        return {name: rows for name, rows in members.items() if rows}
+    def lists(self) -> Optional[Lists]:
+        """None unless its rows are ranked, and some question has a right answer."""
+        questions = [example.question for example in self.examples]
+        lists = Lists(self.golds, questions) if any(questions) else None
+        return lists if lists and lists.rows else None
+
+    @cached_property
+    def shown(self) -> Sequence[int]:
+        """The example that stands for each thing which can be right: a row, or else a list."""
+        if (lists := self.lists) is None:
+            return range(len(self.examples))
+        right = ([row for row in rows if lists.relevant[row]] for rows in lists.rows)
+        return [min(rows, key=lambda row: self.examples[row].texts["premise"]) for rows in right]
 
     @cached_property
     def row_keys(self) -> list[bytes]:
         return list(map(row_key, self.rows))
+
+    def count(self, examples: list[int]) -> int:
+        """How many these are, or in ranking how many lists they make."""
+        return len({self.examples[row].question for row in examples} if self.lists else examples)
 
     def count_shared(self, other: "ExampleSet") -> int:
         """How many of the scored examples have the texts of one of the other set's rows."""

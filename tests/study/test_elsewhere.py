@@ -103,9 +103,9 @@ def test_a_moved_threshold_is_told_from_a_better_model(bench, write):
     assert moved["confusion"]["Test"] == {
         g: {a: pairs.count((g, a)) for a in LABELS} for g in LABELS
     }
-    assert [each["mean"] for each in moved["accuracy_by_overlap"]["Test"].values()] == [
-        numpy.mean([gold == answer for gold, answer in pairs[shared::6]]) for shared in range(6)
-    ]
+    assert [
+        each["scores"]["accuracy"]["mean"] for each in moved["slices"]["Test"]["coverage"].values()
+    ] == [numpy.mean([gold == answer for gold, answer in pairs[shared::6]]) for shared in range(6)]
 
 
 def test_predictions_alone_find_a_tasks_own_labels(bench, write):

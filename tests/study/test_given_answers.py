@@ -123,3 +123,11 @@ def test_ids_that_the_set_repeats_need_its_order(read):
 def test_refusals(text, examples, cause, read):
     with pytest.raises(InputError, match=cause):
         read(text, examples)
+
+
+def test_scores_of_any_scale_keep_their_order(read):
+    lists = "qtext,atext,label\nq,a,0\nq,b,1\nq,c,0\n"
+    found = read("label;score\n0;9000,5\n1;9001\n0;\u221250\n", lists, ["0", "1"])
+    assert found.probabilities[:, found.labels.index("1")].argsort().tolist() == [2, 0, 1]
+    with pytest.raises(InputError, match="may mark thousands"):
+        read("label;score\n0;1,200\n1;3\n0;5\n", lists, ["0", "1"])

@@ -2,7 +2,7 @@ import numpy
 import pytest
 from scipy import special, stats
 
-from allennlp_coverage.study.scores import compare
+from allennlp_coverage.study.intervals import compare
 
 CLUSTERS = numpy.repeat(numpy.arange(150), 4)
 

@@ -1,16 +1,18 @@
 """What the Markdown and HTML reports say."""
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
-from statistics import mode
 
 from allennlp.common import JsonDict
 
 from allennlp_coverage.archives.calibrating import DRAWS, FITTED_ROWS
+from allennlp_coverage.study.changes import changes
 from allennlp_coverage.study.report import overview, plot, tables
 from allennlp_coverage.study.report.tables import Document, Section, Table
 from allennlp_coverage.study.results import Results
-from allennlp_coverage.study.sets import CALIBRATED, QA, ExampleSet
+from allennlp_coverage.study.sets import CALIBRATED
 
 _LONGEST = 300
 
@@ -36,9 +38,22 @@ CALIBRATION = (
     f"biases are fitted on {FITTED_ROWS} rows of the set, and its other rows are scored; the "
     f"figure is the mean of {DRAWS} such draws, which the interval takes as given."
 )
-_OVERLAP = (
-    "A word of the hypothesis counts as covered if the premise has it too, whatever its case. If "
-    "coverage works as it is meant to, a model should gain where overlap misleads."
+ONE_ANSWER = (
+    f"{tables.COLLAPSED} A run of this variant, or for a gain one of its baseline, gives one "
+    "answer to every row of the set. The figure shows that failure, and no working model."
+)
+RANKING = (
+    "MAP, MRR and P@1 are means over the questions that have a right answer, and the intervals "
+    "resample those. Answers that tie count as in every order."
+)
+SLICES = (
+    "Length is the words of both texts. Coverage is the share of the hypothesis's or question's "
+    "words that the other text has too, whatever their case. The slices are many, so some "
+    "intervals exclude zero by chance."
+)
+_CHANGES = (
+    "A variant is right where most of its seeds are. It mends an example that its baseline gets "
+    "wrong, and breaks one that its baseline gets right. changed_rows.csv lists them all."
 )
 _CURVE = (
     "Each seed draws its own training rows, the same for every variant, so the intervals count "
@@ -48,10 +63,7 @@ _CHOICE = (
     "Each grid's cell is chosen by its mean {metric} on {dev}, and only that cell answers the "
     "test sets. Being chosen flatters its development score."
 )
-_EXAMPLES = (
-    "The examples with the largest change, so not typical ones. An answer is the commonest "
-    "over seeds."
-)
+_EXAMPLES = "The clearest changes, so not typical ones. An answer is the commonest over seeds."
 _CONFUSION = (
     "Examples by gold label, with a column for each answer, as a mean over seeds. With over "
     f"{tables.MOST_LABELS} labels they are in results.json alone."
@@ -60,13 +72,14 @@ _CONFUSION = (
 
 def answer(results: JsonDict) -> Section:
     """What a report opens with, and all that the terminal shows."""
+    return Section("Scores and gains", [], [overview.overview(results)], notes=notes(results))
+
+
+def notes(results: JsonDict) -> list[str]:
     baseline = overview.sole_baseline(results)
     gains = f"Gains are over {baseline}. {INTERVALS}" if baseline else INTERVALS
-    notes = [*overview.moved_thresholds(results), SCORES, gains]
-    if results["task"] != "qa":
-        notes.append(AUC)
-    notes += footnotes(results)
-    return Section("Scores and gains", [], [overview.overview(results)], notes=notes)
+    about = {"qa": [], "ranking": [RANKING]}.get(results["task"], [AUC])
+    return [*overview.moved_thresholds(results), SCORES, gains, *about, *footnotes(results)]
 
 
 def contents(results: JsonDict, examples: Iterable[Table] = ()) -> Document:
@@ -84,15 +97,13 @@ def contents(results: JsonDict, examples: Iterable[Table] = ()) -> Document:
     add("Differences from the baseline", differences, chart=plot.svg(plot.gains, results))
     curve = [overview.learning_curve(results)]
     add("Learning curve", curve, _CURVE, chart=plot.svg(plot.learning_curve, results))
-    by_overlap = tables.subsets(results, "overlap_counts", "accuracy_by_overlap")
-    add("Accuracy by coverage", by_overlap, _OVERLAP, chart=plot.svg(plot.by_overlap, results))
+    add("Slices", overview.slices(results), SLICES, chart=plot.svg(plot.by_overlap, results))
+    add("Mended and broken", [tables.changes(results)], _CHANGES)
     add("Confusion matrices", tables.confusions(results), _CONFUSION)
     add("Scores", map(tables.scores, parts))
     add("Further scores", tables.further_scores(results))
     add("Every seed", map(tables.every_seed, parts))
     add("Grids", tables.grids(results), _CHOICE.format(metric=metric, dev=dev))
-    add("Recall by label", tables.subsets(results, "subset_counts", "scores", "recall_"))
-    add("Accuracy by group", tables.subsets(results, "subset_counts", "scores", "accuracy_"))
     add("Gains and losses", examples, _EXAMPLES)
     add("Data and versions", [tables.data(results)], f"Reported with {versions}.")
     paragraphs = [results["description"]] if results["description"].strip() else []
@@ -100,31 +111,24 @@ def contents(results: JsonDict, examples: Iterable[Table] = ()) -> Document:
 
 
 def gains_and_losses(results: Results) -> Iterator[Table]:
-    """For each variant and test set, the example that it gains most on, and loses most on."""
+    """For each variant and test set, an example that it mends, and one that it breaks."""
     texts = [name.capitalize() for name in results.study.dev.examples[0].texts]
-    for variant in results.study.variants:
-        if variant.baseline is not None:
-            names = [variant.baseline, variant.name]
-            rows = [row for each in results.study.tests for row in _changes(results, names, each)]
-            header = ["Set", *texts, "Gold", *names]
-            yield Table(header, rows, len(header))
+    for variant, sets in groupby(results.compared(), key=itemgetter(0)):
+        rows = [
+            [
+                f"{own.example_set.name}, {each.kind}",
+                *map(_short, [*each.texts, each.gold, *each.answers]),
+            ]
+            for _, own, baseline in sets
+            if own.example_set is not results.study.dev
+            for each in changes(own, baseline, most=1)
+        ]
+        header = ["Set", *texts, "Gold", str(variant.baseline), variant.name]
+        yield Table(header, rows, len(header))
 
 
-def _changes(results: Results, names: list[str], example_set: ExampleSet) -> Iterator[list[str]]:
-    if any(example_set.name not in results.scores[name] for name in names):
-        return
-    scores = [results.scores[name][example_set.name] for name in names]
-    metric = "accuracy" if example_set.task is not QA else results.study.select_by
-    before, after = (each.by_row[metric].mean(axis=0) for each in scores)
-    for kind, change in (("gain", after - before), ("loss", before - after)):
-        index = change.argmax()
-        if change[index] > 1e-9:
-            example = example_set.examples[index]
-            gold = example.gold if isinstance(example.gold, str) else example.gold[0]
-            usual = [mode(run[index] for run in each.answers) for each in scores]
-            texts = [*example.texts.values(), gold, *usual]
-            short = [text if len(text) <= _LONGEST else text[:_LONGEST] + "…" for text in texts]
-            yield [f"{example_set.name}, {kind}", *short]
+def _short(text: str) -> str:
+    return text if len(text) <= _LONGEST else text[:_LONGEST] + "…"
 
 
 def footnotes(results: JsonDict) -> Iterator[str]:
@@ -137,6 +141,11 @@ def footnotes(results: JsonDict) -> Iterator[str]:
         yield ONE_SEED
     if CALIBRATED in results["metrics"]:
         yield CALIBRATION
+    points = (each for variant in variants for each in (variant, *variant["learning_curve"]))
+    scores = (score for each in points for own in each["scores"].values() for score in own.values())
+    cells = (cell for variant in variants for cell in variant["cells"])
+    if any(each.get("collapsed") for each in (*scores, *cells)):
+        yield ONE_ANSWER
 
 
 def warnings(results: JsonDict, root: Path = Path()) -> Iterator[str]:
@@ -149,6 +158,11 @@ def warnings(results: JsonDict, root: Path = Path()) -> Iterator[str]:
             yield f"Rows of {each['name']} that a run has seen, and no score counts: {seen:,}."
         if seen := each["training_rows"]:
             yield f"{each['name']} has {seen:,} training rows, so it shows only how well they fit."
+        if lacking := each.get("count_questions_without_answer"):
+            yield (
+                f"{each['name']} is scored on {each['count_questions']:,} questions. Another "
+                f"{lacking:,} have no right answer, and are left out."
+            )
         if shared := each["shared_with_dev"]:
             yield f"Examples of {each['name']} that are also in the development set: {shared:,}."
     yield from results.get("warnings", [])

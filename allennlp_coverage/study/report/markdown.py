@@ -8,7 +8,7 @@ from allennlp_coverage.study.report.tables import Document, Table
 # Inline markup, and what turns a bare address into a link.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#@]|:(?=\S)|(?<=www)\.", re.IGNORECASE)
 _LIST_OR_RULE = re.compile(r"^(\d*)([-+=.)])")
-_INTERVAL = re.compile(r"[-+][\d.]+ \[[-+][\d.]+, [-+][\d.]+\]( †)?")
+_INTERVAL = re.compile(r"[-+][\d.]+ \[[-+][\d.]+, [-+][\d.]+\]( [†§])*")
 
 
 def escape(text: str) -> str:
@@ -28,9 +28,13 @@ def render(document: Document) -> str:
     blocks += [f"> {_paragraph(text)}" for text in document.warnings]
     for section in document.sections:
         blocks.append(f"## {escape(section.title)}")
-        blocks += [*map(_paragraph, section.paragraphs), *map(table, section.tables)]
+        blocks += [*map(_paragraph, section.paragraphs), *map(_titled, section.tables)]
         blocks += map(_paragraph, section.notes)
     return "\n\n".join(blocks) + "\n"
+
+
+def _titled(content: Table) -> str:
+    return f"### {escape(content.title)}\n\n" * bool(content.title) + table(content)
 
 
 def _paragraph(text: str) -> str:

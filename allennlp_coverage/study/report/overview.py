@@ -1,10 +1,11 @@
 """The table that a report opens with, and what it says of a moved threshold."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Optional
 
 from allennlp.common import JsonDict
 
+from allennlp_coverage.scoring.ranking import RANKING_METRICS
 from allennlp_coverage.study.report import tables
 from allennlp_coverage.study.report.tables import Table
 from allennlp_coverage.study.sets import CALIBRATED
@@ -13,18 +14,22 @@ from allennlp_coverage.study.sets import CALIBRATED
 def headline_metrics(results: JsonDict) -> list[str]:
     if results["task"] == "qa":
         return results["metrics"]
+    if results["task"] == "ranking":
+        return [*RANKING_METRICS]
     return ["accuracy", "auc", *{CALIBRATED}.intersection(results["metrics"])]
 
 
 def overview(results: JsonDict) -> Table:
     """A row for each set and variant, with each score beside its gain."""
-    header = ["Set", "Variant", *_header(results)]
+    header = ["Set", "Variant", *_header(headline_metrics(results))]
     rows = []
     for each in results["sets"]:
         title = tables.set_title(each)
-        if "majority_accuracy" in each:
-            row = [title, "Commonest label", tables.percent(each["majority_accuracy"])]
-            rows.append(row + [""] * (len(header) - len(row)))
+        for name, found in tables.floors(each).items():
+            scores = (
+                tables.percent(found[m]) if m in found else "" for m in headline_metrics(results)
+            )
+            rows.append([title, name, *(cell for score in scores for cell in (score, ""))])
         rows += [[title, *_cells(results, v, v, each["name"])] for v in results["variants"]]
     return Table(header, rows, 2)
 
@@ -38,7 +43,25 @@ def learning_curve(results: JsonDict) -> Table:
         for point in variant["learning_curve"]
         if point["train_size"] == size
     ]
-    return Table(["Set", "Rows", "Variant", *_header(results)], rows, 3)
+    return Table(["Set", "Rows", "Variant", *_header(headline_metrics(results))], rows, 3)
+
+
+def slices(results: JsonDict) -> Iterator[Table]:
+    """For each set, a row for each slice and variant. Among rows of one label there is no AUC."""
+    metrics = [each for each in results["metrics"] if each != CALIBRATED]
+    unit = "Questions" if results["task"] == "ranking" else "Examples"
+    header = ["Slice", "Variant", unit, *_header(metrics)]
+    for each in results["sets"] if metrics else ():
+        name, rows = each["name"], []
+        for kind, part in ((kind, part) for kind, own in each["slices"].items() for part in own):
+            for variant in (v for v in results["variants"] if name in v["slices"]):
+                found = {
+                    key: {name: own} for key, own in variant["slices"][name][kind][part].items()
+                }
+                title, *cells = _cells(results, variant, found, name, metrics)
+                size = tables.count(each["slices"][kind][part])
+                rows.append([f"{kind.removeprefix('column ')}: {part}", title, size, *cells])
+        yield Table(header, rows, 2, tables.set_title(each))
 
 
 def moved_thresholds(results: JsonDict) -> Iterator[str]:
@@ -47,7 +70,8 @@ def moved_thresholds(results: JsonDict) -> Iterator[str]:
         names = [
             name
             for name, found in variant["differences"].items()
-            if "auc" in found and (found["accuracy"]["low"] or 0) > 0 >= (found["auc"]["low"] or 0)
+            if {"auc", "accuracy"} <= found.keys()
+            and (found["accuracy"]["low"] or 0) > 0 >= (found["auc"]["low"] or 0)
         ]
         if names:
             listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
@@ -62,16 +86,22 @@ def sole_baseline(results: JsonDict) -> Optional[str]:
     return names.pop() if len(names) == 1 else None
 
 
-def _header(results: JsonDict) -> Iterator[str]:
-    for metric in headline_metrics(results):
+def variant_title(results: JsonDict, variant: JsonDict) -> str:
+    title, baseline = variant["name"], variant["baseline"]
+    return title if baseline in (None, sole_baseline(results)) else f"{title}, over {baseline}"
+
+
+def _header(metrics: Sequence[str]) -> Iterator[str]:
+    for metric in metrics:
         yield from (tables.metric_title(metric, True), f"Gain in {tables.metric_title(metric)}")
 
 
-def _cells(results: JsonDict, variant: JsonDict, scored: JsonDict, name: str) -> Iterator[str]:
-    """`scored` is the variant, or a point of its learning curve."""
-    title, baseline = variant["name"], variant["baseline"]
-    yield title if baseline in (None, sole_baseline(results)) else f"{title}, over {baseline}"
-    for metric in headline_metrics(results):
+def _cells(
+    results: JsonDict, variant: JsonDict, scored: JsonDict, name: str, metrics: Sequence[str] = ()
+) -> Iterator[str]:
+    """`scored` is the variant, a slice or a point of its learning curve."""
+    yield variant_title(results, variant)
+    for metric in metrics or headline_metrics(results):
         yield tables.describe_score(tables.score_of(scored, name, metric))
         gain = tables.describe_difference(tables.difference_of(scored, name, metric))
-        yield gain if baseline else ""
+        yield gain if variant["baseline"] else ""

@@ -1,10 +1,11 @@
-"""The charts of report.html, as SVG whose text is text."""
+"""The charts, as SVG or PDF whose text is text."""
 
 import io
 import math
 import re
 import warnings
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any, Optional
 
 from allennlp.common import JsonDict
@@ -15,8 +16,8 @@ from matplotlib.rcsetup import cycler
 
 from allennlp_coverage.common.display import visible
 from allennlp_coverage.study.report import tables
-from allennlp_coverage.study.report.overview import headline_metrics
-from allennlp_coverage.study.sets import OVERLAP_BINS
+from allennlp_coverage.study.report.overview import headline_metrics, sole_baseline, variant_title
+from allennlp_coverage.study.slices import OVERLAP_BINS
 
 # A bin with fewer examples is in the table alone, since its noise would set the plot's scale.
 FEWEST_EXAMPLES = 10
@@ -25,6 +26,7 @@ FEWEST_EXAMPLES = 10
 _COLOURS = ["#8a8f98", "#d55e00", "#1a86c8", "#009e73", "#cc79a7", "#c98a00", "#8b6fd6"]
 _STYLE = {
     "svg.fonttype": "none",
+    "pdf.fonttype": 42,  # Publishers refuse Type 3.
     "text.parse_math": False,
     "font.sans-serif": ["DejaVu Sans"],
     "xtick.major.size": 0,
@@ -38,24 +40,36 @@ _STYLE = {
     "legend.frameon": False,
 }
 
+_MARKS = {
+    "†": "The interval counts the examples alone.",
+    tables.COLLAPSED: "A run on one side gives one answer to every row.",
+}
+
 # By title and then by variant, a score or a gap for each place along the axis.
 Panels = dict[str, dict[str, list[Optional[JsonDict]]]]
 
 
-def svg(draw: Callable[[JsonDict], Optional[Figure]], results: JsonDict) -> str:
-    """An element for a page, or nothing. It depends on neither the time nor a matplotlibrc."""
-    text = io.StringIO()
+Draw = Callable[[JsonDict], Optional[Figure]]
+_METADATA = {"svg": ("Creator", "Date", "Format", "Type"), "pdf": ("CreationDate",)}
+
+
+def drawn(draw: Draw, results: JsonDict, kind: str, transparent: bool = False) -> bytes:
+    """A file's content, or nothing. It depends on neither the time nor a matplotlibrc."""
+    content = io.BytesIO()
     # The salt stands in for a random one, and keeps the ids of a page's charts apart.
     settings = _STYLE | {"svg.hashsalt": draw.__name__}
     with style.context(settings, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # The browser has fonts.
-        figure = draw(results)
-        if figure is None:
-            return ""
-        metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        figure.savefig(text, format="svg", metadata=metadata, transparent=True, bbox_inches="tight")
-    # What precedes the element is for a file, and every chart numbers its groups alike.
-    return re.sub(r'\A.*?(?=<svg)|(?<=<g) id="\w+"', "", text.getvalue(), flags=re.DOTALL)
+        if (figure := draw(results)) is not None:
+            options: Any = {"metadata": dict.fromkeys(_METADATA[kind]), "transparent": transparent}
+            figure.savefig(content, format=kind, bbox_inches="tight", **options)
+    return content.getvalue()
+
+
+def svg(draw: Draw, results: JsonDict) -> str:
+    """An element for a page. Every chart numbers its groups alike, so those lose their ids."""
+    text = drawn(draw, results, "svg", transparent=True).decode()
+    return re.sub(r'\A.*?(?=<svg)|(?<=<g) id="\w+"', "", text, flags=re.DOTALL)
 
 
 def draw_gain(axes: Axes, row: int, gain: JsonDict) -> None:
@@ -69,9 +83,13 @@ def draw_gain(axes: Axes, row: int, gain: JsonDict) -> None:
 def gains(results: JsonDict) -> Optional[Figure]:
     """One axis serves all sets, so that their gains can be compared by eye."""
     rows: list[tuple[str, Optional[JsonDict]]] = []
-    for title, name, metric in tables.columns(results | {"metrics": headline_metrics(results)}):
-        found = [(v["name"], tables.difference_of(v, name, metric)) for v in results["variants"]]
+    for each, metric in product(results["sets"], headline_metrics(results)):
+        found = [
+            (variant_title(results, v), tables.difference_of(v, each["name"], metric))
+            for v in results["variants"]
+        ]
         if any(gain for _, gain in found):
+            title = f"{tables.set_title(each)}, {tables.metric_title(metric)}"
             rows += [(title, None), *((variant, gain) for variant, gain in found if gain)]
     if not rows:
         return None
@@ -87,21 +105,24 @@ def gains(results: JsonDict) -> Optional[Figure]:
         if gain:
             draw_gain(axes, row, gain)
             axes.text(1.02, row, tables.describe_difference(gain), beside)
-    axes.set_xlabel("Points over the baseline. A dot is filled where its interval excludes zero.")
+    marks = sorted({mark for _, gain in rows for mark in tables.marks_of(gain)})
+    baseline = visible(sole_baseline(results) or "the baseline")
+    lines = [f"Points over {baseline}. A dot is filled where its 95% interval excludes zero."]
+    axes.set_xlabel("\n".join([*lines, *(f"{mark} {_MARKS[mark]}" for mark in marks)]))
     return figure
 
 
 def by_overlap(results: JsonDict) -> Optional[Figure]:
-    panels: Panels = {}
+    panels, metric = Panels(), headline_metrics(results)[0]
     for each in results["sets"]:
-        counts = each.get("overlap_counts", {})
-        drawn = [share for share, count in counts.items() if count >= FEWEST_EXAMPLES]
+        counts = each["slices"].get("coverage", {})
         lines = panels[tables.set_title(each)] = {}
         for variant in results["variants"]:
-            scores = variant["accuracy_by_overlap"].get(each["name"], {})
-            lines[variant["name"]] = [scores.get(s) if s in drawn else None for s in OVERLAP_BINS]
+            found = variant["slices"].get(each["name"], {}).get("coverage", {})
+            large = {key: found[key]["scores"] for key in found if counts[key] >= FEWEST_EXAMPLES}
+            lines[variant["name"]] = [large.get(key, {}).get(metric) for key in OVERLAP_BINS]
     caption = (
-        "Accuracy in per cent, by the per cent of the hypothesis that is covered. A bin of under "
+        f"{tables.metric_title(metric, True)} in per cent, by coverage in per cent. A bin of under "
         f"{FEWEST_EXAMPLES} examples is not drawn."
     )
     ticks = [each.replace(" to ", "-").removesuffix("%") for each in OVERLAP_BINS]

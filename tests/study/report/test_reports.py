@@ -66,7 +66,7 @@ def test_a_report_shows_text_as_text(name, parse, done):
     one, other = found["by_seed"]
     score = f"{50 * (one + other):.1f} ± {100 * abs(one - other) / 2**0.5:.1f}"
     majority = f"{100 * 40 / 90:.1f}"
-    assert {score, majority, "12.3", "category_<i>", "neutral", "chosen"} <= set(page.texts)
+    assert {score, majority, "12.3", "label: neutral", "chosen"} <= set(page.texts)
 
 
 @given(st.text("\\`*_[]()<>|~&#!-+=.:;1 \naw", min_size=1).filter(str.strip))
@@ -155,9 +155,12 @@ def test_any_name_stands_in_a_legend(done):
 
 def test_a_line_chart_has_means_and_deviations_but_no_small_bins(done):
     results = done.results
-    bins = results["sets"][0]["overlap_counts"] = {"20 to 39%": 10, "80 to 99%": 9, "100%": 50}
-    scores = [{"mean": mean, "deviation": 0.125} for mean in (0.5, 0, 0.75)]
-    results["variants"][0]["accuracy_by_overlap"]["Dev"] = dict(zip(bins, scores, strict=True))
+    bins = results["sets"][0]["slices"]["coverage"] = {"20 to 39%": 10, "80 to 99%": 9, "100%": 50}
+    scores = [
+        {"scores": {"accuracy": {"mean": mean, "deviation": 0.125}}} for mean in (0.5, 0, 0.75)
+    ]
+    results["variants"][0]["slices"]["Dev"]["coverage"] = dict(zip(bins, scores, strict=True))
+    results["variants"][1]["slices"] = {}
     axes = plot.by_overlap(results).axes[0]
     ticks = [label.get_text() for label in axes.get_xticklabels()]
     line, _, (bars,) = axes.containers[0]
