@@ -1,8 +1,8 @@
 """
-Measures `check` on the sets in data/documents/: documents.py choose|heads|test|speed
+Measures `check` on the sets in data/documents/: documents.py choose|typed|heads|test|speed
 
-`choose` compares designs on development rows, and `heads` writes the heads that the package ships.
-`test` scores the test rows, and `speed` takes times and memory. Their figures go to
+`choose` and `typed` compare designs on development rows, and `heads` writes the heads that the
+package ships. `test` scores the test rows, and `speed` takes times and memory. Their figures go to
 benchmarks/results/. Set OMP_NUM_THREADS=1 for `speed`.
 """
 
@@ -10,6 +10,7 @@ import json
 import sys
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy
 from checkers import costs, heads
@@ -19,10 +20,16 @@ from checkers.outputs import BASE, MINILM, MODELS, XSMALL, backend, earlier_chec
 from checkers.scores import Supports, described, drawn, gain, span_scores
 from checkers.sets import DEV, MAIN, SCORED, TEST, TRAINING_ONLY, Row, sample, unrelated
 
+from allennlp_coverage.checking import features
 from allennlp_coverage.checking.calibration import adapted
+from allennlp_coverage.checking.evidence import SourceIndex
+from allennlp_coverage.checking.head import Features
 from allennlp_coverage.checking.summary import agreement
+from allennlp_coverage.checking.terms import words_of
 from allennlp_coverage.common.predictions import DEFAULT_MISS_RATE
 from allennlp_coverage.runtime.checkers import HEADS
+from allennlp_coverage.text.lexicon import RELATIONS, Lexicon
+from allennlp_coverage.text.wordnet import packed_wordnet
 
 SHIPPED = {"default": XSMALL, "accurate": BASE}
 EVERY_SET = (*SCORED, *TRAINING_ONLY)
@@ -62,6 +69,28 @@ def choose() -> Results:
     found |= {model: _unseen(model, COVERED, DEV) for model in (MINILM, BASE)}
     found["Release 0.2"] = _earlier(DEV)
     return {"methods": {name: described(drawn(_rows(DEV), each)) for name, each in found.items()}}
+
+
+def typed() -> Results:
+    """The default's head, with and without the share of a statement's words in each relation."""
+    lexicon, untyped = Lexicon(packed_wordnet()), features.coverage
+
+    def coverage(statement: str, evidence: str, index: SourceIndex) -> Features:
+        words = words_of(statement) or [statement]
+        found = lexicon.features([words_of(evidence) or [evidence]], [words])[1][0].sum(axis=0)
+        shares = dict(zip(RELATIONS, (found / len(words)).tolist(), strict=True))
+        return untyped(statement, evidence, index) | shares | {"any_antonym": shares["antonym"] > 0}
+
+    designs = {
+        "The default": (),
+        "With every relation": RELATIONS,
+        "With synonyms and more general words": ("synonym", "more_general"),
+        "With antonyms and siblings": ("any_antonym", "sibling"),
+    }
+    with mock.patch.object(features, "coverage", coverage):
+        found = {name: _unseen(XSMALL, (*COVERED, *own), DEV) for name, own in designs.items()}
+    draws = {name: drawn(_rows(DEV), each) for name, each in found.items()}
+    return {"gains": {name: gain(draws[name], draws["The default"]) for name in [*designs][1:]}}
 
 
 def write_heads() -> None:
@@ -153,6 +182,7 @@ def _calibrated(name: str) -> dict[str, float]:
 if __name__ == "__main__":
     (part,) = sys.argv[1:]
     parts = {"choose": choose, "heads": write_heads, "test": test, "speed": costs.measured}
+    parts["typed"] = typed
     if results := parts[part]():
         output = Path(__file__).with_name("results") / f"documents_{part}.json"
         output.write_text(json.dumps(results, separators=(",", ":")) + "\n")

@@ -29,8 +29,10 @@ PARTS = {
     "passages": passages.growth,
     "startup": startup.against_stock,
 }
-# `compile` is slow, those after it fetch a model, and the last two need the extra `benchmark`.
+# `typed` needs the extra `wordnet`. `compile` is slow, those after it fetch a model, and the last
+# two need the extra `benchmark`.
 ON_REQUEST = {
+    "typed": steps.typed,
     "profile": profiles.shares,
     "compile": steps.compiled,
     "frozen": steps.frozen,

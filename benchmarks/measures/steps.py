@@ -33,6 +33,23 @@ def coverage(data: Path, work: Path, rounds: int) -> Figures:
     }
 
 
+def typed(data: Path, work: Path, rounds: int) -> Figures:
+    """Against no coverage and against `recommended`, once the batches' words are looked up."""
+    figures = {}
+    for size, count in (("small", 24), ("paper", 6)):
+        make = partial(ours, "esim", size=size, train=str(data / MULTINLI))
+        batches = typical_batches(make(), count)
+        vectors = write_vectors(batches, work / f"{size}.txt")
+        configs = {n: make(coverage=n, vectors=vectors) for n in ("typed", "recommended", "none")}
+        subjects = {
+            n: Subject(each, batches, each["dataset_reader"]) for n, each in configs.items()
+        }
+        found = {key: numpy.add(each, 1) for key, each in _overheads(subjects, rounds).items()}
+        for other in ("none", "recommended"):
+            figures[f"typed_{size}_over_{other}"] = (found["typed"] / found[other] - 1).tolist()
+    return figures
+
+
 def cross_encoder(data: Path, work: Path, rounds: int) -> Figures:
     """MiniLM is the smallest model in use, so coverage has its largest share there."""
     make = partial(ours, "cross_encoder", name=MINILM, train=str(data / MULTINLI))
