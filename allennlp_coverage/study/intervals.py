@@ -6,11 +6,13 @@ import numpy
 from scipy import stats
 
 LEVEL = 0.95
+# Fewer clusters than this often all agree by chance, which would give an interval of no width.
+_FEWEST_TO_AGREE = 10
 
 
 class Difference(NamedTuple):
     difference: float
-    # None if all examples are one cluster.
+    # None if the clusters are too few to show any spread.
     low: Optional[float]
     high: Optional[float]
     # False if a side has one seed. The interval then leaves out that side's retraining.
@@ -48,6 +50,8 @@ def compare(scores: numpy.ndarray, baseline: numpy.ndarray, clusters: numpy.ndar
         welch = sum(of_seeds) ** 2 / (numpy.square(of_seeds) / freedoms).sum()
         squared += _quantile(welch) ** 2 * sum(of_seeds)
     half = float(squared**0.5)
+    if half < 1e-9 and num_clusters < _FEWEST_TO_AGREE:
+        return Difference(difference, None, None, counts_seeds)
     # Every score lies between 0 and 1.
     low, high = max(difference - half, -1.0), min(difference + half, 1.0)
     return Difference(difference, low, high, counts_seeds)

@@ -76,5 +76,11 @@ def test_equal_examples_give_welchs_interval():
 
 def test_degenerate_sets():
     ones = numpy.ones((2, 3))
-    assert compare(ones, ones, numpy.arange(3)) == (0, 0, 0, True)
     assert compare(ones, 0 * ones[:1], numpy.zeros(3, int)) == (1, None, None, False)
+
+
+def test_a_few_examples_that_agree_claim_no_certainty():
+    few, many = numpy.ones((2, 3)), numpy.ones((2, 10))
+    assert compare(few, 0 * few, numpy.arange(3)) == (1, None, None, True)
+    assert compare(few, few, numpy.arange(3)) == (0, None, None, True)
+    assert compare(many, many, numpy.arange(10)) == (0, 0, 0, True)

@@ -59,7 +59,7 @@ def test_every_figure_that_rests_on_a_collapsed_model_is_marked(done):
     assert len({row["Section"] for row in rows}) == 6
     for row in rows:
         variant = (row["Variant"] or row["Column"]).split(",")[0]
-        is_gain = row["Low"] or row["Section"] == "Mended and broken"
+        is_gain = row["Low"] or "Gain" in row["Column"] or row["Section"] == "Mended and broken"
         rests_on_it = variant == "stuck" or (variant == "fair" and bool(is_gain))
         if row["Column"] != "Examples":
             assert ("§" in row["Marks"]) == rests_on_it, row
