@@ -93,12 +93,15 @@ def claims(results: JsonDict) -> Table:
 
 
 def verdicts(results: JsonDict) -> Table:
-    """The claims of one model, short enough for the manual."""
-    rows = [
-        [f"{model.split()[0]}, {name}", judged, published, paper.split()[0], ours.split()[0]]
-        for model, name, judged, published, paper, ours in claims(results).rows
-    ]
-    return Table(["Model and set", "The claim", "Published", "paper", "recommended"], rows, 2)
+    """The claims of one model without their intervals, each gain beside that in AUC."""
+    variants, rows = {each["name"]: each for each in results["variants"]}, []
+    for model, name, judged, published, *found in claims(results).rows:
+        rows.append([f"{model.split()[0]}, {name}", judged, published])
+        for preset, gain in zip(("paper", "recommended"), found, strict=True):
+            auc = tables.difference_of(variants[preset], name, "auc")
+            rows[-1] += [gain.split()[0], percent(auc["difference"], "+") if auc else ""]
+    titles = ("paper", "in AUC", "recommended", "in AUC")
+    return Table(["Model and set", "The claim", "Published", *titles], rows, 2)
 
 
 def search(results: JsonDict) -> Table:
@@ -145,6 +148,13 @@ def headline(results: JsonDict) -> Table:
         for each in results["sets"]
     ]
     return Table(["Set", "Accuracy", "AUC", "Commonest label"], rows)
+
+
+def last_set(results: JsonDict) -> Table:
+    """The scores on that set alone, without the variants that repeat another's runs."""
+    variants = [each for each in results["variants"] if not each["name"].endswith(" again")]
+    header, rows, *_ = tables.scores(results | {"sets": results["sets"][-1:], "variants": variants})
+    return Table([header[0], *header[2:]], [[name, *cells] for name, _, *cells in rows])
 
 
 def calibration(results: JsonDict) -> Table:
@@ -276,6 +286,7 @@ KINDS: dict[str, Callable[..., Table]] = {
     "options": options,
     "overview": overview,
     "headline": headline,
+    "last_set": last_set,
     "calibration": calibration,
     "curve": curve,
     "by_set": by_set,
