@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from itertools import product
 from pathlib import Path
+from statistics import fmean
 
 from allennlp.common import JsonDict
 
@@ -150,6 +151,20 @@ def headline(results: JsonDict) -> Table:
     return Table(["Set", "Accuracy", "AUC", "Commonest label"], rows)
 
 
+def typed(results: JsonDict) -> Table:
+    """Gains without their intervals. Glockner leans on a lexicon, so no mean counts it."""
+    variants = {each["name"]: each["differences"] for each in results["variants"]}
+    dev, *judged = (each["name"] for each in results["sets"] if each["name"] != "Glockner")
+    parts = {f"{dev} (dev)": [dev], **{name: [name] for name in judged}}
+    parts |= {"Mean of these five": judged, "Glockner": ["Glockner"]}
+    rows = [[title] for title in parts]
+    for row, preset, metric in product(rows, ("recommended", "typed"), ("accuracy", "auc")):
+        found = [variants[preset][name][metric] for name in parts[row[0]]]
+        marks = max(map(tables.marks_of, found))
+        row.append(percent(fmean(each["difference"] for each in found), "+", marks))
+    return Table(["Set", "recommended", "in AUC", "typed", "in AUC"], rows)
+
+
 def last_set(results: JsonDict) -> Table:
     """The scores on that set alone, without the variants that repeat another's runs."""
     variants = [each for each in results["variants"] if not each["name"].endswith(" again")]
@@ -286,6 +301,7 @@ KINDS: dict[str, Callable[..., Table]] = {
     "options": options,
     "overview": overview,
     "headline": headline,
+    "typed": typed,
     "last_set": last_set,
     "calibration": calibration,
     "curve": curve,
