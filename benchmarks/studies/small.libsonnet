@@ -95,6 +95,7 @@ local squad = 'data/qa/squad-train-v1.1-subset.json.gz';
       title: 'Small ESIM on ' + name,
       baseline: 'none',
       seeds: [1, 2, 3],
+      metrics: ['accuracy', 'auc'],
       dev: { name: 'Held out', path: part % 'dev' },
       tests: [{ name: name, path: test, reader: reader + (if labels == null then {} else { numeric_labels: labels }) }],
       variants: $.presets(model, ['none', 'recommended']),
