@@ -46,11 +46,14 @@ class Forecast:
         # By kind and size, and then by key, the seconds of a whole job.
         self._seconds: dict[tuple[object, float], dict[str, float]] = {}
         self._done: dict[str, float] = {}
+        # The most jobs that have run at once. Between two jobs, a place is briefly empty.
+        self._places = 0
 
     def seconds_left(
         self, now: float, left: Mapping[str, Work], running: Collection[str]
     ) -> Optional[float]:
         """None until a job, or an epoch of one, has ended."""
+        self._places = max(self._places, len(running))
         for key in running:
             self._begun.setdefault(key, (now, left[key]))
         for key, (start, first) in list(self._begun.items()):
@@ -64,7 +67,7 @@ class Forecast:
         if not self._seconds or not running:
             return None
         # Each place takes the next job as it becomes free.
-        places = []
+        places = [0.0] * (self._places - len(running))
         for start, first in self._begun.values():
             whole = self._whole(first)
             places.append(max(whole * (1 - first.done) - (now - start), whole * 0.05))

@@ -35,6 +35,13 @@ def test_a_first_epoch_gives_a_forecast():
         assert forecast.seconds_left(now, left, ["a"]) == 800 - now
 
 
+def test_a_place_counts_while_its_next_job_is_starting():
+    forecast, jobs = Forecast(), dict.fromkeys("abcd", Work("same", 1))
+    forecast.seconds_left(0, jobs, ["a", "b"])
+    del jobs["a"], jobs["b"]
+    assert forecast.seconds_left(100, jobs, ["c"]) == 100
+
+
 def test_no_time_reads_as_a_time_of_day():
     found = list(map(in_words, (20, 3140, 3590, 45_000)))
     assert found == ["under a minute", "about 52 min", "about 1 h 0 min", "about 12 h 30 min"]
