@@ -326,7 +326,8 @@ def command(name: str) -> str:
     """The command that measures the results of this name."""
     output = f"benchmarks/results/{name}.json"
     if name in SPEED_PARTS:
-        options = f"--data data --rounds 3 --json {output} --parts {SPEED_PARTS[name]}"
+        rounds = 9 if name == "speed_typed" else 3  # Its differences are small beside the noise.
+        options = f"--data data --rounds {rounds} --json {output} --parts {SPEED_PARTS[name]}"
         return f"python benchmarks/speed.py {options}"
     if name.startswith("documents_"):
         return f"python benchmarks/documents.py {name.removeprefix('documents_')}"
