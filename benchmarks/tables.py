@@ -154,8 +154,9 @@ def headline(results: JsonDict) -> Table:
 def typed(results: JsonDict) -> Table:
     """Gains without their intervals. Glockner leans on a lexicon, so no mean counts it."""
     variants = {each["name"]: each["differences"] for each in results["variants"]}
-    dev, *judged = (each["name"] for each in results["sets"] if each["name"] != "Glockner")
-    parts = {f"{dev} (dev)": [dev], **{name: [name] for name in judged}}
+    sets = [each for each in results["sets"] if each["name"] != "Glockner"]
+    parts = {tables.set_title(each): [each["name"]] for each in sets}
+    judged = [each["name"] for each in sets[1:]]
     parts |= {"Mean of these five": judged, "Glockner": ["Glockner"]}
     rows = [[title] for title in parts]
     for row, preset, metric in product(rows, ("recommended", "typed"), ("accuracy", "auc")):

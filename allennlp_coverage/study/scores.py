@@ -171,7 +171,8 @@ class Selection:
             if metric not in scores.by_seed:
                 return None
             self._scores[run] = float(scores.by_seed[metric][0])
-            self.collapsed |= {run} if scores.collapsed[0] else set()
+            if scores.collapsed[0]:
+                self.collapsed.add(run)
         return self._scores[run]
 
     def mean_dev_score(self, cell: Cell) -> Optional[float]:
