@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Optional, Union
 
-from allennlp_coverage.checking.head import Head
+from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.installation import CHECKERS, is_export, missing_allennlp
 from allennlp_coverage.common.notices import quiet
@@ -17,7 +17,7 @@ from allennlp_coverage.runtime.onnx import OnnxBackend
 from allennlp_coverage.tables.given_rows import Data
 
 if TYPE_CHECKING:
-    from allennlp_coverage.checking.results import CheckedText
+    from allennlp_coverage.checking.output.results import CheckedText
 
 __all__ = ["InputError", "Model", "assert_supported", "check", "load", "train"]
 __version__ = "0.3.0"
@@ -78,7 +78,7 @@ def check(
 
 def assert_supported(*, model: Optional[Model] = None, **arguments: Any) -> None:
     """For tests: `check`, with an `AssertionError` that shows each failing claim's evidence."""
-    from allennlp_coverage.checking.terminal import described
+    from allennlp_coverage.checking.output.terminal import described
 
     __tracebackhide__ = True
     checked = (model or _default()).check(**arguments)

@@ -20,15 +20,15 @@ from checkers.outputs import BASE, MINILM, MODELS, XSMALL, backend, earlier_chec
 from checkers.scores import Supports, described, drawn, gain, span_scores
 from checkers.sets import DEV, MAIN, SCORED, TEST, TRAINING_ONLY, Row, sample, unrelated
 
-from allennlp_coverage.checking import features
 from allennlp_coverage.checking.calibration import adapted
-from allennlp_coverage.checking.evidence import SourceIndex
-from allennlp_coverage.checking.head import Features
-from allennlp_coverage.checking.summary import agreement
-from allennlp_coverage.checking.terms import words_of
+from allennlp_coverage.checking.output.summary import agreement
+from allennlp_coverage.checking.scorers import features
+from allennlp_coverage.checking.scorers.head import Features
+from allennlp_coverage.checking.sources.index import SourceIndex
 from allennlp_coverage.common.predictions import DEFAULT_MISS_RATE
 from allennlp_coverage.runtime.checkers import HEADS
 from allennlp_coverage.text.lexicon import RELATIONS, Lexicon
+from allennlp_coverage.text.terms import words_of
 from allennlp_coverage.text.wordnet import packed_wordnet
 
 SHIPPED = {"default": XSMALL, "accurate": BASE}

@@ -15,7 +15,7 @@ from allennlp.data import Vocabulary
 from allennlp.models.archival import Archive, load_archive
 
 from allennlp_coverage.archives.files import input_files, refuse_export
-from allennlp_coverage.checking.head import Head
+from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.installation import is_checker, is_export
 from allennlp_coverage.configs import PACKED, Config, check_device

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from allennlp_coverage.checking.fitting import PENALTY, Example, fit
-from allennlp_coverage.checking.head import Head
-from allennlp_coverage.checking.summary import agreement
+from allennlp_coverage.checking.output.summary import agreement
+from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.common.errors import InputError
 
 _FOLDS, _FEWEST = 5, 10

@@ -6,14 +6,14 @@ from typing import NamedTuple, Optional, Union
 
 from more_itertools import constrained_batches, flatten
 
-from allennlp_coverage.checking.case import ALL, Case, Finding
-from allennlp_coverage.checking.claims import Claim, Claims
+from allennlp_coverage.checking.claims.splitting import Claim, Claims
 from allennlp_coverage.checking.documents import Document
-from allennlp_coverage.checking.evidence import SourceIndex
-from allennlp_coverage.checking.head import Head
-from allennlp_coverage.checking.reading import Reader
-from allennlp_coverage.checking.results import CheckedText
-from allennlp_coverage.checking.sources import Source
+from allennlp_coverage.checking.output.results import CheckedText
+from allennlp_coverage.checking.scorers.case import ALL, Case, Finding
+from allennlp_coverage.checking.scorers.head import Head
+from allennlp_coverage.checking.scorers.reading import Reader
+from allennlp_coverage.checking.sources.index import SourceIndex
+from allennlp_coverage.checking.sources.source import Source
 from allennlp_coverage.checking.verdicts import Findings, judged
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE

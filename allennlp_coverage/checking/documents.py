@@ -5,13 +5,13 @@ from typing import NamedTuple, Optional, Union
 
 from more_itertools import spy
 
-from allennlp_coverage.checking.sources import (
-    Source,
+from allennlp_coverage.checking.sources.files import (
     check_length,
     read_document,
     read_sources,
     sources_of,
 )
+from allennlp_coverage.checking.sources.source import Source
 from allennlp_coverage.common.errors import InputError, excerpt
 from allennlp_coverage.rows.labels import label_key
 from allennlp_coverage.rows.splits import ALL, SPLIT_NAMES, in_split

@@ -8,7 +8,7 @@ import numpy
 
 from allennlp_coverage.checking.checker import Checker
 from allennlp_coverage.checking.documents import Document
-from allennlp_coverage.checking.head import Features, Head, terms
+from allennlp_coverage.checking.scorers.head import Features, Head, terms
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
 

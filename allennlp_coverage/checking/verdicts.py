@@ -3,15 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from allennlp_coverage.checking.case import Finding
-from allennlp_coverage.checking.citations import Citation
-from allennlp_coverage.checking.claims import Claim
+from allennlp_coverage.checking.claims.citations import Citation
+from allennlp_coverage.checking.claims.splitting import Claim
 from allennlp_coverage.checking.documents import Document
-from allennlp_coverage.checking.evidence import SourceIndex
-from allennlp_coverage.checking.head import Head
-from allennlp_coverage.checking.markdown import said
-from allennlp_coverage.checking.passages import Piece
-from allennlp_coverage.checking.results import (
+from allennlp_coverage.checking.output.results import (
     CONTRADICTED,
     SKIPPED,
     SUPPORTED,
@@ -21,8 +16,13 @@ from allennlp_coverage.checking.results import (
     Evidence,
     Quotation,
 )
-from allennlp_coverage.checking.terms import content_of, content_words, is_number, stem
+from allennlp_coverage.checking.scorers.case import Finding
+from allennlp_coverage.checking.scorers.head import Head
+from allennlp_coverage.checking.sources.index import SourceIndex
+from allennlp_coverage.checking.sources.passages import Piece
+from allennlp_coverage.text.markdown import said
 from allennlp_coverage.text.sentences import Span
+from allennlp_coverage.text.terms import content_of, content_words, is_number, stem
 
 # An inference model calls even an unrelated text a contradiction, so evidence can only contradict a
 # claim of which it lacks at most this share.

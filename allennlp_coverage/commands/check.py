@@ -13,11 +13,11 @@ from tqdm import tqdm
 
 from allennlp_coverage.checking.checker import check_options
 from allennlp_coverage.checking.documents import Document, DocumentReader
-from allennlp_coverage.checking.page import Page
-from allennlp_coverage.checking.results import ERROR, CheckedText
-from allennlp_coverage.checking.sources import files_of
-from allennlp_coverage.checking.summary import Summary
-from allennlp_coverage.checking.terminal import described
+from allennlp_coverage.checking.output.page import Page
+from allennlp_coverage.checking.output.results import ERROR, CheckedText
+from allennlp_coverage.checking.output.summary import Summary
+from allennlp_coverage.checking.output.terminal import described
+from allennlp_coverage.checking.sources.files import files_of
 from allennlp_coverage.commands.answers import LINES, PAGES, load_for, reader_options
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.display import encodable

@@ -14,9 +14,9 @@ from overrides import override
 import allennlp_coverage
 from allennlp_coverage.checking.checker import Checker
 from allennlp_coverage.checking.documents import Document
-from allennlp_coverage.checking.features import logit
 from allennlp_coverage.checking.fitting import PENALTY, examples_of, fit
-from allennlp_coverage.checking.head import Head
+from allennlp_coverage.checking.scorers.features import logit
+from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.models.pair_classifier import NliScorer, PairClassifier
 from allennlp_coverage.models.parts import Metadata

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Optional
 
-from allennlp_coverage.checking.head import Head
+from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.installation import CHECKERS, cache_folder, is_checker, is_export
 

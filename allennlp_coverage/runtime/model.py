@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Optional, Union
 import numpy
 from more_itertools import chunked, flatten
 
-from allennlp_coverage.checking.head import Head
+from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.display import encodable
 from allennlp_coverage.common.errors import InputError
@@ -36,7 +36,7 @@ from allennlp_coverage.text.batching import ROWS_AT_ONCE
 
 if TYPE_CHECKING:
     from allennlp_coverage.checking.checker import Checker
-    from allennlp_coverage.checking.results import CheckedText, CheckedTexts
+    from allennlp_coverage.checking.output.results import CheckedText, CheckedTexts
     from allennlp_coverage.explain.explanation import Explanation
 
 
@@ -138,7 +138,7 @@ class Model:
     ) -> "CheckedTexts":
         """The same for each row. One that cannot be checked has an `error`."""
         from allennlp_coverage.checking.documents import DocumentReader
-        from allennlp_coverage.checking.results import CheckedTexts
+        from allennlp_coverage.checking.output.results import CheckedTexts
 
         documents = DocumentReader(labelled=False).read(rows)
         return CheckedTexts(self.checker(documents, evidence, threshold))

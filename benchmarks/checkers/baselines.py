@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from allennlp_coverage.checking.claims import Claims
-from allennlp_coverage.checking.reading import Pair, Reader
+from allennlp_coverage.checking.claims.splitting import Claims
+from allennlp_coverage.checking.scorers.reading import Pair, Reader
 from allennlp_coverage.text.sentences import Span, parts, sentences
 from checkers.sets import Row, joined
 

@@ -6,7 +6,7 @@ from functools import cache
 from allennlp_coverage.checking.checker import Checker
 from allennlp_coverage.checking.documents import Document, DocumentReader
 from allennlp_coverage.checking.fitting import Example, examples_of, fit
-from allennlp_coverage.checking.head import BIAS, Head
+from allennlp_coverage.checking.scorers.head import BIAS, Head
 from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
 from allennlp_coverage.training.from_python import call_function
 from checkers.outputs import MODELS, backend

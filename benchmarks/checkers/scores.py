@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy
 
-from allennlp_coverage.checking.summary import agreement
+from allennlp_coverage.checking.output.summary import agreement
 from checkers.sets import MAIN, Row
 
 # By set, a support for each of its first rows.

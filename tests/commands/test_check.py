@@ -10,8 +10,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import allennlp_coverage
-from allennlp_coverage.checking import sources
-from allennlp_coverage.checking.head import Head
+from allennlp_coverage.checking.scorers.head import Head
+from allennlp_coverage.checking.sources import files as sources
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.training.from_python import call_function
 from tests.helpers import ROOT, allennlp, evaluate

@@ -2,8 +2,8 @@
 
 from allennlp_coverage.checking.checker import Checker
 from allennlp_coverage.checking.documents import DocumentReader
-from allennlp_coverage.checking.head import Head
-from allennlp_coverage.checking.terms import content_of, is_number
+from allennlp_coverage.checking.scorers.head import Head
+from allennlp_coverage.text.terms import content_of, is_number
 
 HEAD = Head("literal", {"entailment": 4})
 

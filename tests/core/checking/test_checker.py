@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_coverage.checking.page import Page
+from allennlp_coverage.checking.output.page import Page
 from allennlp_coverage.common.errors import InputError
 from tests.core.checking.literal import Literal, check, check_many
 from tests.core.checking.test_claims import PIECES

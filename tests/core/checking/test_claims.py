@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_coverage.checking.claims import Claims
+from allennlp_coverage.checking.claims.splitting import Claims
 
 
 def claims(text, question="", names=("1", "2")):

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_coverage.checking.evidence import SourceIndex
-from allennlp_coverage.checking.sources import Source
+from allennlp_coverage.checking.sources.index import SourceIndex
+from allennlp_coverage.checking.sources.source import Source
 from allennlp_coverage.text.sentences import WORD, sentences
 
 

@@ -5,13 +5,13 @@ from pathlib import Path
 import pytest
 
 from allennlp_coverage.checking.calibration import calibrated
-from allennlp_coverage.checking.evidence import SourceIndex
-from allennlp_coverage.checking.features import coverage
 from allennlp_coverage.checking.fitting import Example, fit
-from allennlp_coverage.checking.head import Head
-from allennlp_coverage.checking.sources import Source
-from allennlp_coverage.checking.terms import content_of
+from allennlp_coverage.checking.scorers.features import coverage
+from allennlp_coverage.checking.scorers.head import Head
+from allennlp_coverage.checking.sources.index import SourceIndex
+from allennlp_coverage.checking.sources.source import Source
 from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.text.terms import content_of
 
 START = {"bias": 0.0, "entailment": 1.0, "entailment*missing": 0.0}
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 import pytest
 
 import allennlp_coverage
-from allennlp_coverage.checking.head import Head
+from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.runtime import checkers
 from tests.core.runtime.test_exports import FOLDER, LAUNCHER
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import regex
 
-from allennlp_coverage.checking.terms import AUXILIARIES
 from allennlp_coverage.text.sentences import Span
+from allennlp_coverage.text.terms import AUXILIARIES
 
 _SOURCES = (
     r"(?:(?:the|these|this|my|your|provided|given|available|above|retrieved|structured|first"

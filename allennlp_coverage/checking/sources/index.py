@@ -8,20 +8,16 @@ from itertools import islice
 import numpy
 import regex
 
-from allennlp_coverage.checking.passages import Passage, Piece
-from allennlp_coverage.checking.prose import prose_passages
-from allennlp_coverage.checking.records import is_json, json_passages
-from allennlp_coverage.checking.sources import Source
-from allennlp_coverage.checking.terms import Term, content_of, is_content, is_number, terms_of
-from allennlp_coverage.text.sentences import WORD, Span
+from allennlp_coverage.checking.sources.passages import Passage
+from allennlp_coverage.checking.sources.source import Source, passages_of
+from allennlp_coverage.text.sentences import WORD
 from allennlp_coverage.text.spelling import spelling
+from allennlp_coverage.text.terms import Term, content_of, is_content, is_number, terms_of
 
 _CORRECTING = regex.compile(
     r"(?i)\b(?:correct(?:ion|ed)|updated?|erratum|actually|no longer|instead|mistaken?|wrong|moved"
     r"|rescheduled|postponed|changed|cancell?ed|withdrawn|retracted|revised|now)\b"
 )
-# A source's name is read as its heading, unless it is a file's name or an id.
-_TITLE = regex.compile(r"\p{Lu}\p{Ll}[\p{L}\d ,'&-]{0,80}")
 _MOST_RIVALS, _MOST_CANDIDATES = 2, 200
 
 
@@ -31,11 +27,8 @@ class SourceIndex:
     def __init__(self, sources: Sequence[Source], language: str = "en") -> None:
         self.sources, self.passages = sources, list[Passage]()
         self.texts = texts = [each.text for each in sources]
-        for number, (name, text) in enumerate(sources):
-            title = [Piece(number, Span(0, 0), f"{name}:")] if _TITLE.fullmatch(name) else []
-            read = json_passages if is_json(text) else prose_passages
-            for passage in read(text, number, language):
-                self.passages.append(passage._replace(owners=(*title, *passage.owners)))
+        for number, source in enumerate(sources):
+            self.passages += passages_of(source, number, language)
         places: dict[Term, list[int]] = {}
         for number, passage in enumerate(self.passages):
             for term in terms_of(passage.text):

@@ -6,11 +6,10 @@ from typing import Any, Optional
 
 import regex
 
-from allennlp_coverage.checking.markdown import HEADER, HEADING, ITEM, ROW, Block, Markdown, said
-from allennlp_coverage.checking.passages import LONGEST_SENTENCE, Passage, Piece
-from allennlp_coverage.checking.small_talk import QUESTION_MARK
-from allennlp_coverage.checking.terms import is_content, leans, stem
+from allennlp_coverage.checking.sources.passages import LONGEST_SENTENCE, Passage, Piece
+from allennlp_coverage.text.markdown import HEADER, HEADING, ITEM, ROW, Block, Markdown, said
 from allennlp_coverage.text.sentences import WORD, Span, num_words, parts, sentences, trimmed
+from allennlp_coverage.text.terms import is_content, leans, stem
 
 # In words.
 _LONGEST_OWNER, _LONGEST_TITLE = 30, 8
@@ -24,6 +23,7 @@ _SPEAKER = regex.compile(
 _PUNCTUATED = regex.compile(r"[.!?,;\u3002\uff01\uff1f]\W{0,3}$")
 _FIRST_PERSON = regex.compile(r"(?<=^|[,.] |\b\p{Ll}+ )(?:I\b(?:['\u2019](ll|m|ve|d))?|[Mm](y)\b)")
 _THIRD_PERSON = {None: "", "ll": " will", "m": " is", "ve": " has", "d": " would", "y": "'s"}
+_QUESTION_MARK = regex.compile(r"[?\uff1f]\W{0,4}$")
 _LINE = regex.compile(r"[^\r\n]+")
 
 
@@ -40,7 +40,7 @@ def _with_neighbours(passages: list[Passage]) -> Iterator[Passage]:
             needed = [passages[anchor], passages[place - 1]]
         else:
             anchor = place
-        if QUESTION_MARK.search(passage.own.text):
+        if _QUESTION_MARK.search(passage.own.text):
             needed += passages[place + 1 : place + 2]
         pieces = (piece for each in needed for piece in (*each.owners[-1:], each.own))
         yield passage._replace(neighbours=tuple(dict.fromkeys(pieces)))

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from allennlp_coverage.checking.terms import leans
 from allennlp_coverage.text.sentences import WORD, Span
+from allennlp_coverage.text.terms import leans
 
 # In words. A longer sentence is read in windows, so that several fit a model together.
 LONGEST_SENTENCE = 100

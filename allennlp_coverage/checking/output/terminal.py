@@ -3,8 +3,14 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from allennlp_coverage.checking.page import marked
-from allennlp_coverage.checking.results import ERROR, SKIPPED, SUPPORTED, CheckedClaim, CheckedText
+from allennlp_coverage.checking.output.page import marked
+from allennlp_coverage.checking.output.results import (
+    ERROR,
+    SKIPPED,
+    SUPPORTED,
+    CheckedClaim,
+    CheckedText,
+)
 from allennlp_coverage.common.display import visible
 
 

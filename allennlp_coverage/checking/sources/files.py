@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 import regex
 
+from allennlp_coverage.checking.sources.source import Source
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.notices import warn
 from allennlp_coverage.tables.files import read_lines
@@ -37,11 +37,6 @@ _TEXT_KEYS, _NAME_KEYS = ("text", "page_content", "content"), ("name", "title", 
 _STRING = regex.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 # NumPy writes no commas, and Python would join its strings into one.
 _STRINGS = regex.compile(rf"\[\s*(?:(?:{_STRING.pattern})\s*,?\s*)*+\]")
-
-
-class Source(NamedTuple):
-    name: str
-    text: str
 
 
 def sources_of(value: object, where: str, column: str = "") -> list[Source]:

@@ -7,9 +7,10 @@ from typing import Optional
 
 import regex
 
-from allennlp_coverage.checking import questions
-from allennlp_coverage.checking.citations import Citation, citations
-from allennlp_coverage.checking.markdown import (
+from allennlp_coverage.checking.claims import questions
+from allennlp_coverage.checking.claims.citations import Citation, citations
+from allennlp_coverage.checking.claims.small_talk import ASKING, small_talk
+from allennlp_coverage.text.markdown import (
     CODE,
     HEADER,
     HEADING,
@@ -20,9 +21,8 @@ from allennlp_coverage.checking.markdown import (
     Markdown,
     said,
 )
-from allennlp_coverage.checking.small_talk import ASKING, small_talk
-from allennlp_coverage.checking.terms import AUXILIARIES, content_of, leans
 from allennlp_coverage.text.sentences import WORD, Span, num_words, sentences
+from allennlp_coverage.text.terms import AUXILIARIES, content_of, leans
 
 # The most words of another sentence that a claim is read with.
 _LONGEST_CONTEXT = 60

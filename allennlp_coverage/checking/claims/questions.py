@@ -4,8 +4,8 @@ from typing import Optional
 
 import regex
 
-from allennlp_coverage.checking.terms import AUXILIARIES, content_of
 from allennlp_coverage.text.sentences import WORD, sentences
+from allennlp_coverage.text.terms import AUXILIARIES, content_of
 
 _SHORT = 6
 _YES_OR_NO = regex.compile(rf"(?i)({AUXILIARIES}) (.+)")

@@ -8,8 +8,8 @@ from typing import Optional
 
 import regex
 
-from allennlp_coverage.checking.markdown import said
-from allennlp_coverage.checking.passages import LONGEST_SENTENCE, Passage, Piece
+from allennlp_coverage.checking.sources.passages import LONGEST_SENTENCE, Passage, Piece
+from allennlp_coverage.text.markdown import said
 from allennlp_coverage.text.sentences import Span, parts, sentences
 
 _JSON_TOKEN = regex.compile(r'"(?:[^"\\]|\\.)*+"|[^\s,:"\[\]{}]+|[\[\]{}:]')

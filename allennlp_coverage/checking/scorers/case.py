@@ -2,10 +2,10 @@
 
 from typing import NamedTuple, Union
 
-from allennlp_coverage.checking import features
-from allennlp_coverage.checking.evidence import SourceIndex
-from allennlp_coverage.checking.passages import Piece
-from allennlp_coverage.checking.reading import Answer, Pair, Reader, Reading
+from allennlp_coverage.checking.scorers import features
+from allennlp_coverage.checking.scorers.reading import Answer, Pair, Reader, Reading
+from allennlp_coverage.checking.sources.index import SourceIndex
+from allennlp_coverage.checking.sources.passages import Piece
 
 ALL = "all"
 # A source of so few passages is read whole for a statement with which it shares no word.

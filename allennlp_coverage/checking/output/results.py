@@ -75,6 +75,6 @@ class CheckedText(dict[str, Any]):
 
 class CheckedTexts(list[CheckedText]):
     def _repr_html_(self) -> str:
-        from allennlp_coverage.checking.page import Page  # It imports this module.
+        from allennlp_coverage.checking.output.page import Page  # It imports this module.
 
         return Page(self).render(whole_page=False)

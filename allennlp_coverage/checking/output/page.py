@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from allennlp_coverage.checking.results import SKIPPED, CheckedClaim, CheckedText, Evidence
-from allennlp_coverage.checking.summary import Summary
+from allennlp_coverage.checking.output.results import SKIPPED, CheckedClaim, CheckedText, Evidence
+from allennlp_coverage.checking.output.summary import Summary
 from allennlp_coverage.common.display import templates
 
 MAX_TEXTS = 1000
@@ -58,7 +58,7 @@ class Page:
     def render(self, whole_page: bool = True) -> str:
         name = "page.html" if whole_page else "texts.html"
         return (
-            templates("allennlp_coverage.checking")
+            templates("allennlp_coverage.checking.output")
             .get_template(name)
             .render(
                 summary=str(self._summary),

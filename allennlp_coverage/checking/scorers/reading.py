@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from allennlp_coverage.checking.passages import Passage, Piece, premise_of
+from allennlp_coverage.checking.sources.passages import Passage, Piece, premise_of
 from allennlp_coverage.common.errors import InputError, excerpt
 from allennlp_coverage.common.notices import warn
 from allennlp_coverage.rows.backend import Backend

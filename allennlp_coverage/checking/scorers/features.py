@@ -6,11 +6,11 @@ from itertools import pairwise
 
 import regex
 
-from allennlp_coverage.checking.evidence import SourceIndex
-from allennlp_coverage.checking.head import Features
-from allennlp_coverage.checking.reading import Answer
-from allennlp_coverage.checking.terms import is_content, is_number, stem, words_of
+from allennlp_coverage.checking.scorers.head import Features
+from allennlp_coverage.checking.scorers.reading import Answer
+from allennlp_coverage.checking.sources.index import SourceIndex
 from allennlp_coverage.text.sentences import share_within
+from allennlp_coverage.text.terms import is_content, is_number, stem, words_of
 
 _NEGATION = regex.compile(r"(?i)\b(?:not|no|never|none|nor|neither|without|cannot)\b|n['\u2019]t\b")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy
 
-from allennlp_coverage.checking.results import (
+from allennlp_coverage.checking.output.results import (
     CONTRADICTED,
     ERROR,
     NO_CLAIMS,

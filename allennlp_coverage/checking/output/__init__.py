@@ -1,0 +1,1 @@
+"""Results, their summary, and how a terminal and a page show them."""

@@ -1,0 +1,1 @@
+"""What gives each claim its support."""

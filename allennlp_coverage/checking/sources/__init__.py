@@ -1,0 +1,1 @@
+"""Files and records as passages, and the search among them."""
