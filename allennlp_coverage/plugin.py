@@ -5,7 +5,6 @@ from typing import Any
 
 from allennlp.commands import Subcommand
 
-from allennlp_coverage import mends
 from allennlp_coverage.commands.parser import COMMANDS
 from allennlp_coverage.data.document_reader import DocumentsReader
 from allennlp_coverage.data.indexers import (
@@ -16,6 +15,7 @@ from allennlp_coverage.data.indexers import (
 from allennlp_coverage.data.loaders import BoundedDataLoader, FastBucketSampler, FastDataLoader
 from allennlp_coverage.data.mqan_readers import MqanNliReader, MqanQaReader
 from allennlp_coverage.data.readers import NliReader, QaReader
+from allennlp_coverage.mends import mend_libraries, route_entry_points
 from allennlp_coverage.models.bidaf import CoverageBiDAF
 from allennlp_coverage.models.checker import CheckerModel
 from allennlp_coverage.models.cross_encoder import CrossEncoder
@@ -50,5 +50,5 @@ for name in COMMANDS:
     needs = {"requires_plugins": name not in ("init", "download")}
     Subcommand.register(name)(type(name, (_OurSubcommand,), needs))
 
-mends.mend_libraries()
-mends.route_entry_points()
+mend_libraries()
+route_entry_points()

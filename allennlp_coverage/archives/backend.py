@@ -30,7 +30,7 @@ from allennlp_coverage.models.mqan import Mqan
 from allennlp_coverage.models.pair_classifier import PairClassifier
 from allennlp_coverage.predictors.rows import RowPredictor, noting_losses
 from allennlp_coverage.rows.pairs import NliPair
-from allennlp_coverage.rows.source import Row
+from allennlp_coverage.rows.row_source import Row
 from allennlp_coverage.scoring.metrics import NliMetrics, QaMetrics
 from allennlp_coverage.scoring.pairs import Answers
 from allennlp_coverage.text.batching import ROWS_AT_ONCE

@@ -32,6 +32,7 @@ from allennlp_coverage.models.pair_classifier import PairClassifier
 from allennlp_coverage.modules.elmo_embedder import check_elmo_files
 from allennlp_coverage.rows.labels import KINDS_NAMESPACE, LABELS, NON_ENTAILMENT
 from allennlp_coverage.rows.pairs import NliSchema
+from allennlp_coverage.rows.row_source import RowSource
 from allennlp_coverage.rows.schema import (
     FILE_OPTIONS,
     ROW_OPTIONS,
@@ -39,7 +40,6 @@ from allennlp_coverage.rows.schema import (
     file_options,
     for_other_files,
 )
-from allennlp_coverage.rows.source import Source
 from allennlp_coverage.rows.splits import ALL, TEST, TRAIN, VALIDATION
 
 # The key that has the content of `INPUTS`, so that it lasts when the model is saved again.
@@ -134,7 +134,7 @@ def _reader(config: Params, key: str, folder: str) -> DatasetReader:
     reader = DatasetReader.from_params(Params(options).duplicate(), serialization_dir=folder)
     if isinstance(reader, RowReader):
         reader.purpose = TEST
-        reader.source = Source(reader.schema, partial(_own_options, config.params, given), key)
+        reader.source = RowSource(reader.schema, partial(_own_options, config.params, given), key)
     return reader
 
 

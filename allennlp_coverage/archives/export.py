@@ -16,12 +16,12 @@ from typing import Any, cast
 import numpy
 from more_itertools import flatten
 
-from allennlp_coverage import __version__
 from allennlp_coverage.archives.backend import TorchBackend
 from allennlp_coverage.archives.graph import Graph, refusal
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.installation import EXPORT_FILE
 from allennlp_coverage.common.predictions import Prediction
+from allennlp_coverage.common.version import __version__
 from allennlp_coverage.data.readers import NliReader
 from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.rows.pairs import NliPair

@@ -11,13 +11,12 @@ from allennlp_coverage.checking.documents import Document
 from allennlp_coverage.checking.output.results import CheckedText
 from allennlp_coverage.checking.scorers.case import ALL, Case, Finding
 from allennlp_coverage.checking.scorers.head import Head
-from allennlp_coverage.checking.scorers.reading import Reader
+from allennlp_coverage.checking.scorers.reading import PairModel, Reader
 from allennlp_coverage.checking.sources.index import SourceIndex
 from allennlp_coverage.checking.sources.source import Source
 from allennlp_coverage.checking.verdicts import Findings, judged
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
-from allennlp_coverage.rows.backend import Backend
 
 Evidence = Union[int, str]
 
@@ -34,7 +33,7 @@ class _Plan(NamedTuple):
 
 
 class Checker:
-    def __init__(self, backend: Backend, head: Head, language: str = "en") -> None:
+    def __init__(self, backend: PairModel, head: Head, language: str = "en") -> None:
         self.reader, self.head, self._language = Reader(backend), head, language
         index = partial(SourceIndex, language=language)
         self._short_index, self._long_index = lru_cache(_KEPT_INDICES)(index), lru_cache(2)(index)

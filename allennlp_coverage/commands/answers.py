@@ -7,13 +7,13 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Optional
 
-from allennlp_coverage import load
 from allennlp_coverage.commands.parser import TEXTS
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.errors import InputError, excerpt
 from allennlp_coverage.common.files import check_outputs, whole_file, write_whole
 from allennlp_coverage.common.installation import is_checker, is_export
 from allennlp_coverage.common.predictions import DEFAULT_MISS_RATE
+from allennlp_coverage.loading import load
 from allennlp_coverage.runtime.checkers import stored_head
 from allennlp_coverage.runtime.model import Model
 from allennlp_coverage.text.batching import ROWS_AT_ONCE

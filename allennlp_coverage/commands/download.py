@@ -16,44 +16,44 @@ import pooch
 import requests
 from allennlp.common.file_utils import cached_path
 
-from allennlp_coverage import __version__
-from allennlp_coverage.commands.sources import SOURCES, Source
+from allennlp_coverage.commands.publications import PUBLICATIONS, Publication
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.files import whole_file
 from allennlp_coverage.common.notices import warn
+from allennlp_coverage.common.version import __version__
 
 _DAMAGED = (ValueError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error)
 
 
-def fetch(source: Source, folder: Path) -> list[Path]:
-    """The source's files. Those that exist are left as they are."""
-    if not source.files:
+def fetch(publication: Publication, folder: Path) -> list[Path]:
+    """The publication's files. Those that exist are left as they are."""
+    if not publication.files:
         try:
-            return [Path(cached_path(source.url))]
+            return [Path(cached_path(publication.url))]
         except Exception as error:  # Its two versions share no kind of error.
-            raise InputError(f"{source.url}: {error}") from None
+            raise InputError(f"{publication.url}: {error}") from None
 
-    targets = [folder / name for name in source.files]
+    targets = [folder / name for name in publication.files]
     if missing := [target for target in targets if not target.exists()]:
-        download = folder / "downloads" / PurePosixPath(source.url).name
+        download = folder / "downloads" / PurePosixPath(publication.url).name
         # Pooch would replace a file that fails its checksum, and this one is the user's.
         supplied = download.exists()
-        known = [source.sha256, *(sha256 for _, sha256 in source.mirrors)]
+        known = [publication.sha256, *(sha256 for _, sha256 in publication.mirrors)]
         try:
             if not supplied:
-                _retrieve([(source.url, source.sha256), *source.mirrors], download)
+                _retrieve([(publication.url, publication.sha256), *publication.mirrors], download)
             elif None not in known and pooch.file_hash(str(download)) not in known:
-                raise ValueError(f"its SHA-256 is not {source.sha256}")
+                raise ValueError(f"its SHA-256 is not {publication.sha256}")
             for target in missing:
                 _extract(download, target)
         except _DAMAGED as error:
             if supplied:
                 raise InputError(f"{download}: {error}. Delete it and try again.") from None
             download.unlink(missing_ok=True)
-            raise InputError(f"{source.url}: {error}") from None
+            raise InputError(f"{publication.url}: {error}") from None
         except OSError as error:
             raise InputError(
-                f"{source.url}: {error}. If you can get the file another way, save it as "
+                f"{publication.url}: {error}. If you can get the file another way, save it as "
                 f"{download} and try again."
             ) from None
         if not supplied:
@@ -110,17 +110,17 @@ def _only(name: str, paths: list[str]) -> str:
 
 
 def download(arguments: Namespace) -> None:
-    if unknown := [name for name in arguments.names if name not in SOURCES]:
-        raise InputError(f"{unknown[0]!r} is none of {', '.join(SOURCES)}.")
+    if unknown := [name for name in arguments.names if name not in PUBLICATIONS]:
+        raise InputError(f"{unknown[0]!r} is none of {', '.join(PUBLICATIONS)}.")
     pooch.get_logger().setLevel(logging.WARNING)
     failed = []
-    for name in arguments.names or SOURCES:
-        for source in SOURCES[name]:
-            mirrors = [f"  or {url}" for url, _ in source.mirrors]
-            notes = [f"  {source.note}"] if source.note else []
-            print(f"{name}: {source.url}", *mirrors, *notes, sep="\n", flush=True)
+    for name in arguments.names or PUBLICATIONS:
+        for publication in PUBLICATIONS[name]:
+            mirrors = [f"  or {url}" for url, _ in publication.mirrors]
+            notes = [f"  {publication.note}"] if publication.note else []
+            print(f"{name}: {publication.url}", *mirrors, *notes, sep="\n", flush=True)
             try:
-                for path in [] if arguments.list else fetch(source, arguments.folder):
+                for path in [] if arguments.list else fetch(publication, arguments.folder):
                     print(f"  {path}")
             except InputError as error:
                 print(f"error: {error}", file=sys.stderr)

@@ -13,7 +13,7 @@ from allennlp_coverage.archives.files import input_files, refuse_export
 from allennlp_coverage.commands.answers import load_for
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.files import check_outputs
-from allennlp_coverage.rows.source import Part
+from allennlp_coverage.rows.row_source import Part
 from allennlp_coverage.rows.splits import VALIDATION
 
 _MOST_ROWS = 2000

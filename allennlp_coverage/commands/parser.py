@@ -5,9 +5,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple, Optional
 
-from allennlp_coverage import __version__
-from allennlp_coverage.commands.sources import SOURCES
+from allennlp_coverage.commands.publications import PUBLICATIONS
 from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
+from allennlp_coverage.common.version import __version__
 from allennlp_coverage.study.launch import JOB_COMMAND
 
 # A flag's spellings or a position's name, its help, and what else `add_argument` takes.
@@ -153,7 +153,7 @@ COMMANDS = {
         "download.download",
         "Fetch the data and vectors that the paper's configs need. Existing files are kept.",
         [
-            ("names", f"of {', '.join(SOURCES)}; or all", {"nargs": "*", "type": str.lower}),
+            ("names", f"of {', '.join(PUBLICATIONS)}; or all", {"nargs": "*", "type": str.lower}),
             ("--folder", "where the files go", {"type": Path, "default": Path("data")}),
             ("--list", "show the addresses and fetch nothing", _SWITCH),
         ],

@@ -1,6 +1,8 @@
 """What an installation holds, and the one step of it that pip cannot take by itself."""
 
 import os
+import warnings
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Optional, Union
@@ -44,3 +46,13 @@ def missing_allennlp() -> Optional[str]:
         "AllenNLP is not installed. Its own pins are outdated, so install it without them:\n\n"
         "    pip install --no-deps allennlp==2.10.1 allennlp-models==2.10.1"
     )
+
+
+def import_plugin() -> None:
+    """Registers every part with AllenNLP, as its own commands do with a plugin."""
+    if advice := missing_allennlp():
+        raise ImportError(advice)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "IProgress not found")  # A notebook's bar is then text.
+        warnings.filterwarnings("ignore", "pkg_resources is deprecated")
+        import_module(PLUGIN)

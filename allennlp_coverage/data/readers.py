@@ -23,8 +23,8 @@ from allennlp_coverage.data.reordering import with_reordered
 from allennlp_coverage.rows.labels import is_inference
 from allennlp_coverage.rows.pairs import NliPair, NliSchema
 from allennlp_coverage.rows.questions import QaQuestion, QaSchema
+from allennlp_coverage.rows.row_source import Part, Row, RowSource
 from allennlp_coverage.rows.schema import GROUP_COLUMNS
-from allennlp_coverage.rows.source import Part, Row, Source
 from allennlp_coverage.rows.splits import row_key
 from allennlp_coverage.tables.files import DEFAULT_ENCODING
 from allennlp_coverage.tables.records import Record
@@ -58,7 +58,7 @@ class RowReader(DatasetReader):
         )
         if sample is not None and sample < 1:
             raise InputError(f"sample must be at least 1, not {sample}.")
-        self.source, self.text_fields = Source(schema), text_fields
+        self.source, self.text_fields = RowSource(schema), text_fields
         self._sample, self._sample_seed = sample, sample_seed
         self._last: Optional[Part] = None
 

@@ -16,7 +16,7 @@ from allennlp_coverage.common.predictions import answer_of
 from allennlp_coverage.explain import terminal
 from allennlp_coverage.explain.view import LEGEND, Example, View
 from allennlp_coverage.rows.pairs import NliPair
-from allennlp_coverage.rows.source import Row
+from allennlp_coverage.rows.row_source import Row
 from allennlp_coverage.scoring.metrics import answer_words
 from allennlp_coverage.text.batching import ROWS_AT_ONCE
 

@@ -24,10 +24,10 @@ from allennlp_coverage.common.predictions import (
     answer_of,
     mean_loss,
 )
-from allennlp_coverage.rows.backend import Backend
+from allennlp_coverage.rows.row_source import Row, as_part
 from allennlp_coverage.rows.schema import Options
-from allennlp_coverage.rows.source import Row, as_part
 from allennlp_coverage.rows.splits import TEST, VALIDATION
+from allennlp_coverage.runtime.backend import Backend
 from allennlp_coverage.runtime.checkers import default_head
 from allennlp_coverage.scoring.metrics import warn_of_one_answer
 from allennlp_coverage.scoring.pairs import Answers

@@ -13,7 +13,7 @@ import numpy
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.predictions import Losses, Prediction, covered_words, echoed
 from allennlp_coverage.rows.pairs import NliPair, NliSchema
-from allennlp_coverage.rows.source import Source
+from allennlp_coverage.rows.row_source import RowSource
 from allennlp_coverage.runtime.folder import GRAPH, LIKENESS, Inputs, Pass, Settings, read_settings
 from allennlp_coverage.scoring.metrics import NliMetrics
 from allennlp_coverage.scoring.pairs import likeliest, right_labels
@@ -27,7 +27,7 @@ class OnnxBackend:
     def __init__(self, folder: Path, overrides: Union[str, Settings, None] = None) -> None:
         self._settings = settings = read_settings(folder, overrides)
         options = {key: each for key, each in settings["reader"].items() if key != "max_tokens"}
-        self.source = Source(NliSchema().with_options(**options, labels=settings["classes"]))
+        self.source = RowSource(NliSchema().with_options(**options, labels=settings["classes"]))
         # In int8 a pass shares one scale, so a transformer reads each row alone, on one core. The
         # row's answer is then the same in any batch.
         self._reads_alone = bool(settings.get("int8")) and "pieces" in settings

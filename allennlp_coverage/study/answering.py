@@ -21,7 +21,7 @@ from allennlp_coverage.rows.labels import (
     label_meanings,
     relevance_meanings,
 )
-from allennlp_coverage.rows.source import Row
+from allennlp_coverage.rows.row_source import Row
 from allennlp_coverage.runtime.model import Model
 from allennlp_coverage.study.sets import QA, ExampleSet
 from allennlp_coverage.tables.values import plain

@@ -10,9 +10,9 @@ from typing import Optional
 import numpy
 from allennlp.common import JsonDict
 
-from allennlp_coverage import __version__
 from allennlp_coverage.archives.calibrating import FITTED_ROWS
 from allennlp_coverage.common import notices
+from allennlp_coverage.common.version import __version__
 from allennlp_coverage.scoring.metrics import majority_accuracy
 from allennlp_coverage.study.changes import changed
 from allennlp_coverage.study.folder import (

@@ -17,10 +17,10 @@ import pytest
 from allennlp.common import Params
 from allennlp.common.file_utils import cached_path
 
-from allennlp_coverage.commands.sources import SOURCES, Source
+from allennlp_coverage.commands.publications import PUBLICATIONS, Publication
 from tests.helpers import ROOT, allennlp
 
-PUBLISHED = [source for sources in SOURCES.values() for source in sources]
+PUBLISHED = [each for named in PUBLICATIONS.values() for each in named]
 
 
 @pytest.fixture
@@ -49,12 +49,12 @@ def offer(tmp_path, monkeypatch):
         url = f"http://127.0.0.1:{server.server_port}/{name}"
         if content is not None:
             served[f"/{name}"] = (content, len(content) + missing_bytes)
-        SOURCES[name] = [Source(url, tuple(files), sha256)]
+        PUBLICATIONS[name] = [Publication(url, tuple(files), sha256)]
         return url
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with HTTPServer(("127.0.0.1", 0), Handler) as server, mock.patch.dict(SOURCES, clear=True):
+    with HTTPServer(("127.0.0.1", 0), Handler) as server, mock.patch.dict(PUBLICATIONS, clear=True):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield offer
         server.shutdown()
@@ -138,8 +138,8 @@ def test_a_failure_leaves_nothing_and_stops_no_other(
 def test_a_mirror_is_tried_with_its_own_checksum(first, offer):
     mirror = offer("mirror.txt", b"M", []), hashlib.sha256(b"M").hexdigest()
     url = offer("a.txt", first, [])
-    SOURCES.clear()
-    SOURCES["a"] = [Source(url, ("a.txt",), "0" * 64, (mirror,))]
+    PUBLICATIONS.clear()
+    PUBLICATIONS["a"] = [Publication(url, ("a.txt",), "0" * 64, (mirror,))]
     download()
     assert files() == {"data/a.txt": b"M"}
 

@@ -14,28 +14,59 @@ CORE = "common text tables rows scoring explain checking runtime".split()
 LAYERS = [
     *CORE,
     *"features configs fingerprints data modules models predictors archives training".split(),
-    *"study commands mends plugin __main__".split(),
+    *"loading study commands mends plugin __main__ __init__".split(),
 ]
 HEAVY = {"torch", "allennlp", "allennlp_models", "spacy", "scipy", "sklearn", "transformers"}
+# The model of a checker's archive opens the model that it asks, whatever kind that is.
+ALLOWED = [("models.checker", "__init__")]
+
+
+def modules():
+    """Each module's name within the package, and its file."""
+    for path in sorted(PACKAGE.rglob("*.py")):
+        parts = path.relative_to(PACKAGE).with_suffix("").parts
+        if parts[0] != "training_config":
+            yield ".".join(parts), path
+
+
+def imported_by(source):
+    """The package's modules that some code imports, at any depth. Its own file is `__init__`."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names = [each.name for each in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, "A relative import would not be seen."
+            names = [node.module]
+        else:
+            continue
+        for name in names:
+            package, _, inner = name.partition(".")
+            if package == "allennlp_coverage":
+                yield inner or "__init__"
 
 
 def layer(module):
-    name = module.removeprefix("allennlp_coverage.") + "."
-    (found,) = (number for number, each in enumerate(LAYERS) if name.startswith(each + "."))
-    return found
+    return LAYERS.index(module.partition(".")[0])
+
+
+def test_every_form_of_import_is_seen():
+    source = """
+import os, allennlp_coverage.study.plan
+from allennlp_coverage import load
+def late():
+    import allennlp_coverage
+    from allennlp_coverage.rows.pairs import NliPair
+"""
+    assert list(imported_by(source)) == ["study.plan", "__init__", "__init__", "rows.pairs"]
 
 
 def test_imports_point_one_way():
-    upward = []
-    for path in PACKAGE.rglob("*.py"):
-        name = ".".join(path.relative_to(PACKAGE).with_suffix("").parts)
-        if path.name == "__init__.py" or name.startswith("training_config"):
-            continue
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("allennlp_coverage."):
-                for target in (f"{node.module}.{each.name}" for each in node.names):
-                    if layer(target) > layer(name):
-                        upward.append((name, target))
+    upward = [
+        (name, target)
+        for name, path in modules()
+        for target in imported_by(path.read_text("utf-8"))
+        if layer(target) > layer(name) and (name, target) not in ALLOWED
+    ]
     assert upward == []
 
 
@@ -44,9 +75,9 @@ def test_a_queued_slurm_job_still_finds_its_class():
 
 
 def test_importing_the_core_imports_nothing_heavy():
-    paths = (path for part in CORE for path in (PACKAGE / part).glob("[!_]*.py"))
-    names = ", ".join(f"allennlp_coverage.{path.parent.name}.{path.stem}" for path in paths)
+    core = (name for name, path in modules() if layer(name) < len(CORE) and path.stem != "__init__")
+    names = ", ".join(f"allennlp_coverage.{name}" for name in core)
     program = f"import sys, {names}; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert "allennlp_coverage.checking.checker" in imported
+    assert "allennlp_coverage.checking.scorers.reading" in imported
     assert HEAVY.isdisjoint(imported)

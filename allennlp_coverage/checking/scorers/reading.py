@@ -1,12 +1,12 @@
 """Has a model read a statement with some passages."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from allennlp_coverage.checking.sources.passages import Passage, Piece, premise_of
 from allennlp_coverage.common.errors import InputError, excerpt
 from allennlp_coverage.common.notices import warn
-from allennlp_coverage.rows.backend import Backend
+from allennlp_coverage.common.predictions import Prediction
 from allennlp_coverage.rows.labels import ENTAILMENT, label_key
 from allennlp_coverage.rows.pairs import NliPair
 from allennlp_coverage.tables.values import sentence
@@ -37,6 +37,18 @@ _EASY = (
 _MOST_MISTAKES = 2
 
 
+class PairModel(Protocol):
+    """A model that labels pairs of texts. Every backend is one."""
+
+    labels: Sequence[str]
+
+    def fits(self, row: NliPair) -> bool:
+        """Whether the model can read the pair whole."""
+
+    def predict(self, rows: Sequence[NliPair]) -> list[Prediction]:
+        """Each pair's label and probabilities."""
+
+
 class Pair(NamedTuple):
     premise: str
     statement: str
@@ -56,7 +68,7 @@ class Answer(NamedTuple):
 class Reader:
     """It remembers its latest answers, so that a repeated pair is read once."""
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: PairModel) -> None:
         self._backend, labels = backend, list(backend.labels)
         self._supporting = [each for each in labels if label_key(each) in _SUPPORTING]
         self._refuting = [each for each in labels if label_key(each) in _REFUTING]

@@ -5,14 +5,14 @@ from typing import Any, Optional, Protocol
 
 from allennlp_coverage.common.predictions import Losses, Prediction
 from allennlp_coverage.rows.pairs import NliPair
-from allennlp_coverage.rows.source import Source
+from allennlp_coverage.rows.row_source import RowSource
 
 
 class Backend(Protocol):
     # A model for questions has none.
     labels: Sequence[str]
     language: str
-    source: Source
+    source: RowSource
 
     def fits(self, row: NliPair) -> bool:
         """Whether the network can read the pair whole."""

@@ -45,7 +45,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Source:
+class RowSource:
     schema: Schema[Any]
     # The options that a file was read with in training, or None if it is not the model's own.
     own_options: Optional[Callable[[str], Optional[Options]]] = None
@@ -53,7 +53,7 @@ class Source:
     config_key: str = "validation_dataset_reader"
     given: Options = field(default_factory=dict)
 
-    def with_options(self, options: Optional[Options]) -> "Source":
+    def with_options(self, options: Optional[Options]) -> "RowSource":
         """One that reads every file with these, whatever the model was trained with."""
         known, options = [*FILE_OPTIONS, "split"], options or {}
         known += ["ranking"] if hasattr(self.schema, "ranking") else []
@@ -61,7 +61,7 @@ class Source:
             raise InputError(f"reader takes {', '.join(known)}, not {list(options)}.")
         return replace(self, schema=self.schema.with_options(**options), given=self.given | options)
 
-    def for_prediction(self) -> "Source":
+    def for_prediction(self) -> "RowSource":
         return replace(self, schema=self.schema.with_options(predicting=True))
 
     def parse(self, values: Mapping[str, object], where: str = "the input") -> Row:

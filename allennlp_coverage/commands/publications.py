@@ -3,7 +3,7 @@
 from typing import NamedTuple, Optional
 
 
-class Source(NamedTuple):
+class Publication(NamedTuple):
     url: str
     # Within `data/`. An archive holds each under its last name, in any folder. With none, the
     # configs name the address itself, and the file goes to AllenNLP's cache.
@@ -23,9 +23,9 @@ _ELMO = (
     "elmo_2x4096_512_2048cnn_2xhighway"
 )
 
-SOURCES: dict[str, list[Source]] = {
+PUBLICATIONS: dict[str, list[Publication]] = {
     "multinli": [
-        Source(
+        Publication(
             "https://cims.nyu.edu/~sbowman/multinli/multinli_1.0.zip",
             tuple(
                 f"multinli_1.0/multinli_1.0_{part}.jsonl"
@@ -35,53 +35,53 @@ SOURCES: dict[str, list[Source]] = {
         )
     ],
     "snli": [
-        Source(
+        Publication(
             "https://nlp.stanford.edu/projects/snli/snli_1.0.zip",
             ("snli_1.0/snli_1.0_test.jsonl",),
             "afb3d70a5af5d8de0d9d81e2637e0fb8c22d1235c2749d83125ca43dab0dbd3e",
         )
     ],
     "sick": [
-        Source(
+        Publication(
             "https://zenodo.org/record/2787612/files/SICK.zip",
             ("SICK/SICK.txt",),
             "da272af924399fc2de4889ed55383e38822c10d16c4a949a89d597d09a0b7912",
         )
     ],
     "glockner": [
-        Source(
+        Publication(
             "https://github.com/BIU-NLP/Breaking_NLI/raw/master/breaking_nli_dataset.zip",
             ("breaking_nli/dataset.jsonl",),
             "b209e8d4ab15bcd8a5fc76be1c70452e4e253a92eaccb1c66c0b1b973e445371",
         )
     ],
     "hans": [
-        Source(
+        Publication(
             "https://github.com/tommccoy1/hans/raw/master/heuristics_evaluation_set.jsonl",
             ("hans/heuristics_evaluation_set.jsonl",),
         )
     ],
     "squad": [
-        Source(
+        Publication(
             f"{_SQUAD}train-v1.1.json",
             ("squad/train-v1.1.json",),
             "3527663986b8295af4f7fcdff1ba1ff3f72d07d61a20f487cb238a6ef92fd955",
         ),
-        Source(
+        Publication(
             f"{_SQUAD}dev-v1.1.json",
             ("squad/dev-v1.1.json",),
             "95aa6a52d5d6a735563366753ca50492a658031da74f301ac5238b03966972c9",
         ),
     ],
     "qasrl": [
-        Source(
+        Publication(
             "https://dada.cs.washington.edu/qasrl/data/wiki1.test.qa",
             ("qasrl/wiki1.test.qa",),
             "b43a998344fbd520955fb8f0f7b3691ace363daa8628552cf5cf5c8d84df6cca",
         )
     ],
     "glove": [
-        Source(
+        Publication(
             f"{_GLOVE}glove.840B.300d.zip",
             ("glove.840B.300d.txt",),
             "c06db255e65095393609f19a4cfca20bf3a71e20cc53e892aafa490347e3849f",
@@ -91,7 +91,7 @@ SOURCES: dict[str, list[Source]] = {
         )
     ],
     "glove-6b": [
-        Source(
+        Publication(
             f"{_GLOVE}glove.6B.zip",
             ("glove.6B.100d.txt",),
             "617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb",
@@ -105,11 +105,11 @@ SOURCES: dict[str, list[Source]] = {
         )
     ],
     "ngrams": [
-        Source(
+        Publication(
             "https://github.com/hassyGo/charNgram2vec/releases/download/v1.0.0-alpha/"
             "jmt_pre-trained_embeddings.tar.gz",
             ("charNgram.txt",),
         )
     ],
-    "elmo": [Source(f"{_ELMO}_options.json", ()), Source(f"{_ELMO}_weights.hdf5", ())],
+    "elmo": [Publication(f"{_ELMO}_options.json", ()), Publication(f"{_ELMO}_weights.hdf5", ())],
 }
