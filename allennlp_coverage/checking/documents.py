@@ -1,10 +1,12 @@
 """A text with its sources and its question, from files or from each row of a table."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from typing import NamedTuple, Optional, Union
 
 from more_itertools import spy
 
+from allennlp_coverage.checking.annotations import Part, parts_of, spans_of
 from allennlp_coverage.checking.sources.files import (
     check_length,
     read_document,
@@ -32,6 +34,8 @@ COLUMN_NAMES = {
     "label": ("supported", "gold_label", "label"),
     "question": ("question", "user_input", "query", "input"),
     "id": ("id", "uid", "idx"),
+    "spans": ("spans",),
+    "parts": ("parts",),
 }
 # The first name counts only beside the second.
 COMPANIONS = {"input": "actualoutput"}
@@ -59,12 +63,17 @@ class Document(NamedTuple):
     golds: Sequence[Optional[bool]] = ()
     # Why its row cannot be read.
     error: str = ""
+    # The stretches of the text that are labelled as unsupported. None where they are unknown.
+    spans: Optional[Sequence[Span]] = None
+    # What stretches of the text are, for training.
+    parts: Sequence[Part] = ()
 
 
 class DocumentReader:
     """
     Unless the rows are `labelled`, no label is read. With a `split` or a `purpose`, only those rows
-    of a file are read, as by `coverage_nli`.
+    of a file are read, as by `coverage_nli`. Columns `spans` and `parts` that mean something else
+    are refused only `for_training`.
     """
 
     def __init__(
@@ -75,8 +84,9 @@ class DocumentReader:
         labelled: bool = True,
         split: Optional[str] = None,
         purpose: Optional[str] = None,
+        for_training: bool = False,
     ) -> None:
-        self._encoding, self._labelled = encoding, labelled
+        self._encoding, self._labelled, self._for_training = encoding, labelled, for_training
         self._numbers = {str(number): label for number, label in enumerate(numeric_labels)}
         self._split, self._purpose = split or (None if purpose else ALL), purpose
         names = COLUMN_NAMES | ({"split": SPLIT_NAMES} if split or purpose else {})
@@ -126,7 +136,7 @@ class DocumentReader:
         golds: Sequence[Optional[bool]] = ()
         if isinstance(given := plain(values["text"]), list) and given:
             listed, golds = zip(*(_listed_claim(each, where) for each in given), strict=True)
-        return Document(
+        document = Document(
             sources_of(values["source"], where, names.get("source", "")),
             _filled(" ".join(listed) if isinstance(given, list) else given, "text", where),
             exact_text(values.get("question"), "question", where),
@@ -136,6 +146,15 @@ class DocumentReader:
             self._gold(record) if self._labelled else None,
             golds,
         )
+        return self._annotated(document, record) if self._labelled else document
+
+    def _annotated(self, document: Document, record: Record) -> Document:
+        text, where = document.text, record.where
+        with nullcontext() if self._for_training else suppress(InputError):
+            document = document._replace(spans=spans_of(record.values.get("spans"), text, where))
+        with nullcontext() if self._for_training else suppress(InputError):
+            document = document._replace(parts=parts_of(record.values.get("parts"), text, where))
+        return document
 
     def _gold(self, record: Record) -> Optional[bool]:
         """Only under the name `supported` does a number explain itself."""

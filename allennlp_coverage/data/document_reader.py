@@ -30,7 +30,7 @@ class DocumentSchema(NliSchema):
         self.classes, self.classes_are_two_way, self.takes_usual_numbers = TWO_LABELS, True, False
         numbers = self.numeric_labels or ()
         self._reader = documents.DocumentReader(
-            numeric_labels=numbers, labelled=not self.predicting
+            numeric_labels=numbers, labelled=not self.predicting, for_training=True
         )
         # Which labels there are. `parse` gives them their meaning.
         self.meanings = dict.fromkeys(["", *documents.SUPPORTS, *map(str, range(len(numbers)))])

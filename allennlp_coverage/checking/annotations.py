@@ -1,0 +1,91 @@
+"""The stretches of a text that a labelled row marks: its unsupported `spans`, and its `parts`."""
+
+import ast
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple, Optional
+
+from allennlp_coverage.common.errors import InputError, excerpt
+from allennlp_coverage.tables.values import plain, whole_number
+from allennlp_coverage.text.sentences import Span
+
+
+class Part(NamedTuple):
+    """A stretch of a text, and what it is, such as `fact`, `no_claim` or `abstention`."""
+
+    start: int
+    end: int
+    kind: str
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+
+def spans_of(value: object, text: str, where: str) -> Optional[list[Span]]:
+    """The unsupported spans in the text's order, or None if the row does not say."""
+    items = _items(value, "spans", where)
+    if items is None:
+        return None
+    return sorted(_span(each, text, "spans", where) for each in items)
+
+
+def parts_of(value: object, text: str, where: str) -> list[Part]:
+    """The parts in the text's order."""
+    parts = []
+    for item in _items(value, "parts", where) or ():
+        span = _span(item, text, "parts", where)
+        kinds = [item.get("kind")] if isinstance(item, Mapping) else item[2:]
+        if len(kinds) != 1 or not isinstance(kinds[0], str) or not kinds[0].strip():
+            raise InputError(
+                f"{where}: expected each of the parts as [start, end, kind], but found "
+                f"{excerpt(item)}."
+            )
+        parts.append(Part(span.start, span.end, kinds[0].strip()))
+    return sorted(parts)
+
+
+def _items(value: object, column: str, where: str) -> Optional[list]:
+    """A list, which a cell may spell as JSON or as Python does."""
+    value = plain(value)
+    if isinstance(value, str):
+        value = _unspelled(value.strip())
+    if value is None:
+        return None
+    if not isinstance(value, (list, tuple)):
+        raise InputError(
+            f"{where}: expected a list as the {column}, but found {excerpt(value)}. If the column "
+            "means something else, rename it."
+        )
+    return [plain(each) for each in value]
+
+
+def _unspelled(cell: str) -> object:
+    if not cell:
+        return None
+    with suppress(ValueError, RecursionError):
+        return json.loads(cell)
+    with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
+        return ast.literal_eval(cell)
+    return cell
+
+
+def _span(item: object, text: str, column: str, where: str) -> Span:
+    """Of `[start, end, ...]` or of `{"start": ..., "end": ...}`."""
+    start = end = None
+    if isinstance(item, Mapping):
+        start, end = whole_number(item.get("start")), whole_number(item.get("end"))
+    elif isinstance(item, (list, tuple)) and len(item) >= 2:
+        start, end = whole_number(item[0]), whole_number(item[1])
+    if start is None or end is None:
+        raise InputError(
+            f"{where}: expected a start and an end in each of the {column}, but found "
+            f"{excerpt(item)}. If the column means something else, rename it."
+        )
+    if not 0 <= start < end <= len(text):
+        raise InputError(
+            f"{where}: among the {column}, {excerpt(item)} is no stretch of the text, which has "
+            f"{len(text):,} characters."
+        )
+    return Span(start, end)

@@ -1,0 +1,51 @@
+import pytest
+
+from allennlp_coverage import InputError
+from allennlp_coverage.checking.documents import DocumentReader
+
+ROW = {"source": "It is red.", "text": "Hello. It is blue."}
+
+
+def read(options=None, **columns):
+    (document,) = DocumentReader(**options or {}).read([ROW | columns])
+    return document
+
+
+@pytest.mark.parametrize(
+    "given", [[[13, 17]], [{"start": 13, "end": 17}], "[[13, 17]]", "[(13, 17)]", [[13.0, 17, "x"]]]
+)
+def test_spans_are_read_however_they_are_spelt(given):
+    assert [each.of(ROW["text"]) for each in read(spans=given).spans] == ["blue"]
+
+
+def test_no_spans_differ_from_unknown_spans():
+    assert read(spans=[]).spans == read(spans="[]").spans == []
+    assert read().spans is read(spans=None).spans is read(spans=" ").spans is None
+    assert read({"labelled": False}, spans=[[13, 17]]).spans is None
+
+
+def test_parts_are_read_from_a_table(tmp_path):
+    path = tmp_path / "rows.csv"
+    path.write_text(
+        'source,text,parts\nRed.,Hi. Red.,"[[4, 8, ""fact""], [0, 3, ""no_claim""]]"\nRed.,Red.,\n'
+    )
+    first, second = DocumentReader().read(path)
+    assert (first.parts, second.parts) == ([(0, 3, "no_claim"), (4, 8, "fact")], [])
+
+
+@pytest.mark.parametrize(
+    "columns, cause",
+    [
+        ({"spans": "trace-17"}, "expected a list as the spans"),
+        ({"spans": [{"name": "retrieve"}]}, "expected a start and an end"),
+        ({"spans": [[13, 19]]}, "which has 18 characters"),
+        ({"spans": [[-1, 3]]}, "no stretch of the text"),
+        ({"parts": ["bolt", "nut"]}, "expected a start and an end"),
+        ({"parts": [[0, 6]]}, r"\[start, end, kind\]"),
+    ],
+)
+def test_only_training_refuses_a_column_of_another_meaning(columns, cause):
+    document = read(**columns)
+    assert (document.error, document.spans, list(document.parts)) == ("", None, [])
+    with pytest.raises(InputError, match=cause):
+        read({"for_training": True}, **columns)
