@@ -7,6 +7,7 @@ has no hook, so neither can be extended by registering. Every other config goes 
 """
 
 import inspect
+import os
 from argparse import Namespace
 from collections.abc import Callable
 from functools import wraps
@@ -31,6 +32,7 @@ from allennlp_coverage.commands.guards import (
     check_prediction,
     evaluate_from_archive,
 )
+from allennlp_coverage.common.processes import thread_limit
 from allennlp_coverage.configs import Config, is_ours
 from allennlp_coverage.predictors.rows import RowPredictor
 from allennlp_coverage.training.schedulers import ReduceOnPlateau
@@ -50,6 +52,10 @@ def mend_libraries() -> None:
         cached_transformers.get_tokenizer = _get_tokenizer
     # `diff` takes a mean squared error, which torch has for no tensor of integers.
     diff.read_state_dict = _read_floats
+    # torch starts a thread for each of the host's cores, whatever a container may use of them.
+    is_chosen = "OMP_NUM_THREADS" in os.environ or "MKL_NUM_THREADS" in os.environ
+    if not is_chosen and (limit := thread_limit()) and limit < torch.get_num_threads():
+        torch.set_num_threads(limit)
 
 
 def _get_tokenizer(model_name: str, **kwargs: Any) -> transformers.PreTrainedTokenizer:

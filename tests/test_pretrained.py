@@ -13,6 +13,7 @@ import transformers
 import allennlp_coverage
 from allennlp_coverage.archives.pretrained import is_pretrained
 from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.runtime.checkers import cached_export
 from tests.helpers import DEMO, PAIRS, allennlp
 from tests.study.bench import Bench
 from tests.tiny_transformers import SHAPE, own_probabilities, relabelled
@@ -175,3 +176,15 @@ def test_a_studys_variant(classifiers, tmp_path):
     assert (bench.run(), bench.jobs) == (2, [])
     bench.study["variants"] = [bench.study["variants"][0] | {"overrides": {"model.truncate": True}}]
     assert bench.run() == 0
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="the classic stack cannot export")
+def test_first_use_runs_nothing_of_the_working_folder(classifiers, tmp_path, monkeypatch):
+    for name in ("tokenize.py", "mine.py"):
+        (tmp_path / name).write_text("open('was_run', 'w').close()")
+    (tmp_path / ".allennlp_plugins").write_text("mine")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("ALLENNLP_CACHE_ROOT", "cache")
+    assert allennlp_coverage.load(cached_export(str(classifiers["bert"]))).labels
+    assert not (tmp_path / "was_run").exists()

@@ -4,7 +4,6 @@ import json
 import operator
 import os
 import random
-import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -18,6 +17,7 @@ from more_itertools import flatten
 
 from allennlp_coverage.archives.backend import TorchBackend
 from allennlp_coverage.archives.graph import Graph, refusal
+from allennlp_coverage.common.drafts import whole_folder
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.installation import EXPORT_FILE
 from allennlp_coverage.common.predictions import Prediction
@@ -120,8 +120,8 @@ def _words(found: Prediction) -> dict[str, list[str]]:
 
 # What the core imports, beside `tokenizers` for a cross-encoder.
 _REQUIRED = (
-    "jinja2 markdown-it-py more-itertools numpy onnxruntime regex sentencex snowballstemmer tqdm "
-    "webencodings"
+    "jinja2 joblib markdown-it-py more-itertools numpy onnxruntime regex sentencex "
+    "snowballstemmer tqdm webencodings"
 ).split()
 # In bytes. A graph's file holds 2 GB, and weights shrink to about a quarter.
 _FITS_ONE_FILE_QUANTIZED = 6_000_000_000
@@ -164,15 +164,9 @@ def check_folder(folder: Path) -> None:
 @contextmanager
 def _whole_folder(folder: Path) -> Iterator[Path]:
     check_folder(folder := Path(os.path.realpath(folder)))
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
-        (unfinished := Path(scratch, "new")).mkdir()
+    with whole_folder(folder) as unfinished:
         yield unfinished
         check_folder(folder)
-        if folder.exists():
-            shutil.copymode(folder, unfinished)
-            folder.rename(Path(scratch, "old"))
-        unfinished.rename(folder)
 
 
 def _write_parts(graph: Graph, reader: NliReader, place: Path) -> Settings:

@@ -6,10 +6,9 @@ import json
 import os
 import shutil
 import tarfile
-import tempfile
 import zlib
 from collections.abc import Generator, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path, PureWindowsPath
 from typing import IO, Optional, Union
 
@@ -19,6 +18,7 @@ from allennlp.common.params import parse_overrides, with_overrides
 from allennlp.data import DatasetReader
 from allennlp.models import Model
 
+from allennlp_coverage.common.drafts import scratch_folder
 from allennlp_coverage.common.errors import InputError, excerpt
 from allennlp_coverage.common.installation import is_export
 from allennlp_coverage.configs import READER_KEYS, Config, as_block, registered
@@ -96,24 +96,27 @@ def verify(archive: Union[str, Path]) -> set[str]:
     return {name for name, _ in members(archive)}
 
 
+# By its folder, the hold on each extracted archive that its caller is to remove.
+_handed_over: dict[Path, ExitStack] = {}
+
+
 @contextmanager
 def extracted(archive: Union[str, Path], cleanup: bool = True) -> Iterator[str]:
     """A temporary folder with the files of an archive that has passed every check."""
     verify(archive)
-    folder = tempfile.mkdtemp()
-    try:
+    for earlier in list(_handed_over):
+        if not earlier.exists():
+            _handed_over.pop(earlier, ExitStack()).close()
+    with ExitStack() as hold:
+        folder = hold.enter_context(scratch_folder())
         for name, content in members(archive):
-            path = Path(folder, name)
+            path = folder / name
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("wb") as file:
                 shutil.copyfileobj(content, file)
-        yield folder
-    except BaseException:
-        cleanup = True
-        raise
-    finally:
-        if cleanup:
-            shutil.rmtree(folder, ignore_errors=True)
+        yield str(folder)
+        if not cleanup:
+            _handed_over[folder] = hold.pop_all()
 
 
 _ARCHIVED = ("config.json", "meta.json", "*.th", "model.tar.gz", "vocabulary/*")

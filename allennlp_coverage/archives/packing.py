@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tempfile
 from pathlib import Path
 
 import torch
@@ -13,6 +12,7 @@ from transformers import AutoConfig, AutoTokenizer
 
 from allennlp_coverage.archives.config import ArchiveConfig
 from allennlp_coverage.archives.files import refuse_export, standing_alone, unpacked
+from allennlp_coverage.common.drafts import scratch_folder
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.files import whole_file
 from allennlp_coverage.configs import (
@@ -33,11 +33,10 @@ _WITH_VECTORS = ("open_vocabulary", "character_ngrams")
 def pack(archive: str, output: Path, overrides: str = "") -> None:
     """`overrides` say where files have moved to, and the new archive keeps them."""
     refuse_export(archive)
-    with unpacked(archive) as source, tempfile.TemporaryDirectory() as scratch:
+    with unpacked(archive) as source, scratch_folder() as folder:
         config = standing_alone(
             ArchiveConfig.from_file(Path(source, "config.json"), overrides).params
         )
-        folder = Path(scratch)
         shutil.copytree(Path(source, "vocabulary"), folder / "vocabulary")
         for meta in Path(source).glob("meta.json"):
             shutil.copy(meta, folder)
@@ -56,8 +55,7 @@ def save(archive: archival.Archive, source: str, output: Path) -> None:
     """Files beyond the config, the words and the weights come from the archive at `source`."""
     config = standing_alone(archive.config.as_dict(quiet=True))
     extra = [*(config.get("include_in_archive") or []), *[PACKED] * is_packed(config["model"])]
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
+    with scratch_folder() as folder:
         extra = copied = list(dict.fromkeys(extra))
         if isinstance(archive.model, CrossEncoder):
             archive.model.save_files(folder)

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,6 +15,7 @@ from allennlp.models.archival import Archive, load_archive
 
 from allennlp_coverage.archives.files import input_files, refuse_export
 from allennlp_coverage.checking.scorers.head import Head
+from allennlp_coverage.common.drafts import scratch_folder
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.installation import is_checker, is_export
 from allennlp_coverage.configs import PACKED, Config, check_device
@@ -134,8 +134,7 @@ def as_archive(name: str, overrides: Union[str, Config, None] = None) -> Iterato
     if not is_pretrained(name):
         yield name
         return
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
+    with scratch_folder() as folder:
         if head := stored_head(name):
             config, labels = _checker_config(head), classes_of(TWO_LABELS)
             weights = torch.tensor([*head.weights.values()], dtype=torch.float64)
@@ -146,4 +145,4 @@ def as_archive(name: str, overrides: Union[str, Config, None] = None) -> Iterato
             (folder / UNTRAINED).touch()
         Vocabulary(tokens_to_add={"labels": list(labels)}).save_to_files(f"{folder}/vocabulary")
         (folder / "config.json").write_text(json.dumps(config))
-        yield scratch
+        yield str(folder)

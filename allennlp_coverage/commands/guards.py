@@ -5,7 +5,6 @@ import json
 import os
 import shutil
 import sys
-import tempfile
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from functools import wraps
@@ -22,6 +21,7 @@ from overrides import override
 from allennlp_coverage.archives.files import input_files
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.display import encodable, visible_lines
+from allennlp_coverage.common.drafts import scratch_folder
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.files import check_batch_size, check_outputs, whole_file
 from allennlp_coverage.configs import check_device
@@ -55,7 +55,7 @@ def evaluate_from_archive(*args: Any, **kwargs: Any) -> dict[str, Any]:
     model = str(given["archive_file"]), given["cmd_overrides"], given["weights_file"]
     check_outputs(flatten(outputs.values()), input_files(inputs, *model))
 
-    with notices.repeated(), tempfile.TemporaryDirectory() as scratch:
+    with notices.repeated(), scratch_folder() as scratch:
         drafts = {key: [f"{scratch}/{key}{n}" for n in range(len(inputs))] for key in outputs}
         given.update({key: ",".join(names) for key, names in drafts.items()})
         given.update(input_file=json.dumps(inputs)[1:-1], auto_names="NONE")

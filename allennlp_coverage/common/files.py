@@ -1,13 +1,13 @@
 """Outputs that appear whole or not at all, and never replace an input."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Optional, Union
 
+from allennlp_coverage.common.drafts import draft_file
 from allennlp_coverage.common.errors import InputError
 
 
@@ -24,22 +24,19 @@ def whole_file(path: Union[str, Path]) -> Iterator[IO[bytes]]:
             yield file
         return
     path = Path(os.path.realpath(path))
-    # Not `tempfile`, whose files are private whatever the umask.
-    unfinished = path.with_name(f".{path.name[:50]}.{secrets.token_hex(8)}.part")
-    try:
-        with unfinished.open("xb") as file:
-            if path.exists():
-                shutil.copymode(path, unfinished)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        unfinished.replace(path)
-    except OSError as error:
-        if error.errno and error.filename in (None, str(unfinished)):
-            error.filename = str(path)
-        raise
-    finally:
-        unfinished.unlink(missing_ok=True)
+    with draft_file(path) as unfinished:
+        try:
+            with unfinished.open("wb") as file:
+                if path.exists():
+                    shutil.copymode(path, unfinished)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            unfinished.replace(path)
+        except OSError as error:
+            if error.errno and error.filename in (None, str(unfinished)):
+                error.filename = str(path)
+            raise
 
 
 def write_whole(path: Path, text: str) -> None:

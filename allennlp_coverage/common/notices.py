@@ -4,12 +4,12 @@ import json
 import logging
 import os
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 
 from allennlp_coverage.common.display import visible
+from allennlp_coverage.common.drafts import scratch_folder
 
 logger = logging.getLogger("allennlp_coverage")
 
@@ -54,7 +54,7 @@ def muted() -> Iterator[None]:
 def collected() -> Iterator[None]:
     """Within the block, `so_far` gives the block's own warnings."""
     outer, handler = os.environ.get(_VARIABLE), _Collector(logging.WARNING)
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         os.environ[_VARIABLE] = os.path.join(folder, "notices.jsonl")
         logger.addHandler(handler)
         try:

@@ -3,18 +3,18 @@
 import hashlib
 import logging
 import re
-import tempfile
 from collections.abc import Iterator
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 
 import numpy
 from allennlp.common import file_utils
-from filelock import FileLock
 from tqdm import tqdm
 
 from allennlp_coverage.common.errors import InputError, excerpt, place
 from allennlp_coverage.common.notices import warn
+from allennlp_coverage.runtime.cache import cached_folder
 from allennlp_coverage.tables.files import locate, read_lines
 from allennlp_coverage.tables.records import RowAccount
 from allennlp_coverage.text.spelling import spelling, spelling_id
@@ -96,26 +96,15 @@ def load_table(path: str) -> VectorTable:
     stat = file.stat()
     identity = ascii((str(file.resolve()), member, stat.st_size, stat.st_mtime_ns, stat.st_ino))
     cache = Path(file_utils.CACHE_DIRECTORY, _CACHE_FOLDER)
-    folder = cache / hashlib.sha256(identity.encode()).hexdigest()[:32]
-
-    if not folder.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
-            if not folder.exists():
-                logger.info("Converting %s once, into %s", path, folder)
-                # The rename makes the folder appear whole or not at all.
-                with tempfile.TemporaryDirectory(dir=cache) as scratch:
-                    unfinished = Path(scratch, "table")
-                    _convert(path, unfinished)
-                    unfinished.rename(folder)
-
+    name = hashlib.sha256(identity.encode()).hexdigest()[:32]
+    folder = cached_folder(name, partial(_convert, path), cache)
     with numpy.load(folder / "index.npz") as index:
         vectors = numpy.memmap(folder / "vectors.f32", "<f4", "c").reshape(-1, int(index["width"]))
         return VectorTable(index["ids"], index["rows"], vectors, index["fingerprint"])
 
 
 def _convert(path: str, folder: Path) -> None:
-    folder.mkdir()
+    logger.info("Converting %s once, into the cache", path)
     digest = hashlib.sha256()
     # Of the entries for one spelling, the one that differs least from it wins, then the first.
     best: dict[int, tuple[int, int]] = {}

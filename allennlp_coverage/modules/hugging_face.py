@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from types import SimpleNamespace
-from typing import Any, NoReturn, Optional
+from typing import Any, NoReturn
 from unittest import mock
 
 import torch
@@ -17,29 +17,12 @@ from tokenizers import Regex, Tokenizer, pre_tokenizers
 from transformers import AutoConfig, AutoTokenizer, modeling_utils
 
 from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.hub import UNREACHED, known_cause, offline_cause
 
 # The classic stack's transformers unpickles anything, and does not read HF_TOKEN.
 _IS_CLASSIC = torch.__version__ < "2"
 _OF_TENSORS = (
     r"collections\.OrderedDict|torch\.\w+Storage|torch\._utils\._rebuild_(tensor(_v2)?|parameter)"
-)
-_TOKEN = "set HF_TOKEN to a token that may read it."
-# What the libraries say, and what that means. The first that is found holds.
-_CAUSES = {
-    "trust_remote_code": "needs code of its own, which is never run.",
-    "Weights only load failed|TorchScript": "holds more than weights, and that is never run.",
-    "gated repo|403 (Client Error|Forbidden)": (
-        f"is gated or private. Ask for access on its page on the Hugging Face Hub, and {_TOKEN}"
-    ),
-    "not a valid git identifier": "names no branch, tag or commit of that model.",
-    "not a valid model identifier": (
-        "is no file or folder here, and no public model on the Hugging Face Hub. Check the name. "
-        f"If the model is private or gated, {_TOKEN}"
-    ),
-}
-_UNREACHED = (
-    "is no file or folder here, and cannot be had from the Hugging Face Hub. Check the name and "
-    f"the network. If the model is private or gated, {_TOKEN}"
 )
 
 
@@ -57,10 +40,9 @@ def load_part(part: Any, name: str, **options: object) -> Any:
             return part.from_pretrained(place, trust_remote_code=False, **options)
     except Exception as error:  # Each file format, and the network, has its own kind.
         cause = f"gives this error: {' '.join(str(error).split())[:300]}"
-        if part is AutoConfig and isinstance(error, OSError) and not os.path.isdir(name):
-            cause = _UNREACHED
-        said = " ".join(_messages(error))
-        cause = next((meant for sign, meant in _CAUSES.items() if re.search(sign, said)), cause)
+        if isinstance(error, OSError) and not os.path.isdir(name):
+            cause = offline_cause() or (UNREACHED if part is AutoConfig else cause)
+        cause = known_cause(error) or cause
         raise InputError(f"The model cannot be loaded: {name} {cause}") from error
 
 
@@ -94,12 +76,6 @@ def load_tokenizer(name: str) -> Any:
         steps = [split] if own.pre_tokenizer is None else [own.pre_tokenizer, split]
         own.pre_tokenizer = pre_tokenizers.Sequence(steps)
     return tokenizer
-
-
-def _messages(error: Optional[BaseException]) -> Iterator[str]:
-    while error is not None:
-        yield str(error)
-        error = error.__cause__ or error.__context__
 
 
 @contextmanager

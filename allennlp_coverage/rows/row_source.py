@@ -1,7 +1,6 @@
 """Where a model's rows come from: its own files, other files, or a program."""
 
 import os
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from typing import Any, Optional, Union
 
 from more_itertools import always_iterable
 
+from allennlp_coverage.common.drafts import scratch_folder
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.files import is_stream
 from allennlp_coverage.rows.pairs import NliPair
@@ -99,7 +99,7 @@ def as_part(data: Data, purpose: str) -> Iterator[Part]:
     if (paths := paths_of(data)) is not None:
         yield Part(paths, purpose)
         return
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         with open(path := os.path.join(scratch, "rows"), "wb") as file:
             write_rows(data, file)
         try:

@@ -1,14 +1,16 @@
 """The checkers that need no set-up: their heads, and the cache of their models' exports."""
 
-import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Optional
 
 from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.common.installation import CHECKERS, cache_folder, is_checker, is_export
+from allennlp_coverage.common.installation import CHECKERS, cache_folder, is_checker
+from allennlp_coverage.common.processes import python_command
+from allennlp_coverage.runtime.cache import cached_folder
 
 HEADS = Path(__file__).parents[1] / "checking" / "heads"
 # Raise it when an export would give other answers, so that cached ones are not used.
@@ -33,26 +35,19 @@ def network_of(head: Head) -> str:
 
 
 def cached_export(model: str) -> Path:
-    """Another process exports it, so that this one is spared torch and its memory."""
-    root = cache_folder()
-    folder = root / "{}.{}".format(re.sub(r"[^\w.@-]", "--", model), _RECIPE)
-    if is_export(folder):
-        return folder
-    from filelock import FileLock
+    return cached_folder(f"{model}.{_RECIPE}", partial(_export, model))
 
-    root.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{folder}.lock"):
-        if not is_export(folder):
-            print(f"Preparing {model} in {root}. This is done once.", file=sys.stderr)
-            command = [sys.executable, "-m", "allennlp_coverage", "export", model, "--int8"]
-            done = subprocess.run(
-                [*command, "--output-folder", str(folder)],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-            )
-            if done.returncode:
-                cause = done.stderr.rpartition("error: ")[2].strip()[-1000:]
-                raise InputError(f"{model} could not be prepared: {cause}")
-    return folder
+
+def _export(model: str, folder: Path) -> None:
+    """Another process exports it, so that this one is spared torch and its memory."""
+    print(f"Preparing {model} in {cache_folder()}. This is done once.", file=sys.stderr)
+    done = subprocess.run(
+        python_command("allennlp_coverage.commands.first_use", model, str(folder)),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
+    if done.returncode:
+        cause = done.stderr.rpartition("\nerror: ")[2].removeprefix("error: ").strip()[-1000:]
+        raise InputError(f"{model} could not be prepared: {cause}")

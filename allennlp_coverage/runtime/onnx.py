@@ -1,10 +1,8 @@
 """An exported model, which ONNX Runtime runs on the CPU."""
 
-import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Optional, Union
 
@@ -12,6 +10,7 @@ import numpy
 
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.predictions import Losses, Prediction, covered_words, echoed
+from allennlp_coverage.common.processes import thread_limit
 from allennlp_coverage.rows.pairs import NliPair, NliSchema
 from allennlp_coverage.rows.row_source import RowSource
 from allennlp_coverage.runtime.folder import GRAPH, LIKENESS, Inputs, Pass, Settings, read_settings
@@ -19,8 +18,6 @@ from allennlp_coverage.scoring.metrics import NliMetrics
 from allennlp_coverage.scoring.pairs import likeliest, right_labels
 from allennlp_coverage.text.batching import ONE_ROW
 from allennlp_coverage.text.pieces import SIDES
-
-_GROUPS, _OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 class OnnxBackend:
@@ -32,7 +29,8 @@ class OnnxBackend:
         # row's answer is then the same in any batch.
         self._reads_alone = bool(settings.get("int8")) and "pieces" in settings
         self._inputs = Inputs(folder, settings)
-        self._session = _session(folder / GRAPH, 1 if self._reads_alone else num_threads())
+        self._threads = thread_limit()
+        self._session = _session(folder / GRAPH, 1 if self._reads_alone else self._threads)
         self.labels: Sequence[str] = settings["labels"]
         self.language = self._inputs.language
 
@@ -46,7 +44,7 @@ class OnnxBackend:
         found: dict[int, Prediction] = {}
         wanted = [given.name for given in self._session.get_inputs()]
         passes = self._inputs(rows, wanted, ONE_ROW if self._reads_alone else LIKENESS)
-        with ThreadPoolExecutor(num_threads() or os.cpu_count()) as pool:
+        with ThreadPoolExecutor(self._threads or os.cpu_count()) as pool:
             for own in (pool.map if self._reads_alone else map)(self._answer, passes):
                 found.update(own)
         answers = [echoed(id=r.id, gold_label=r.label) | found[n] for n, r in enumerate(rows)]
@@ -84,38 +82,13 @@ class OnnxBackend:
         }
 
 
-def _session(graph: Path, threads: int) -> Any:
+def _session(graph: Path, threads: Optional[int]) -> Any:
+    """Without a number of `threads`, ONNX Runtime takes every core."""
     import onnxruntime  # Late, so that a mistake in the folder is found without it.
 
     if os.environ.get("ORT_DISABLE_TELEMETRY") == "1":  # A program may have imported it before us.
         onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = threads or 0
     return onnxruntime.InferenceSession(str(graph), options, ["CPUExecutionProvider"])
-
-
-def num_threads() -> int:
-    """ONNX Runtime counts the host's cores, whoever may use them. 0 leaves it to that."""
-    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
-        return int(asked)
-    limits = list(_quotas())
-    if hasattr(os, "sched_getaffinity"):
-        limits.append(len(os.sched_getaffinity(0)))
-    if (granted := os.environ.get("SLURM_CPUS_PER_TASK", "")).isdecimal():
-        limits.append(int(granted))
-    return min((each for each in limits if each < (os.cpu_count() or 1)), default=0)
-
-
-def _quotas() -> Iterator[int]:
-    """The cores' worth of time that each of the process's control groups allows it."""
-    lines = _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else []
-    for _, controllers, path in (line.split(":", 2) for line in lines):
-        group = Path(path.lstrip("/"))
-        for folder in (_GROUPS / controllers / each for each in (group, *group.parents)):
-            names = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
-            with suppress(OSError, ValueError):  # No limit is written "max" or -1.
-                text = " ".join((folder / name).read_text() for name in names)
-                quota, period = map(int, text.split())
-                if quota > 0:
-                    yield math.ceil(quota / period)

@@ -3,10 +3,11 @@
 import os
 import signal
 import subprocess
-import sys
 import threading
 from dataclasses import dataclass
 from pathlib import Path
+
+from allennlp_coverage.common.processes import python_command
 
 JOB_COMMAND = "study-job"
 
@@ -20,8 +21,8 @@ class Launch:
     environment: dict[str, str]
 
     def start(self) -> "subprocess.Popen[bytes]":
-        command = [sys.executable, "-u", "-m", "allennlp_coverage", JOB_COMMAND]
-        command += [os.path.abspath(self.job_file)]
+        job = os.path.abspath(self.job_file)
+        command = python_command("allennlp_coverage.commands.launcher", JOB_COMMAND, job)
         command += [f"--include-package={package}" for package in self.packages]
         with self.job_file.with_suffix(".log").open("ab") as log:
             return subprocess.Popen(

@@ -14,6 +14,7 @@ from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
 from allennlp.models import Model
 
 from allennlp_coverage.archives.pretrained import load_model
+from allennlp_coverage.common.drafts import scratch_folder
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.configs import Config, as_block, has_stock_trainer, validation_reader
 from allennlp_coverage.data.readers import Part, RowReader
@@ -54,7 +55,7 @@ class Rehearsal:
     def check(self, cells: dict[Cell, bool]) -> None:
         """Takes each cell with whether it is yet to be trained."""
         # AllenNLP's progress bars have no switch.
-        with tempfile.TemporaryDirectory() as scratch, redirect_stderr(io.StringIO()):
+        with scratch_folder() as scratch, redirect_stderr(io.StringIO()):
             for cell, untrained in cells.items():
                 with concerning(cell.label):
                     if cell.archive:
@@ -91,7 +92,7 @@ class Rehearsal:
                 else:
                     reader.text_to_instance(*self._study.task.to_example(row).texts.values())
 
-    def _check_training(self, cell: Cell, scratch: str) -> None:
+    def _check_training(self, cell: Cell, scratch: Path) -> None:
         """Builds the model and its trainer on the CPU, and has it answer a few examples."""
         config = cell.config
         if (config.get("distributed") or {}).get("num_nodes", 1) > 1:
@@ -119,7 +120,7 @@ class Rehearsal:
             if self._is_new(options.get("model_name"), options.get("truncate"), cell.archive):
                 model.count_pieces(map(reader.for_prediction().row_to_instance, self._rows))
 
-    def _read_data(self, config: Config, scratch: str) -> tuple[str, _Sample]:
+    def _read_data(self, config: Config, scratch: Path) -> tuple[str, _Sample]:
         """Reads all of the config's data. Returns its vocabulary's folder and a few instances."""
         training, validation = config["dataset_reader"], validation_reader(config)
         sources = [

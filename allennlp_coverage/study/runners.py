@@ -10,10 +10,10 @@ import time
 from pathlib import Path
 from typing import Any, Optional, Union
 
-import joblib
 import torch
 
 from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.processes import usable_cores
 from allennlp_coverage.configs import Config
 from allennlp_coverage.fingerprints import key_of
 from allennlp_coverage.study.job import Job
@@ -36,7 +36,7 @@ class LocalRunner:
 
     def __init__(self, packages: list[str], slots: Optional[int] = None) -> None:
         self._packages, self._gpus = packages, visible_gpus()
-        cores = joblib.cpu_count()
+        cores = usable_cores()
         self._num_slots = slots or len(self._gpus) or cores
         self._threads = max(1, cores // self._num_slots)
         # By the run's key, its process and its slots.

@@ -16,6 +16,7 @@ from huggingface_hub import constants, file_download
 
 import allennlp_coverage
 from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.common.hub import download_file
 from allennlp_coverage.modules.transformer_embedder import TransformerWordsEmbedder
 from tests.helpers import allennlp, build, cross_encoder_config, esim_config, train
 from tests.study.bench import Bench
@@ -76,6 +77,8 @@ def hub(monkeypatch, tmp_path):
         (constants, "HUGGINGFACE_CO_URL_TEMPLATE", template % "{repo_id}"),
         (file_download, "HUGGINGFACE_CO_URL_TEMPLATE", template % "{repo_id}"),
         (constants, "HF_TOKEN_PATH", str(tmp_path / "no-token")),
+        (constants, "HF_HUB_CACHE", str(tmp_path / "cache")),
+        (constants, "HUGGINGFACE_HUB_CACHE", str(tmp_path / "cache")),
         (transformers.utils.hub, "HUGGINGFACE_CO_PREFIX", template % "{model_id}"),
         (transformers.utils.hub, "TRANSFORMERS_CACHE", str(tmp_path / "cache")),
         (transformers.modeling_utils, "auto_conversion", lambda *a, **k: strays.append("convert")),
@@ -98,7 +101,11 @@ def pickled(source, folder, **options):
     return folder
 
 
-@pytest.mark.parametrize("load", LOADERS)
+def download_config(name):
+    return download_file(name, "config.json")
+
+
+@pytest.mark.parametrize("load", [*LOADERS, download_config])
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
@@ -111,6 +118,29 @@ def test_a_refusal_names_its_cause(name, cause, load, hub, classifiers):
     hub[name.partition("@")[0], "main"] = classifiers["bert"]
     with pytest.raises(InputError, match=cause):
         load(name)
+
+
+@pytest.mark.parametrize("load", [*LOADERS, download_config])
+def test_offline_the_variable_and_the_cache_are_named(load, hub, monkeypatch, tmp_path):
+    def refuse(*arguments, **options):
+        raise requests.ConnectionError
+
+    monkeypatch.setattr(requests.adapters.HTTPAdapter, "send", refuse)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    with pytest.raises(InputError, match="HF_HUB_OFFLINE") as error:
+        load("open/a")
+    assert str(tmp_path / "cache") in str(error.value)
+    assert "HF_TOKEN" not in str(error.value)
+
+
+def test_one_file_is_fetched_and_fetched_again_if_it_is_damaged(hub, classifiers):
+    hub["open/a", "v1"] = folder = Path(classifiers["bert"])
+    download_config("open/a@v1").write_text("cut")
+    assert download_config("open/a@v1").read_bytes() == (folder / "config.json").read_bytes()
+    assert download_config(str(folder)) == folder / "config.json"
+    for name in ("open/a@v1", str(folder)):
+        with pytest.raises(InputError, match=r"has no file none\.bin"):
+            download_file(name, "none.bin")
 
 
 @pytest.mark.parametrize("name", ["gated/a", "private/a"])

@@ -34,7 +34,7 @@ def test_jobs_share_the_cores_and_gpus(gpus, slots, processes, expected, monkeyp
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     with (
         mock.patch.object(local, "visible_gpus", return_value=gpus),
-        mock.patch.object(local.joblib, "cpu_count", return_value=4),
+        mock.patch.object(local, "usable_cores", return_value=4),
         mock.patch.object(local, "Launch") as launch,
     ):
         runner, given = local.LocalRunner([], slots), []
@@ -57,7 +57,7 @@ def test_the_users_own_limit_on_threads_stands(monkeypatch, tmp_path):
     job.run.config = {}
     job.save.return_value = tmp_path / "job.json"
     with (
-        mock.patch.object(local.joblib, "cpu_count", return_value=8),
+        mock.patch.object(local, "usable_cores", return_value=8),
         mock.patch("subprocess.Popen") as popen,
     ):
         local.LocalRunner([], 1).try_start(job)

@@ -27,9 +27,9 @@ def exported(tmp_path, monkeypatch):
     found = []
 
     def export(command, **options):
-        found.append(command[4])
+        found.append(command[-2])
         time.sleep(0.2)
-        shutil.copytree(FOLDER, tmp_path / "unfinished").rename(command[-1])
+        shutil.copytree(FOLDER, command[-1], dirs_exist_ok=True)
         return subprocess.CompletedProcess(command, 0)
 
     monkeypatch.setenv("ALLENNLP_CACHE_ROOT", str(tmp_path / "cache"))
@@ -50,6 +50,14 @@ def launch(*arguments):
 def test_two_first_uses_export_the_pinned_model_once(exported):
     assert exported == [checkers.default_head().model]
     assert len(exported[0].partition("@")[2]) == 40
+
+
+def test_a_damaged_export_is_made_again(exported, monkeypatch):
+    (checkers.cached_export(exported[0]) / "export.json").unlink()
+    monkeypatch.setattr(
+        checkers, "_export", lambda _, folder: shutil.copytree(FOLDER, folder, dirs_exist_ok=True)
+    )
+    assert allennlp_coverage.load("default").labels == allennlp_coverage.load(FOLDER).labels
 
 
 def test_the_helper_for_tests_shows_the_failing_claims(exported):
