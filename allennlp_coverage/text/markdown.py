@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, zip_longest
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import regex
 from markdown_it import MarkdownIt
 
-from allennlp_coverage.text.sentences import WORD, Span, trimmed
+from allennlp_coverage.text.sentences import Span, trimmed
 
 HEADING, PARAGRAPH, ITEM, HEADER, ROW, CODE = "heading paragraph item header row code".split()
 # It stands for each character that is no part of what a text says.
@@ -17,10 +18,20 @@ HIDDEN = "\0"
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table")
 _PARSER.disable(["code", "reference", "autolink", "image", "newline", "text_join"])
 _LINE_END = regex.compile(r"\r\n?|\n")
-_CELL = regex.compile(r"(?:\\\||[^|])+")
+_BAR = regex.compile(r"(?<!\\)\|")
 _MARKUP = regex.compile(r"[*_`\[\\&]")
 _DESTINATION = regex.compile(r"\]\((?:[^()]|\([^()]*\))*+\)")
 _TAG = regex.compile(r"</?(?:b|i|u|em|strong|code|sup|sub|span|p)>|!(?=\[[^\]]{0,200}\]\()")
+_RAISED = regex.compile(r"(?<=\d)<su[pb]>(?=[-+\u2212]?\d)")
+_RAISED_DIGITS = regex.compile(r"(?<=\d)[\u207a\u207b]?[\u2070\u00b9\u00b2\u00b3\u2074-\u2079]+")
+_FRACTION = regex.compile(r"(?<=\d)(?=[\u00bc-\u00be\u2150-\u215e])")
+# What its author has taken back. None goes on beyond its own kind's next opening.
+_WITHDRAWN = regex.compile(
+    r"(?is)<!--(?:(?!<!--).)*?-->|<(del|s|strike)(?: [^<>]*)?>(?:(?!<\1[ >]).)*?</\1>"
+    r"|(?<!~)~~(?![\s~])(?:(?!~~|\n\s*\n).)++(?<!\s)~~"
+)
+_VISIBLE = regex.compile(r"[\w\p{So}\p{Sc}]")
+_SPACED_MARK = regex.compile(r" (?=[.,;:!?](?: |$))")
 _TIMES = regex.compile(r"(?<=\d)\*\d")
 _LINE_BREAK = regex.compile(r"<br ?/?>")
 # A year or an amount at the start of a line numbers no item.
@@ -34,18 +45,30 @@ class Block(NamedTuple):
     span: Span
     # Of a heading, or else how many lists the block is in.
     level: int = 0
+    # Of a table's line, with the empty ones.
     cells: Sequence[Span] = ()
+    # Of fenced code, what follows the opening fence, such as "python".
+    language: str = ""
 
 
 def said(shown: str) -> str:
     """A part of `Markdown.shown` as a model reads it."""
-    return regex.sub(r" (?=[.,;:!?](?: |$))", "", " ".join(shown.replace(HIDDEN, "").split()))
+    text = " ".join(shown.replace(HIDDEN, "").split())
+    if not text.isascii():
+        # A tokenizer makes plain digits of these, which would join the number before them.
+        text = _RAISED_DIGITS.sub(lambda found: "^" + normalize("NFKC", found[0]), text)
+        text = _FRACTION.sub(" ", text)
+    return _SPACED_MARK.sub("", text)
 
 
 class Markdown:
-    """`shown` is the text with its markup hidden, so each character keeps its place."""
+    """
+    `shown` is the text with its markup hidden, so each character keeps its place.
 
-    def __init__(self, text: str) -> None:
+    Of a source, comments and struck-out text are hidden too, since they support nothing.
+    """
+
+    def __init__(self, text: str, is_source: bool = False) -> None:
         self._text = text = _LINE_BREAK.sub(
             lambda tag: " " * len(tag[0]), text.replace(HIDDEN, " ")
         )
@@ -60,7 +83,19 @@ class Markdown:
                     self._hide_markup(span)
         for tag in _TAG.finditer(text):
             self._hide(*tag.span())
+        for tag in _RAISED.finditer(text):
+            self._characters[tag.start()] = "^" if tag[0] == "<sup>" else "_"
+        if is_source:
+            self._hide_withdrawn()
         self.shown = "".join(self._characters)
+
+    def _hide_withdrawn(self) -> None:
+        """Within code, the same marks are text. So they are after a backslash."""
+        characters = list(self._text.replace("\\~", "  ").replace("\\<", "  "))
+        for start, end in (*self.code, *(each.span for each in self.blocks if each.kind == CODE)):
+            characters[start:end] = "x" * (end - start)
+        for found in _WITHDRAWN.finditer("".join(characters)):
+            self._hide(*found.span())
 
     def _blocks(self) -> Iterator[Block]:
         tokens: list[Any] = []
@@ -78,13 +113,17 @@ class Markdown:
             left.difference_update(numbers)
             lines = [self._lines[number] for number in numbers]
             if token.type == "fence":
-                if inner := lines[1 : 1 + len(token.content.splitlines())]:
-                    yield Block(CODE, trimmed(self._text, inner[0].start, inner[-1].end), depth)
+                count = len(token.content.removesuffix("\n").split("\n")) if token.content else 0
+                info = token.info.strip()
+                if count and (inner := lines[1 : 1 + count]):
+                    span = trimmed(self._text, inner[0].start, inner[-1].end)
+                    yield Block(CODE, span, depth, language=info)
+                # A text may go on in the fence's own line. A language's name is one word.
+                if " " in info or (info and not count):
+                    start = self._text.index(token.markup, lines[0].start) + len(token.markup)
+                    yield Block(PARAGRAPH, trimmed(self._text, start, lines[0].end), depth)
             elif token.type == "tr_open":
-                cells = [
-                    trimmed(self._text, *c.span()) for c in _CELL.finditer(self._text, *lines[0])
-                ]
-                yield Block(HEADER if in_header else ROW, lines[0], depth, cells)
+                yield Block(HEADER if in_header else ROW, lines[0], depth, self._cells(lines[0]))
             else:
                 span = self._without_marks(lines, following.content)
                 if token.type == "heading_open":
@@ -95,8 +134,21 @@ class Markdown:
                     yield Block(ITEM if depth else PARAGRAPH, span, depth)
         # What the parser passes over is text too: "42." is to it an empty item.
         for line in (self._lines[number] for number in left):
-            if WORD.search(self._text, *line):
+            if _VISIBLE.search(self._text, *line):
                 yield Block(PARAGRAPH, line)
+
+    def _cells(self, line: Span) -> list[Span]:
+        """The bars at a line's ends open and close no cell, and nor does a quotation's mark."""
+        bars = [bar.start() for bar in _BAR.finditer(self._text, *line)]
+        cells = [
+            trimmed(self._text, a + 1, b) for a, b in pairwise([line.start - 1, *bars, line.end])
+        ]
+        cells = [Span(min(cell), min(cell)) if cell.start >= cell.end else cell for cell in cells]
+        if bars and not cells[-1].of(self._text):
+            del cells[-1]
+        if bars and not cells[0].of(self._text).strip("> "):
+            del cells[0]
+        return cells
 
     def _without_marks(self, lines: list[Span], content: str) -> Span:
         """The marks of headings, items and quotations stand around each line's content."""

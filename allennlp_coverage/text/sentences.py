@@ -48,6 +48,10 @@ _GOES_ON = regex.compile(
     r"|(?<=\b(?i:tsp|tbsp|oz|lbs?|ft|hrs?|mins?)\.\s+)\p{Ll}|(?<=-St\.\s+)"
 )
 _SURROGATE = regex.compile(r"\p{Cs}")
+# A quote after a digit is an inch mark, unless it closes a quotation.
+_QUOTATION_OR_INCHES = regex.compile(r'(?<![\w.,!?])"[^"\n]{0,1000}"|(?P<inches>(?<=[\d\p{No}])")')
+# A tick, an emoji or a currency's sign says something, even without a word.
+_SYMBOL = regex.compile(r"[\p{So}\p{Sc}\p{No}]")
 _CHUNK = regex.compile(rf"[^\s{UNSPACED}]{{1,30}}|\S")
 # A number such as 3.5 or 1,000 is one word.
 WORD = regex.compile(rf"\d+(?:[.,]\d+)+|[^\W{UNSPACED}]+|\w")
@@ -62,12 +66,17 @@ class Span(NamedTuple):
     def of(self, text: str) -> str:
         return text[self.start : self.end]
 
+    def moved(self, offset: int) -> "Span":
+        return Span(self.start + offset, self.end + offset)
+
 
 def sentences(text: str, language: str = "en", offset: int = 0) -> list[Span]:
     """By sentencex's rules for the language. `offset` is the text's place in a longer one."""
     # It takes a full stop before a small letter for an abbreviation's, even in a text of no others.
     shown = _AFTER_STOP.sub("X", text) if text.islower() else text
     shown = _SURROGATE.sub("?", shown)
+    # It never divides a quotation, and would take two inch marks for one.
+    shown = _QUOTATION_OR_INCHES.sub(lambda found: "s" if found["inches"] else found[0], shown)
     cuts = [0]
     for end in [*(each.end() for each in _BREAK.finditer(text)), len(text)]:
         start = cuts[-1]
@@ -76,8 +85,13 @@ def sentences(text: str, language: str = "en", offset: int = 0) -> list[Span]:
             if not (_LIST_NUMBER.fullmatch(text, cuts[-1], cut) or _GOES_ON.match(text, cut)):
                 cuts.append(cut)
         cuts.append(end)
-    spans = (trimmed(text, *each) for each in pairwise(cuts) if WORD.search(text, *each))
-    return [Span(offset + start, offset + end) for start, end in spans]
+    spans: list[Span] = []
+    for start, end in pairwise(cuts):
+        if WORD.search(text, start, end):
+            spans.append(trimmed(text, start, end))
+        elif _SYMBOL.search(text, start, end):
+            spans.append(trimmed(text, spans.pop().start if spans else start, end))
+    return [span.moved(offset) for span in spans]
 
 
 def parts(text: str, span: Span, most: int) -> Iterator[Span]:

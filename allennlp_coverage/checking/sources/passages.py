@@ -1,9 +1,10 @@
 """The short passages that a model reads of a source, and how several become one premise."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from allennlp_coverage.text.sentences import WORD, Span
+from allennlp_coverage.text.markdown import HIDDEN, said
+from allennlp_coverage.text.sentences import WORD, Span, parts, sentences
 from allennlp_coverage.text.terms import leans
 
 # In words. A longer sentence is read in windows, so that several fit a model together.
@@ -31,7 +32,15 @@ class Passage(NamedTuple):
 
     @property
     def text(self) -> str:
-        return " ".join(piece.text for piece in self.pieces)
+        return " ".join(piece.text for piece in self.pieces if piece.text)
+
+
+def sentence_pieces(shown: str, source: int, start: int, language: str) -> Iterator[Piece]:
+    """The sentences of a text that stands at `start` in its source. It may have `HIDDEN` parts."""
+    for sentence in sentences(shown.replace(HIDDEN, " "), language):
+        for part in parts(shown, sentence, LONGEST_SENTENCE):
+            if text := said(part.of(shown)):
+                yield Piece(source, part.moved(start), text)
 
 
 def premise_of(passages: Sequence[Passage], texts: Sequence[str]) -> tuple[list[Piece], str]:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any, Optional
+from typing import Any
 
 import regex
 
-from allennlp_coverage.checking.sources.passages import LONGEST_SENTENCE, Passage, Piece
-from allennlp_coverage.text.markdown import HEADER, HEADING, ITEM, ROW, Block, Markdown, said
-from allennlp_coverage.text.sentences import WORD, Span, num_words, parts, sentences, trimmed
+from allennlp_coverage.checking.sources.markdown_parts import markdown_parts
+from allennlp_coverage.checking.sources.passages import Passage, Piece, sentence_pieces
+from allennlp_coverage.checking.sources.wording import Wording
+from allennlp_coverage.text.markdown import HEADING, ITEM, Block, Markdown, said
+from allennlp_coverage.text.sentences import WORD, Span, num_words, trimmed
 from allennlp_coverage.text.terms import is_content, leans, stem
 
 # In words.
@@ -21,14 +23,17 @@ _SPEAKER = regex.compile(
     r"(?: \([^()]{1,30}\))?\0*:\0*\s"
 )
 _PUNCTUATED = regex.compile(r"[.!?,;\u3002\uff01\uff1f]\W{0,3}$")
-_FIRST_PERSON = regex.compile(r"(?<=^|[,.] |\b\p{Ll}+ )(?:I\b(?:['\u2019](ll|m|ve|d))?|[Mm](y)\b)")
-_THIRD_PERSON = {None: "", "ll": " will", "m": " is", "ve": " has", "d": " would", "y": "'s"}
+# Such a line is no part of the turn above it.
+_LABELLED = regex.compile(r"[^:.!?,]{1,40}:\0*\s")
+_OPEN_TASK = regex.compile(r"\[ \]\s+")
+_DONE_TASK = regex.compile(r"\[[xX]\]\s+")
 _QUESTION_MARK = regex.compile(r"[?\uff1f]\W{0,4}$")
 _LINE = regex.compile(r"[^\r\n]+")
 
 
 def prose_passages(text: str, source: int, language: str) -> Iterator[Passage]:
-    return _with_neighbours(list(_Prose(text, source, language)))
+    """With those of the tables and records among the prose."""
+    return iter(_Prose(text, source, language))
 
 
 def _with_neighbours(passages: list[Passage]) -> Iterator[Passage]:
@@ -48,25 +53,40 @@ def _with_neighbours(passages: list[Passage]) -> Iterator[Passage]:
 
 class _Prose:
     def __init__(self, text: str, source: int, language: str) -> None:
-        self._markdown, self._source, self._language = Markdown(text), source, language
-        self._shown = self._markdown.shown
+        markdown = Markdown(text, is_source=True)
+        self._parts, self._shown = markdown_parts(markdown, text), markdown.shown
+        self._source, self._language = source, language
         # By level, and by the depth of the list that they stand in.
         self._headings: dict[int, Piece] = {}
         self._lead_ins: dict[int, Piece] = {}
 
     def __iter__(self) -> Iterator[Passage]:
-        header: Optional[Block] = None
-        for block in self._markdown.blocks:
-            depth = 0 if block.kind == HEADING else block.level
-            self._lead_ins = {at: each for at, each in self._lead_ins.items() if at < depth}
-            if block.kind == HEADER:
-                header = block
-            elif block.kind == ROW and header is not None:
-                yield from self._of_row(block, header)
-            elif block.kind == HEADING:
-                yield from self._of_heading(block.span, block.level)
+        wording, sentences = Wording(self._source, self._language), list[Passage]()
+        for part in self._parts:
+            if isinstance(part, Block):
+                sentences += self._of_block(part)
             else:
-                yield from self._of_paragraph(block)
+                yield from _with_neighbours(sentences)
+                yield from wording.passages(part, self._owners)
+                sentences = []
+        yield from _with_neighbours(sentences)
+
+    def _of_block(self, block: Block) -> Iterator[Passage]:
+        depth = 0 if block.kind == HEADING else block.level
+        self._lead_ins = {at: each for at, each in self._lead_ins.items() if at < depth}
+        if block.kind == HEADING:
+            return self._of_heading(block.span, block.level)
+        if block.kind == ITEM and _OPEN_TASK.match(self._shown, *block.span):
+            return self._of_open_task(block.span)
+        if block.kind == ITEM and (box := _DONE_TASK.match(self._shown, *block.span)):
+            block = block._replace(span=Span(box.end(), block.span.end))
+        return self._of_paragraph(block)
+
+    def _of_open_task(self, span: Span) -> Iterator[Passage]:
+        """Each sentence says so itself, so that it is never read without its empty box."""
+        for piece in self._sentences(span):
+            text = f"It is not yet true that: {piece.text.removeprefix('[ ] ')}"
+            yield Passage(piece._replace(text=text), self._owners)
 
     @property
     def _owners(self) -> tuple[Piece, ...]:
@@ -77,29 +97,15 @@ class _Prose:
         return Piece(self._source, span, text.rstrip(":") + ending if ending else text)
 
     def _sentences(self, span: Span) -> Iterator[Piece]:
-        spaced = span.of(self._shown).replace("\0", " ")
-        for sentence in sentences(spaced, self._language, span.start):
-            yield from map(self._piece, parts(self._shown, sentence, LONGEST_SENTENCE))
+        return sentence_pieces(span.of(self._shown), self._source, span.start, self._language)
 
     def _of_heading(self, span: Span, level: int) -> Iterator[Passage]:
         self._headings = {at: each for at, each in self._headings.items() if at < level}
         if num_words(span.of(self._shown)) > _LONGEST_OWNER:
             yield from (Passage(piece, self._owners) for piece in self._sentences(span))
-        elif WORD.search(self._shown, *span):
+        elif said(span.of(self._shown)):
             yield Passage(heading := self._piece(span, ":"), self._owners)
             self._headings[level] = heading
-
-    def _of_row(self, row: Block, header: Block) -> Iterator[Passage]:
-        """The header is shown with it, and read in it."""
-        names = [said(cell.of(self._shown))[:100] for cell in header.cells] + [""] * len(row.cells)
-        cells = [said(cell.of(self._shown)) for cell in row.cells]
-        facts = [f"{name} is {cell}" for name, cell in zip(names, cells, strict=False) if cell]
-        owners = (*self._owners, Piece(self._source, header.span, ""))
-        if num_words(row.span.of(self._shown)) > LONGEST_SENTENCE:
-            yield from (Passage(piece, owners) for piece in self._sentences(row.span))
-        elif facts:
-            text = f"{cells[0]} {names[0]}: {', '.join(facts[1:])}."
-            yield Passage(Piece(self._source, row.span, text), owners)
 
     def _of_paragraph(self, block: Block) -> Iterator[Passage]:
         runs, speaker, may_be_title = list(self._runs(block.span)), list[Piece](), True
@@ -108,16 +114,20 @@ class _Prose:
             line = run.of(self._shown)
             if _SPEAKER.match(line):
                 speaker, run = self._spoken(run)
-            elif may_be_title and block.kind != ITEM and _is_title(line):
+            elif _LABELLED.match(line):
+                speaker = []
+            elif may_be_title and block.kind != ITEM and _is_title(said(line)):
                 yield from self._of_heading(run, _TITLE_LEVEL)
                 may_be_title, is_titled = False, len(runs) > 1
                 continue
-            may_be_title = bool(_PUNCTUATED.search(line))
+            may_be_title = bool(_PUNCTUATED.search(said(line)))
+            if speaker and not said(run.of(self._shown)):
+                yield Passage(speaker[0], self._owners)
             for piece in self._sentences(run):
                 if speaker and _SPEAKER.match(piece.span.of(self._shown)):  # Turns on one line.
                     speaker, own = self._spoken(piece.span)
                     piece = self._piece(own)
-                yield Passage(_reported(piece, *speaker), (*self._owners, *speaker))
+                yield Passage(piece, (*self._owners, *speaker))
         if is_titled:  # A title within a paragraph is that paragraph's alone.
             self._headings.pop(_TITLE_LEVEL, None)
         if piece and piece.text.endswith(":") and num_words(piece.text) <= _LONGEST_OWNER:
@@ -140,15 +150,6 @@ class _Prose:
         yield Span(start, span.end)
 
 
-def _reported(piece: Piece, speaker: Optional[Piece] = None) -> Piece:
-    """A model would take "I" for anyone, so it reads the speaker's name instead."""
-    if speaker is None:
-        return piece
-    name = speaker.text.rstrip(":")
-    text = _FIRST_PERSON.sub(lambda found: name + _THIRD_PERSON[found[1] or found[2]], piece.text)
-    return piece._replace(text=text)
-
-
 def _ends_here(line: str, following: str) -> bool:
     if _SPEAKER.match(following):
         return True
@@ -160,4 +161,5 @@ def _ends_here(line: str, following: str) -> bool:
 
 
 def _is_title(line: str) -> bool:
-    return num_words(line) <= _LONGEST_TITLE and not _PUNCTUATED.search(line) and ":" not in line
+    is_short = bool(WORD.search(line)) and num_words(line) <= _LONGEST_TITLE
+    return is_short and not _PUNCTUATED.search(line) and ":" not in line

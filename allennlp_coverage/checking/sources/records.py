@@ -1,89 +1,115 @@
-"""JSON as passages that a model can read, each a slice of the JSON's own text."""
+"""Tables and records, whatever their file's format, with each cell's place in the source."""
 
-import json
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import zip_longest
-from typing import Optional
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Union
 
-import regex
-
-from allennlp_coverage.checking.sources.passages import LONGEST_SENTENCE, Passage, Piece
 from allennlp_coverage.text.markdown import said
-from allennlp_coverage.text.sentences import Span, parts, sentences
-
-_JSON_TOKEN = regex.compile(r'"(?:[^"\\]|\\.)*+"|[^\s,:"\[\]{}]+|[\[\]{}:]')
-_SPOKEN = {"true": "yes", "false": "no", "null": "unknown"}
-# The values of a record that are read as one line, and the characters of a value that is prose.
-_LINE_VALUES, _PROSE = 5, 150
+from allennlp_coverage.text.sentences import Span
 
 
-def is_json(text: str) -> bool:
-    """One value, or one on each line."""
-    if text.lstrip()[:1] in ("{", "["):
-        for values in ([text], text.strip().split("\n")):
-            with suppress(ValueError, RecursionError):
-                return all(isinstance(json.loads(each), (dict, list)) for each in values if each)
-    return False
+class Cell(NamedTuple):
+    """A value or a key. `shown` has its span's length: quotes, escapes and markup are `HIDDEN`."""
+
+    span: Span
+    shown: str
+
+    @property
+    def text(self) -> str:
+        return said(self.shown)
+
+    def moved(self, offset: int) -> "Cell":
+        return Cell(self.span.moved(offset), self.shown)
 
 
-def json_passages(text: str, source: int, language: str) -> Iterator[Passage]:
-    """A record's first value names it, and so owns the others and the records within it."""
-    tokens = list(_JSON_TOKEN.finditer(text))
-    # For each record or list that is open: its key, its name, and the values not yet given.
-    keys: list[Optional[Piece]] = []
-    names: list[Optional[Piece]] = []
-    line: list[Piece] = []
-    key: Optional[Piece] = None
-
-    def owners() -> tuple[Piece, ...]:
-        found = [each for pair in zip(keys, names, strict=True) for each in pair if each]
-        return tuple(each for each in found[:1] + found[1:][-2:] if each not in line)
-
-    for token, following in zip_longest(tokens, tokens[1:]):
-        word, span = token[0], Span(*token.span())
-        is_prose = len(word) > _PROSE
-        if line and (word in "[]{}" or is_prose or (len(line) == _LINE_VALUES and key is None)):
-            whole = Span(line[0].span.start, line[-1].span.end)
-            yield Passage(Piece(source, whole, " ".join(each.text for each in line)), owners())
-            line = []
-        if following is not None and following[0] == ":":
-            key = Piece(source, span, _spoken_key(json.loads(word)[:100]) + ":")
-        elif word in "[{":
-            keys.append(key)
-            names.append(None)
-            key = None
-        elif word in "]}":
-            del keys[-1], names[-1]
-        elif is_prose:
-            for piece in _of_string(text, span, source, language):
-                yield Passage(piece, (*owners(), *filter(None, [key])))
-            key = None
-        elif word != ":":
-            value = json.loads(word) if word[0] == '"' else _SPOKEN.get(word, word)
-            if key is None:
-                line.append(Piece(source, span, f"{value},"))
-                continue
-            line.append(
-                Piece(source, Span(key.span.start, span.end), f"{key.text[:-1]} is {value}.")
-            )
-            if names[-1] is None and word not in _SPOKEN:
-                names[-1] = line[-1]
-            key = None
+NO_CELL = Cell(Span(0, 0), "")
 
 
-def _spoken_key(key: str) -> str:
-    return regex.sub(r"[_-]+|(?<=\p{Ll})(?=\p{Lu}\p{Ll})", " ", key)
+class Field(NamedTuple):
+    """A value with its key. The span takes in the key only where that stands beside the value."""
+
+    span: Span
+    key: Cell
+    value: Union[Cell, "Record", "Table"]
 
 
-def _of_string(text: str, span: Span, source: int, language: str) -> Iterator[Piece]:
-    """Its sentences. Each escape is read as its character, in the first of its places."""
+class Record(NamedTuple):
+    """A JSON object or a table's row. A JSON list is a record whose keys are `NO_CELL`."""
 
-    def unescaped(escape: "regex.Match[str]") -> str:
-        return json.loads(f'"{escape[0]}"').ljust(len(escape[0]), "\0")
+    span: Span
+    fields: Sequence[Field]
 
-    inner = regex.sub(r"(?:\\u\w{4})+|\\.", unescaped, text[span.start + 1 : span.end - 1])
-    for sentence in sentences(inner.replace("\0", " "), language):
-        for start, end in parts(inner, sentence, LONGEST_SENTENCE):
-            place = Span(span.start + 1 + start, span.start + 1 + end)
-            yield Piece(source, place, said(inner[start:end]))
+    @property
+    def is_list(self) -> bool:
+        return all(field.key == NO_CELL for field in self.fields)
+
+
+class Row(NamedTuple):
+    """A line of a table, with its empty cells."""
+
+    span: Span
+    cells: Sequence[Cell]
+
+    @property
+    def texts(self) -> list[str]:
+        return [cell.text for cell in self.cells]
+
+    @property
+    def filled(self) -> list[Cell]:
+        return [cell for cell in self.cells if cell.text]
+
+    def moved(self, offset: int) -> "Row":
+        return Row(self.span.moved(offset), [cell.moved(offset) for cell in self.cells])
+
+
+NO_HEADER = Row(Span(0, 0), ())
+
+
+class Table(NamedTuple):
+    """Rows under a header, which may be `NO_HEADER`. `titles` are the lone cells above it."""
+
+    span: Span
+    titles: Sequence[Cell]
+    header: Row
+    rows: Sequence[Row]
+
+    def records(self) -> Iterator[Record]:
+        """One for each row, with a field for each column that has a name or a value."""
+        keys = self.header.cells
+        for row in self.rows:
+            fields = []
+            lacking = [Cell(Span(row.span.end, row.span.end), "")] * (len(keys) - len(row.cells))
+            for column, cell in enumerate([*row.cells, *lacking]):
+                key = keys[column] if column < len(keys) else NO_CELL
+                if cell.text or key.text:
+                    fields.append(Field(cell.span, key, cell))
+            yield Record(row.span, fields)
+
+    def moved(self, offset: int) -> "Table":
+        """The same table in a longer text, in which its own starts at `offset`."""
+        titles = [title.moved(offset) for title in self.titles]
+        rows = [row.moved(offset) for row in self.rows]
+        return Table(self.span.moved(offset), titles, self.header.moved(offset), rows)
+
+
+def table_of(rows: Sequence[Row], has_header: bool = True) -> Table:
+    """
+    The table that the rows make. Empty rows and repeats of the header are left out.
+
+    Rows with one cell above the first fuller row are titles, and that fuller row is the header.
+    """
+    span = Span(rows[0].span.start, rows[-1].span.end)
+    rows = [row for row in rows if row.filled]
+    first = next((place for place, row in enumerate(rows) if len(row.filled) > 1), None)
+    if first is None or not has_header:
+        return Table(span, (), NO_HEADER, rows)
+    if first and _has_empty_corner(rows[first - 1], rows[first]):
+        first -= 1
+    header, names = rows[first], rows[first].texts
+    body = [row for row in rows[first + 1 :] if row.texts != names]
+    titles = [row.filled[0] for row in rows[:first]]
+    return Table(span, titles, header, body) if body else Table(span, titles, NO_HEADER, [header])
+
+
+def _has_empty_corner(row: Row, below: Row) -> bool:
+    """Whether a row with one cell is the header of two columns, of which the first has no name."""
+    return len(below.filled) == 2 and row.texts[:1] == [""] and below.texts[0] != ""

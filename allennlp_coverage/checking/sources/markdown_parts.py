@@ -1,0 +1,52 @@
+"""A text in Markdown as its tables, its records in JSON and its blocks of prose."""
+
+from collections.abc import Iterator, Sequence
+from typing import Union
+
+from more_itertools import split_when
+
+from allennlp_coverage.checking.sources.delimited import evident_table
+from allennlp_coverage.checking.sources.json_records import json_within
+from allennlp_coverage.checking.sources.json_tables import with_tables
+from allennlp_coverage.checking.sources.records import Cell, Record, Row, Table, table_of
+from allennlp_coverage.text.markdown import HEADER, HEADING, HIDDEN, ROW, Block, Markdown
+from allennlp_coverage.text.sentences import Span, trimmed
+
+Part = Union[Block, Table, Record]
+
+
+def markdown_parts(markdown: Markdown, text: str) -> Iterator[Part]:
+    """In the text's order."""
+    for blocks in split_when(markdown.blocks, lambda _, following: following.kind != ROW):
+        if blocks[0].kind == HEADER:
+            yield _table(blocks, markdown.shown)
+        elif blocks[0].kind == HEADING:
+            yield blocks[0]
+        else:
+            yield from _of_block(blocks[0], markdown.shown, text)
+
+
+def _table(blocks: Sequence[Block], shown: str) -> Table:
+    """Markdown needs a header, so two columns of keys and values stand under an empty one."""
+    rows = [Row(each.span, [Cell(at, at.of(shown)) for at in each.cells]) for each in blocks]
+    return table_of(rows, has_header=bool(rows[0].filled) or len(rows[0].cells) > 2)
+
+
+def _of_block(block: Block, shown: str, text: str) -> Iterator[Part]:
+    """A block may be a table with separators, or have JSON among its sentences."""
+    if "\n" in block.span.of(shown) and (table := evident_table(block.span.of(shown))):
+        yield table.moved(block.span.start)
+        return
+    start = block.span.start
+    for record in json_within(text, block.span):
+        if shown[record.span.end - 1] == HIDDEN:  # It is struck out, or in a comment.
+            continue
+        yield from _prose(block, Span(start, record.span.start), shown)
+        yield with_tables(record)
+        start = record.span.end
+    yield from _prose(block, Span(start, block.span.end), shown)
+
+
+def _prose(block: Block, span: Span, shown: str) -> Iterator[Block]:
+    if span.of(shown).replace(HIDDEN, "").strip():
+        yield block._replace(span=trimmed(shown, *span))
