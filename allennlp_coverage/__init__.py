@@ -37,12 +37,12 @@ def check(
 
 def assert_supported(*, model: Optional[Model] = None, **arguments: Any) -> None:
     """For tests: `check`, with an `AssertionError` that shows each failing claim's evidence."""
-    from allennlp_coverage.checking.output.terminal import described
+    from allennlp_coverage.checking.output.gate import failure_of_text
 
     __tracebackhide__ = True
     checked = (model or _default()).check(**arguments)
-    if checked.failing:
-        raise AssertionError(described(checked, checked.failing))
+    if failure := failure_of_text(checked):
+        raise AssertionError(failure)
 
 
 def train(

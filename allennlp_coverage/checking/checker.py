@@ -72,7 +72,7 @@ class Checker:
             return document, []
         index = self._index(document.sources)
         names = [each.name for each in document.sources]
-        claims = Claims(document.text, document.question, names, index.knows, self._language)
+        claims = Claims(document.answer, document.question, names, index.knows, self._language)
         try:
             found = claims.given(document.listed) if document.listed else claims.found()
             return document, [self._plan(claim, index, document.where, evidence) for claim in found]

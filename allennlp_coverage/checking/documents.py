@@ -1,5 +1,6 @@
 """A text with its sources and its question, from files or from each row of a table."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from typing import NamedTuple, Optional, Union
@@ -7,6 +8,8 @@ from typing import NamedTuple, Optional, Union
 from more_itertools import spy
 
 from allennlp_coverage.checking.annotations import Part, parts_of, spans_of
+from allennlp_coverage.checking.messages import answer_in, question_in
+from allennlp_coverage.checking.reasoning import reasoning_in, without
 from allennlp_coverage.checking.sources.files import (
     check_length,
     read_document,
@@ -17,20 +20,22 @@ from allennlp_coverage.checking.sources.source import Source
 from allennlp_coverage.common.errors import InputError, excerpt
 from allennlp_coverage.rows.labels import label_key
 from allennlp_coverage.rows.splits import ALL, SPLIT_NAMES, in_split
-from allennlp_coverage.tables.columns import Columns
+from allennlp_coverage.tables.columns import OTHERS, SPARE, Columns
 from allennlp_coverage.tables.files import DEFAULT_ENCODING
 from allennlp_coverage.tables.given_rows import Data, mappings_of, paths_of
 from allennlp_coverage.tables.layouts import read_records
-from allennlp_coverage.tables.records import FAULT, Record, RowAccount, json_record
+from allennlp_coverage.tables.records import FAULT, OTHER_SPLIT, Record, RowAccount, json_record
 from allennlp_coverage.tables.values import exact_text, identifier, plain
-from allennlp_coverage.text.sentences import Span
+from allennlp_coverage.text.sentences import WORD, Span
 
 COLUMN_NAMES = {
     "source": (
         "retrieval_context retrieved_contexts source sources contexts context article document "
-        "documents doc passage passages evidence premise"
+        "documents doc passage passages evidence premise source_documents"
     ).split(),
-    "text": "summary_sentences actual_output summary claim answer response hypothesis text".split(),
+    "text": (
+        "summary_sentences actual_output summary claim answer response hypothesis text result"
+    ).split(),
     "label": ("supported", "gold_label", "label"),
     "question": ("question", "user_input", "query", "input"),
     "id": ("id", "uid", "idx"),
@@ -38,7 +43,11 @@ COLUMN_NAMES = {
     "parts": ("parts",),
 }
 # The first name counts only beside the second.
-COMPANIONS = {"input": "actualoutput"}
+COMPANIONS = {"result": "sourcedocuments", "sourcedocuments": "result"}
+# DeepEval's rows have both columns, and may leave the first one empty.
+SPARES = {"retrievalcontext": "context"}
+# The fields whose columns a result does not repeat.
+_CONSUMED = ("source", "text", "question", "id")
 SUPPORTS = {
     **dict.fromkeys("1 true yes supported supports consistent entailment".split(), True),
     **dict.fromkeys("0 false no unsupported notsupported refutes notenoughinfo".split(), False),
@@ -67,13 +76,29 @@ class Document(NamedTuple):
     spans: Optional[Sequence[Span]] = None
     # What stretches of the text are, for training.
     parts: Sequence[Part] = ()
+    # The row's other columns, in JSON's types.
+    columns: Mapping[str, object] = {}
+
+    @property
+    def hidden(self) -> list[Span]:
+        """The stretches of the text that are a model's reasoning, and no part of its answer."""
+        return [] if self.listed else reasoning_in(self.text)
+
+    @property
+    def answer(self) -> str:
+        """The text with a line break for each hidden character, so its offsets are the text's."""
+        return without(self.text, self.hidden)
+
+    @property
+    def has_empty_source(self) -> bool:
+        return not any(WORD.search(each.text) for each in self.sources)
 
 
 class DocumentReader:
     """
     Unless the rows are `labelled`, no label is read. With a `split` or a `purpose`, only those rows
-    of a file are read, as by `coverage_nli`. Columns `spans` and `parts` that mean something else
-    are refused only `for_training`.
+    of a file are read, as by `coverage_nli`; a `purpose` chooses only among rows with labels.
+    Columns `spans` and `parts` that mean something else are refused only `for_training`.
     """
 
     def __init__(
@@ -90,11 +115,22 @@ class DocumentReader:
         self._numbers = {str(number): label for number, label in enumerate(numeric_labels)}
         self._split, self._purpose = split or (None if purpose else ALL), purpose
         names = COLUMN_NAMES | ({"split": SPLIT_NAMES} if split or purpose else {})
-        self.columns = Columns(names, columns or {}, False, COMPANIONS, keeps_bad_rows=True)
+        self.columns = Columns(
+            names,
+            columns or {},
+            lenient=False,
+            companions=COMPANIONS,
+            keeps_bad_rows=True,
+            spares=SPARES,
+            consumed=_CONSUMED,
+        )
+        # How many rows of the files that have been read are of another split.
+        self.left_out = 0
 
     def read_files(self, sources: Sequence[str], text: str, question: str) -> Document:
-        own = _filled(read_document(text, self._encoding), "text", text)
-        return Document(read_sources(sources, self._encoding), own, question, text)
+        """The `encoding` describes the sources alone."""
+        own = _filled(read_document(text, DEFAULT_ENCODING), "text", text)
+        return _answering(Document(read_sources(sources, self._encoding), own, question, text))
 
     def read(self, rows: Data) -> Iterator[Document]:
         """Of tables, or of the rows that a program holds. The first ones are read at once."""
@@ -106,11 +142,35 @@ class DocumentReader:
 
     def _of_file(self, path: str) -> Iterator[Document]:
         records = read_records(path, self.columns, self._encoding)
-        chosen = in_split(records, self._split, self._purpose, RowAccount(path))
-        first, documents = spy(self._parsed(chosen))
+        first, documents = spy(self._parsed(self._chosen(records, path)))
         if not first:
             raise InputError(f"{path}: there are no rows.")
         return documents
+
+    def _chosen(self, records: Iterable[Record], path: str) -> Iterator[Record]:
+        """Those of the split. A bad row's split is unknown, so it stays, and in its place."""
+        first, records = spy(records, _FIRST_ROWS)
+        is_labelled = any("label" in each.values for each in first)
+        split = self._split or (None if is_labelled else ALL)
+        account, bad = RowAccount(path), deque[Record]()
+
+        def readable() -> Iterator[Record]:
+            for number, record in enumerate(records):
+                record.values["number"] = number
+                if FAULT in record.values:
+                    bad.append(record)
+                else:
+                    yield record
+
+        for record in in_split(readable(), split, self._purpose, account):
+            while bad and bad[0].values["number"] < record.values["number"]:
+                yield bad.popleft()
+            account.used += 1
+            yield record
+        yield from bad
+        if account.counts[OTHER_SPLIT]:
+            self.left_out += account.counts[OTHER_SPLIT]
+            account.close()
 
     def _parsed(self, records: Iterable[Record]) -> Iterator[Document]:
         first, documents = spy(map(self._parse_or_fail, records))
@@ -125,7 +185,8 @@ class DocumentReader:
             return self.parse(record)
         except InputError as error:
             id = identifier(record.values.get("id"))
-            return Document([], "", where=record.where, id=id, error=str(error))
+            columns = _other_columns(record)
+            return Document([], "", where=record.where, id=id, error=str(error), columns=columns)
 
     def parse(self, record: Record) -> Document:
         """The text may be a list of claims. As in QAGS, each may come with its `responses`."""
@@ -134,18 +195,23 @@ class DocumentReader:
             raise values[FAULT]
         listed: Sequence[str] = ()
         golds: Sequence[Optional[bool]] = ()
-        if isinstance(given := plain(values["text"]), list) and given:
+        if isinstance(given := answer_in(plain(values["text"])), list) and given:
             listed, golds = zip(*(_listed_claim(each, where) for each in given), strict=True)
+        source = plain(values["source"])
+        if source is None or (isinstance(source, str) and not source):
+            source = values.get(SPARE + "source", source)
         document = Document(
-            sources_of(values["source"], where, names.get("source", "")),
+            sources_of(source, where, names.get("source", "")),
             _filled(" ".join(listed) if isinstance(given, list) else given, "text", where),
-            exact_text(values.get("question"), "question", where),
+            exact_text(question_in(plain(values.get("question"))), "question", where),
             where,
             identifier(values.get("id")),
             list(_joined(listed)),
             self._gold(record) if self._labelled else None,
             golds,
+            columns=_other_columns(record),
         )
+        document = _answering(document)
         return self._annotated(document, record) if self._labelled else document
 
     def _annotated(self, document: Document, record: Record) -> Document:
@@ -168,6 +234,16 @@ class DocumentReader:
                 """--reader '{"numeric_labels": ["unsupported", "supported"]}'"""
             )
         return _is_supported(label, record.where)
+
+
+def _other_columns(record: Record) -> dict[str, object]:
+    return {name: identifier(value) for name, value in record.values.get(OTHERS, {}).items()}
+
+
+def _answering(document: Document) -> Document:
+    if not document.answer.strip():
+        raise InputError(f"{document.where}: the text is all reasoning, and has no answer.")
+    return document
 
 
 def _filled(value: object, name: str, where: str) -> str:

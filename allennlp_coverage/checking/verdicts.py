@@ -6,7 +6,7 @@ from typing import NamedTuple
 from allennlp_coverage.checking.claims.citations import Citation
 from allennlp_coverage.checking.claims.splitting import Claim
 from allennlp_coverage.checking.documents import Document
-from allennlp_coverage.checking.output.results import (
+from allennlp_coverage.checking.output.keys import (
     CONTRADICTED,
     SKIPPED,
     SUPPORTED,

@@ -2,7 +2,7 @@
 
 import json
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Optional
@@ -29,20 +29,28 @@ def load_for(
     device: int,
 ) -> Model:
     """The model, once it is sure that no output would replace one of its files or the data."""
-    written, files = [*filter(None, outputs)], [*filter(None, data)]
-    if written and (is_export(name) or is_checker(name)):
-        head = stored_head(name)
-        inputs = [Path(each.partition("!")[0]).expanduser() for each in (*files, name)]
-        network = Path(head.model if head else name).expanduser()
-        check_outputs(written, [*inputs, network, *network.rglob("*")])
-    elif written:
-        from allennlp_coverage.archives.pretrained import model_files
-
-        check_outputs(written, model_files(files, name, overrides))
+    if written := [*filter(None, outputs)]:
+        check_outputs(written, input_files(filter(None, data), name, overrides))
     if is_checker(name):
         return load(name, overrides, device)
     with notices.quiet():  # AllenNLP logs every parameter of the model.
         return load(name, overrides, device)
+
+
+def input_files(data: Iterable[str], name: str, overrides: str) -> Iterator[Path]:
+    """The data, and every file of a model: of a checker, also those of the model that it names."""
+    if not is_export(name) and not is_checker(name):
+        from allennlp_coverage.archives.pretrained import model_files
+
+        yield from model_files(list(data), name, overrides)
+        return
+    for each in data:
+        path = Path(each.partition("!")[0]).expanduser()
+        yield from (path, *path.rglob("*"))
+    own = Path(name).expanduser()
+    yield from (own, *own.rglob("*"))
+    if (head := stored_head(name)) and Path(head.model).expanduser().exists():
+        yield from input_files([], head.model, overrides)
 
 
 @notices.repeated()

@@ -5,6 +5,7 @@ import gc
 import importlib
 import logging
 import os
+import select
 import sys
 import traceback
 from argparse import Namespace
@@ -12,28 +13,54 @@ from typing import Any
 
 from allennlp_coverage.commands.parser import COMMANDS, FOR_EXPORTS, make_parser
 from allennlp_coverage.common.display import visible_lines
+from allennlp_coverage.common.files import check_outputs
 from allennlp_coverage.common.installation import PLUGIN, is_checker, is_export, missing_allennlp
 
+_OUTPUTS = ("output_file", "predictions_output_file")
 _DEBUG = "Set ALLENNLP_DEBUG=1 for the traceback."
+# The status that a shell gives any program whose reader has gone, as `head` does.
+_CLOSED_PIPE = 141
 
 
 def main() -> None:
     try:
-        if _needs_allennlp(sys.argv[1:]):
-            _run_with_allennlp()
-        else:
-            arguments = make_parser().parse_args()
-            arguments.func(arguments)
+        _run()
     except KeyboardInterrupt:
         print("Stopped.", file=sys.stderr)
         sys.exit(130)
     except Exception as error:
+        if isinstance(error, BrokenPipeError) and _silence_closed_pipes():
+            sys.exit(_CLOSED_PIPE)
         if os.environ.get("ALLENNLP_DEBUG"):
             traceback.print_exc()
         else:
             print(f"error: {describe(error)}", file=sys.stderr)
         # From `check`, 1 means that the text has failed.
         sys.exit(2 if sys.argv[1:2] == ["check"] else 1)
+
+
+def _run() -> None:
+    try:
+        if _needs_allennlp(sys.argv[1:]):
+            _run_with_allennlp()
+        else:
+            arguments = make_parser().parse_args()
+            arguments.func(arguments)
+    finally:
+        sys.stdout.flush()  # At exit, Python would print its failure.
+
+
+def _silence_closed_pipes() -> bool:
+    """Whether the reader of our output has gone. What is still to be written then goes nowhere."""
+    closed = [1]
+    if hasattr(select, "poll"):  # The pipe may instead be one between our own processes.
+        streams = select.poll()
+        for number in (1, 2):
+            streams.register(number, select.POLLERR | select.POLLHUP)
+        closed = [number for number, _ in streams.poll(0)]
+    for number in closed:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), number)
+    return bool(closed)
 
 
 def _needs_allennlp(words: list[str]) -> bool:
@@ -63,7 +90,12 @@ def _run_with_allennlp() -> None:
     if not hasattr(arguments, "archive_file"):
         return arguments.func(arguments)
     from allennlp_coverage.archives.pretrained import as_archive
+    from allennlp_coverage.commands.answers import input_files
 
+    if is_checker(name := arguments.archive_file):  # AllenNLP will see only what it stands for.
+        outputs = [getattr(arguments, key, None) for key in _OUTPUTS]
+        named = [each for text in filter(None, outputs) for each in text.split(",")]
+        check_outputs(filter(os.path.exists, named), input_files([], name, ""))
     # `predict` and `evaluate`, which know no pretrained model.
     with as_archive(arguments.archive_file, arguments.overrides) as arguments.archive_file:
         arguments.func(arguments)

@@ -68,8 +68,8 @@ COMMANDS = {
             ("--threshold", "the least support of a supported claim", {"type": float}),
             (
                 "--fail-under",
-                "exit with 1 if a smaller share of the claims is supported",
-                {"type": float, "default": 0.0, "metavar": "SHARE"},
+                "exit with 1 if a smaller share of the claims passes, or if none is judged",
+                {"type": float, "metavar": "SHARE"},
             ),
             (
                 "--evidence",

@@ -25,7 +25,8 @@ class DocumentSchema(NliSchema):
     """A pair's premise is its question and sources, which tell it from other rows."""
 
     def __post_init__(self) -> None:
-        self._find_columns(documents.COLUMN_NAMES | {"split": SPLIT_NAMES}, documents.COMPANIONS)
+        names = documents.COLUMN_NAMES | {"split": SPLIT_NAMES}
+        self._find_columns(names, documents.COMPANIONS, documents.SPARES)
         self._numbered, self.ranking, self.relevance = (), False, {}
         self.classes, self.classes_are_two_way, self.takes_usual_numbers = TWO_LABELS, True, False
         numbers = self.numeric_labels or ()

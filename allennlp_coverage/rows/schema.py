@@ -116,14 +116,19 @@ class Schema(Generic[Row]):
         return read_records(path, self.columns, self.encoding)
 
     def _find_columns(
-        self, usual: Mapping[str, Sequence[str]], companions: Optional[Mapping[str, str]] = None
+        self,
+        usual: Mapping[str, Sequence[str]],
+        companions: Optional[Mapping[str, str]] = None,
+        spares: Optional[Mapping[str, str]] = None,
     ) -> None:
         if isinstance(self.group_columns, str):
             raise InputError(f"group_columns must be a list, such as [{self.group_columns!r}].")
         self._groups = {f"group {name}": category(name) for name in self.group_columns}
         names = {**usual, "group": (), **{field: [name] for field, name in self._groups.items()}}
         inherited = (self.trained_with or {}).get("columns")
-        self.columns = Columns(names, self.own_names or {}, self.predicting, companions, inherited)
+        self.columns = Columns(
+            names, self.own_names or {}, self.predicting, companions, inherited, spares=spares
+        )
 
     def _grouping(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """A row's `groups` and its `cluster`."""

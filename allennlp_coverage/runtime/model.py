@@ -36,7 +36,7 @@ from allennlp_coverage.text.batching import ROWS_AT_ONCE
 
 if TYPE_CHECKING:
     from allennlp_coverage.checking.checker import Checker
-    from allennlp_coverage.checking.output.results import CheckedText, CheckedTexts
+    from allennlp_coverage.checking.output.notebook import ShownText, ShownTexts
     from allennlp_coverage.explain.explanation import Explanation
 
 
@@ -118,7 +118,7 @@ class Model:
         question: Optional[str] = None,
         evidence: Union[int, str] = DEFAULT_EVIDENCE,
         threshold: Optional[float] = None,
-    ) -> "CheckedText":
+    ) -> "ShownText":
         """
         Whether the `source`, which may be a list of them, supports each claim of a text.
         `evidence` is the most passages that are read together, or "all" to read every one alone.
@@ -135,13 +135,13 @@ class Model:
         rows: Data,
         evidence: Union[int, str] = DEFAULT_EVIDENCE,
         threshold: Optional[float] = None,
-    ) -> "CheckedTexts":
+    ) -> "ShownTexts":
         """The same for each row. One that cannot be checked has an `error`."""
         from allennlp_coverage.checking.documents import DocumentReader
-        from allennlp_coverage.checking.output.results import CheckedTexts
+        from allennlp_coverage.checking.output.notebook import ShownTexts
 
         documents = DocumentReader(labelled=False).read(rows)
-        return CheckedTexts(self.checker(documents, evidence, threshold))
+        return ShownTexts.of(self.checker(documents, evidence, threshold))
 
     def explain(self, compare: Optional["Model"] = None, **texts: str) -> "Explanation":
         """The answer with its coverage. It shows itself in a notebook, and under `print`."""

@@ -1,5 +1,6 @@
 """Finds the columns that a reader needs among the names that a file uses."""
 
+import itertools
 import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
@@ -11,6 +12,9 @@ from allennlp_coverage.common.notices import warn
 from allennlp_coverage.text.spelling import spelling
 
 _ADVICE = "The reader's `columns` option sets other names, or positions."
+
+# The field that holds the columns which are not consumed, and how that of a spare column starts.
+OTHERS, SPARE = "other columns", "spare "
 
 
 @lru_cache(maxsize=1024)
@@ -31,6 +35,8 @@ class Columns:
     companions : names too common to count alone, each with the name that must stand beside it.
     trained_with : what was configured for another file. Its names serve where no usual one does.
     keeps_bad_rows : a row that cannot be read becomes a record of its fault, and reading goes on.
+    spares : by a column's name, the one that serves in its place in a row that leaves it empty.
+    consumed : with these fields, a record also has every column but theirs, under `OTHERS`.
     """
 
     def __init__(
@@ -41,8 +47,10 @@ class Columns:
         companions: Optional[Mapping[str, str]] = None,
         trained_with: Optional[Mapping[str, Union[int, str]]] = None,
         keeps_bad_rows: bool = False,
+        spares: Optional[Mapping[str, str]] = None,
+        consumed: Sequence[str] = (),
     ) -> None:
-        self.keeps_bad_rows = keeps_bad_rows
+        self.keeps_bad_rows, self.consumed, self._spares = keeps_bad_rows, consumed, spares or {}
         if unknown := sorted(configured.keys() - usual.keys()):
             raise InputError(
                 f"columns has the key {unknown[0]!r}; its keys are {', '.join(usual)}."
@@ -113,11 +121,21 @@ class Columns:
             self._located[header] = places, {f: name_key(header[at]) for f, at in places.items()}
         return self._located[header]
 
+    def others(self, header: Sequence[str], places: Mapping[str, int]) -> dict[str, int]:
+        """The place of each named column that is not consumed. A repeated name gets a number."""
+        taken = {at for field, at in places.items() if field in self.consumed}
+        found: dict[str, int] = {}
+        for at, name in enumerate(header if self.consumed else ()):
+            if name and at not in taken:
+                names = itertools.chain([name], (f"{name}.{n}" for n in itertools.count(1)))
+                found[next(each for each in names if each not in found)] = at
+        return found
+
     def _locate(self, header: Sequence[str], where: str) -> dict[str, int]:
         if not self.is_header(header):
             found = excerpt(list(header))
             raise InputError(f"{where}: expected {self.expected()}, but found {found}. {_ADVICE}")
-        places = {}
+        places, spares = {}, {}
         for field in self.names:
             candidates = self.candidates(field, header)
             if not candidates:
@@ -128,13 +146,17 @@ class Columns:
                     continue
                 raise InputError(f"{where}: {doubt}")
             places[field] = candidates[0]
+            for index in candidates[1:]:
+                if name_key(header[index]) == self._spares.get(name_key(chosen)):
+                    spares[SPARE + field] = index
+                    others.remove(header[index])
             others = [name for name in others if name_key(name) not in self._companions]
             passed_over = others[0] if others and field in (*self.required, self.gold) else None
             if configured := self._configured.get(field):
                 passed_over = None if name_key(configured) == name_key(chosen) else configured
             if passed_over:
                 warn(f"{where}: the {field} is read from {chosen!r}, not {passed_over!r}.")
-        return places
+        return places | spares
 
     def _doubt(
         self, field: str, chosen: str, others: list[str], header: Sequence[str]

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Optional
+from typing import Optional, Union
 
 from more_itertools import consume, peekable, rstrip
 
@@ -15,7 +15,7 @@ from allennlp_coverage.common.errors import InputError, excerpt, place
 from allennlp_coverage.common.notices import warn
 from allennlp_coverage.tables.columns import Columns
 from allennlp_coverage.tables.files import MAX_LINE_CHARACTERS, Line
-from allennlp_coverage.tables.records import Record, bad_row
+from allennlp_coverage.tables.records import Record, bad_row, record_of
 from allennlp_coverage.tables.values import exact_text
 
 MAX_LINES_ABOVE = 100
@@ -23,6 +23,9 @@ MAX_LINES_ABOVE = 100
 _QUOTED_CELL = re.compile(r' *"([^"]*(?:""[^"]*)*)" *')
 _MARK = "\ufeff"  # Files that were joined have their byte-order marks at the start of a row.
 _KEPT_SPACE = "\udc20"  # Decoded text never holds it.
+
+# A row's line, and its cells or why they cannot be read.
+Row = tuple[int, Union[list[str], InputError]]
 
 
 def read_table(path: str, lines: "peekable[Line]", columns: Columns) -> Iterator[Record]:
@@ -35,21 +38,23 @@ def named_cells(
     path: str,
     first: int,
     header: list[str],
-    rows: Iterator[tuple[int, list[str]]],
+    rows: Iterator[Row],
     columns: Columns,
     separator: str = "",
 ) -> Iterator[Record]:
     """`first` is the header's line, and each row comes with its own. A sheet has no `separator`."""
-    places, names = columns.locate(header, place(path, first))
+    places, _ = columns.locate(header, place(path, first))
     named, has_notes = len(list(rstrip(header, lambda name: not name))), False
     last_text = next((f for f in (*columns.required, "answers") if places.get(f) == named - 1), "")
     if columns.positions:  # Without a header, a title is a first row that lacks both texts.
         texts = list(places.values())[:2]
-        rows = itertools.dropwhile(
-            lambda row: not any("".join(row[1][at : at + 1]).strip() for at in texts), rows
-        )
+        rows = itertools.dropwhile(partial(_lacks_cells, texts), rows)
     for number, cells in rows:
-        where, is_noted = place(path, number), any(map(str.strip, cells[named:]))
+        where = place(path, number)
+        if isinstance(cells, InputError):
+            yield bad_row(cells, columns, where)
+            continue
+        is_noted = any(map(str.strip, cells[named:]))
         if not any(map(str.strip, cells[:named])):
             continue
         # A cell that starts with a space is the rest of a sentence, cut at its comma.
@@ -72,12 +77,19 @@ def named_cells(
             has_notes = True
             warn(f"{where}: text in a column without a name is ignored, here and further on.")
         if not columns.repeats_header(cells, places):
-            values = {field: cells[index] for field, index in places.items()}
-            if "id" in values:
-                values["id"] = exact_text(values["id"], "id", where).strip()
-            yield Record(where, values, names)
+            record = record_of(header, cells, columns, where)
+            if "id" in record.values:
+                record.values["id"] = exact_text(record.values["id"], "id", where).strip()
+            yield record
         elif columns.is_header(cells) and columns.locate(cells, where)[0] != places:
             raise InputError(f"{where}: a second header, whose columns stand in another order.")
+
+
+def _lacks_cells(places: list[int], row: Row) -> bool:
+    _, cells = row
+    if isinstance(cells, InputError):
+        return False
+    return not any("".join(cells[at : at + 1]).strip() for at in places)
 
 
 def _find_header(
@@ -135,9 +147,7 @@ def _find_separator(where: str, top: list[Line], columns: Columns) -> tuple[str,
     return best[2:]
 
 
-def _csv_rows(
-    path: str, lines: "peekable[Line]", separator: str
-) -> Iterator[tuple[int, list[str]]]:
+def _csv_rows(path: str, lines: "peekable[Line]", separator: str) -> Iterator[Row]:
     """The spaces that a cell starts with are its own, unless an opening quote follows them."""
     own_space = re.compile(f'{separator} (?! *")')
     number = 0  # The line that the row starts on.
@@ -145,14 +155,17 @@ def _csv_rows(
     texts = (own_space.sub(separator + _KEPT_SPACE, separator + text)[1:] for text in texts)
     reader = csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=True)
     while lines:
-        number = lines.peek().number
+        number, before = lines.peek().number, reader.line_num
         try:
             yield number, [cell.replace(_KEPT_SPACE, " ") for cell in _next_row(reader)]
         except csv.Error as error:
-            raise InputError(
-                f"{place(path, number)}: not valid CSV ({error}). A cell that opens with a double "
-                "quote must close with one, and quotes inside it are doubled."
-            ) from None
+            last = number + reader.line_num - before - 1
+            reach = f", up to line {last}" if last > number else ""
+            fault = (
+                f"not valid CSV ({error}){reach}. A cell that opens with a double quote must close "
+                "with one, and quotes inside it are doubled."
+            )
+            yield number, InputError(f"{place(path, number)}: {fault}")
 
 
 def _tab_rows(lines: "peekable[Line]", header: list[str]) -> Iterator[tuple[int, list[str]]]:

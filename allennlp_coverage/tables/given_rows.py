@@ -91,4 +91,6 @@ def _as_json(value: object) -> object:
     """What is no text stays none, so it is refused where it is needed and harms nowhere else."""
     if isinstance(value, (numpy.ndarray, numpy.generic)):
         return value.tolist()
+    if callable(dump := getattr(value, "model_dump", None)):  # LangChain's messages and documents.
+        return dump()
     return {"type": type(value).__name__}

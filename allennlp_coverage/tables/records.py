@@ -2,13 +2,13 @@
 
 import logging
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from allennlp_coverage.common.errors import InputError, excerpt
 from allennlp_coverage.common.notices import warn
-from allennlp_coverage.tables.columns import Columns
+from allennlp_coverage.tables.columns import OTHERS, Columns
 from allennlp_coverage.tables.json_files import Node
 
 logger = logging.getLogger(__name__)
@@ -33,6 +33,15 @@ def bad_row(error: InputError, columns: Columns, where: str, id: object = None) 
     return Record(where, {FAULT: error, "id": id})
 
 
+def record_of(header: Sequence[str], cells: Sequence[Any], columns: Columns, where: str) -> Record:
+    places, names = columns.locate(header, where)
+    values = {field: cells[index] for field, index in places.items()}
+    if columns.consumed:
+        others = columns.others(header, places).items()
+        values[OTHERS] = {name: cells[index] for name, index in others}
+    return Record(where, values, names)
+
+
 def json_record(given: object, columns: Columns, where: str) -> Record:
     """`given` may be the error that its line has caused."""
     if isinstance(given, InputError):
@@ -41,11 +50,9 @@ def json_record(given: object, columns: Columns, where: str) -> Record:
         value = Node(given, where).expect(Mapping, "a JSON object")
         if "annotations" in value and isinstance(value.get("data"), Mapping):
             return _labelled_task(Node(value, where), columns)
-        places, names = columns.locate(tuple(map(str, value)), where)
+        return record_of(tuple(map(str, value)), list(value.values()), columns, where)
     except InputError as error:
         return bad_row(error, columns, where, given.get("id") if isinstance(given, dict) else None)
-    cells = list(value.values())
-    return Record(where, {field: cells[index] for field, index in places.items()}, names)
 
 
 def _labelled_task(task: Node, columns: Columns) -> Record:

@@ -12,7 +12,7 @@ from more_itertools import consume, peekable
 
 from allennlp_coverage.common.errors import InputError, excerpt, place
 from allennlp_coverage.tables.columns import Columns
-from allennlp_coverage.tables.delimited import MAX_LINES_ABOVE, named_cells, no_header
+from allennlp_coverage.tables.delimited import MAX_LINES_ABOVE, Row, named_cells, no_header
 from allennlp_coverage.tables.files import locate
 from allennlp_coverage.tables.records import Record
 from allennlp_coverage.tables.values import Formatted
@@ -63,18 +63,18 @@ def _records(
         raise no_header(place(path, top[0][0]), columns, top[0][1])
     needed = columns.locate(header, place(path, first))[0].values()
 
-    def checked() -> Iterator[tuple[int, list[str]]]:
+    def checked() -> Iterator[Row]:
         for number, cells in rows:
             cells += [""] * (len(header) - len(cells))
             valueless = [index for index in needed if isinstance(cells[index], _Valueless)]
             written = next(row for at, row in formulas if at == number) if valueless else ()
-            for index in valueless:
-                if cells[index] or written[index] is not None:
-                    held = f"the error {cells[index]}." if cells[index] else _NO_VALUE
-                    raise InputError(
-                        f"{place(path, number)}: the column {header[index]!r} holds {held}"
-                    )
-            yield number, cells
+            faulty = [index for index in valueless if cells[index] or written[index] is not None]
+            if not faulty:
+                yield number, cells
+                continue
+            held = f"the error {cells[faulty[0]]}." if cells[faulty[0]] else _NO_VALUE
+            fault = f"the column {header[faulty[0]]!r} holds {held}"
+            yield number, InputError(f"{place(path, number)}: {fault}")
 
     return named_cells(path, first, header, checked(), columns)
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from allennlp_coverage.checking.output.results import SKIPPED, CheckedClaim, CheckedText, Evidence
+from allennlp_coverage.checking.output.keys import SKIPPED, CheckedClaim, Evidence
+from allennlp_coverage.checking.output.results import CheckedText
 from allennlp_coverage.checking.output.summary import Summary
 from allennlp_coverage.common.display import templates
 

@@ -1,47 +1,27 @@
-"""The form of a checked text, which docs/check.md describes."""
+"""The result for one text, which docs/check.md describes."""
 
-from typing import Any, Optional, TypedDict
+from typing import Any
 
 from allennlp_coverage.checking.documents import Document
+from allennlp_coverage.checking.output.citations import wrong_citations
+from allennlp_coverage.checking.output.keys import (
+    CONTRADICTED,
+    ERROR,
+    NO_CLAIMS,
+    SKIPPED,
+    SUPPORTED,
+    UNSUPPORTED,
+    CheckedClaim,
+    Cited,
+)
 
-SUPPORTED, CONTRADICTED, UNSUPPORTED, SKIPPED = "supported contradicted unsupported skipped".split()
-NO_CLAIMS, ERROR = "no_claims", "error"
-
-
-class Quotation(TypedDict):
-    text: str
-    # Its start and end in characters, the end excluded.
-    offsets: list[int]
-
-
-class Evidence(Quotation):
-    source: str
-    source_index: int
-
-
-class Cited(Quotation):
-    """Of a mark that names none of the sources, the verdict is `skipped`."""
-
-    source: Optional[str]
-    source_index: Optional[int]
-    verdict: str
-    support: float
-
-
-class CheckedClaim(Quotation):
-    verdict: str
-    # Why it is skipped.
-    reason: Optional[str]
-    support: float
-    label: Optional[str]
-    evidence: list[Evidence]
-    spans: list[list[int]]
-    uncovered: list[str]
-    citations: list[Cited]
+# A column of the input that has one of these names gets the prefix.
+_OWN_KEYS = ("id verdict error support share_supported wrong_citations empty_source claims").split()
+_PREFIX = "input_"
 
 
 class CheckedText(dict[str, Any]):
-    """A dict that shows itself as a page in a notebook."""
+    """A text's verdict and claims, followed by the other columns of its row."""
 
     document: Document
 
@@ -57,8 +37,15 @@ class CheckedText(dict[str, Any]):
             verdict = SUPPORTED if passed == len(judged) else UNSUPPORTED
             checked["verdict"] = verdict if judged else NO_CLAIMS
             checked["support"] = min((each["support"] for each in judged), default=1.0)
-            checked["share_supported"] = passed / len(judged) if judged else 1.0
+            checked["share_supported"] = passed / len(judged) if judged else 0.0
+        checked["wrong_citations"] = sum(len(checked.wrong_citations(each)) for each in claims)
+        checked["empty_source"] = not document.error and document.has_empty_source
         checked["claims"] = claims
+        for name, value in document.columns.items():
+            key = name
+            while key in _OWN_KEYS or key in checked or (key != name and key in document.columns):
+                key = _PREFIX + key
+            checked[key] = value
         return checked
 
     @property
@@ -67,14 +54,12 @@ class CheckedText(dict[str, Any]):
 
     @property
     def failing(self) -> list[CheckedClaim]:
+        """The claims that are not supported."""
         return [each for each in self["claims"] if each["verdict"] in (CONTRADICTED, UNSUPPORTED)]
 
-    def _repr_html_(self) -> str:
-        return CheckedTexts([self])._repr_html_()
+    def wrong_citations(self, claim: CheckedClaim) -> list[Cited]:
+        return wrong_citations(claim, self.document.sources)
 
-
-class CheckedTexts(list[CheckedText]):
-    def _repr_html_(self) -> str:
-        from allennlp_coverage.checking.output.page import Page  # It imports this module.
-
-        return Page(self).render(whole_page=False)
+    def is_faulty(self, claim: CheckedClaim) -> bool:
+        """Whether a claim is not supported, or is wrongly cited."""
+        return claim["verdict"] in (CONTRADICTED, UNSUPPORTED) or bool(self.wrong_citations(claim))

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 
 import numpy
 
-from allennlp_coverage.checking.output.results import (
+from allennlp_coverage.checking.output.keys import (
     CONTRADICTED,
     ERROR,
     NO_CLAIMS,
     SKIPPED,
     SUPPORTED,
+    UNREAD,
     UNSUPPORTED,
-    CheckedText,
 )
+from allennlp_coverage.checking.output.results import CheckedText
 from allennlp_coverage.scoring.pairs import auc
 
 
@@ -32,26 +33,60 @@ def agreement(
 
 
 class Summary:
+    """The counts of the texts that have been added."""
+
     def __init__(self) -> None:
         self.texts, self.claims = Counter[str](), Counter[str]()
+        # The claims that are supported and have no wrong citation.
+        self.passed_claims = 0
+        self.wrong_citations = self.empty_sources = self.unread_blocks = 0
+        # The rows that were not checked, since they are of another split.
+        self.left_out = 0
         self._labelled: list[tuple[bool, float, bool]] = []
 
     def add(self, checked: CheckedText) -> None:
         self.texts[checked["verdict"]] += 1
-        self.claims.update(each["verdict"] for each in checked["claims"])
+        self.wrong_citations += checked["wrong_citations"]
+        self.empty_sources += checked["empty_source"]
+        for claim in checked["claims"]:
+            self.claims[claim["verdict"]] += 1
+            self.passed_claims += claim["verdict"] == SUPPORTED and not checked.is_faulty(claim)
+            self.unread_blocks += claim["reason"] == UNREAD
         if checked["verdict"] != ERROR:
             self._labelled += _labelled(checked)
 
     @property
+    def judged_claims(self) -> int:
+        return self.claims.total() - self.claims[SKIPPED]
+
+    @property
+    def supported_claims(self) -> int:
+        return self.claims[SUPPORTED]
+
+    @property
+    def unjudged_texts(self) -> int:
+        return self.texts[NO_CLAIMS] + self.texts[ERROR]
+
+    @property
     def share_supported(self) -> float:
-        judged = self.claims.total() - self.claims[SKIPPED]
-        return self.claims[SUPPORTED] / judged if judged else 1.0
+        return self.supported_claims / max(self.judged_claims, 1)
+
+    @property
+    def share_passed(self) -> float:
+        """What the gate compares. A text without a judged claim counts as one claim that fails."""
+        return self.passed_claims / max(self.judged_claims + self.unjudged_texts, 1)
 
     def as_dict(self) -> dict[str, object]:
         return {
             "texts": {key: self.texts[key] for key in (SUPPORTED, UNSUPPORTED, NO_CLAIMS, ERROR)},
             "claims": {k: self.claims[k] for k in (SUPPORTED, CONTRADICTED, UNSUPPORTED, SKIPPED)},
+            "judged_texts": self.texts.total() - self.unjudged_texts,
+            "wrong_citations": self.wrong_citations,
+            "empty_sources": self.empty_sources,
+            "unread_blocks": self.unread_blocks,
+            "left_out_other_split": self.left_out,
             "share_supported": self.share_supported,
+            "share_passed": self.share_passed,
             "labels": len(self._labelled),
             **self._scores(),
         }
@@ -64,6 +99,13 @@ class Summary:
         text = f"Claims: {_counted(self.claims)}."
         if self.texts.total() > 1:
             text = f"Texts: {_counted(self.texts)}. {text}"
+        for name, count in (
+            ("Wrong citations", self.wrong_citations),
+            ("Texts with an empty source", self.empty_sources),
+            ("Unread blocks of code", self.unread_blocks),
+        ):
+            if count:
+                text += f" {name}: {count:,}."
         if scores := self._scores():
             text += (
                 " Labels: {:,}, of which {:,} say supported. AUC: {auc:.3f}. Balanced accuracy: "

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from allennlp_coverage.checking.output.page import marked
-from allennlp_coverage.checking.output.results import (
+from allennlp_coverage.checking.output.keys import (
     ERROR,
     SKIPPED,
     SUPPORTED,
     CheckedClaim,
-    CheckedText,
 )
+from allennlp_coverage.checking.output.page import marked
+from allennlp_coverage.checking.output.results import CheckedText
 from allennlp_coverage.common.display import visible
 
 
@@ -24,6 +24,8 @@ def _lines(checked: CheckedText, claims: Sequence[CheckedClaim]) -> Iterator[str
         yield f"error: {checked['error']}"
         return
     yield f"{checked.title}: {checked['verdict'].replace('_', ' ')}"
+    if checked["empty_source"]:
+        yield "  Its source is empty, so nothing could support it."
     for claim in claims:
         start, end = claim["offsets"]
         stretches = marked(checked.document.text, start, end, claim["spans"])
@@ -37,11 +39,13 @@ def _lines(checked: CheckedText, claims: Sequence[CheckedClaim]) -> Iterator[str
         yield f"  {shown} ({claim['support']:.2f}): {text}"
         for name, pieces in groupby(claim["evidence"], lambda each: each["source"]):
             yield f"    source {name}: {' / '.join(_squeezed(each['text']) for each in pieces)}"
-        if not claim["evidence"]:
+        if not claim["evidence"] and not checked["empty_source"]:
             yield "    The sources have nothing on this."
-        for cited in claim["citations"]:
-            if cited["source"] is not None and cited["verdict"] != SUPPORTED:
-                yield f"    It cites source {cited['source']}, which does not support it."
+        for cited in checked.wrong_citations(claim):
+            if cited["source"] is None:
+                yield f"    UNKNOWN CITATION: {cited['text']} names a source that is not there."
+            else:
+                yield f"    WRONG CITATION: source {cited['source']} does not support it."
 
 
 def _squeezed(text: str) -> str:

@@ -34,7 +34,7 @@ def test_parts_are_read_from_a_table(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "columns, cause",
+    ("columns", "cause"),
     [
         ({"spans": "trace-17"}, "expected a list as the spans"),
         ({"spans": [{"name": "retrieve"}]}, "expected a start and an end"),
