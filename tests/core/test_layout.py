@@ -4,6 +4,7 @@ import ast
 import pickle
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import allennlp_coverage
@@ -68,6 +69,16 @@ def test_imports_point_one_way():
         if layer(target) > layer(name) and (name, target) not in ALLOWED
     ]
     assert upward == []
+
+
+def test_no_modules_of_checking_import_each_other():
+    imports = {
+        name: set(imported_by(path.read_text("utf-8")))
+        for name, path in modules()
+        if name.startswith("checking.")
+    }
+    assert "checking.output.results" in imports["checking.output.summary"]
+    TopologicalSorter(imports).prepare()  # It raises an error that names the circle.
 
 
 def test_a_queued_slurm_job_still_finds_its_class():
