@@ -10,13 +10,10 @@ from more_itertools import spy
 from allennlp_coverage.checking.annotations import Part, parts_of, spans_of
 from allennlp_coverage.checking.messages import answer_in, question_in
 from allennlp_coverage.checking.reasoning import reasoning_in, without
-from allennlp_coverage.checking.sources.files import (
-    check_length,
-    read_document,
-    read_sources,
-    sources_of,
-)
-from allennlp_coverage.checking.sources.source import Source
+from allennlp_coverage.checking.sources.files import read_sources
+from allennlp_coverage.checking.sources.formats.documents import read_document
+from allennlp_coverage.checking.sources.given import sources_of
+from allennlp_coverage.checking.sources.source import Source, check_length
 from allennlp_coverage.common.errors import InputError, excerpt
 from allennlp_coverage.rows.labels import label_key
 from allennlp_coverage.rows.splits import ALL, SPLIT_NAMES, in_split
@@ -130,7 +127,8 @@ class DocumentReader:
     def read_files(self, sources: Sequence[str], text: str, question: str) -> Document:
         """The `encoding` describes the sources alone."""
         own = _filled(read_document(text, DEFAULT_ENCODING), "text", text)
-        return _answering(Document(read_sources(sources, self._encoding), own, question, text))
+        found = read_sources(sources, self._encoding, text)
+        return _answering(Document(found, own, question, text))
 
     def read(self, rows: Data) -> Iterator[Document]:
         """Of tables, or of the rows that a program holds. The first ones are read at once."""
@@ -201,7 +199,7 @@ class DocumentReader:
         if source is None or (isinstance(source, str) and not source):
             source = values.get(SPARE + "source", source)
         document = Document(
-            sources_of(source, where, names.get("source", "")),
+            sources_of(source, where, names.get("source", ""), self._encoding),
             _filled(" ".join(listed) if isinstance(given, list) else given, "text", where),
             exact_text(question_in(plain(values.get("question"))), "question", where),
             where,

@@ -113,7 +113,7 @@ def _evidence(pieces: Sequence[Piece], document: Document) -> Iterator[Evidence]
             span = Span(before.start, max(before.end, span.end))
         joined.append((place, span))
     for place, span in joined:
-        name, text = document.sources[place]
+        name, text, _ = document.sources[place]
         yield {**_quoted(text, span), "source": name, "source_index": place}
 
 

@@ -74,12 +74,12 @@ def grid_rows(text: str, separator: str, width: int, path: str) -> Iterator[Grid
         if isinstance(values, InputError):
             raise values
         cells, start = [], starts[number - 1]
+        end = start
         for value in values:
             cells.append(cell := _located(value, text, start, place(path, number)))
             end = cell.span.end + cell.is_quoted
             start = _after_padding(text, end) + len(separator)
-        if cells:
-            yield GridRow(number, Span(starts[number - 1], end), cells)
+        yield GridRow(number, Span(starts[number - 1], end), cells)
 
 
 def _located(value: str, text: str, start: int, where: str) -> GridCell:

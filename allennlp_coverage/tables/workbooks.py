@@ -26,7 +26,7 @@ MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_PACKING = 200
 
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, ValueError)
-_NO_VALUE = "a formula with no stored value. Open the workbook in a spreadsheet, and save it again."
+NO_VALUE = "a formula with no stored value. Open the workbook in a spreadsheet, and save it again."
 
 # Each with its number.
 _Rows = Generator[tuple[int, Any], None, None]
@@ -72,7 +72,7 @@ def _records(
             if not faulty:
                 yield number, cells
                 continue
-            held = f"the error {cells[faulty[0]]}." if cells[faulty[0]] else _NO_VALUE
+            held = f"the error {cells[faulty[0]]}." if cells[faulty[0]] else NO_VALUE
             fault = f"the column {header[faulty[0]]!r} holds {held}"
             yield number, InputError(f"{place(path, number)}: {fault}")
 

@@ -22,12 +22,27 @@ _BAR = regex.compile(r"(?<!\\)\|")
 _MARKUP = regex.compile(r"[*_`\[\\&]")
 _DESTINATION = regex.compile(r"\]\((?:[^()]|\([^()]*\))*+\)")
 _TAG = regex.compile(r"</?(?:b|i|u|em|strong|code|sup|sub|span|p)>|!(?=\[[^\]]{0,200}\]\()")
-_RAISED = regex.compile(r"(?<=\d)<su[pb]>(?=[-+\u2212]?\d)")
+_RAISED = regex.compile(r"(?i)</?su[pb](?: [^<>]*)?>")
+_NUMBER_END = regex.compile(r"(?<=\d[.,]?\0*)")
+_NUMBER_START = regex.compile(r"\0*[-+\u2212]?\d")
+# The HTML of a source. Other words in angle brackets are text, as in "run <command>".
+_ATTRIBUTES = r"""(?:\s+[\w:-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s<>]+)|\s+(?:hidden|checked))*\s*/?>"""
+_INLINE_TAG = regex.compile(
+    rf"(?i)</?(?:a|abbr|b|code|em|font|i|img|ins|mark|small|span|strong|su[bp]|u){_ATTRIBUTES}"
+)
+_BLOCK_TAG = regex.compile(
+    r"(?i)<!doctype[^<>]*>|</?(?:article|blockquote|body|caption|center|col|colgroup|d[dlt]|details"
+    r"|div|footer|h[1-6r]|head|header|html|li|link|main|meta|nav|[ou]l|p|pre|section|summary|table"
+    rf"|t[dhr]|tbody|tfoot|thead|title){_ATTRIBUTES}"
+)
+UNSEEN_STYLE = regex.compile(r"(?i:line-through|display\s*:\s*none|visibility\s*:\s*hidden)")
 _RAISED_DIGITS = regex.compile(r"(?<=\d)[\u207a\u207b]?[\u2070\u00b9\u00b2\u00b3\u2074-\u2079]+")
 _FRACTION = regex.compile(r"(?<=\d)(?=[\u00bc-\u00be\u2150-\u215e])")
 # What its author has taken back. None goes on beyond its own kind's next opening.
 _WITHDRAWN = regex.compile(
-    r"(?is)<!--(?:(?!<!--).)*?-->|<(del|s|strike)(?: [^<>]*)?>(?:(?!<\1[ >]).)*?</\1>"
+    r"(?is)<!--(?:(?!<!--).)*?-->|\{/\*(?:(?!\{/\*).)*?\*/\}|(?m:^\[[^\]\n]*\]: (?:#|<>) .*?$)"
+    r"|<(del|s|strike|script|style)(?: [^<>]*)?>(?:(?!<\1[ >]).)*?</\1>"
+    rf"|<(\w+) [^<>]*(?:{UNSEEN_STYLE.pattern})[^<>]*>(?:(?!<\2[ >]).)*?</\2>"
     r"|(?<!~)~~(?![\s~])(?:(?!~~|\n\s*\n).)++(?<!\s)~~"
 )
 _VISIBLE = regex.compile(r"[\w\p{So}\p{Sc}]")
@@ -65,14 +80,16 @@ class Markdown:
     """
     `shown` is the text with its markup hidden, so each character keeps its place.
 
-    Of a source, comments and struck-out text are hidden too, since they support nothing.
+    Of a source, HTML's tags are hidden too, and so are comments and struck-out text, which support
+    nothing.
     """
 
     def __init__(self, text: str, is_source: bool = False) -> None:
-        self._text = text = _LINE_BREAK.sub(
-            lambda tag: " " * len(tag[0]), text.replace(HIDDEN, " ")
-        )
-        self._characters = list(text)
+        text = _LINE_BREAK.sub(lambda tag: " " * len(tag[0]), text.replace(HIDDEN, " "))
+        written = text
+        if is_source and _BLOCK_TAG.match(text.lstrip()):
+            text = _BLOCK_TAG.sub(lambda tag: "\n\n".ljust(len(tag[0])), text)
+        self._text, self._characters = text, list(text)
         ends = [0, *(end.end() for end in _LINE_END.finditer(text)), len(text)]
         self._lines = [trimmed(text, *each) for each in pairwise(ends)]
         self.code: list[Span] = []
@@ -83,19 +100,37 @@ class Markdown:
                     self._hide_markup(span)
         for tag in _TAG.finditer(text):
             self._hide(*tag.span())
-        for tag in _RAISED.finditer(text):
-            self._characters[tag.start()] = "^" if tag[0] == "<sup>" else "_"
+        # The text in which marks count: within code they are text, and so after a backslash.
+        self.outside_code = self._without_code(written)
         if is_source:
-            self._hide_withdrawn()
+            self._hide_html()
+            for found in _WITHDRAWN.finditer(self.outside_code):
+                self._hide(*found.span())
+        self._keep_digits_apart()
         self.shown = "".join(self._characters)
 
-    def _hide_withdrawn(self) -> None:
-        """Within code, the same marks are text. So they are after a backslash."""
-        characters = list(self._text.replace("\\~", "  ").replace("\\<", "  "))
-        for start, end in (*self.code, *(each.span for each in self.blocks if each.kind == CODE)):
+    def _without_code(self, text: str) -> str:
+        characters = list(text.replace("\\~", "  ").replace("\\<", "  "))
+        fenced = [
+            each.span for each in self.blocks if each.kind == CODE and each.language != "html"
+        ]
+        for start, end in (*self.code, *fenced):
             characters[start:end] = "x" * (end - start)
-        for found in _WITHDRAWN.finditer("".join(characters)):
-            self._hide(*found.span())
+        return "".join(characters)
+
+    def _hide_html(self) -> None:
+        for tag in _INLINE_TAG.finditer(self.outside_code):
+            self._hide(*tag.span())
+        for tag in _BLOCK_TAG.finditer(self.outside_code):
+            self._characters[tag.start() : tag.end()] = " " * len(tag[0])
+
+    def _keep_digits_apart(self) -> None:
+        """Without its tags, 12 with the footnote 3 would be 123."""
+        shown = "".join(self._characters)
+        for tag in _RAISED.finditer(self._text):
+            if _NUMBER_END.match(shown, tag.start()) and _NUMBER_START.match(shown, tag.end()):
+                mark = {"<sup": "^", "<sub": "_"}.get(tag[0][:4].lower(), " ")
+                self._characters[tag.start()] = mark
 
     def _blocks(self) -> Iterator[Block]:
         tokens: list[Any] = []

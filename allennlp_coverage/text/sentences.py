@@ -48,8 +48,10 @@ _GOES_ON = regex.compile(
     r"|(?<=\b(?i:tsp|tbsp|oz|lbs?|ft|hrs?|mins?)\.\s+)\p{Ll}|(?<=-St\.\s+)"
 )
 _SURROGATE = regex.compile(r"\p{Cs}")
-# A quote after a digit is an inch mark, unless it closes a quotation.
-_QUOTATION_OR_INCHES = regex.compile(r'(?<![\w.,!?])"[^"\n]{0,1000}"|(?P<inches>(?<=[\d\p{No}])")')
+# A quote after a number is an inch mark, unless it closes a quotation.
+_QUOTATION_OR_INCHES = regex.compile(
+    r'(?<![\w\p{No}.,!?])"(?![\s.,])[^"\n]{0,1000}"|(?P<inches>(?<=[\d\p{No}] ?)(?:"|\'\'))'
+)
 # A tick, an emoji or a currency's sign says something, even without a word.
 _SYMBOL = regex.compile(r"[\p{So}\p{Sc}\p{No}]")
 _CHUNK = regex.compile(rf"[^\s{UNSPACED}]{{1,30}}|\S")
@@ -76,7 +78,7 @@ def sentences(text: str, language: str = "en", offset: int = 0) -> list[Span]:
     shown = _AFTER_STOP.sub("X", text) if text.islower() else text
     shown = _SURROGATE.sub("?", shown)
     # It never divides a quotation, and would take two inch marks for one.
-    shown = _QUOTATION_OR_INCHES.sub(lambda found: "s" if found["inches"] else found[0], shown)
+    shown = _QUOTATION_OR_INCHES.sub(_without_inches, shown)
     cuts = [0]
     for end in [*(each.end() for each in _BREAK.finditer(text)), len(text)]:
         start = cuts[-1]
@@ -92,6 +94,10 @@ def sentences(text: str, language: str = "en", offset: int = 0) -> list[Span]:
         elif _SYMBOL.search(text, start, end):
             spans.append(trimmed(text, spans.pop().start if spans else start, end))
     return [span.moved(offset) for span in spans]
+
+
+def _without_inches(found: "regex.Match[str]") -> str:
+    return "s" * len(found[0]) if found["inches"] else found[0]
 
 
 def parts(text: str, span: Span, most: int) -> Iterator[Span]:

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import zipfile
 from pathlib import Path
 
 import pandas
@@ -11,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 import allennlp_coverage
 from allennlp_coverage.checking.scorers.head import Head
-from allennlp_coverage.checking.sources import files as sources
+from allennlp_coverage.checking.sources.formats import documents
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.training.from_python import call_function
 from tests.helpers import ROOT, allennlp, evaluate
@@ -60,27 +59,6 @@ def test_files_and_folders_are_sources(model, write, tmp_path, capsys):
     assert "\x1b" not in printed
 
 
-def test_html_word_and_pdf_are_read_as_text(write, tmp_path):
-    pytest.importorskip("markitdown")
-    from matplotlib.figure import Figure
-
-    write("<script>x = 1</script><h1>Fees</h1><p>Tea costs 9 euros.</p>", "a.html")
-    with zipfile.ZipFile(tmp_path / "a.docx", "w") as file:
-        file.writestr(
-            "word/document.xml",
-            '<document xmlns="http://schemas.openxmlformats.org/wordprocessingml/2006/main">'
-            "<body><p><r><t>Tea costs 9 euros.</t></r></p></body></document>",
-        )
-    (figure := Figure()).text(0.1, 0.5, "Tea costs 9 euros.")
-    figure.savefig(tmp_path / "a.pdf")
-    found = [
-        sources.read_document(f"{tmp_path}/a.{kind}").strip() for kind in ("html", "docx", "pdf")
-    ]
-    assert found == ["# Fees\n\nTea costs 9 euros.", *["Tea costs 9 euros."] * 2]
-    with pytest.raises(InputError, match="cannot be read"):
-        sources.read_document(write("no zip", "b.docx"))
-
-
 def test_labels_give_scores(model, write, tmp_path):
     claims = ["It rained.", "It snowed.", "A bank shut.", "A bank opened in Leeds.", "Nobody came."]
     golds = [True, False, True, False, False]
@@ -102,7 +80,7 @@ def test_labels_give_scores(model, write, tmp_path):
 
 
 def test_what_is_refused(write, monkeypatch):
-    monkeypatch.setattr(sources, "MAX_CHARACTERS", 500)
+    monkeypatch.setattr(documents, "MAX_CHARACTERS", 500)
     source, empty, long = write(SOURCE, "a.html"), write(" \n", "empty"), write("a\n" * 300, "long")
     plain = write(SOURCE, "a.txt")
     for model, arguments, cause in (

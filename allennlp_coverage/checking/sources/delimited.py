@@ -6,7 +6,7 @@ from typing import Optional
 
 import regex
 
-from allennlp_coverage.checking.sources.records import Cell, Row, Table, table_of
+from allennlp_coverage.checking.sources.records import Cell, Row, Table, table_of, tables_of
 from allennlp_coverage.common.errors import InputError, place
 from allennlp_coverage.tables.grids import GridCell, grid_rows, separator_of
 from allennlp_coverage.text.markdown import HIDDEN
@@ -21,24 +21,27 @@ _FIGURE = regex.compile(r"[^\p{L}]*\d[^\p{L}]*")
 _THOUSANDS = regex.compile(r"(?<!\d)\d{1,3},\d{3}(?!\d)")
 
 
-def named_table(text: str, path: str) -> Optional[Table]:
-    """Of a file whose name says that it is a table. None if it has only one column."""
+def named_tables(text: str, path: str) -> list[Table]:
+    """Of a file whose name says that it is a table. There is none if it has only one column."""
     if not (found := separator_of(text, path)):
-        return None
+        return []
     separator, width = found
     lines = list(grid_rows(text, separator, width, path))
     rows = [Row(line.span, [_cell(each, text) for each in line.cells]) for line in lines]
     # A title or a note that a program has not quoted.
     rows = [_as_one_cell(row, text) if _is_remark(row, width, text) else row for row in rows]
-    table = table_of(rows)
-    for line, row in zip(lines, rows, strict=True):
-        if table.header.cells and any(row.texts[len(table.header.cells) :]):
-            raise InputError(
-                f"{place(path, line.line)}: expected {len(table.header.cells)} cells, as in the "
-                f"header, but found {len(row.cells)}. A cell that holds {separator!r} must be in "
-                "double quotes."
-            )
-    return table
+    numbers = {line.span: line.line for line in lines}
+    tables = tables_of(rows)
+    for table in tables:
+        expected = len(table.header.cells)
+        for row in table.rows:
+            if expected and any(row.texts[expected:]):
+                raise InputError(
+                    f"{place(path, numbers[row.span])}: expected {expected} cells, as in the "
+                    f"header, but found {len(row.cells)}. A cell that holds {separator!r} must be "
+                    "in double quotes."
+                )
+    return tables
 
 
 def evident_table(text: str) -> Optional[Table]:

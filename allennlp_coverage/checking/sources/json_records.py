@@ -14,13 +14,18 @@ from allennlp_coverage.text.sentences import Span
 _STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
 _COMMENT = r"(?://[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z))"
 _TOKEN = regex.compile(rf"""(?P<comment>{_COMMENT})|{_STRING}|[^\s,:"'/\[\]{{}}]+|\S""")
+# JavaScript prints its keys without quotes.
+_KEY = rf"(?:{_STRING}\s*+:|\w++\s*+:\s*+(?:{_STRING}|[\d.]++)\s*+,)"
 _OPENING = regex.compile(
-    rf"(?:\[(?:\s|{_COMMENT})*+){{0,3}}\{{(?:\s|{_COMMENT})*+{_STRING}\s*+:|\[\s*+\[\s*+{_STRING}"
+    rf"(?:\[(?:\s|{_COMMENT})*+){{0,3}}\{{(?:\s|{_COMMENT})*+{_KEY}|\[\s*+\[\s*+{_STRING}"
 )
+_BRACKET = regex.compile(r"[\[{]")
 _LIST = regex.compile(rf"\[\s*+(?:{_STRING}|-?[\d.]++)\s*+[,\]]")
 # What may stand around the values of a source that is all JSON.
 _AROUND = regex.compile(rf"(?:[\s,\ufeff]|{_COMMENT}|```\w*+)*+")
 _ESCAPE = regex.compile(r"(?:\\u[\da-fA-F]{4})+|\\x[\da-fA-F]{2}|\\U000[\da-fA-F]{5}|\\.")
+# In characters. A broken value is scanned again for each level within it.
+_LONGEST_BROKEN = 20_000
 _PYTHON = {"True": "true", "False": "false", "None": "null", "nan": "NaN"}
 
 
@@ -37,27 +42,34 @@ class BrokenJson(NamedTuple):
     cause: str
 
 
-def whole_json(text: str) -> Union[list[Record], BrokenJson, None]:
-    """The values of a text that is all JSON, or its first fault. None for any other text."""
+def whole_json(text: str, is_json: bool = False) -> Union[list[Record], BrokenJson, None]:
+    """
+    The values of a text that is all JSON, or its first fault. None for any other text, unless it
+    `is_json` by its file's name.
+    """
     records: list[Record] = []
     start = _after_comments(text, 0)
-    while _OPENING.match(text, start) or _LIST.match(text, start):
+    while (_BRACKET if is_json else _OPENING).match(text, start) or _LIST.match(text, start):
         found = _value_at(text, Span(start, len(text)))
         if isinstance(found, BrokenJson):
-            return found if _OPENING.match(text, start) else None
+            return found if is_json or _OPENING.match(text, start) else None
         records.append(found)
         start = _after_comments(text, found.span.end)
+    if is_json and start < len(text):
+        return BrokenJson(Span(start, len(text)), start, "Expecting an object or a list")
     return records if records and start == len(text) else None
 
 
 def json_within(text: str, span: Span) -> Iterator[Record]:
-    """The values that stand among the span's prose or code."""
+    """The values that stand among the span's prose or code, and the whole ones in a broken one."""
     start = span.start
     while opening := _OPENING.search(text, start, span.end):
         found = _value_at(text, Span(opening.start(), span.end))
         start = found.span.end
         if isinstance(found, Record):
             yield found
+        elif start - opening.start() <= _LONGEST_BROKEN:
+            start = opening.start() + 1
 
 
 def _after_comments(text: str, start: int) -> int:
@@ -88,8 +100,11 @@ def _value_at(text: str, span: Span) -> Union[Record, BrokenJson]:
 def _strict(tokens: Sequence[Token]) -> Iterator[str]:
     """Each token as the standard has it. A string's content is no matter of syntax."""
     for place, (_, text) in enumerate(tokens, start=1):
-        if text == "," and place < len(tokens) and tokens[place].text in ("}", "]"):
+        following = tokens[place].text if place < len(tokens) else ""
+        if text == "," and following in ("}", "]"):
             yield ""
+        elif following == ":" and text.isidentifier():
+            yield '""'
         else:
             yield '""' if _is_string(text) else _PYTHON.get(text, text)
 

@@ -8,6 +8,7 @@ import regex
 
 from allennlp_coverage.checking.sources.markdown_parts import markdown_parts
 from allennlp_coverage.checking.sources.passages import Passage, Piece, sentence_pieces
+from allennlp_coverage.checking.sources.records import Table
 from allennlp_coverage.checking.sources.wording import Wording
 from allennlp_coverage.text.markdown import HEADING, ITEM, Block, Markdown, said
 from allennlp_coverage.text.sentences import WORD, Span, num_words, trimmed
@@ -25,8 +26,7 @@ _SPEAKER = regex.compile(
 _PUNCTUATED = regex.compile(r"[.!?,;\u3002\uff01\uff1f]\W{0,3}$")
 # Such a line is no part of the turn above it.
 _LABELLED = regex.compile(r"[^:.!?,]{1,40}:\0*\s")
-_OPEN_TASK = regex.compile(r"\[ \]\s+")
-_DONE_TASK = regex.compile(r"\[[xX]\]\s+")
+_BOX = regex.compile(r"(?:(?P<empty>\[ \]|[\u2610\u2b1c])|\[[xX]\]|[\u2611\u2612])\ufe0f?\s*(?=\S)")
 _QUESTION_MARK = regex.compile(r"[?\uff1f]\W{0,4}$")
 _LINE = regex.compile(r"[^\r\n]+")
 
@@ -62,10 +62,14 @@ class _Prose:
 
     def __iter__(self) -> Iterator[Passage]:
         wording, sentences = Wording(self._source, self._language), list[Passage]()
+        follows_list = False
         for part in self._parts:
             if isinstance(part, Block):
                 sentences += self._of_block(part)
+                follows_list = part.kind == ITEM
             else:
+                if follows_list and isinstance(part, Table):  # The lead-in was the list's.
+                    self._lead_ins.pop(0, None)
                 yield from _with_neighbours(sentences)
                 yield from wording.passages(part, self._owners)
                 sentences = []
@@ -76,17 +80,15 @@ class _Prose:
         self._lead_ins = {at: each for at, each in self._lead_ins.items() if at < depth}
         if block.kind == HEADING:
             return self._of_heading(block.span, block.level)
-        if block.kind == ITEM and _OPEN_TASK.match(self._shown, *block.span):
-            return self._of_open_task(block.span)
-        if block.kind == ITEM and (box := _DONE_TASK.match(self._shown, *block.span)):
-            block = block._replace(span=Span(box.end(), block.span.end))
         return self._of_paragraph(block)
 
-    def _of_open_task(self, span: Span) -> Iterator[Passage]:
-        """Each sentence says so itself, so that it is never read without its empty box."""
-        for piece in self._sentences(span):
-            text = f"It is not yet true that: {piece.text.removeprefix('[ ] ')}"
-            yield Passage(piece._replace(text=text), self._owners)
+    def _of_task(self, span: Span, box: "regex.Match[str]") -> Iterator[Passage]:
+        """Each sentence of an open one says so itself, so it is never read without its box."""
+        for number, piece in enumerate(self._sentences(Span(span.start + box.end(), span.end))):
+            if box["empty"]:
+                own = Span(piece.span.start if number else span.start, piece.span.end)
+                piece = Piece(self._source, own, f"It is not yet true that: {piece.text}")
+            yield Passage(piece, self._owners)
 
     @property
     def _owners(self) -> tuple[Piece, ...]:
@@ -112,6 +114,9 @@ class _Prose:
         is_titled, piece = False, None
         for run in runs:
             line = run.of(self._shown)
+            if box := _BOX.match(line):
+                yield from self._of_task(run, box)
+                continue
             if _SPEAKER.match(line):
                 speaker, run = self._spoken(run)
             elif _LABELLED.match(line):
@@ -151,8 +156,10 @@ class _Prose:
 
 
 def _ends_here(line: str, following: str) -> bool:
-    if _SPEAKER.match(following):
+    if _SPEAKER.match(following) or _BOX.match(following):
         return True
+    if _BOX.match(line) and not _PUNCTUATED.search(line):
+        return False
     last = "".join(WORD.findall(line[-40:])[-1:])
     goes_on = following.lstrip("\0")[:1].islower() or line.endswith(",")
     if goes_on or not (is_content(stem(last)) or _PUNCTUATED.search(line)):

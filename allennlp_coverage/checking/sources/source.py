@@ -15,17 +15,25 @@ from allennlp_coverage.checking.sources.records import Record, Table
 from allennlp_coverage.checking.sources.wording import Wording
 from allennlp_coverage.common.errors import InputError, place
 from allennlp_coverage.text.markdown import Block, Markdown
-from allennlp_coverage.text.sentences import Span
+from allennlp_coverage.text.sentences import WORD, Span
 
+# Of all of a text's sources together: about 800,000 words.
+MAX_CHARACTERS = 5_000_000
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+
+# In characters. A longer text is not read twice to learn whether it says anything.
+_SURELY_FILLED = 100_000
 # A source's name is read as its heading, unless it is a file's name or an id.
 _TITLE = regex.compile(r"\p{Lu}\p{Ll}[\p{L}\d ,'&-]{0,80}")
 
 
 class Source(NamedTuple):
-    """Offsets refer to `text`. A name such as `prices.csv` also says what format the text has."""
+    """Offsets refer to `text`."""
 
     name: str
     text: str
+    # Of the file that it is read from. A name is no guide: a retrieved passage has its file's.
+    suffix: str = ""
 
 
 def passages_of(source: Source, number: int, language: str) -> Iterator[Passage]:
@@ -48,9 +56,24 @@ def data_of(source: Source) -> list[Union[Table, Record]]:
     return [part for part in parts if not isinstance(part, Block)]
 
 
+def is_empty(source: Source) -> bool:
+    """Whether it has no words but in comments, markup or what is struck out."""
+    if len(source.text) > _SURELY_FILLED:
+        return not WORD.search(source.text)
+    return not any(WORD.search(each.own.text) for each in passages_of(source, 0, "en"))
+
+
+def check_length(length: int, what: str, where: str) -> None:
+    if length > MAX_CHARACTERS:
+        raise InputError(
+            f"{where}: the {what} has over {MAX_CHARACTERS:,} characters, which is the limit."
+        )
+
+
 def check_format(source: Source, where: str) -> None:
     """Refuses broken JSON and a broken table, which as prose would mix up their records."""
-    if isinstance(broken := whole_json(source.text), BrokenJson):
+    broken = whole_json(source.text, is_json=source.suffix in JSON_SUFFIXES)
+    if isinstance(broken, BrokenJson):
         line = source.text.count("\n", 0, broken.place) + 1
         column = broken.place - source.text.rfind("\n", 0, broken.place)
         raise InputError(
@@ -58,19 +81,19 @@ def check_format(source: Source, where: str) -> None:
             "cut off, or lack a comma or a quote."
         )
     if broken is None and _is_named_table(source):
-        delimited.named_table(source.text, where)
+        delimited.named_tables(source.text, where)
 
 
 def _whole_data(source: Source) -> Optional[list[Union[Table, Record]]]:
-    """None unless the source is nothing but JSON, or one table with separators."""
-    if isinstance(records := whole_json(source.text), list):
+    """None unless the source is nothing but JSON, or tables with separators."""
+    records = whole_json(source.text, is_json=source.suffix in JSON_SUFFIXES)
+    if isinstance(records, list):
         return [with_tables(record) for record in records]
     if _is_named_table(source):
-        table = delimited.named_table(source.text, source.name)
-    else:
-        table = delimited.evident_table(source.text)
+        return [*delimited.named_tables(source.text, source.name)] or None
+    table = delimited.evident_table(source.text)
     return [table] if table else None
 
 
 def _is_named_table(source: Source) -> bool:
-    return source.name.lower().endswith(delimited.SUFFIXES)
+    return source.suffix in delimited.SUFFIXES

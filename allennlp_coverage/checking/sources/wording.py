@@ -18,7 +18,11 @@ _LONGEST_LINE, _LONGEST_VALUE, _LONGEST_OWNER = 40, 30, 20
 # In characters. A key is repeated for each row, so a longer one is read once and then cut.
 _LONGEST_KEY = 200
 _MOST_OWNERS = 6
-_SPELLED = {"true": "yes", "false": "no", "": "not given"}
+_SPELLED = {
+    **dict.fromkeys(["true", "[x]", *"\u2713\u2714\u2705\u2611\u2612"], "yes"),
+    **dict.fromkeys(["false", "[ ]", *"\u2715\u2716\u2717\u2718\u274c\u2610"], "no"),
+    "": "not given",
+}
 _WITHIN_IDENTIFIER = regex.compile(r"_+|(?<=\p{Ll}{2})(?=\p{Lu}\p{Ll})")
 _CAMEL_CASE = regex.compile(r"\p{Ll}{2,}(?:\p{Lu}\p{Ll}+\d*)+")
 
@@ -148,7 +152,7 @@ def _fact(field: Field) -> Fact:
         items = [_fact(item).value for item in field.value.fields]
         return Fact(_key(field), ", ".join(items) or "none")
     text = field.value.text if isinstance(field.value, Cell) else ""
-    return Fact(_key(field), _SPELLED.get(text.lower(), text))
+    return Fact(_key(field), _SPELLED.get(text.lower().rstrip("\ufe0f"), text))
 
 
 def _is_short(value: Union[Cell, Record, Table]) -> bool:

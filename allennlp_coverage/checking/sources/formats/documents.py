@@ -1,0 +1,97 @@
+"""A file's text, whatever its format."""
+
+import codecs
+import zipfile
+from pathlib import Path
+
+import webencodings
+
+from allennlp_coverage.checking.sources.source import MAX_CHARACTERS, check_length
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.tables.files import DEFAULT_ENCODING, locate, read_lines
+
+MAX_DOCUMENT_BYTES = 200_000_000
+# Of the text and markup within a Word or Excel file, all of which is held in memory as objects.
+MAX_MARKUP_BYTES = 100_000_000
+
+_HTML, _EXCEL = (".html", ".htm", ".xhtml"), (".xlsx", ".xlsm")
+CONVERTED = (*_HTML, *_EXCEL, ".pdf", ".docx")
+_ADVICE = """Save it as UTF-8, or name a source's encoding: --reader '{"encoding": "cp1252"}'"""
+
+
+def suffix_of(path: str) -> str:
+    """The one that tells the format: without that of compression, and without a sheet's name."""
+    name = Path(path).name.lower()
+    if any(f"{suffix}!" in name for suffix in _EXCEL):
+        return _EXCEL[0]
+    is_compressed = name.endswith((".gz", ".bz2", ".xz"))
+    return Path(Path(name).stem if is_compressed else name).suffix
+
+
+def read_document(path: str, encoding: str = DEFAULT_ENCODING) -> str:
+    """HTML, PDF, Word and Excel become Markdown. Any other text is as it stands in the file."""
+    if (suffix := suffix_of(path)) not in CONVERTED:
+        return _text(path, encoding, MAX_CHARACTERS)
+    file, _ = locate(path)
+    if file.stat().st_size > MAX_DOCUMENT_BYTES:
+        raise InputError(f"{path} has over {MAX_DOCUMENT_BYTES:,} bytes, which is the limit.")
+    try:
+        text = _html(path, file, encoding) if suffix in _HTML else _converted(path, suffix)
+    except ImportError:
+        raise InputError(
+            f"To read {path}, install the extra `documents`. In a clone: pip install '.[documents]'"
+        ) from None
+    except Exception as error:  # Each format's library has its own kinds.
+        if str(error).startswith(path):
+            raise
+        raise InputError(
+            f"{path} cannot be read: {str(error) or 'it is locked or damaged.'}"
+        ) from None
+    check_length(len(text), "file", path)
+    return text
+
+
+def _text(path: str, encoding: str, most: int) -> str:
+    lines, length = [], 0
+    for _, line in read_lines(path, encoding, _ADVICE):
+        lines.append(line)
+        if (length := length + len(line)) > most:
+            raise InputError(f"{path}: the file has over {most:,} characters, which is the limit.")
+    return "".join(lines)
+
+
+def _html(path: str, file: Path, encoding: str) -> str:
+    """As in a browser, the encoding that the page declares counts unless the user names another."""
+    from bs4.dammit import EncodingDetector
+
+    from allennlp_coverage.checking.sources.formats.html import html_markdown
+
+    declared = EncodingDetector.find_declared_encoding(file.read_bytes(), is_html=True)
+    if codecs.lookup(encoding).name == "utf-8" and (own := webencodings.lookup(declared or "")):
+        encoding = encoding if own.name.startswith("utf-16") else own.codec_info.name
+    return html_markdown(_text(path, encoding, MAX_MARKUP_BYTES))
+
+
+def _converted(path: str, suffix: str) -> str:
+    file, sheet = locate(path)
+    if suffix == ".pdf":
+        from allennlp_coverage.checking.sources.formats.pdf import pdf_markdown
+
+        return pdf_markdown(file, MAX_CHARACTERS)
+    _check_unpacked(file)
+    if suffix in _EXCEL:
+        from allennlp_coverage.checking.sources.formats.excel import excel_markdown
+
+        return excel_markdown(file, sheet)
+    from allennlp_coverage.checking.sources.formats.word import word_markdown
+
+    return word_markdown(file)
+
+
+def _check_unpacked(file: Path) -> None:
+    with zipfile.ZipFile(file) as archive:
+        sizes = {member.filename: member.file_size for member in archive.infolist()}
+    markup = sum(size for name, size in sizes.items() if name.endswith(".xml"))
+    for size, most in ((markup, MAX_MARKUP_BYTES), (sum(sizes.values()), 2 * MAX_DOCUMENT_BYTES)):
+        if size > most:
+            raise InputError(f"unpacked, it has over {most:,} bytes, which is the limit.")

@@ -1,0 +1,45 @@
+"""A Word document as it stands with its changes accepted, and without its comments."""
+
+import io
+import zipfile
+from pathlib import Path
+
+import mammoth
+from lxml import etree
+
+from allennlp_coverage.checking.sources.formats.html import html_markdown
+
+_W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_PARSER = etree.XMLParser(resolve_entities=False)
+
+
+def word_markdown(file: Path) -> str:
+    mended = io.BytesIO()
+    with zipfile.ZipFile(file) as original, zipfile.ZipFile(mended, "w") as copy:
+        for name in original.namelist():
+            content = original.read(name)
+            is_text = name.startswith("word/") and name.endswith(".xml")
+            copy.writestr(name, _mended(content) if is_text else content)
+    # An image gives only its description.
+    without_data = mammoth.images.img_element(lambda _: {})
+    styles = "p[style-name='Title'] => h1:fresh"
+    return html_markdown(
+        mammoth.convert_to_html(mended, convert_image=without_data, style_map=styles).value
+    )
+
+
+def _mended(part: bytes) -> bytes:
+    """Says in terms that mammoth knows what it would otherwise pass over."""
+    root = etree.fromstring(part, _PARSER)
+    for mark in root.iter(f"{_W}dstrike", f"{_W}vanish"):
+        if mark.get(f"{_W}val") not in ("0", "false", "off"):
+            mark.tag = f"{_W}strike"
+            mark.getparent().insert(0, mark)
+    # A row may start in a later column, without any cell before it.
+    for skipped in list(root.iter(f"{_W}gridBefore")):
+        cell = etree.Element(f"{_W}tc")
+        span = etree.SubElement(etree.SubElement(cell, f"{_W}tcPr"), f"{_W}gridSpan")
+        span.set(f"{_W}val", skipped.get(f"{_W}val", "0"))
+        if span.get(f"{_W}val") != "0":
+            skipped.getparent().addnext(cell)
+    return etree.tostring(root)

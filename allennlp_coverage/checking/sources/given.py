@@ -1,0 +1,155 @@
+"""The sources in a row's value: texts, records, and the documents of retrieval libraries."""
+
+import ast
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from types import SimpleNamespace
+from typing import Any, Optional
+
+import regex
+
+from allennlp_coverage.checking.messages import answer_in
+from allennlp_coverage.checking.sources import deepeval
+from allennlp_coverage.checking.sources.files import read_sources
+from allennlp_coverage.checking.sources.source import (
+    MAX_CHARACTERS,
+    Source,
+    check_format,
+    check_length,
+)
+from allennlp_coverage.tables.files import DEFAULT_ENCODING
+from allennlp_coverage.tables.values import exact_text, identifier, plain
+
+_TEXT_KEYS = ("page_content", "pageContent", "content", "text", "context")
+_NAME_KEYS = ("name", "title", "source", "file_name", "filename", "file_path", "url")
+_METADATA_KEYS = ("metadata", "meta", "extra_info")
+# A record with no other keys than these beside its text is a document. Any other may be a fact.
+_OTHER_KEYS = {*_NAME_KEYS, *_METADATA_KEYS, "id", "score"}
+# One of these shows a document or a message that a library has serialized, with its bookkeeping.
+_LIBRARY_KEYS = {
+    *"page_content pageContent excluded_llm_metadata_keys response_metadata tool_call_id".split(),
+    "sparse_embedding",
+}
+_STRING = regex.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
+# NumPy writes no commas, and Python would join its strings into one.
+_STRINGS = regex.compile(rf"\[\s*(?:(?:{_STRING.pattern})\s*,?\s*)*+\]")
+
+
+def sources_of(
+    value: object, where: str, column: str = "", encoding: str = DEFAULT_ENCODING
+) -> list[Source]:
+    """One source or a list of them, which a cell may spell as JSON or Python does."""
+    value = plain(value)
+    if isinstance(value, str):
+        value = _unspelled(value)
+    if isinstance(value, str) and column == deepeval.COLUMN:
+        value = deepeval.passages(value, where)
+    is_list = isinstance(value, (list, tuple)) and not any(map(_is_row, value))
+    items: Any = value if is_list else [value]
+    found: list[Source] = []
+    for place, item in enumerate(items, start=1):
+        if isinstance(item, os.PathLike):
+            found += read_sources([os.fspath(item)], encoding)
+        else:
+            found.append(_source(item, str(place), where))
+    check_length(sum(len(each.text) for each in found), "source", where)
+    for source in found:
+        if not source.suffix:
+            check_format(source, f"{where}: source {source.name}")
+    return found
+
+
+def _unspelled(cell: str) -> object:
+    """A list of texts or of documents. Any other stays a text, to which offsets can refer."""
+    spelled = cell.strip()
+    if not spelled.startswith("[") or len(spelled) > 2 * MAX_CHARACTERS:
+        return cell
+    listed = None
+    with suppress(ValueError, RecursionError):
+        listed = json.loads(spelled)
+    if listed is None:
+        with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
+            listed = list(_python_items(spelled))
+    if listed is not None and all(isinstance(each, str) or _document(each) for each in listed):
+        return listed
+    return cell
+
+
+def _python_items(spelled: str) -> Iterator[object]:
+    """Python prints a document as a call, such as `Document(page_content='...')`. None is run."""
+    if _STRINGS.fullmatch(spelled):
+        yield from map(ast.literal_eval, _STRING.findall(spelled))
+        return
+    listed = ast.parse(spelled, mode="eval").body
+    if not isinstance(listed, ast.List):
+        raise ValueError("It is no list.")
+    for item in listed.elts:
+        if isinstance(item, ast.Call):
+            yield {each.arg: ast.literal_eval(each.value) for each in item.keywords}
+        else:
+            yield ast.literal_eval(item)
+
+
+def _is_row(item: object) -> bool:
+    return isinstance(item, (list, tuple)) and not _document(item)
+
+
+def _source(item: Any, number: str, where: str) -> Source:
+    if isinstance(item, str):
+        name, text = deepeval.named(item)
+        return Source(name or number, text)
+    if document := _document(item):
+        name, content = document
+        return Source(name or number, exact_text(content, "source", where))
+    if hasattr(item, "to_dict") and hasattr(item, "columns"):  # A table of pandas.
+        has_index = any(item.index.names) or item.index.inferred_type != "integer"
+        item = (item.reset_index() if has_index else item).to_dict("records")
+    if isinstance(item, (Mapping, list, tuple)):
+        return Source(number, json.dumps(identifier(item), ensure_ascii=False))
+    return Source(number, exact_text(item, "source", where))
+
+
+def _document(item: Any) -> Optional[tuple[str, object]]:
+    """The name and the text of a document or a message, as an object or in JSON."""
+    if isinstance(item, (list, tuple)):  # A search gives each document with its score.
+        is_scored = len(item) == 2 and isinstance(plain(item[1]), (int, float))
+        return _document(item[0]) if is_scored else None
+    if item is None or isinstance(item, (str, int, float)) or hasattr(item, "columns"):
+        return None
+    if _member(item, "lc") and isinstance(arguments := _member(item, "kwargs"), Mapping):
+        return _document(SimpleNamespace(**arguments))  # LangChain has serialized an object.
+    is_wrapper = not isinstance(item, Mapping) or item.keys() <= {"node", "score", "class_name"}
+    if is_wrapper and (found := _document(_member(item, "node"))):
+        return found
+    keys = [key for key in _TEXT_KEYS if _has(item, key)]
+    if isinstance(item, Mapping) and not item.keys() & _LIBRARY_KEYS:
+        is_message = item.keys() == {"role", "content"}
+        if len(keys) != 1 or (item.keys() - {*keys, *_OTHER_KEYS} and not is_message):
+            return None
+    if not keys:
+        message = answer_in(item)
+        return ("", message) if isinstance(message, str) else None
+    content = _member(item, keys[0])
+    content = answer_in(content) if isinstance(content, list) else content
+    return None if isinstance(content, (Mapping, list, bool)) else (_name(item), content)
+
+
+def _name(document: object) -> str:
+    """An id is the last choice, since libraries make them up."""
+    metadata = next(filter(None, (_member(document, key) for key in _METADATA_KEYS)), {})
+    names = [
+        *(_member(document, key) for key in _NAME_KEYS),
+        *(_member(metadata, key) for key in ("source", "file_name", *_NAME_KEYS)),
+        _member(document, "id"),
+    ]
+    return next((str(name) for name in names if name not in (None, "")), "")
+
+
+def _has(item: object, key: str) -> bool:
+    return key in item if isinstance(item, Mapping) else hasattr(item, key)
+
+
+def _member(item: object, key: str) -> Any:
+    return item.get(key) if isinstance(item, Mapping) else getattr(item, key, None)
