@@ -82,7 +82,7 @@ def test_labels_give_scores(model, write, tmp_path):
 def test_what_is_refused(write, monkeypatch):
     monkeypatch.setattr(documents, "MAX_CHARACTERS", 500)
     source, empty, long = write(SOURCE, "a.html"), write(" \n", "empty"), write("a\n" * 300, "long")
-    plain = write(SOURCE, "a.txt")
+    plain, text = write(SOURCE, "a.txt"), write(TEXT, "b.txt")
     for model, arguments, cause in (
         (ARCHIVE, ["--source", plain], "either a table"),
         (ARCHIVE, ["--source", plain, "--text", empty], "empty: the text is empty"),
@@ -91,7 +91,7 @@ def test_what_is_refused(write, monkeypatch):
         (ARCHIVE, ["--source", source, "--text", plain, "--output-file", source], "would replace"),
         (ARCHIVE, [plain, "--output-file", "a.csv"], "must end in"),
         (ARCHIVE, [write("source,text,label\na,b,2\n", "two")], "line 2: the label '2'"),
-        (STORED / "esim_labels.tar.gz", ["--source", plain, "--text", plain], "one of the labels"),
+        (STORED / "esim_labels.tar.gz", ["--source", plain, "--text", text], "one of the labels"),
     ):
         with pytest.raises(InputError, match=cause):
             allennlp("check", model, *arguments)
