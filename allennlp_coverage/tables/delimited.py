@@ -149,7 +149,7 @@ def _find_separator(where: str, top: list[Line], columns: Columns) -> tuple[str,
 
 def _csv_rows(path: str, lines: "peekable[Line]", separator: str) -> Iterator[Row]:
     """The spaces that a cell starts with are its own, unless an opening quote follows them."""
-    own_space = re.compile(f'{separator} (?! *")')
+    own_space = re.compile(f'{re.escape(separator)} (?! *")')
     number = 0  # The line that the row starts on.
     texts = (text.removeprefix(_MARK) if line == number else text for line, text in lines)
     texts = (own_space.sub(separator + _KEPT_SPACE, separator + text)[1:] for text in texts)

@@ -41,6 +41,7 @@ _FRACTION = regex.compile(r"(?<=\d)(?=[\u00bc-\u00be\u2150-\u215e])")
 # What its author has taken back. None goes on beyond its own kind's next opening.
 _WITHDRAWN = regex.compile(
     r"(?is)<!--(?:(?!<!--).)*?-->|\{/\*(?:(?!\{/\*).)*?\*/\}|(?m:^\[[^\]\n]*\]: (?:#|<>) .*?$)"
+    r"|(?m:^)<!--(?:(?!<!--|-->).)*+\Z"
     r"|<(del|s|strike|script|style)(?: [^<>]*)?>(?:(?!<\1[ >]).)*?</\1>"
     rf"|<(\w+) [^<>]*(?:{UNSEEN_STYLE.pattern})[^<>]*>(?:(?!<\2[ >]).)*?</\2>"
     r"|(?<!~)~~(?![\s~])(?:(?!~~|\n\s*\n).)++(?<!\s)~~"

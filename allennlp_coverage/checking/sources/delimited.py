@@ -1,16 +1,18 @@
-"""CSV and TSV as a table."""
+"""CSV, TSV and typed columns as tables."""
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import zip_longest
 from typing import Optional
 
 import regex
 
-from allennlp_coverage.checking.sources.records import Cell, Row, Table, table_of, tables_of
+from allennlp_coverage.checking.sources.headers import table_of, tables_of
+from allennlp_coverage.checking.sources.records import Cell, Row, Table
 from allennlp_coverage.common.errors import InputError, place
 from allennlp_coverage.tables.grids import GridCell, grid_rows, separator_of
 from allennlp_coverage.text.markdown import HIDDEN
-from allennlp_coverage.text.sentences import num_words
+from allennlp_coverage.text.sentences import Span, num_words
 
 SUFFIXES = (".csv", ".tsv", ".tab")
 
@@ -18,6 +20,8 @@ SUFFIXES = (".csv", ".tsv", ".tab")
 _LONGEST_NAME = 8
 _NAME = regex.compile(r"(?![#>*|-] )(?!.*: ).*[\p{L}\d].*(?<![.:!?]|^\d{1,3}\))|#|\w{1,4}\.")
 _FIGURE = regex.compile(r"[^\p{L}]*\d[^\p{L}]*")
+_LINE = regex.compile(r"[^\r\n]+")
+_COLUMN = regex.compile(r"x+(?: x+)*")
 _THOUSANDS = regex.compile(r"(?<!\d)\d{1,3},\d{3}(?!\d)")
 
 
@@ -28,6 +32,7 @@ def named_tables(text: str, path: str) -> list[Table]:
     separator, width = found
     lines = list(grid_rows(text, separator, width, path))
     rows = [Row(line.span, [_cell(each, text) for each in line.cells]) for line in lines]
+    rows = [row for row in rows if not row.span.of(text).startswith("```")]
     # A title or a note that a program has not quoted.
     rows = [_as_one_cell(row, text) if _is_remark(row, width, text) else row for row in rows]
     numbers = {line.span: line.line for line in lines}
@@ -44,10 +49,10 @@ def named_tables(text: str, path: str) -> list[Table]:
     return tables
 
 
-def evident_table(text: str) -> Optional[Table]:
+def evident_table(text: str, with_bars: bool = False) -> Optional[Table]:
     """
     Of a text that nothing calls a table, if it can be nothing else: the first line is short names,
-    and every other has as many cells.
+    and every other has as many cells. Bars count only where Markdown has found no table.
     """
     with suppress(InputError):
         if not (found := separator_of(text, "")):
@@ -60,13 +65,32 @@ def evident_table(text: str) -> Optional[Table]:
                 return None
             if row.filled:
                 rows.append(row)
-        if separator != "|" and _are_evident(rows, separator, text):
+        if separator == "|" and not any(row.texts[0] or row.texts[-1] for row in rows):
+            rows = [row._replace(cells=row.cells[1:-1]) for row in rows]
+        if (with_bars or separator != "|") and _are_evident(rows, separator, text):
             return table_of(rows)
     return None
 
 
+def aligned_table(text: str) -> Optional[Table]:
+    """Of lines whose cells stand in columns, with two spaces or more between them."""
+    lines = [Span(*line.span()) for line in _LINE.finditer(text)]
+    if len(lines) < 3 or not all("  " in line.of(text) for line in lines):
+        return None
+    letters = zip_longest(*(line.of(text) for line in lines), fillvalue=" ")
+    outline = "".join(" " if "".join(column).isspace() else "x" for column in letters)
+    columns = [each.span() for each in _COLUMN.finditer(outline)]
+    rows = []
+    for line in lines:
+        spans = (
+            Span(min(line.start + a, line.end), min(line.start + b, line.end)) for a, b in columns
+        )
+        rows.append(Row(line, [Cell(span, span.of(text)) for span in spans]))
+    return table_of(rows) if _are_evident(rows, " ", text) else None
+
+
 def _are_evident(rows: Sequence[Row], separator: str, text: str) -> bool:
-    if len(rows) < 2:
+    if len(rows) < 2 or len(rows[0].cells) < 2:
         return False
     names, line = rows[0].texts, rows[0].span.of(text)
     for name in names if names[0] else names[1:]:

@@ -7,6 +7,7 @@ from typing import Optional
 
 import regex
 
+from allennlp_coverage.checking.sources.headers import table_of
 from allennlp_coverage.checking.sources.merged_cells import (
     Merged,
     html_cell,
@@ -14,7 +15,7 @@ from allennlp_coverage.checking.sources.merged_cells import (
     plain_rows,
     spread,
 )
-from allennlp_coverage.checking.sources.records import NO_CELL, Cell, Row, Table, table_of
+from allennlp_coverage.checking.sources.records import NO_CELL, Cell, Row, Table
 from allennlp_coverage.text.sentences import Span
 
 # One that holds another only lays out the page. One that is cut off reaches the text's end.

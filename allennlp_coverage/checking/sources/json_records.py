@@ -26,6 +26,7 @@ _AROUND = regex.compile(rf"(?:[\s,\ufeff]|{_COMMENT}|```\w*+)*+")
 _ESCAPE = regex.compile(r"(?:\\u[\da-fA-F]{4})+|\\x[\da-fA-F]{2}|\\U000[\da-fA-F]{5}|\\.")
 # In characters. A broken value is scanned again for each level within it.
 _LONGEST_BROKEN = 20_000
+_AFTER_ESCAPE = regex.compile(r'(?<=["\s])\0')
 _PYTHON = {"True": "true", "False": "false", "None": "null", "nan": "NaN"}
 
 
@@ -77,12 +78,16 @@ def _after_comments(text: str, start: int) -> int:
     return around.end() if around else start
 
 
-def _value_at(text: str, span: Span) -> Union[Record, BrokenJson]:
-    """The object or list that opens the span. `json` judges it, and its tokens give the places."""
+def _value_at(text: str, span: Span, offset: int = 0) -> Union[Record, BrokenJson]:
+    """
+    The object or list that opens the span. `json` judges it, and its tokens give the places.
+
+    `offset` is the text's place in a longer one.
+    """
     tokens, depth = [], 0
     for match in _TOKEN.finditer(text, *span):
         if not match["comment"]:
-            tokens.append(Token(Span(*match.span()), match[0]))
+            tokens.append(Token(Span(*match.span()).moved(offset), match[0]))
             depth += (match[0] in ("{", "[")) - (match[0] in ("}", "]"))
             if not 0 < depth <= MAX_NESTING:
                 break
@@ -123,8 +128,21 @@ def _record(opening: Token, tokens: Iterator[Token]) -> Record:
             inner = _record(token, tokens)
             fields.append(Field(Span(start, inner.span.end), key, inner))
         else:
-            fields.append(Field(Span(start, token.span.end), key, _cell(token)))
+            fields.append(Field(Span(start, token.span.end), key, _with_json(_cell(token))))
     return Record(Span(opening.span.start, token.span.end), fields)
+
+
+def _with_json(cell: Cell) -> Union[Cell, Record]:
+    """A tool may give its JSON as a string within other JSON."""
+    if not cell.shown.startswith(("{", "[")):
+        return cell
+    # Each character keeps its place, and the places that escapes have left become spaces.
+    text = _AFTER_ESCAPE.sub(" ", cell.shown.replace(f"\\{HIDDEN}", f"{HIDDEN}\\"))
+    if not _OPENING.match(text):
+        return cell
+    found = _value_at(text, Span(0, len(text)), cell.span.start)
+    is_whole = found.span.end == cell.span.start + len(text.rstrip())
+    return found if isinstance(found, Record) and is_whole else cell
 
 
 def _cell(token: Token) -> Cell:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Optional, Union
 
-from allennlp_coverage.checking.sources.records import Cell, Field, Record, Row, Table, table_of
+from allennlp_coverage.checking.sources.headers import table_of
+from allennlp_coverage.checking.sources.records import Cell, Field, Record, Row, Table
 from allennlp_coverage.text.sentences import Span
 
 # The keys under which pandas, databases and spreadsheets give the names of the columns.
@@ -51,12 +52,17 @@ def _lists(record: Record) -> list[Row]:
     """The record's values, if all are lists of plain values."""
     rows = []
     for _, _, value in record.fields:
-        is_list = isinstance(value, Record) and value.is_list
+        is_list = isinstance(value, Record) and (value.is_list or _is_numbered(value))
         row = _row(value.span, value.fields) if isinstance(value, Record) and is_list else None
         if row is None:
             return []
         rows.append(row)
     return rows
+
+
+def _is_numbered(record: Record) -> bool:
+    """pandas writes a column as an object, whose keys are the rows' numbers."""
+    return all(field.key.text == str(number) for number, field in enumerate(record.fields))
 
 
 def _rows(record: Record) -> list[Row]:

@@ -5,17 +5,21 @@ from collections.abc import Iterator, Sequence
 from heapq import merge
 from typing import Union
 
+import regex
 from more_itertools import split_when
 
-from allennlp_coverage.checking.sources.delimited import evident_table
+from allennlp_coverage.checking.sources.delimited import aligned_table, evident_table
+from allennlp_coverage.checking.sources.headers import tables_of
 from allennlp_coverage.checking.sources.html_tables import html_tables
 from allennlp_coverage.checking.sources.json_records import json_within
 from allennlp_coverage.checking.sources.json_tables import with_tables
-from allennlp_coverage.checking.sources.records import Cell, Record, Row, Table, tables_of
+from allennlp_coverage.checking.sources.records import Cell, Record, Row, Table
 from allennlp_coverage.text.markdown import HEADER, HEADING, HIDDEN, ROW, Block, Markdown
 from allennlp_coverage.text.sentences import Span, trimmed
 
 Part = Union[Block, Table, Record]
+
+_INDENT = regex.compile(r"(?r) *")
 
 
 def markdown_parts(markdown: Markdown, text: str) -> Iterator[Part]:
@@ -57,9 +61,15 @@ def _tables(blocks: Sequence[Block], shown: str) -> list[Table]:
 
 def _of_block(block: Block, shown: str, text: str) -> Iterator[Part]:
     """A block may be a table with separators, or have JSON among its sentences."""
-    if "\n" in block.span.of(shown) and (table := evident_table(block.span.of(shown))):
-        yield table.moved(block.span.start)
-        return
+    if "\n" in (lines := block.span.of(shown)):
+        # The first line's indent belongs to its columns.
+        indent = len(_INDENT.match(shown, 0, block.span.start)[0])  # type: ignore[index]
+        if table := evident_table(lines, with_bars=True):
+            yield table.moved(block.span.start)
+            return
+        if table := aligned_table(" " * indent + lines):
+            yield table.moved(block.span.start - indent)
+            return
     start = block.span.start
     for record in json_within(text, block.span):
         if shown[record.span.end - 1] == HIDDEN:  # It is struck out, or in a comment.

@@ -6,9 +6,8 @@ from typing import Optional
 
 from more_itertools import unique_justseen
 
-from allennlp_coverage.checking.sources.records import NO_CELL, Cell
+from allennlp_coverage.checking.sources.records import NO_CELL, Cell, joined
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.text.sentences import Span
 
 # A few merged cells can stand for any number of places.
 MAX_PLACES = 2_000_000
@@ -116,7 +115,4 @@ def _continues_header(above: Sequence[Merged], row: Sequence[Merged]) -> bool:
 
 def _joined(column: Sequence[Merged]) -> Cell:
     cells = [each.cell for each in _filled(column)]
-    if len(cells) < 2:
-        return cells[0] if cells else column[0].cell
-    span = Span(cells[0].span.start, cells[-1].span.end)
-    return Cell(span, " ".join(cell.shown for cell in cells))
+    return joined(cells) if cells else column[0].cell

@@ -115,7 +115,9 @@ class _Prose:
         for run in runs:
             line = run.of(self._shown)
             if box := _BOX.match(line):
-                yield from self._of_task(run, box)
+                yield from (tasks := list(self._of_task(run, box)))
+                if box["empty"] and tasks and block.kind == ITEM:
+                    self._lead_ins[block.level] = tasks[0].own
                 continue
             if _SPEAKER.match(line):
                 speaker, run = self._spoken(run)

@@ -98,6 +98,8 @@ class Wording(NamedTuple):
             name = _fact(fields[0])
             owners = (*owners, Piece(self.source, fields[0].span, name_in_words(name)))
             fields = fields[1:]
+        # An id may stand first. Then a line without the record's name or title is read with that.
+        title = next(filter(_is_title, fields), None)
         # After an inner record, the name is said again: else the fields would seem to be its.
         again = owners[-1].text if name or is_keyed else ""
         inner_owners, is_resumed = owners, False
@@ -111,7 +113,8 @@ class Wording(NamedTuple):
                 text = facts_in_words([_fact(field) for field in line], name)
                 span = Span(line[0].span.start, line[-1].span.end)
                 piece = Piece(self.source, span, f"{again} {text}".lstrip() if is_resumed else text)
-                yield Passage(piece, _limited(owners))
+                titles = () if title is None or title in line else (self._title(title),)
+                yield Passage(piece, _limited((*owners, *titles)))
                 is_resumed = False
                 if not place and inner_owners == owners and num_words(text) <= _LONGEST_OWNER:
                     inner_owners = (*owners, piece)
@@ -133,6 +136,9 @@ class Wording(NamedTuple):
     def _of_prose(self, cell: Cell, owners: Owners) -> Iterator[Passage]:
         for piece in sentence_pieces(cell.shown, self.source, cell.span.start, self.language):
             yield Passage(piece, owners)
+
+    def _title(self, field: Field) -> Piece:
+        return Piece(self.source, field.span, name_in_words(_fact(field)))
 
     def _label(self, span: Span, text: str) -> Piece:
         return Piece(self.source, span, text.rstrip(":") + ":")
@@ -170,6 +176,10 @@ def _can_name(field: Field, following: Field) -> bool:
     if not isinstance(field.value, Cell) or field.value.text.lower() in _SPELLED:
         return False
     return _is_short(field.value) and bool(field.key.text or following.key.text)
+
+
+def _is_title(field: Field) -> bool:
+    return field.key.text.lower() in ("name", "title") and _can_name(field, field)
 
 
 def _length(field: Field) -> int:

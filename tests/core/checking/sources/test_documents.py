@@ -51,7 +51,7 @@ def test_what_html_does_not_assert_is_not_read(old, tmp_path):
     assert read(saved(tmp_path / "a.html", html)) == read(html) == ["It costs $28."]
 
 
-@pytest.mark.parametrize("old", ["~~$40~~", "{/* $40 */}", "<!--\n\n$40\n-->"])
+@pytest.mark.parametrize("old", ["~~$40~~", "{/* $40 */}", "<!--\n\n$40\n-->", "\n<!-- $40"])
 def test_what_markdown_does_not_assert_is_not_read(old):
     assert "40" not in " ".join(read(f"It costs {old} $28."))
 
@@ -93,6 +93,7 @@ def test_an_empty_box_asserts_nothing(tmp_path):
     assert read(saved(tmp_path / "a.html", f"<ul>{boxes}</ul>")) == expected
     assert read("\u2611 It is oiled.\n\u2610 It is painted.") == expected
     assert read("1. [x] It is oiled.\n2. [ ] It is painted.") == expected
+    assert read("- [ ] It is painted.\n  - It is red.")[1] == f"{expected[1]} It is red."
 
 
 def test_word_is_read_with_its_changes_accepted(tmp_path):

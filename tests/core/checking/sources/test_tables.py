@@ -12,6 +12,7 @@ from tests.core.checking.literal import check
 from tests.core.checking.sources.made import (
     INPUTS,
     html_table,
+    passages,
     read,
     saved,
     word,
@@ -115,6 +116,42 @@ def test_merged_cells_in_excel(tmp_path):
     assert read(workbook(tmp_path / "a.xlsx", [*rows, ["Dinghy", None, "$60"]], merge)) == GROUPED
 
 
+def test_a_header_of_two_rows_in_csv(tmp_path):
+    body = ",Deposit,Rent\nCanoe,$80,$25\nDinghy,$80,$60"
+    for groups in ("Boat,Summer,", "Boat,Summer,Summer"):
+        assert read(saved(tmp_path / "a.csv", f"{groups}\n{body}")) == GROUPED
+
+
+def test_a_row_of_units_belongs_to_the_header(tmp_path):
+    table = "Boat,Weight,Seats\n,(kg),-\nCanoe,30,2"
+    assert read(saved(tmp_path / "a.csv", table)) == ["Boat Canoe: Weight (kg) is 30; Seats is 2."]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "Boat | Deposit | Rent\nCanoe | | $25\nRaft | $9 | $3",
+        "| Boat | Deposit | Rent |\n| Canoe | | $25 |\n| Raft | $9 | $3 |",
+        "  Boat  Deposit  Rent\n Canoe            $25\n  Raft       $9    $3",
+        "```csv\nBoat,Deposit,Rent\nCanoe,,$25\nRaft,$9,$3\n```",
+    ],
+)
+def test_a_table_as_people_type_it(typed, tmp_path):
+    expected = [
+        "Boat Canoe: Deposit is not given; Rent is $25.",
+        "Boat Raft: Deposit is $9; Rent is $3.",
+    ]
+    assert read(f"We rent boats.\n\n{typed}")[1:] == expected
+    if "," in typed:
+        assert read(saved(tmp_path / "a.csv", typed)) == expected
+
+
+def test_json_within_a_string_is_read_as_json():
+    source = json.dumps({"result": json.dumps([{"boat": "Cafés", "rent": 25}], indent=1)})
+    assert read(source) == ["result: boat Cafés: rent is 25."]
+    assert passages(source)[0].own.span.of(source).endswith('rent\\": 25')
+
+
 def test_a_table_that_only_lays_out_a_page_gives_no_keys(tmp_path):
     inner = html_table([["Boat", "Rent"], ["Canoe", "$25"]])
     page = html_table([["Welcome.", "We are open."], ["Call us.", inner]])
@@ -210,6 +247,7 @@ def test_json_with_a_comment_is_read_as_the_table_that_it_holds():
         "[{'boat': 'Canoe', 'rent': 25}, {'boat': 'Raft', 'rent': 9}]",
         "[{ boat: 'Canoe', rent: 25 }, { boat: 'Raft', rent: 9 }]",
         '{"boat": ["Canoe", "Raft"], "rent": [25, 9]}',
+        '{"boat": {"0": "Canoe", "1": "Raft"}, "rent": {"0": 25, "1": 9}}',
         'It gave: [{"boat": "Canoe", "rent": 25}, {"boat": "Raft", "rent": 9}, ...]',
     ],
 )
@@ -236,3 +274,9 @@ def test_broken_json_is_refused_with_its_place(tmp_path):
 )
 def test_a_value_is_read_with_its_record_key_and_unit(source, expected):
     assert read(source)[-1] == expected
+
+
+def test_every_line_of_a_long_record_has_its_name():
+    found = read({"id": 7, "name": "Canoe", **{f"part {n}": "of oak" for n in range(30)}})
+    assert len(found) > 2
+    assert all("Canoe" in line for line in found)
