@@ -293,7 +293,30 @@ def all_speeds(results: JsonDict) -> Table:
     return Table(["Key", "Median", "Range"], rows)
 
 
+def wording(results: JsonDict) -> Table:
+    """The AUC of each wording of a record."""
+    boxes, answers = results["infotabs_dev"], results["answers"]
+    rows = [
+        [name, str(boxes[name]["auc"]), str(found["auc"]), f"{found['pieces']:.0f}"]
+        for name, found in answers.items()
+        if name != "rows"
+    ]
+    return Table(["Wording", "AUC on InfoTabS", "AUC on answers", "Pieces"], rows)
+
+
+def wording_intervals(results: JsonDict) -> Table:
+    rows = [
+        [title, name, str(found["auc"]), "[{:+}, {:+}]".format(*found["against_first"])]
+        for title, wordings in results.items()
+        for name, found in wordings.items()
+        if name != "rows"
+    ]
+    return Table(["Set", "Wording", "AUC", "Against the first"], rows, 2)
+
+
 KINDS: dict[str, Callable[..., Table]] = {
+    "wording": wording,
+    "wording_intervals": wording_intervals,
     "scores": tables.scores,
     "gains": gains,
     "claims": claims,
@@ -334,6 +357,8 @@ def command(name: str) -> str:
         return f"python benchmarks/documents.py {name.removeprefix('documents_')}"
     if name == "table_formats":
         return f"python benchmarks/{name}.py data/nli/multinli_train_subset.jsonl.gz {output}"
+    if name == "wording":
+        return "python benchmarks/wording.py"
     if name == "study_scale":
         return f"python benchmarks/{name}.py {output}"
     return f"allennlp-coverage study benchmarks/studies/{name}.jsonnet -s runs/{name}"

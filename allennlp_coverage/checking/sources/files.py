@@ -27,7 +27,7 @@ def read_sources(
     paths: Sequence[str], encoding: str = DEFAULT_ENCODING, text: Optional[str] = None
 ) -> list[Source]:
     """`text` is the file that is checked. A path that gives no source at all is refused."""
-    found, length = [], 0
+    found, length = list[Source](), 0
     for path in paths:
         count = len(found)
         for file in files_of([path], text):

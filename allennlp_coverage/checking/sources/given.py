@@ -138,7 +138,7 @@ def _document(item: Any) -> Optional[tuple[str, object]]:
 
 def _name(document: object) -> str:
     """An id is the last choice, since libraries make them up."""
-    metadata = next(filter(None, (_member(document, key) for key in _METADATA_KEYS)), {})
+    metadata = next(filter(None, (_member(document, key) for key in _METADATA_KEYS)), None)
     names = [
         *(_member(document, key) for key in _NAME_KEYS),
         *(_member(metadata, key) for key in ("source", "file_name", *_NAME_KEYS)),

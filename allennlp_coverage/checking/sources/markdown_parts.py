@@ -63,7 +63,7 @@ def _of_block(block: Block, shown: str, text: str) -> Iterator[Part]:
     """A block may be a table with separators, or have JSON among its sentences."""
     if "\n" in (lines := block.span.of(shown)):
         # The first line's indent belongs to its columns.
-        indent = len(_INDENT.match(shown, 0, block.span.start)[0])  # type: ignore[index]
+        indent = len(_INDENT.match(shown, 0, block.span.start)[0])
         if table := evident_table(lines, with_bars=True):
             yield table.moved(block.span.start)
             return

@@ -39,6 +39,7 @@ class Source(NamedTuple):
 def passages_of(source: Source, number: int, language: str) -> Iterator[Passage]:
     """The source's passages in its own order. `number` is its place among a text's sources."""
     title = (Piece(number, Span(0, 0), f"{source.name}:"),) if _TITLE.fullmatch(source.name) else ()
+    passages: Iterator[Passage]
     if (data := _whole_data(source)) is not None:
         wording = Wording(number, language)
         passages = (passage for each in data for passage in wording.passages(each))

@@ -27,8 +27,8 @@ def html_markdown(html: str) -> str:
     for element in [*page.find_all(style=_RAISED_STYLE), *_styled(page, _RAISED_STYLE)]:
         if element.name == "span":
             element.name = "sub" if "sub" in str(element.get("style")) else "sup"
-    options = {"heading_style": "atx", "bullets": "-", "sup_symbol": "<sup>", "sub_symbol": "<sub>"}
-    markdown = _Converter(**options).convert_soup(page)
+    converter = _Converter(heading_style="atx", bullets="-", sup_symbol="<sup>", sub_symbol="<sub>")
+    markdown = converter.convert_soup(page)
     return regex.sub(r"\n{3,}", "\n\n", markdown).strip()
 
 
