@@ -35,6 +35,7 @@ _BLOCK_TAG = regex.compile(
     r"|div|footer|h[1-6r]|head|header|html|li|link|main|meta|nav|[ou]l|p|pre|section|summary|table"
     rf"|t[dhr]|tbody|tfoot|thead|title){_ATTRIBUTES}"
 )
+_DESCRIPTION = regex.compile(r'(?<=\salt=")[^"]+')
 UNSEEN_STYLE = regex.compile(r"(?i:line-through|display\s*:\s*none|visibility\s*:\s*hidden)")
 _RAISED_DIGITS = regex.compile(r"(?<=\d)[\u207a\u207b]?[\u2070\u00b9\u00b2\u00b3\u2074-\u2079]+")
 _FRACTION = regex.compile(r"(?<=\d)(?=[\u00bc-\u00be\u2150-\u215e])")
@@ -122,6 +123,9 @@ class Markdown:
     def _hide_html(self) -> None:
         for tag in _INLINE_TAG.finditer(self.outside_code):
             self._hide(*tag.span())
+            # An icon's description may be a cell's whole value.
+            if described := _DESCRIPTION.search(self.outside_code, *tag.span()):
+                self._characters[described.start() : described.end()] = described[0]
         for tag in _BLOCK_TAG.finditer(self.outside_code):
             self._characters[tag.start() : tag.end()] = " " * len(tag[0])
 

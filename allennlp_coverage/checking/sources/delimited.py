@@ -8,7 +8,7 @@ from typing import Optional
 import regex
 
 from allennlp_coverage.checking.sources.headers import table_of, tables_of
-from allennlp_coverage.checking.sources.records import Cell, Row, Table
+from allennlp_coverage.checking.sources.records import NO_HEADER, Cell, Row, Table
 from allennlp_coverage.common.errors import InputError, place
 from allennlp_coverage.tables.grids import GridCell, grid_rows, separator_of
 from allennlp_coverage.text.markdown import HIDDEN
@@ -22,6 +22,7 @@ _NAME = regex.compile(r"(?![#>*|-] )(?!.*: ).*[\p{L}\d].*(?<![.:!?]|^\d{1,3}\))|
 _FIGURE = regex.compile(r"[^\p{L}]*\d[^\p{L}]*")
 _LINE = regex.compile(r"[^\r\n]+")
 _COLUMN = regex.compile(r"x+(?: x+)*")
+_PRICE = regex.compile(r"\p{Sc} ?[1-9][\d.,]*|[1-9][\d.,]* ?\p{Sc}")
 _THOUSANDS = regex.compile(r"(?<!\d)\d{1,3},\d{3}(?!\d)")
 
 
@@ -36,7 +37,8 @@ def named_tables(text: str, path: str) -> list[Table]:
     # A title or a note that a program has not quoted.
     rows = [_as_one_cell(row, text) if _is_remark(row, width, text) else row for row in rows]
     numbers = {line.span: line.line for line in lines}
-    tables = tables_of(rows)
+    first = next((row for row in rows if len(row.filled) > 1), NO_HEADER)
+    tables = tables_of(rows, has_header=not any(map(_PRICE.fullmatch, first.texts)))
     for table in tables:
         expected = len(table.header.cells)
         for row in table.rows:

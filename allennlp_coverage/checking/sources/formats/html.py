@@ -22,8 +22,9 @@ def html_markdown(html: str) -> str:
     page = BeautifulSoup(html, "lxml")
     unseen = [*page.select(_UNSEEN), *page.find_all(style=UNSEEN_STYLE)]
     for element in [*unseen, *_styled(page, regex.compile("line-through"))]:
-        # A cell stays, or those after it would move into its column.
-        element.clear()
+        # A cell stays, or others would move into its column.
+        for part in _cells(element) if element.name == "tr" else [element]:
+            part.clear()
     for element in [*page.find_all(style=_RAISED_STYLE), *_styled(page, _RAISED_STYLE)]:
         if element.name == "span":
             element.name = "sub" if "sub" in str(element.get("style")) else "sup"
@@ -79,7 +80,8 @@ class _Converter(MarkdownConverter):
 
     def _table(self, table: Tag) -> str:
         lines = [each for each in table.find_all("tr") if each.find_parent("table") is table]
-        rows = [line.find_all(["td", "th"], recursive=False) for line in lines]
+        if not (rows := list(map(_cells, lines))):
+            return self._inner(table)
         caption = table.find("caption", recursive=False)
         title = f"**{' '.join(self._inner(caption).split())}**\n\n" if caption else ""
         if _is_layout(table, rows):
@@ -101,12 +103,16 @@ class _Converter(MarkdownConverter):
         return "".join(convert(each, {*within}) for each in element.children if _is_shown(each))
 
 
+def _cells(row: Tag) -> list[Tag]:
+    return [each for each in row.find_all(["td", "th"]) if each.find_parent("tr") is row]
+
+
 def _is_shown(node: Any) -> bool:
     """Comments and declarations are kinds of string."""
     return isinstance(node, Tag) or not node.PREFIX
 
 
-def _is_layout(table: Tag, rows: list[Any]) -> bool:
+def _is_layout(table: Tag, rows: list[list[Tag]]) -> bool:
     """Whether it only places other parts on the page."""
     if table.get("role") in ("presentation", "none"):
         return True

@@ -64,6 +64,15 @@ def test_a_style_sheet_can_strike_out_and_a_struck_cell_keeps_its_place(tmp_path
     assert read(saved(tmp_path / "a.html", html)) == ["Boat Canoe: Was is not given; Is is $28."]
 
 
+def test_a_struck_row_still_holds_the_place_of_its_merged_cell(tmp_path):
+    html = (
+        "<table><tr><th>Pier<th>Boat<th>Rent<tr style='text-decoration:line-through'>"
+        "<td rowspan=2>North<td>Canoe<td>$25<tr><td>Raft<td>$9</table>"
+    )
+    expected = ["Pier is not given; Boat is Raft; Rent is $9."]
+    assert read(saved(tmp_path / "a.html", html)) == expected
+
+
 def test_marks_that_are_text_stay(tmp_path):
     said = "Run <command> on a_b with ~~x~~ for 2*3 & *more*."
     html = f"<p>{said.replace('&', '&amp;').replace('<', '&lt;')}</p>"

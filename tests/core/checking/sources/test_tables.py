@@ -168,6 +168,16 @@ def test_keys_and_values_are_no_header(tmp_path):
     ]
 
 
+def test_a_row_with_prices_is_no_header(tmp_path):
+    table = saved(tmp_path / "a.csv", "Canoe,$80,$25\nRaft,$9,$3")
+    assert read(table) == ["Canoe; $80; $25.", "Raft; $9; $3."]
+
+
+def test_an_icon_is_read_by_its_description(tmp_path):
+    html = html_table([["Boat", "Motor"], ["Canoe", '<img src="cross.png" alt="No">']])
+    assert read(saved(tmp_path / "a.html", html)) == read(html) == ["Boat Canoe: Motor is No."]
+
+
 def test_tables_below_each_other_keep_their_own_headers(tmp_path):
     rows = [
         ["Boat", "Rent"],
