@@ -1,6 +1,7 @@
 """From a model's name or path to a `Model`. Torch is imported only for a model that needs it."""
 
 import os
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Optional, Union
@@ -11,6 +12,9 @@ from allennlp_coverage.common.installation import import_plugin, is_export
 from allennlp_coverage.runtime.checkers import network_of, stored_head
 from allennlp_coverage.runtime.model import Model
 from allennlp_coverage.runtime.onnx import OnnxBackend
+
+# Importing AllenNLP and loading a transformer both patch other libraries for a while.
+_LOADING = threading.RLock()
 
 
 def load(
@@ -34,11 +38,12 @@ def load(
         if cuda_device >= 0 or labels is not None:
             raise InputError(f"{name} is exported, so it takes no device and no labels.")
         return Model(OnnxBackend(Path(name).expanduser(), overrides), name)
-    import_plugin()
-    from allennlp_coverage.archives.backend import TorchBackend
-    from allennlp_coverage.archives.pretrained import load_model
+    with _LOADING:
+        import_plugin()
+        from allennlp_coverage.archives.backend import TorchBackend
+        from allennlp_coverage.archives.pretrained import load_model
 
-    loaded = load_model(name, overrides, cuda_device, labels)
+        loaded = load_model(name, overrides, cuda_device, labels)
     if isinstance(head := getattr(loaded.model, "head", None), Head):
         return _checker(head, name, None, cuda_device, None)
     return Model(TorchBackend(loaded, name), name)

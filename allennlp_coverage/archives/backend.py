@@ -2,6 +2,7 @@
 
 import copy
 import os
+import threading
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -35,6 +36,10 @@ from allennlp_coverage.scoring.metrics import NliMetrics, QaMetrics
 from allennlp_coverage.scoring.pairs import Answers
 from allennlp_coverage.text.batching import ROWS_AT_ONCE
 
+# Threads take turns, while torch itself uses every core. A pass may hook the modules or keep state
+# in them, and several models may share modules or a tokenizer.
+_RUNNING = threading.RLock()
+
 
 class TorchBackend:
     """`place` is the archive's path or name. `predictor` stands in for the model's own."""
@@ -59,6 +64,10 @@ class TorchBackend:
         self._place = os.path.abspath(place) if os.path.exists(place) else place
 
     def fits(self, row: NliPair) -> bool:
+        with _RUNNING:
+            return self._fits(row)
+
+    def _fits(self, row: NliPair) -> bool:
         reader: Any = self.predictor.labelled_reader
         if reader.text_fields.tokenizer is None:
             fits = reader.text_fields.splitter.fits(row[:2], reader.limit, row.where)
@@ -72,11 +81,12 @@ class TorchBackend:
         )
 
     def predict(self, rows: Sequence[Row], losses: Optional[Losses] = None) -> list[Any]:
-        instances = [self.predictor.row_to_instance(row, losses is not None) for row in rows]
-        with noting_losses(self.model, [] if losses is None else losses):
-            predictions = self.predictor.predict_batch_instance(instances)
-        if losses is not None:
-            self.model.get_metrics(reset=True)  # It has counted the rows for itself too.
+        with _RUNNING:
+            instances = [self.predictor.row_to_instance(row, losses is not None) for row in rows]
+            with noting_losses(self.model, [] if losses is None else losses):
+                predictions = self.predictor.predict_batch_instance(instances)
+            if losses is not None:
+                self.model.get_metrics(reset=True)  # It has counted the rows for itself too.
         return predictions
 
     def metrics(self) -> Any:
@@ -85,7 +95,8 @@ class TorchBackend:
         return NliMetrics(self.labels, both_rules=self.model.scorer.rule.two_way is None)
 
     def panel(self, name: str, row: Row) -> Panel:
-        return make_panel(name, self.predictor, row)
+        with _RUNNING:
+            return make_panel(name, self.predictor, row)
 
     def calibrated(self, answers: Answers, golds: list[str]) -> tuple["TorchBackend", Expectation]:
         """A twin that shares the weights. `answers` are this model's to the labelled rows."""
@@ -119,5 +130,5 @@ class TorchBackend:
     def save(self, output: Path) -> None:
         inputs = local_files({"path": self._place, "model": self.archive.config.params["model"]})
         check_outputs([output], inputs)
-        with quiet():
+        with _RUNNING, quiet():
             save(self.archive, self._place, output)

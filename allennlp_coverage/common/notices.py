@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
@@ -24,7 +25,12 @@ class _Collector(logging.Handler):
             file.write(json.dumps(record.getMessage()) + "\n")
 
 
+# The files of the blocks that are collecting, the latest last. Those of threads end in any order.
+_files: list[str] = []
+_CHANGING = threading.Lock()
+
 if _VARIABLE in os.environ:
+    _files.append(os.environ[_VARIABLE])
     logger.addHandler(_Collector(logging.WARNING))
 
 
@@ -53,17 +59,23 @@ def muted() -> Iterator[None]:
 @contextmanager
 def collected() -> Iterator[None]:
     """Within the block, `so_far` gives the block's own warnings."""
-    outer, handler = os.environ.get(_VARIABLE), _Collector(logging.WARNING)
+    handler = _Collector(logging.WARNING)
     with scratch_folder() as folder:
-        os.environ[_VARIABLE] = os.path.join(folder, "notices.jsonl")
+        own = str(folder / "notices.jsonl")
+        with _CHANGING:
+            _files.append(own)
+            os.environ[_VARIABLE] = own
         logger.addHandler(handler)
         try:
             yield
         finally:
             logger.removeHandler(handler)
-            del os.environ[_VARIABLE]
-            if outer is not None:
-                os.environ[_VARIABLE] = outer
+            with _CHANGING:
+                _files.remove(own)
+                if _files:
+                    os.environ[_VARIABLE] = _files[-1]
+                else:
+                    del os.environ[_VARIABLE]
 
 
 @contextmanager

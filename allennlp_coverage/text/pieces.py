@@ -1,5 +1,6 @@
 """A pretrained tokenizer's pieces for pairs of texts, and which words they belong to."""
 
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Optional
@@ -17,6 +18,8 @@ SIDES = ("premise", "hypothesis")
 Pair = Mapping[str, str]
 # A tokenizer's outputs that a transformer may read.
 PIECE_KEYS = ("input_ids", "attention_mask", "token_type_ids")
+# A tokenizer keeps its settings itself, and fails if they change while another thread uses it.
+_TOKENIZING = threading.Lock()
 
 
 @dataclass
@@ -40,8 +43,9 @@ class PairPieces:
     def __call__(self, pairs: Sequence[Pair]) -> list[Any]:
         """Each pair's `tokenizers.Encoding`."""
         texts = [(pair["premise"], pair["hypothesis"]) for pair in pairs]
-        new = [each for each in texts if each not in self._fitted]
-        found = dict(zip(new, self.encode(new), strict=True)) | self._fitted
+        fitted = self._fitted.copy()  # Another thread may empty it.
+        new = [each for each in texts if each not in fitted]
+        found = dict(zip(new, self.encode(new), strict=True)) | fitted
         for pair, each in zip(pairs, texts, strict=True):
             if len(found[each].ids) > self.limit:
                 self._refuse_or_warn(pair["where"], len(found[each].ids))
@@ -57,12 +61,13 @@ class PairPieces:
         return fits
 
     def encode(self, texts: list[tuple[str, str]], limit: Optional[int] = None) -> list[Any]:
-        self.tokenizer.no_padding()
-        self.tokenizer.no_truncation()
-        if limit is not None:
-            self.tokenizer.enable_truncation(limit, direction=self.truncation_side)
-        found = self.tokenizer.encode_batch(texts)
-        self.tokenizer.no_truncation()
+        with _TOKENIZING:
+            self.tokenizer.no_padding()
+            self.tokenizer.no_truncation()
+            if limit is not None:
+                self.tokenizer.enable_truncation(limit, direction=self.truncation_side)
+            found = self.tokenizer.encode_batch(texts)
+            self.tokenizer.no_truncation()
         return found
 
     def arrays(self, rows: Sequence[Any]) -> dict[str, numpy.ndarray]:
@@ -93,7 +98,8 @@ class PairPieces:
         return numpy.array(pieces, numpy.int64)
 
     def _split_word(self, word: str) -> list[int]:
-        return self.tokenizer.encode(f" {spelling(word)}", add_special_tokens=False).ids
+        with _TOKENIZING:
+            return self.tokenizer.encode(f" {spelling(word)}", add_special_tokens=False).ids
 
     def _refuse_or_warn(self, where: str, length: int) -> None:
         found = f"{where}: the pair has {length:,} pieces, and the model reads {self.limit:,}."

@@ -95,3 +95,16 @@ def test_a_run_of_ours_records_what_it_was_given(tmp_path):
     config = json.loads((tmp_path / "run" / "config.json").read_text())
     assert config["type"] == "coverage"
     assert config["trainer"]["learning_rate_scheduler"]["type"] == "slanted_triangular"
+
+
+@pytest.mark.parametrize(("variables", "expected"), [({}, [4]), ({"OMP_NUM_THREADS": "9"}, [])])
+def test_torch_keeps_to_the_cpu_quota_unless_told_otherwise(variables, expected, monkeypatch):
+    chosen = []
+    with monkeypatch.context() as patch:
+        patch.setattr("os.environ", variables)
+        patch.setattr("os.cpu_count", lambda: 64)
+        patch.setattr("joblib.cpu_count", lambda: 4)
+        patch.setattr(torch, "get_num_threads", lambda: 64)
+        patch.setattr(torch, "set_num_threads", chosen.append)
+        mends.mend_libraries()
+    assert chosen == expected
