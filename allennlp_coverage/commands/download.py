@@ -1,7 +1,7 @@
 """Fetches the files that the paper's configs need, each whole or not at all."""
 
+import hashlib
 import logging
-import shutil
 import sys
 import tarfile
 import zipfile
@@ -34,6 +34,8 @@ def fetch(publication: Publication, folder: Path) -> list[Path]:
             raise InputError(f"{publication.url}: {error}") from None
 
     targets = [folder / name for name in publication.files]
+    for target in filter(Path.exists, targets):
+        _check_existing(target, publication)
     if missing := [target for target in targets if not target.exists()]:
         download = folder / "downloads" / PurePosixPath(publication.url).name
         # Pooch would replace a file that fails its checksum, and this one is the user's.
@@ -45,7 +47,7 @@ def fetch(publication: Publication, folder: Path) -> list[Path]:
             elif None not in known and pooch.file_hash(str(download)) not in known:
                 raise ValueError(f"its SHA-256 is not {publication.sha256}")
             for target in missing:
-                _extract(download, target)
+                _extract(download, target, publication.unpacked_sha256)
         except _DAMAGED as error:
             if supplied:
                 raise InputError(f"{download}: {error}. Delete it and try again.") from None
@@ -59,6 +61,17 @@ def fetch(publication: Publication, folder: Path) -> list[Path]:
         if not supplied:
             download.unlink()
     return targets
+
+
+def _check_existing(target: Path, publication: Publication) -> None:
+    """Of most files that come packed, only the package's checksum is known."""
+    known = [publication.unpacked_sha256]
+    if target.name == PurePosixPath(publication.url).name:
+        known = [publication.sha256, *(sha256 for _, sha256 in publication.mirrors)]
+    if None not in known and pooch.file_hash(str(target)) not in known:
+        raise InputError(
+            f"{target} is cut or changed: its SHA-256 is not {known[0]}. Delete it and try again."
+        )
 
 
 def _retrieve(addresses: list[tuple[str, Optional[str]]], download: Path) -> None:
@@ -76,7 +89,7 @@ def _retrieve(addresses: list[tuple[str, Optional[str]]], download: Path) -> Non
         _retrieve(others, download)
 
 
-def _extract(download: Path, target: Path) -> None:
+def _extract(download: Path, target: Path, sha256: Optional[str]) -> None:
     """An archive's own paths are never written to, so it cannot reach outside the folder."""
     with _member(download, target.name) as content:
         start = content.read(1000)
@@ -85,7 +98,12 @@ def _extract(download: Path, target: Path) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         with whole_file(target) as file:
             file.write(start)
-            shutil.copyfileobj(content, file)
+            digest = hashlib.sha256(start)
+            while block := content.read(2**20):
+                file.write(block)
+                digest.update(block)
+            if sha256 not in (None, digest.hexdigest()):
+                raise ValueError(f"the SHA-256 of its {target.name} is not {sha256}")
 
 
 @contextmanager

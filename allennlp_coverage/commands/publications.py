@@ -13,6 +13,8 @@ class Publication(NamedTuple):
     mirrors: tuple[tuple[str, Optional[str]], ...] = ()
     # What to know before fetching it.
     note: str = ""
+    # The checksum of its one file once that is unpacked, which holds however a mirror packs it.
+    unpacked_sha256: Optional[str] = None
 
 
 _SQUAD = "https://rajpurkar.github.io/SQuAD-explorer/dataset/"
@@ -57,8 +59,10 @@ PUBLICATIONS: dict[str, list[Publication]] = {
     ],
     "hans": [
         Publication(
-            "https://github.com/tommccoy1/hans/raw/master/heuristics_evaluation_set.jsonl",
+            "https://github.com/tommccoy1/hans/raw/7299f6f657089ce06a0f98e7e81f8d0f5b7741ce/"
+            "heuristics_evaluation_set.jsonl",
             ("hans/heuristics_evaluation_set.jsonl",),
+            "15f2dbc5439d15138d8e7af6a10b202a421a5e0632e7fd4e0126b4295a6bafce",
         )
     ],
     "squad": [
@@ -88,6 +92,7 @@ PUBLICATIONS: dict[str, list[Publication]] = {
             tuple((f"{each}glove.840B.300d.zip", None) for each in _GLOVE_MIRRORS),
             "It is 2.0 GB to fetch and 5.6 GB as text. The first training converts it to 2.6 GB "
             "of cache, in about 6 minutes.",
+            unpacked_sha256="9641ef45628fd8c5c0bc555c8944f7bad7bce36ae7be3cafff0bb109fe60883e",
         )
     ],
     "glove-6b": [
@@ -102,6 +107,7 @@ PUBLICATIONS: dict[str, list[Publication]] = {
                 ),
                 (f"{_GLOVE_MIRRORS[1]}glove.6B.zip", None),
             ),
+            unpacked_sha256="95dde4dfd627ab26608d33e76d1195ec059734bd29089ea52cadb08d07c64544",
         )
     ],
     "ngrams": [

@@ -5,10 +5,10 @@ import hashlib
 import io
 import json
 import re
-import shutil
 import tarfile
 import threading
 import zipfile
+from contextlib import nullcontext
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from unittest import mock
@@ -157,7 +157,7 @@ def test_the_list_has_the_mirrors_and_the_size_of_glove(capsys):
 
 def test_a_full_disk_leaves_no_half_file(offer):
     offer("a.txt", b"A" * 5000, ["a.txt"])
-    full = mock.patch.object(shutil, "copyfileobj", side_effect=OSError(errno.ENOSPC, "full"))
+    full = mock.patch("os.fsync", side_effect=OSError(errno.ENOSPC, "full"))
     with full, pytest.raises(SystemExit):
         download()
     assert not Path("data/a.txt").exists()
@@ -177,3 +177,33 @@ def test_the_users_files_are_used_and_kept(offer, capsys):
         download()
     assert files() == before | {"data/b.txt": b"B"}
     assert "Delete it and try again" in capsys.readouterr().err
+
+
+def test_a_mirror_without_a_checksum_is_checked_by_its_unpacked_file(offer, capsys):
+    url, unpacked = offer("a.zip", None, []), hashlib.sha256(b"A").hexdigest()
+    for content in ("other", "A"):
+        mirror = offer("mirror.zip", zipped({"a.txt": content}), []), None
+        PUBLICATIONS["a"] = [Publication(url, ("a.txt",), "0" * 64, (mirror,), "", unpacked)]
+        with pytest.raises(SystemExit) if content == "other" else nullcontext():
+            download("a")
+        assert files() == ({} if content == "other" else {"data/a.txt": b"A"})
+    assert "the SHA-256 of its a.txt is not" in capsys.readouterr().err
+
+
+def test_only_the_files_that_the_manual_names_lack_a_checksum():
+    def is_checked(each):
+        return each.unpacked_sha256 or (each.sha256 and all(known for _, known in each.mirrors))
+
+    unchecked = {name for name, each in PUBLICATIONS.items() if not all(map(is_checked, each))}
+    assert unchecked == {"ngrams", "elmo"}
+
+
+def test_a_file_that_exists_is_checked_and_kept(offer, capsys):
+    offer("a.txt", b"whole", ["a.txt"], hashlib.sha256(b"whole").hexdigest())
+    download()
+    download()
+    Path("data/a.txt").write_text("who")
+    with pytest.raises(SystemExit):
+        download()
+    assert "a.txt is cut or changed" in capsys.readouterr().err
+    assert files() == {"data/a.txt": b"who"}
