@@ -3,41 +3,47 @@
 import hashlib
 import logging
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
+from typing import Optional
 
 import numpy
 from allennlp.common import file_utils
 from tqdm import tqdm
 
 from allennlp_coverage.common.errors import InputError, excerpt, place
-from allennlp_coverage.common.notices import warn
 from allennlp_coverage.runtime.cache import cached_folder
 from allennlp_coverage.tables.files import locate, read_lines
 from allennlp_coverage.tables.records import RowAccount
 from allennlp_coverage.text.spelling import spelling, spelling_id
 from allennlp_coverage.text.vectors import VectorTable
 
+_ADVICE = "Save vectors in GloVe's text format, as UTF-8."
+_MEND = "Mend or delete the line, or if the file is cut short, get it again."
 # With more than these and one row in a hundred, the file has another format or width.
 _ODD_ROWS = 100
-
-_ADVICE = "Save vectors in GloVe's text format, as UTF-8."
+# The file's last number is compared with at least and at most so many before it.
+_FEWEST_COMPARED, _MOST_COMPARED = 10, 500
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _COUNTS = re.compile(r"(\d+)\s+(\d+)")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
-def read_vectors(path: str) -> Iterator[tuple[str, numpy.ndarray]]:
+def read_vectors(path: str, faults: list[str]) -> Iterator[tuple[str, numpy.ndarray]]:
     """
-    Each word with its vector. The first line sets the width. Odd rows are skipped and counted.
+    Each word with its vector. The first line sets the width.
 
-    A word whose vector is all zeros is left out: it would not cover even itself.
+    `faults` gains a message for each sign that the file is cut or malformed, and reading goes on,
+    since earlier releases trained models on what was left. A word whose vector is all zeros is
+    left out: it would not cover even itself. So is one that no text can hold, because it is blank
+    or no UTF-8.
     """
-    width = promised = first_error = None
+    width = promised = None
     account, count = RowAccount(path), 0
-    # word2vec's tool cuts a long word within a character, which spoils that row alone.
+    latest: deque[str] = deque(maxlen=_MOST_COMPARED)
     for number, text in read_lines(path, advice=_ADVICE, errors="surrogateescape"):
         if text.isspace():
             continue
@@ -46,52 +52,84 @@ def read_vectors(path: str) -> Iterator[tuple[str, numpy.ndarray]]:
             continue
         # Not `split()`: a word may hold, or be, a no-break space.
         fields = list(filter(None, text.rstrip("\r\n").replace("\t", " ").split(" ")))
-        width, count = width or max(len(fields) - 1, 1), count + 1
+        width, count, where = width or max(len(fields) - 1, 1), count + 1, place(path, number)
+        if text[0] in " \t" and len(fields) == width:
+            fields.insert(0, "")
         try:
-            word, vector = _parse_entry(fields, width, place(path, number))
+            word, vector = _parse_entry(fields, width, where)
         except InputError as error:
-            account.add(f"that are not a word and {width} numbers", place(path, number))
-            first_error = first_error or error
-            if account.counts.total() > _ODD_ROWS + count // 100:
-                raise first_error from None
+            faults.append(str(error))
+            if len(faults) > _ODD_ROWS + count // 100:
+                raise InputError(faults[0]) from None
             continue
-        if vector.any():
+        if sum(bool(_NUMBER.fullmatch(each)) for each in fields[1:-width]) > 1:
+            faults.append(f"{where}: two rows seem to have run together. {_MEND}")
+        latest.extend(fields[-width:])
+        if not text[-1].isspace() and _ends_within_a_number(latest):
+            faults.append(
+                f"{where}: the file seems to be cut within its last number. Get it again, or if "
+                "it is whole, end it with a line break."
+            )
+        # word2vec's tool cuts a long word within a character, which spoils that row alone.
+        if not word or _UNDECODED.search(word):
+            account.add("whose word is blank or not UTF-8 text", where)
+        elif vector.any():
             account.used += 1
             yield word, vector
 
-    if not account.used or account.counts.total() > account.used:
-        raise first_error or InputError(f"{path}: holds no word vectors.")
-    account.close()
+    if len(faults) > account.used:
+        raise InputError(faults[0])
+    if account.counts.total() > account.used:
+        raise InputError(f"{path}: most words are blank or not UTF-8 text. {_ADVICE}")
+    if not account.used:
+        raise InputError(f"{path}: holds no word vectors.")
     if promised not in (None, count):
-        warn(f"{path}: the first line promises {promised:,} vectors, but {count:,} follow.")
+        faults.append(
+            f"{path}: the first line promises {promised:,} vectors, but {count:,} follow. Get the "
+            "file again, or if it was changed on purpose, delete that line."
+        )
+    account.close()
+
+
+def _ends_within_a_number(numbers: Iterable[str]) -> bool:
+    *others, last = (len(each.lstrip("-")) for each in numbers)
+    return len(others) >= _FEWEST_COMPARED and last < min(others)
 
 
 def _parse_entry(fields: list[str], width: int, where: str) -> tuple[str, numpy.ndarray]:
-    if _UNDECODED.search(" ".join(fields[:-width] or fields)):
-        raise InputError(f"{where}: not UTF-8 text. {_ADVICE}")
     # A few of GloVe's words have spaces in them, such as ". . .".
     words, numbers = fields[:-width], fields[-width:]
+    if _UNDECODED.search(" ".join(numbers)):
+        raise InputError(f"{where}: not UTF-8 text. {_ADVICE}")
     if not words or (len(words) > 1 and _NUMBER.fullmatch(words[-1])):
         raise InputError(
             f"{where}: expected a word and {width} numbers with spaces between them, but found "
-            f"{len(fields)} fields: {excerpt(' '.join(fields), limit=60)}."
+            f"{len(fields)} fields: {excerpt(' '.join(fields), limit=60)}. {_MEND}"
         )
     try:
         vector = numpy.array(numbers, dtype=numpy.float32)
     except ValueError as error:
-        raise InputError(f"{where}: expected a word and then numbers, but {error}.") from None
+        raise InputError(
+            f"{where}: expected a word and then numbers, but {error}. {_MEND}"
+        ) from None
     if not numpy.isfinite(vector).all():
-        raise InputError(f"{where}: the vector of {excerpt(words[0])} holds NaN or infinity.")
+        raise InputError(
+            f"{where}: the vector of {excerpt(words[0])} holds NaN or infinity. {_MEND}"
+        )
     return " ".join(words), vector
 
 
 logger = logging.getLogger(__name__)
 
-_CACHE_FOLDER = "coverage-vectors-1"  # The number is the version of the cache's layout.
+_CACHE_FOLDER = "coverage-vectors-2"  # The number is the version of the cache's layout.
 
 
-def load_table(path: str) -> VectorTable:
-    """The table of a GloVe-format file, which is parsed only if it is new or has changed."""
+def load_table(path: str) -> tuple[VectorTable, Optional[str]]:
+    """
+    The table of a GloVe-format file, and the message for its first fault, if it has any.
+
+    The file is parsed only if it is new or has changed.
+    """
     file, member = locate(path)
     stat = file.stat()
     identity = ascii((str(file.resolve()), member, stat.st_size, stat.st_mtime_ns, stat.st_ino))
@@ -100,7 +138,8 @@ def load_table(path: str) -> VectorTable:
     folder = cached_folder(name, partial(_convert, path), cache)
     with numpy.load(folder / "index.npz") as index:
         vectors = numpy.memmap(folder / "vectors.f32", "<f4", "c").reshape(-1, int(index["width"]))
-        return VectorTable(index["ids"], index["rows"], vectors, index["fingerprint"])
+        table = VectorTable(index["ids"], index["rows"], vectors, index["fingerprint"])
+        return table, str(index["fault"]) or None
 
 
 def _convert(path: str, folder: Path) -> None:
@@ -108,8 +147,10 @@ def _convert(path: str, folder: Path) -> None:
     digest = hashlib.sha256()
     # Of the entries for one spelling, the one that differs least from it wins, then the first.
     best: dict[int, tuple[int, int]] = {}
+    faults: list[str] = []
+    entries = tqdm(read_vectors(path, faults), desc="converting vectors")
     with open(folder / "vectors.f32", "wb") as file:
-        for row, (word, vector) in enumerate(tqdm(read_vectors(path), desc="converting vectors")):
+        for row, (word, vector) in enumerate(entries):
             key = spelling_id(word)
             rank = (sum(a != b for a, b in zip_longest(word, spelling(word))), row)
             best[key] = min(best.get(key, rank), rank)
@@ -121,5 +162,10 @@ def _convert(path: str, folder: Path) -> None:
     digest.update(ids.tobytes() + rows.tobytes())
     fingerprint = numpy.frombuffer(digest.digest(), numpy.uint8)
     numpy.savez(
-        folder / "index.npz", ids=ids, rows=rows, width=len(vector), fingerprint=fingerprint
+        folder / "index.npz",
+        ids=ids,
+        rows=rows,
+        width=len(vector),
+        fingerprint=fingerprint,
+        fault=faults[0] if faults else "",
     )

@@ -56,6 +56,8 @@ class OpenVocabularyEmbedder(TokenEmbedder):
         self._pack_vectors = pack_vectors
         self._unknown_std = unknown_std
         self._table: Optional[VectorTable] = None
+        # Why the file serves no new model. One that was trained with it may go on using it.
+        self._fault: Optional[str] = None
         self._share_checked = False
         # A packed table may yet arrive with the weights, and then the file need not exist.
         if not pack_vectors:
@@ -74,6 +76,8 @@ class OpenVocabularyEmbedder(TokenEmbedder):
         """Padding gets zeros, and with an `unknown_std` of 0 so does whatever the table lacks."""
         ids = distinct.cpu().numpy()
         table = self._get_table()
+        if self._fault is not None:
+            raise InputError(self._fault)
         vectors, found = look_up(ids, table, self._embedding_dim, unknown_std)
         if table is not None:
             self._check_share(found[ids != PADDING_ID])
@@ -97,7 +101,7 @@ class OpenVocabularyEmbedder(TokenEmbedder):
     def _get_table(self) -> Optional[VectorTable]:
         if self._table is None and self._path is not None:
             try:
-                table = load_table(self._path)
+                table, self._fault = load_table(self._path)
             except FileNotFoundError:
                 raise InputError(
                     f"The word vectors {self._path} do not exist. "
@@ -154,10 +158,12 @@ class OpenVocabularyEmbedder(TokenEmbedder):
             self._table = VectorTable(ids, rows, saved["vectors"].numpy(), fingerprint.numpy())
         elif not torch.equal(fingerprint, self._fingerprint()):
             raise InputError(
-                f"The model was trained with other word vectors ({_describe(fingerprint)})"
+                self._fault
+                or f"The model was trained with other word vectors ({_describe(fingerprint)})"
                 f" than {self._path} ({_describe(self._fingerprint())}). "
                 f"Name the right file with {self._override}"
             )
+        self._fault = None
 
 
 def _as_floats(integers: numpy.ndarray) -> torch.Tensor:

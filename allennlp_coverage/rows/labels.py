@@ -8,7 +8,6 @@ from functools import lru_cache
 from typing import Any, Optional
 
 from allennlp_coverage.common.errors import InputError, excerpt
-from allennlp_coverage.common.notices import warn
 from allennlp_coverage.tables.columns import name_key
 from allennlp_coverage.tables.records import Record
 from allennlp_coverage.tables.values import category, plain, whole_number
@@ -39,6 +38,8 @@ _IRRELEVANT = "0 false no irrelevant notrelevant nonentailment notentailment".sp
 _BETWEEN_LETTERS = re.compile(r"(?<=[^\W\d])[\s_-]+(?=[^\W\d])")
 # A class with a smaller share of the rows may be a slip.
 _RARE = 0.01
+# The class that was meant has at least so many times the rows of a slip.
+_FAR_COMMONER = 3
 # What R, pandas, databases and spreadsheets write for a missing value.
 _GAPS = {"na", "nan", "n/a", "#n/a", "<na>", "null"}
 
@@ -57,6 +58,13 @@ def _key(text: str) -> str:
     key = name_key(text)
     # Elsewhere than between letters, a hyphen may be all that tells "C-" from "C".
     return key if len(key) != 1 and key in _SPELLINGS else _BETWEEN_LETTERS.sub("", text)
+
+
+def label_name(value: object) -> str:
+    """A label as its file writes it, without a list's brackets or a whole number's decimals."""
+    if whole_number(key := label_key(value)) is not None:
+        return key
+    return " ".join(str(plain(value)).strip("[]'\" ").split())
 
 
 def is_word(key: str) -> bool:
@@ -143,8 +151,7 @@ class FoundLabels:
             self.counts[key] += 1
             if key not in self._firsts:
                 # A class is named as the file first writes it.
-                name = " ".join(str(plain(values["label"])).strip("[]'\" ").split())
-                self._firsts[key] = (name if whole_number(key) is None else key), where
+                self._firsts[key] = label_name(values["label"]), where
                 if len(self._firsts) > MAX_LABELS:
                     raise InputError(
                         f"{where}: the labels have over {MAX_LABELS} different values, which is "
@@ -186,21 +193,47 @@ class FoundLabels:
                 f"{self._firsts[stray][1]}: the labels {excerpt(names, 600)} seem to be no set of "
                 "classes. If they are, list two or more in the option `labels`."
             )
-        if rare and len(rare) < len(keys):
-            first = min(rare, key=self.counts.__getitem__)
-            name, where = self._firsts[first]
-            for near in get_close_matches(first, words - rare, n=1, cutoff=0.75):
-                if not any(map(str.isdigit, first)):
-                    raise InputError(
-                        f"{where}: the rare label {excerpt(name)} may be a slip for "
-                        f"{excerpt(self._firsts[near][0])}. Mend it, or if it is a class, list the "
-                        f"classes in the option `labels`: {excerpt(names, 600)}."
-                    )
-            warn(
-                f"{where}: the label {excerpt(name)} becomes a class, though only "
-                f"{self.counts[first]:,} of {self.counts.total():,} rows have it. Is it a slip?"
-            )
+        self._refuse_slips(keys, rare, names)
         return names
+
+    def _refuse_slips(self, keys: set[str], rare: set[str], names: list[str]) -> None:
+        """A label that is spelt almost like a far commoner one, or that hardly any row has."""
+        advice = (
+            "Mend it, or if it is a class, list the classes in the option `labels`: "
+            f"{excerpt(names, 6000)}."
+        )
+        rarest_first = sorted(keys, key=lambda key: (self.counts[key], key))
+        for key in rarest_first:
+            if near := self._meant_by(key, keys - rare, key in rare):
+                name, where = self._firsts[key]
+                raise InputError(
+                    f"{where}: the label {excerpt(name)} may be a slip for "
+                    f"{excerpt(self._firsts[near][0])}. {advice}"
+                )
+        fewest, most = self.counts[rarest_first[0]], self.counts[rarest_first[-1]]
+        # Among many classes, each has a small share.
+        share = min(_RARE, 10 * _RARE / len(keys))
+        is_rare = fewest < max(2, share * self.counts.total()) and most >= _FAR_COMMONER * fewest
+        # Of two classes neither is a slip, since the other could not stand alone.
+        if is_rare and len(keys) > 2:
+            name, where = self._firsts[rarest_first[0]]
+            raise InputError(
+                f"{where}: the label {excerpt(name)} may be a slip, since only {fewest:,} of "
+                f"{self.counts.total():,} rows have it. {advice}"
+            )
+
+    def _meant_by(self, key: str, common: set[str], is_rare: bool) -> Optional[str]:
+        """A label that is not rare must be within a letter, and no opposite such as "atypical"."""
+        if any(map(str.isdigit, key)):
+            return None
+        if is_rare:
+            return next(iter(get_close_matches(key, common, n=1, cutoff=0.75)), None)
+        for other in get_close_matches(key, common - {key}, cutoff=0.85):
+            is_prefixed = key.endswith(other) or other.endswith(key)
+            is_far_commoner = self.counts[other] >= _FAR_COMMONER * self.counts[key]
+            if is_far_commoner and abs(len(key) - len(other)) <= 1 and not is_prefixed:
+                return other
+        return None
 
     def _is_inference(self, keys: set[str], others: set[str]) -> bool:
         """`neutral`, a letter or a number alone may as well belong to another task."""

@@ -100,14 +100,41 @@ def test_a_bad_file_is_refused_every_time(write, content, message):
             OpenVocabularyEmbedder(2, path)
 
 
-@pytest.mark.parametrize("odd", [" 0.1 0.2", "b 1", "b 1 2 3", "b 1,5 2", "b nan 2"])
-def test_an_odd_row_is_skipped_and_counted(write, caplog, odd):
-    embedder = OpenVocabularyEmbedder(2, write(f"9 2\na 1 2\n\n{odd}\nc 3 4\n"))
-    assert look_up(embedder, "a", "c").tolist() == [[1, 2], [3, 4]]
-    assert (
-        "rows used: 2; left out: 1 that are not a word and 2 numbers (first: line 4)" in caplog.text
-    )
-    assert "promises 9 vectors, but 3 follow" in caplog.text
+WHOLE = "".join(f"{word} 0.125 -0.250 0.375 0.500\n" for word in "abcd")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        *(
+            (f"a 1 2 3 4\n\n{odd}\nc 3 4 5 6\n", "line 3: .*Mend or delete the line")
+            for odd in ("b 1", "b 1 2 3 4 5", "b 1,5 2 3 4", "b nan 2 3 4", "b 1 2 c 3 4 5 6")
+        ),
+        (WHOLE[:-9], "line 4: .*cut short"),
+        (WHOLE[:-3], "line 4: .*cut within its last number"),
+        (f"9 4\n{WHOLE}", "promises 9 vectors, but 4 follow"),
+    ],
+    ids=range(8),
+)
+def test_a_cut_or_malformed_file_serves_no_new_model(content, message, write):
+    path = write(content)
+    for _ in range(2):
+        with pytest.raises(InputError, match=message):
+            look_up(OpenVocabularyEmbedder(4, path), "a")
+
+
+@pytest.mark.parametrize("content", [WHOLE[:-1], f"4 4\n{WHOLE}", f"{WHOLE} 1 2 3 4\n"])
+def test_a_whole_file_needs_no_last_line_break_and_may_have_a_blank_word(content, write):
+    assert look_up(OpenVocabularyEmbedder(4, write(content)), "d")[0, 3] == 0.5
+
+
+def test_a_model_that_was_trained_without_the_malformed_rows_still_answers(write):
+    state = OpenVocabularyEmbedder(4, write(WHOLE, "whole.txt")).state_dict()
+    embedder = OpenVocabularyEmbedder(4, write(f"{WHOLE}e 0.1"))
+    embedder.load_state_dict(state)
+    assert look_up(embedder, "d")[0, 3] == 0.5
+    with pytest.raises(InputError, match="cut short"):
+        OpenVocabularyEmbedder(4, write(WHOLE[:-9], "cut.txt")).load_state_dict(state)
 
 
 def test_vectors_that_know_few_of_the_words_get_a_warning(write, caplog):

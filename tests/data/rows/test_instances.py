@@ -122,12 +122,16 @@ def test_workers_share_the_rows(write):
     assert sorted(premises) == [f"p{n}" for n in range(9)]
 
 
+def vectors(path):
+    return read_vectors(path, [])
+
+
 @pytest.mark.parametrize(
     ("name", "read_file", "sample"),
     [
         ("lines", NliReader(numeric_labels=["e", "n", "c"]).read, SAMPLES["lines"][1]),
         ("SQuAD", QaReader().read, LAYOUTS["SQuAD"]),
-        ("vectors", read_vectors, "2 3\ncat 0.1 -2 3e-1\n. . . 1 2 3\n"),
+        ("vectors", vectors, "2 3\ncat 0.1 -2 3e-1\n. . . 1 2 3\n"),
     ],
     ids=range(3),
 )
@@ -137,5 +141,5 @@ def test_a_damaged_file_gives_tokens_or_a_message(name, read_file, sample, write
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_an_endless_line_of_vectors(write):
-    said = refusal(read_vectors, write(bomb(b"", b"a"), "bomb.gz"), 200)
+    said = refusal(vectors, write(bomb(b"", b"a"), "bomb.gz"), 200)
     assert "line 1: the line has over 20,000,000 characters" in said
