@@ -52,6 +52,7 @@ def _study(arguments: Namespace) -> None:
     folder.refuse_if_busy()
     _say("Checking the study and its files.")
     study = load_study(arguments.config, arguments.overrides)
+    folder.mark_changed_code(study)
     for change in folder.changes(study):
         _say(change)
     runner: Any = (

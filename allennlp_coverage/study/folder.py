@@ -85,8 +85,21 @@ class StudyFolder:
             with self.locked():
                 pass
 
+    def mark_changed_code(self, study: Study) -> None:
+        """
+        Gives new runs to each cell whose code is not as this folder first saw it. Code that the
+        folder has no record of changes no key, so an earlier release's folder keeps its runs.
+        """
+        first_code = self._earlier.get("first_code", {})
+        for cell in study.cells:
+            for name, digest in cell.code.items():
+                if first_code.get(name, digest) != digest:
+                    cell.rules.append(f"the code of {name}, {digest}")
+
     def begin(self, study: Study) -> None:
-        manifest = {"format_version": FORMAT_VERSION, **_inputs(study)}
+        code = {name: digest for cell in study.cells for name, digest in cell.code.items()}
+        first_code = code | self._earlier.get("first_code", {})
+        manifest = {"format_version": FORMAT_VERSION, **_inputs(study), "first_code": first_code}
         write_whole(self.root / _MANIFEST, json.dumps(manifest, indent=1) + "\n")
         for name in ("runs", "jobs"):
             (self.root / name).mkdir(exist_ok=True)

@@ -19,6 +19,7 @@ from allennlp_coverage.configs import Config, has_stock_trainer, is_resumable
 from allennlp_coverage.fingerprints import fingerprint_files
 from allennlp_coverage.rows.splits import TEST
 from allennlp_coverage.study.answering import model_for
+from allennlp_coverage.study.code import code_of
 from allennlp_coverage.study.folder import (
     RunFiles,
     is_first_format,
@@ -105,6 +106,8 @@ class Job:
         order = {
             "config": self.run.config,
             "files": self.run.cell.files,
+            "code": self.run.cell.code,
+            "predictor": self.run.cell.predictor,
             "archive": self.run.cell.archive,
             "task": self.sets[0][0].task.name,
             "sets": [
@@ -141,6 +144,7 @@ def work(path: Path, packages: list[str]) -> None:
 def _work(order: JsonDict, files: RunFiles, packages: list[str]) -> None:
     config, task = order["config"], TASKS[order["task"]]
     _check_unchanged(order["files"])
+    _check_same_code(order)
     if not order.get("archive"):
         _train(order, files, packages)
 
@@ -181,3 +185,11 @@ def _check_unchanged(files: dict[str, str]) -> None:
     for path, sha256 in files.items():
         if sha256 not in fingerprint_files(path, "path").values():
             raise InputError(f"{path} has changed since the study started.")
+
+
+def _check_same_code(order: JsonDict) -> None:
+    """A job that an earlier release queued has no record of its code."""
+    code = code_of(order["config"], order.get("predictor"))
+    for name, digest in order.get("code", {}).items():
+        if code.get(name, digest) != digest:
+            raise InputError(f"The code of {name} has changed since the study started.")

@@ -14,6 +14,7 @@ from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.configs import Config
 from allennlp_coverage.fingerprints import key_of
 from allennlp_coverage.scoring.pairs import Answers
+from allennlp_coverage.study.code import code_of
 from allennlp_coverage.study.sets import ExampleSet, Task
 from allennlp_coverage.training.preparation import prepared
 
@@ -63,7 +64,8 @@ class Cell:
     # For the learning curve: the same cell on a sample of each size.
     smaller: dict[int, "Cell"] = field(default_factory=dict)
     size: Optional[int] = None
-    # The rules for reading its data that earlier releases lacked, where they make a difference.
+    # What else tells its runs from earlier ones of the same config: the rules for reading its data
+    # that earlier releases lacked, where they make a difference, and code that has changed.
     rules: list[str] = field(default_factory=list)
     # Of its whole training data, where they are known.
     num_rows: int = 0
@@ -72,6 +74,12 @@ class Cell:
     def label(self) -> str:
         label = self.variant if self.name is None else f"{self.variant} / {self.name}"
         return label if self.size is None else f"{label}, {self.size} rows"
+
+    @cached_property
+    def code(self) -> dict[str, str]:
+        """The digest of each module that it runs."""
+        with concerning(self.label):
+            return code_of(self.config, self.predictor)
 
     @cached_property
     def prepared(self) -> Config:
