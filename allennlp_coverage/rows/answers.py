@@ -4,13 +4,12 @@ import ast
 import math
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple, Optional, Union
 
 from allennlp_coverage.common.errors import InputError, excerpt, place
-from allennlp_coverage.common.notices import warn
 from allennlp_coverage.rows.labels import (
     ENTAILMENT,
     NON_ENTAILMENT,
@@ -110,6 +109,8 @@ class AnswerRow(NamedTuple):
     # What else the row says of its example, if anything.
     gold: Optional[str] = None
     hypothesis: object = None
+    # The `label_key` of a gold label whose meaning is unknown.
+    unknown_gold: Optional[str] = None
 
 
 class AnswerSchema:
@@ -130,7 +131,8 @@ class AnswerSchema:
         self._meanings = {key: label for key, label in meanings.items() if label is not None}
         self._classes, self._encoding, self._is_numbered = classes, encoding, bool(numeric_labels)
         self._columns = AnswerColumns(list(self._meanings), columns or {}, ranks)
-        self._has_warned = False
+        # The labels of a list of probabilities, where the file's own answers have told them.
+        self._order: Optional[list[str]] = None
 
     def read(self, path: str) -> Iterator[AnswerRow]:
         """A text file may also be a bare list, with a label on each line."""
@@ -145,7 +147,32 @@ class AnswerSchema:
                 self._parse(Record(f"{path}, id {excerpt(id, 50)}", {"id": id, "prediction": text}))
                 for id, text in by_id.items()
             )
-        return map(self._parse, read_records(path, self._columns, self._encoding))
+        records = list(read_records(path, self._columns, self._encoding))
+        self._order = self._order_of_lists(records)
+        return map(self._parse, records)
+
+    def _order_of_lists(self, records: Iterable[Record]) -> Optional[list[str]]:
+        """None unless each place is the likeliest for one answer, and each answer has one place."""
+        found, lengths = set(), set()
+        for _, values, _ in records:
+            given = _unquoted(values.get("probabilities"))
+            answer = self._meanings.get(label_key(values.get("prediction", values.get("label"))))
+            if isinstance(given, (list, tuple)) and given and answer:
+                chances = list(map(_number, given))
+                lengths.add(len(chances))
+                if chances.count(max(chances)) == 1:
+                    found.add((chances.index(max(chances)), answer))
+        by_place = dict(found)
+        if len(lengths) != 1 or not 2 <= len(found) == len(by_place) == len({*by_place.values()}):
+            return None
+        (length,) = lengths
+        if len(by_place) == length:
+            return [by_place[at] for at in range(length)]
+        # Of three or more classes, one may never be the answer.
+        unseen = [label for label in self._classes if label not in by_place.values()]
+        if len(unseen) == 1 and length == len(self._classes):
+            return [by_place.get(at, unseen[0]) for at in range(length)]
+        return None
 
     def _by_id(self, path: str) -> Optional[dict[str, str]]:
         """SQuAD's own form is one JSON object, with each question's answer under its id."""
@@ -166,19 +193,28 @@ class AnswerSchema:
             return AnswerRow(where, id, exact_text(written, "answer", where), is_vague)
         if "score" in values and is_vague:  # The column `label` beside it is the gold.
             chances = self._of_score(values["score"], where)
-            gold = self._meanings.get(label_key(values.get("gold", values.get("label"))))
-            return AnswerRow(where, id, None, False, chances, gold, values.get("hypothesis"))
+            gold, unknown = self._gold(values.get("gold", values.get("label")))
+            hypothesis = values.get("hypothesis")
+            return AnswerRow(where, id, None, False, chances, gold, hypothesis, unknown)
         has_answer = not is_vague or "label" in values
-        gold = values.get("gold", None if is_vague else values.get("label"))
+        gold, unknown = self._gold(values.get("gold", None if is_vague else values.get("label")))
         return AnswerRow(
             where,
             id,
             self._label(written, where) if has_answer else None,
             is_vague and has_answer,
             self._probabilities(values, where, has_answer),
-            self._meanings.get(label_key(gold)),
+            gold,
             values.get("hypothesis"),
+            unknown,
         )
+
+    def _gold(self, written: object) -> tuple[Optional[str], Optional[str]]:
+        """A gold label's meaning, or else its key. A mark of having no label has neither."""
+        key = label_key(written)
+        if key in self._meanings:
+            return self._meanings[key], None
+        return None, None if key in ("", "-1") else key
 
     def _label(self, written: object, where: str) -> str:
         key = label_key(written)
@@ -235,26 +271,33 @@ class AnswerSchema:
 
     def _pairs(self, given: object, where: str, has_answer: bool) -> list[tuple[Any, Any]]:
         """Each label as it is written, with its probability."""
-        given = plain(given)
-        if isinstance(given, str) and given.strip():  # A table's cell.
-            with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-                given = ast.literal_eval(given.strip())
+        given = _unquoted(given)
         if isinstance(given, Mapping):
             return list(given.items())
         if isinstance(given, (list, tuple)):
             if self._is_numbered or "0" in self._meanings or not has_answer:
                 return list(enumerate(given))
-            if not self._has_warned:
-                self._has_warned = True
-                warn(
-                    f"{where}: the probabilities are a list, and are not used. To use them, give "
-                    "the variant reader: {numeric_labels: [...]} with their labels in order."
+            if self._order is None:
+                raise InputError(
+                    f"{where}: the probabilities are a list, and the answers do not tell its "
+                    "order. Give the variant reader: {numeric_labels: [...]} with their labels in "
+                    "order."
                 )
-        elif given not in (None, ""):
+            return list(zip(self._order, given, strict=False))
+        if given not in (None, ""):
             raise InputError(
                 f"{where}: expected the probabilities by label, but found {excerpt(given)}."
             )
         return []
+
+
+def _unquoted(given: object) -> object:
+    """A table's cell holds a list or an object as text."""
+    given = plain(given)
+    if isinstance(given, str) and given.strip():
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            return ast.literal_eval(given.strip())
+    return given
 
 
 def _number(value: object) -> float:

@@ -31,6 +31,7 @@ def read_given_answers(path: str, example_set: ExampleSet, options: Config) -> A
             raise _is_gold(path, example_set)
         return Answers(texts)
     _check_same_examples(rows, example_set)
+    _check_unknown_golds(rows, example_set)
 
     labels, given = list(rows[0].probabilities or ()), [row.answer for row in rows]
     for row in rows:
@@ -130,6 +131,27 @@ def _check_same_examples(rows: list[AnswerRow], example_set: ExampleSet) -> None
         else:
             continue
         raise InputError(f"{row.where}: it would answer {own.where}, but its {differs}.")
+
+
+def _check_unknown_golds(rows: list[AnswerRow], example_set: ExampleSet) -> None:
+    """
+    Gold labels in the file's own words, such as numbers, must still divide the rows as the set's
+    do, though either side may merge classes of the other.
+    """
+    golds: dict[str, str] = {}
+    words: dict[str, str] = {}
+    has_two_golds = has_two_words = False
+    for row, example, own in zip(rows, example_set.examples, example_set.rows, strict=True):
+        if (word := row.unknown_gold) is None:
+            continue
+        has_two_golds |= golds.setdefault(word, example.gold) != example.gold
+        has_two_words |= words.setdefault(example.gold, word) != word
+        if has_two_golds and has_two_words:
+            raise InputError(
+                f"{row.where}: it would answer {own.where}, but its gold label {excerpt(word)} "
+                f"does not go with {example.gold} in the rows before. Put the rows in the set's "
+                "order, or give both files ids."
+            )
 
 
 def _letters(text: str) -> str:

@@ -131,3 +131,28 @@ def test_scores_of_any_scale_keep_their_order(read):
     assert found.probabilities[:, found.labels.index("1")].argsort().tolist() == [2, 0, 1]
     with pytest.raises(InputError, match="may mark thousands"):
         read("label;score\n0;1,200\n1;3\n0;5\n", lists, ["0", "1"])
+
+
+def listed(chances, answers):
+    return lines(
+        *({"prediction": one, "probs": row} for one, row in zip(answers, chances, strict=True))
+    )
+
+
+@pytest.mark.parametrize("order", [[0, 1, 2], [2, 0, 1]])
+def test_the_answers_tell_the_order_of_listed_probabilities(order, read):
+    _, labels, chances = read(listed(numpy.array(CHANCES)[:, order].tolist(), [E, C, N]))
+    assert chances[:, [labels.index(each) for each in (E, N, C)]].tolist() == CHANCES
+
+
+@pytest.mark.parametrize("text", [listed(CHANCES, [E, E, N]), listed(CHANCES[:1] * 3, [E] * 3)])
+def test_where_they_do_not_the_list_is_refused(text, read):
+    with pytest.raises(InputError, match=r"do not tell its order.*numeric_labels"):
+        read(text)
+    assert read(text, numeric_labels=[E, N, C]).labels == [E, N, C]
+
+
+def test_gold_labels_of_unknown_meaning_still_show_rows_out_of_order(read):
+    assert read("gold,prediction\n7,e\n8,c\n8,n\n", WITHOUT_IDS).given == [E, C, N]
+    with pytest.raises(InputError, match="Put the rows in the set's order"):
+        read("gold,prediction\n8,c\n8,n\n7,e\n", WITHOUT_IDS)
