@@ -11,7 +11,7 @@ import transformers
 import allennlp_coverage
 from allennlp_coverage.archives.export import export
 from allennlp_coverage.archives.files import read_config
-from tests.helpers import cross_encoder_config, esim_config, evaluate, train
+from tests.helpers import ROOT, cross_encoder_config, esim_config, evaluate, train
 from tests.study.bench import Bench
 
 METRICS = ("map", "mrr", "p_at_1")
@@ -124,3 +124,24 @@ def test_a_study_ranks(reranker, classifiers, files, tmp_path):
     report = (bench.out / "report.md").read_text()
     assert "Test is scored on 24 questions. Another 6 have no right answer" in report
     assert "| Test | Random order | 52.1 |" in report
+
+
+def test_a_repeated_answer_counts_once(reranker, write):
+    path = ROOT / "tests" / "faults" / "inputs" / "repeated-answer.jsonl"
+    rows, model = path.read_text().splitlines(keepends=True), allennlp_coverage.load(reranker)
+    expected = model.evaluate(write("".join(rows[:4])))
+    assert expected["map"] < 1
+    retyped = [row.replace("ferry", "Ferry ").replace("Dogs", "DOGS") for row in rows]
+    for data in (path, write("".join([*rows, *retyped, rows[2]]))):
+        found = model.evaluate(data)
+        assert [found[name] for name in METRICS] == [expected[name] for name in METRICS]
+
+
+def test_a_repeated_answer_counts_once_in_a_study(tmp_path, write):
+    dev = {"name": "Dev", "path": str(ROOT / "tests/faults/inputs/repeated-answer.jsonl")}
+    scores = write("score\n4\n2\n3\n1\n4\n4\n4\n")
+    bench = Bench(tmp_path)
+    variants = [{"name": "plain", "predictions": {"Dev": scores}}]
+    bench.study |= {"dev": dev, "tests": [], "variants": variants}
+    assert bench.run() == 0
+    assert bench.variant("plain")["scores"]["Dev"]["map"]["mean"] == pytest.approx((1 + 2 / 3) / 2)

@@ -13,11 +13,13 @@ from allennlp_coverage.data.fields import NliLabelField, TextFields
 from allennlp_coverage.data.readers import RowReader
 from allennlp_coverage.rows.labels import ENTAILMENT, NON_ENTAILMENT, TWO_LABELS
 from allennlp_coverage.rows.pairs import NliPair, NliSchema
-from allennlp_coverage.rows.splits import SPLIT_NAMES
+from allennlp_coverage.rows.splits import SPLIT_NAMES, text_key
 from allennlp_coverage.tables.files import DEFAULT_ENCODING
 from allennlp_coverage.tables.records import Record
 
 _LABELS = {True: ENTAILMENT, False: NON_ENTAILMENT}
+# In characters. Among other sources, a shorter one is a stock phrase, and gives nothing away.
+_SHORTEST_SOURCE = 20
 
 
 @dataclass
@@ -41,12 +43,21 @@ class DocumentSchema(NliSchema):
         premise = "\n\n".join([own.question, *(each.text for each in own.sources)]).strip()
         label = None if own.gold is None else _LABELS[own.gold]
         grouping = self._grouping(record.values)
-        return NliPair(premise, own.text, label, own.id, where=own.where, document=own, **grouping)
+        pair = NliPair(premise, own.text, label, own.id, where=own.where, document=own, **grouping)
+        return pair._replace(source_keys=_source_keys([each.text for each in own.sources]))
+
+
+def _source_keys(texts: list[str]) -> tuple[bytes, ...]:
+    """One for each source, and one for all together, which another row may give as one text."""
+    telling = {text for text in texts if len(text.strip()) >= _SHORTEST_SOURCE}
+    return tuple(text_key(text) for text in {*telling, " ".join(texts)} if text.strip())
 
 
 @DatasetReader.register("coverage_documents")
 class DocumentsReader(RowReader):
     """Reads the tables of `check`. Its options are those of `coverage_nli`."""
+
+    shared_with = "share a source with"
 
     def __init__(
         self,

@@ -25,7 +25,7 @@ from allennlp_coverage.rows.pairs import NliPair, NliSchema
 from allennlp_coverage.rows.questions import QaQuestion, QaSchema
 from allennlp_coverage.rows.row_source import Part, Row, RowSource
 from allennlp_coverage.rows.schema import GROUP_COLUMNS
-from allennlp_coverage.rows.splits import row_key
+from allennlp_coverage.rows.splits import leak_keys
 from allennlp_coverage.tables.files import DEFAULT_ENCODING
 from allennlp_coverage.tables.records import Record
 from allennlp_coverage.text.words import Limit, token_offsets
@@ -40,6 +40,8 @@ class RowReader(DatasetReader):
 
     # What a bare path is read for. An archive's reader takes it for a test.
     purpose: Optional[str] = None
+    # For messages, the verb for rows that have one of their `leak_keys` in common with others.
+    shared_with: str = "are in"
 
     def __init__(
         self,
@@ -82,7 +84,7 @@ class RowReader(DatasetReader):
         rows = self._sampled(self.source.read(part), part)
         if (seen := part.seen) is None:
             return rows
-        return side_effect(lambda row: seen.add(row_key(row)), rows)
+        return side_effect(lambda row: seen.update(leak_keys(row)), rows)
 
     def left_out(self, file_path: Any) -> dict[str, int]:
         """The metrics that count what a loader has not been given of its data."""
@@ -247,7 +249,7 @@ class NliReader(RowReader):
             "hypothesis_tokens": words_of(hypothesis),
         }
         if row.question is not None:
-            metadata["question"] = row.question
+            metadata["question"] = row.listed
         fields: dict[str, Field] = {"premise": premise, "hypothesis": hypothesis}
         if self._keep_texts:
             fields["pair"] = PairField(first, second, row.where)

@@ -19,6 +19,7 @@ from allennlp_coverage.rows.labels import (
     is_word,
     label_key,
     label_meanings,
+    label_name,
     relevance_meanings,
 )
 from allennlp_coverage.rows.schema import GROUP_COLUMNS, Schema
@@ -85,6 +86,13 @@ _INFERENCE = f"Known are {', '.join(LABELS)} (or e, n, c, or all of 0, 1, 2), {N
 _MOST_HELD = 100_000
 
 
+class Listed(NamedTuple):
+    """A row's place in ranking: what the rows of its list share, and what copies of it share."""
+
+    question: str
+    answer: str
+
+
 class NliPair(NamedTuple):
     premise: str
     hypothesis: str
@@ -101,6 +109,14 @@ class NliPair(NamedTuple):
     cluster: str = ""
     # In ranking, what the rows of one list share.
     question: Optional[str] = None
+    # For a checker, the `text_key` of each source.
+    source_keys: tuple[bytes, ...] = ()
+
+    @property
+    def listed(self) -> Optional[Listed]:
+        if self.question is None:
+            return None
+        return Listed(self.question, text_key(self.premise).hex())
 
     def texts(self, question_first: bool, hypothesis_first: bool) -> tuple[str, str]:
         """In the order that a model reads them."""
@@ -184,7 +200,8 @@ class NliSchema(Schema[NliPair]):
         if key not in self.meanings and not self.predicting:
             label = excerpt(values["label"])
             raise InputError(f"{where}: unknown label {label}. {found}{self._advice(key)}")
-        meant = self.meanings.get(key)
+        # Prediction needs no label, and passes an unknown one on as it is written.
+        meant = self.meanings[key] if key in self.meanings else label_name(values["label"])
         if self.classes_are_two_way and meant in LABELS[1:]:
             meant = NON_ENTAILMENT
         is_question = (names.get("premise"), names.get("hypothesis")) == ("sentence", "question")
@@ -206,18 +223,24 @@ class NliSchema(Schema[NliPair]):
                 f"{pair.where}: for ranking, either sentence could be the question. Name it as the "
                 "`hypothesis` in the reader's option `columns`, and the answer as the `premise`."
             )
-        if not self.relevance:
+        if not self.relevance and self.predicting:
             return pair
+        if not self.relevance:
+            raise InputError(
+                f"{pair.where}: the rows are answers to rank, but the labels "
+                f"{excerpt(list(self.classes))} do not say which are right. To rank them, train "
+                "with labels=['0', '1'] and a `label_map` to those. To classify them instead, give "
+                """reader={ranking: false}, or -o '{"validation_dataset_reader.ranking": false}'"""
+            )
         key = (pair.cluster, category(record.values.get("question_id")), text_key(pair.hypothesis))
         return pair._replace(question=repr(key))
 
     def read(
         self, path: str, purpose: Optional[str] = None, account: Optional[RowAccount] = None
     ) -> Iterator[NliPair]:
-        account, labels, ranks = account or RowAccount(path), {}, False
+        account, labels = account or RowAccount(path), {}
         records = self.records(path, purpose, account)
         for record in records:
-            ranks = ranks or self.ranks(record)
             key = label_key(record.values.get("label"))
             labels[key] = record.values.get("label")
             if key not in self.meanings and not self.predicting:
@@ -239,11 +262,6 @@ class NliSchema(Schema[NliPair]):
         self._check_labels(path, labels)
         account.check_gold(UNLABELLED, "labels", self.columns)
         account.close()
-        if ranks and not (self.relevance or self.predicting):
-            warn(
-                f"{path}: the labels {excerpt(list(self.classes))} do not say which answers are "
-                "right, so nothing is ranked. Give labels=['0', '1'], with a `label_map` to them."
-            )
 
     def _check_labels(self, path: str, labels: dict[str, object]) -> None:
         meanings, found = self.meanings, excerpt(list(labels.values()))
@@ -252,7 +270,7 @@ class NliSchema(Schema[NliPair]):
         if lacks_one and "-1" in unmapped and not self.predicting:
             raise InputError(f"{path}: -1 may be a class, among {found}. {self._advice('')}")
         if labels.keys() - meanings.keys():
-            warn(f"{path}: rows with unknown labels, among {found}, get no gold label.")
+            warn(f"{path}: unknown labels, among {found}, are passed on as they are written.")
         if self.classes_are_two_way and {meanings.get(key) for key in labels} & set(LABELS[1:]):
             warn(f"{path}: the model has two classes, so neutral and contradiction count as one.")
 

@@ -15,7 +15,7 @@ from allennlp_coverage.common.files import is_stream
 from allennlp_coverage.rows.pairs import NliPair
 from allennlp_coverage.rows.questions import QaQuestion
 from allennlp_coverage.rows.schema import FILE_OPTIONS, Options, Schema, mentioning
-from allennlp_coverage.rows.splits import row_key
+from allennlp_coverage.rows.splits import is_seen, leak_keys
 from allennlp_coverage.tables.given_rows import Data, paths_of, write_rows
 from allennlp_coverage.tables.records import METRICS, SHARED, RowAccount, json_record
 
@@ -28,7 +28,7 @@ class Part:
 
     paths: Any
     purpose: Optional[str]
-    # By `row_key`: the rows to leave out, and where to note those that are read.
+    # By `leak_keys`: the rows to leave out, and where to note those that are read.
     without: Collection[bytes] = frozenset()
     seen: Optional[set[bytes]] = None
     # The metrics that count what is left out, once this process has read it to its end.
@@ -84,7 +84,7 @@ class RowSource:
             schema = self.schema.with_options(**own | self.given) if own else self.schema
             with mentioning(schema.trained_with, self.config_key):
                 for row in schema.read(path, part.purpose, account):
-                    if part.without and row_key(row) in part.without:
+                    if part.without and is_seen(leak_keys(row), part.without):
                         counts[METRICS[SHARED]] += 1
                     else:
                         yield row

@@ -1,7 +1,7 @@
 """Which rows of a file serve training, development or a test, and which they have in common."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, Optional
 
@@ -71,6 +71,21 @@ def in_split(
 def row_key(row: Sequence[Any]) -> bytes:
     """Equal for rows whose two texts differ only in case, spacing and typographic marks."""
     return text_key(row[0]) + text_key(row[1])
+
+
+def leak_keys(row: Sequence[Any]) -> tuple[bytes, ...]:
+    """
+    Of two rows that share one of these, a model that has seen one is not tested by the other.
+
+    A checker's row has a key for each source. Pairs and questions have only their `row_key`, since
+    published benchmarks share premises and passages between their splits.
+    """
+    return row_key(row), *getattr(row, "source_keys", ())
+
+
+def is_seen(keys: Iterable[bytes], seen: Container[bytes]) -> bool:
+    """`keys` are a row's `leak_keys`, and `seen` those of other rows."""
+    return any(key in seen for key in keys)
 
 
 @lru_cache(maxsize=16)  # Rows that follow each other share their premise or passage.

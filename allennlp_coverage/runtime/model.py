@@ -91,7 +91,7 @@ class Model:
                 given, _, chances = self.answer(batch, losses)
                 if self.labels:
                     golds, groups = [row.label for row in batch], [row.groups for row in batch]
-                    metrics(given, golds, groups, chances, [row.question for row in batch])
+                    metrics(given, golds, groups, chances, [row.listed for row in batch])
                 else:
                     metrics(given, [row.golds for row in batch])
             scores = metrics.get_metric(reset=True)

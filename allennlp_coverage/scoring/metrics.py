@@ -12,6 +12,7 @@ from more_itertools import flatten
 
 from allennlp_coverage.common.notices import warn
 from allennlp_coverage.rows.labels import LABELS, NON_ENTAILMENT
+from allennlp_coverage.rows.pairs import Listed
 from allennlp_coverage.scoring.pairs import (
     Answers,
     ClassScores,
@@ -22,7 +23,7 @@ from allennlp_coverage.scoring.pairs import (
 )
 from allennlp_coverage.scoring.ranking import Lists, odds_of
 
-Questions = Sequence[Optional[str]]
+Questions = Sequence[Optional[Listed]]
 
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 

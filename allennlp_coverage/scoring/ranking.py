@@ -7,20 +7,26 @@ from typing import Optional
 import numpy
 
 from allennlp_coverage.rows.labels import is_relevant
+from allennlp_coverage.rows.pairs import Listed
 from allennlp_coverage.scoring.pairs import Answers
 
 RANKING_METRICS = ("map", "mrr", "p_at_1")
 
 
 class Lists:
-    """The rows of each question that has a right answer. No order could help the others."""
+    """
+    The rows of each question that has a right answer. No order could help the others.
 
-    def __init__(self, golds: Sequence[str], questions: Sequence[Optional[str]]) -> None:
+    Copies of an answer that have the same label count once, where the best of them stands.
+    """
+
+    def __init__(self, golds: Sequence[str], places: Sequence[Optional[Listed]]) -> None:
         self.relevant = numpy.array(list(map(is_relevant, golds)))
+        self._places = places
         found: dict[str, list[int]] = {}
-        for row, question in enumerate(questions):
-            if question is not None:
-                found.setdefault(question, []).append(row)
+        for row, place in enumerate(places):
+            if place is not None:
+                found.setdefault(place.question, []).append(row)
         self.rows = [rows for rows in found.values() if self.relevant[rows].any()]
         self.counts = {
             "count_questions": len(self.rows),
@@ -31,8 +37,13 @@ class Lists:
         """Each metric for each question, with the rows in the order of their `odds`."""
         if odds is None or not self.rows:
             return {}
-        table = numpy.array([_score(odds[rows], self.relevant[rows]) for rows in self.rows])
+        lists = (self._distinct(rows, odds) for rows in self.rows)
+        table = numpy.array([_score(odds[rows], self.relevant[rows]) for rows in lists])
         return dict(zip(RANKING_METRICS, table.T, strict=True))
+
+    def _distinct(self, rows: list[int], odds: numpy.ndarray) -> list[int]:
+        best_last = sorted(rows, key=odds.__getitem__)
+        return list({(self._places[row], self.relevant[row]): row for row in best_last}.values())
 
 
 def odds_of(answers: Answers) -> Optional[numpy.ndarray]:

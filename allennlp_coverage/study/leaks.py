@@ -7,7 +7,7 @@ from typing import Optional
 
 from allennlp.common import Params
 from allennlp.data import DatasetReader
-from more_itertools import always_iterable
+from more_itertools import always_iterable, flatten
 
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.errors import InputError
@@ -15,7 +15,16 @@ from allennlp_coverage.configs import Config, as_block, registered, validation_r
 from allennlp_coverage.data.readers import Part, RowReader
 from allennlp_coverage.fingerprints import fingerprint_files, key_of
 from allennlp_coverage.rows.schema import file_options
-from allennlp_coverage.rows.splits import ALL, MOST_SHARED, TEST, TRAIN, VALIDATION, row_key
+from allennlp_coverage.rows.splits import (
+    ALL,
+    MOST_SHARED,
+    TEST,
+    TRAIN,
+    VALIDATION,
+    is_seen,
+    leak_keys,
+    row_key,
+)
 from allennlp_coverage.study.plan import Cell, concerning
 from allennlp_coverage.study.sets import ExampleSet, Task
 
@@ -30,7 +39,9 @@ class Seen:
     # Whose they are, for messages.
     name: str
     purpose: str
+    # The `leak_keys` of all, and the `row_key` of each.
     keys: set[bytes] = field(default_factory=set)
+    distinct: set[bytes] = field(default_factory=set)
     # The SHA-256 of the files whose rows cannot be read.
     unread: set[str] = field(default_factory=set)
     # Whether its files have further splits, and the config names none.
@@ -52,6 +63,8 @@ class SeenRows:
         # A sample is drawn by each seed anew, from all the rows.
         wanted = ("labels", "split", "max_instances")
         kept = file_options(options) | {n: options[n] for n in wanted if options.get(n)}
+        if options.get("ranking") is False:
+            kept["ranking"] = False
         is_ours = issubclass(registered(DatasetReader, options), self._task.reader)
         name = key_of([paths, purpose, kept, is_ours, bool(cell.archive)])
         if name not in self._read:
@@ -72,8 +85,9 @@ class SeenRows:
                 raise OSError("it is not fetched merely to be compared")
             with notices.muted():
                 part = Part(path, seen.purpose)
-                rows = islice(reader.read_rows(part), own.get("max_instances"))
-                seen.keys.update(map(row_key, rows))
+                for row in islice(reader.read_rows(part), own.get("max_instances")):
+                    seen.keys.update(leak_keys(row))
+                    seen.distinct.add(row_key(row))
                 other = reader.left_out(part).get("left_out_other_split")
             seen.has_splits |= bool(other) and "split" not in own
         except (OSError, InputError) as error:
@@ -102,7 +116,9 @@ def without_seen(
         _refuse_over(MOST_SHARED, dev, trained)
         scored = [dev.scored_as(shared=places)]
 
-    own = Seen(f"the development set {dev.name}", VALIDATION, set(dev.row_keys))
+    # Where it chooses nothing, its sources give nothing away, but a copy of it is still no test.
+    keys = flatten(dev.leak_keys) if has_grid else map(row_key, dev.rows)
+    own = Seen(f"the development set {dev.name}", VALIDATION, set(keys))
     for test in tests:
         _refuse_over(MOST_SHARED, test, trained)
         _refuse_over(_MOST_OF_DEV, test, [own, *sources])
@@ -114,8 +130,8 @@ def without_seen(
 def _places(example_set: ExampleSet, sources: Sequence[Seen]) -> frozenset[int]:
     if any(each.unread.intersection(example_set.files.values()) for each in sources):
         return frozenset(range(len(example_set.rows)))
-    keys = enumerate(example_set.row_keys)
-    return frozenset(index for index, key in keys if any(key in each.keys for each in sources))
+    rows = enumerate(example_set.leak_keys)
+    return frozenset(at for at, keys in rows if any(is_seen(keys, each.keys) for each in sources))
 
 
 def _refuse_over(share: float, example_set: ExampleSet, sources: Sequence[Seen]) -> None:
@@ -123,6 +139,6 @@ def _refuse_over(share: float, example_set: ExampleSet, sources: Sequence[Seen])
     if count > share * total:
         most = max(sources, key=lambda each: len(_places(example_set, [each])))
         raise InputError(
-            f"{example_set.name}: {count:,} of its {total:,} examples are in {most.name}, so it "
-            "is no unseen set."
+            f"{example_set.name}: {count:,} of its {total:,} examples "
+            f"{example_set.task.reader.shared_with} {most.name}, so it is no unseen set."
         )

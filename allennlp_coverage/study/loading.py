@@ -141,7 +141,7 @@ def _plan(given: Config, path: Path) -> Study:
     for cell in (cell for each in variants for cell in each.cells if not cell.archive):
         for each in (cell, *cell.smaller.values()):
             each.rules.extend(_newer_rules(cell, seen))
-        cell.num_rows = len(seen.of(cell, TRAIN).keys)
+        cell.num_rows = len(seen.of(cell, TRAIN).distinct)
     if task is not QA:
         sets = [each.scored_as(two_way=_needs_two_way(each, variants)) for each in sets]
     dev, *tests = sets

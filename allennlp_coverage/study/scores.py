@@ -41,7 +41,7 @@ class SetScores:
             self._golds = [self._golds[row] for row in part]
             self._clusters, taken = self._clusters[part], part
             if self._lists:
-                self._lists = Lists(self._golds, [example_set.examples[n].question for n in part])
+                self._lists = Lists(self._golds, [example_set.examples[n].listed for n in part])
         self.runs = [each.take(taken) if taken else each for each in runs]
         values, rows = zip(*map(self._score, self.runs), strict=True)
         self.by_seed = {

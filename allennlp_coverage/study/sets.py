@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Optional
 
 import numpy
 from allennlp.common import Params
+from more_itertools import flatten
 
 from allennlp_coverage.common import notices
 from allennlp_coverage.configs import Config
@@ -15,9 +16,9 @@ from allennlp_coverage.data.document_reader import DocumentsReader
 from allennlp_coverage.data.readers import NliReader, Part, QaReader, Row, RowReader
 from allennlp_coverage.fingerprints import fingerprint_files, key_of
 from allennlp_coverage.predictors.rows import NliPredictor, QaPredictor, RowPredictor
-from allennlp_coverage.rows.pairs import NliPair
+from allennlp_coverage.rows.pairs import Listed, NliPair
 from allennlp_coverage.rows.questions import QaQuestion
-from allennlp_coverage.rows.splits import TEST, row_key
+from allennlp_coverage.rows.splits import TEST, is_seen, leak_keys
 from allennlp_coverage.scoring.metrics import NO_ANSWER, breakdowns
 from allennlp_coverage.scoring.pairs import as_two_way
 from allennlp_coverage.scoring.ranking import RANKING_METRICS, Lists
@@ -34,8 +35,12 @@ class Example(NamedTuple):
     # Examples that share it are not independent: their group, question, premise or passage.
     source: object
     groups: Mapping[str, str]
-    # In ranking, its list.
-    question: Optional[str] = None
+    listed: Optional[Listed] = None
+
+    @property
+    def question(self) -> Optional[str]:
+        """In ranking, its list."""
+        return None if self.listed is None else self.listed.question
 
 
 class Task(NamedTuple):
@@ -53,7 +58,7 @@ class Task(NamedTuple):
 def _nli_example(row: NliPair) -> Example:
     texts = {"premise": row.premise, "hypothesis": row.hypothesis}
     source = (row.cluster,) if row.cluster else row.question or row.premise
-    return Example(row.id, texts, row.label, source, row.groups, row.question)
+    return Example(row.id, texts, row.label, source, row.groups, row.listed)
 
 
 def _qa_example(row: QaQuestion) -> Example:
@@ -204,8 +209,8 @@ class ExampleSet:
     @cached_property
     def lists(self) -> Optional[Lists]:
         """None unless its rows are ranked, and some question has a right answer."""
-        questions = [example.question for example in self.examples]
-        lists = Lists(self.golds, questions) if any(questions) else None
+        places = [example.listed for example in self.examples]
+        lists = Lists(self.golds, places) if any(places) else None
         return lists if lists and lists.rows else None
 
     @cached_property
@@ -217,14 +222,14 @@ class ExampleSet:
         return [min(rows, key=lambda row: self.examples[row].texts["premise"]) for rows in right]
 
     @cached_property
-    def row_keys(self) -> list[bytes]:
-        return list(map(row_key, self.rows))
+    def leak_keys(self) -> list[tuple[bytes, ...]]:
+        return list(map(leak_keys, self.rows))
 
     def count(self, examples: list[int]) -> int:
         """How many these are, or in ranking how many lists they make."""
         return len({self.examples[row].question for row in examples} if self.lists else examples)
 
     def count_shared(self, other: "ExampleSet") -> int:
-        """How many of the scored examples have the texts of one of the other set's rows."""
-        theirs = set(other.row_keys)
-        return sum(self.row_keys[index] in theirs for index in self.scored)
+        """How many of the scored examples the other set's rows give away."""
+        theirs = set(flatten(other.leak_keys))
+        return sum(is_seen(self.leak_keys[index], theirs) for index in self.scored)

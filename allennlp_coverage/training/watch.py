@@ -16,7 +16,7 @@ from allennlp.data import DataLoader, Instance, TensorDict
 from allennlp.nn.util import dist_reduce_sum
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 from allennlp.training.callbacks import console_logger
-from more_itertools import consume
+from more_itertools import consume, flatten
 from overrides import override
 
 from allennlp_coverage.common.display import visible_lines
@@ -25,7 +25,7 @@ from allennlp_coverage.common.notices import muted, warn
 from allennlp_coverage.configs import Config
 from allennlp_coverage.data.readers import Part, RowReader, metadata_of
 from allennlp_coverage.models.cross_encoder import CrossEncoder
-from allennlp_coverage.rows.splits import MOST_SHARED, TEST, TRAIN, VALIDATION, row_key
+from allennlp_coverage.rows.splits import MOST_SHARED, TEST, TRAIN, VALIDATION, is_seen, leak_keys
 from allennlp_coverage.scoring.metrics import warn_of_one_answer
 from allennlp_coverage.training.callbacks import shown_callbacks
 from allennlp_coverage.training.config_checks import check_scheduler_without_dev
@@ -145,14 +145,14 @@ def _held_out(given: Mapping[str, Any]) -> tuple[Config, dict[str, int]]:
     if paths[VALIDATION] is not None:
         dev = changes["validation_data_path"] = Part(paths[VALIDATION], VALIDATION, seen)
         keys = _keys(scoring, dev)
-        chosen_by, shared = set(keys), sum(key in seen for key in keys)
+        chosen_by, shared = set(flatten(keys)), sum(is_seen(each, seen) for each in keys)
         if dev.is_stream:
             dev.seen = chosen_by
         if shared:
             outcome = "the last epoch is kept" if shared == len(keys) else "they are left out"
             warn(
-                f"{shared:,} of the {len(keys):,} development rows are training rows too, so "
-                f"{outcome}."
+                f"{shared:,} of the {len(keys):,} development rows {scoring.shared_with} the "
+                f"training data, so {outcome}."
             )
         if keys and shared == len(keys):
             check_scheduler_without_dev(given["trainer"]._params.params)
@@ -166,22 +166,22 @@ def _held_out(given: Mapping[str, Any]) -> tuple[Config, dict[str, int]]:
         known = both if given.get("evaluate_on_test") else {}
         test = changes["test_data_path"] = Part(paths[TEST], TEST, known)
         keys = _keys(scoring, test) if known else []
-        shared = sum(key in known for key in keys)
+        shared = sum(is_seen(each, known) for each in keys)
         if shared > MOST_SHARED * len(keys):
             raise InputError(
-                f"{test}: {shared:,} of its {len(keys):,} rows are training or development rows, "
-                "so it is no test set."
+                f"{test}: {shared:,} of its {len(keys):,} rows {scoring.shared_with} the training "
+                "or development data, so it is no test set."
             )
     return changes, dropped
 
 
-def _keys(reader: RowReader, part: Part) -> list[bytes]:
-    """Of all its rows. Those of a pipe are left for its loader."""
+def _keys(reader: RowReader, part: Part) -> list[tuple[bytes, ...]]:
+    """Of each of its rows. Those of a pipe are left for its loader."""
     if part.is_stream:
         return []
     with muted():
         rows = reader.read_rows(Part(part.paths, part.purpose))
-        return list(map(row_key, islice(rows, reader.max_instances)))
+        return list(map(leak_keys, islice(rows, reader.max_instances)))
 
 
 def _prefixed(prefix: str, metrics: JsonDict) -> JsonDict:

@@ -12,9 +12,11 @@ from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.data.readers import NliReader, Part, QaReader
 from allennlp_coverage.fingerprints import key_of
 from allennlp_coverage.study.loading import load_study
+from allennlp_coverage.training.from_python import call_function
 from tests.helpers import allennlp, bidaf_config, esim_config, evaluate, mqan_qa_config, train
 from tests.study.bench import Bench
 
+STORED_ESIM = Path(__file__).parents[1] / "stored" / "release_4" / "esim.tar.gz"
 HEAD = "premise,hypothesis,label\n"
 
 
@@ -106,7 +108,7 @@ def test_training_rows_alone_choose_no_epoch_and_test_nothing(write, tmp_path):
     assert "best_validation_accuracy" not in metrics
     assert (metrics["validation_count"], metrics["validation_left_out_shared"]) == (0, 9)
     changes = {"test_data_path": rows, "evaluate_on_test": True}
-    with pytest.raises(InputError, match="9 of its 9 rows are training"):
+    with pytest.raises(InputError, match="9 of its 9 rows are in the training"):
         run_metrics(tmp_path / "other", changes, train=rows, dev=None)
 
 
@@ -232,3 +234,53 @@ def test_a_study_counts_them_too(bench, write):
     assert bench.run() == 0
     scores = bench.variant("plain")["scores"]["Dev"]
     assert (scores["f1"]["mean"], scores["f1_answerable"]["mean"]) == (2 / 3, 1)
+
+
+def documents(write, name, sources):
+    """Each of the `sources` gives two rows, with claims that no other file has."""
+    rows = (
+        {"source": source, "text": f"The {name} bank shut in {n}.", "supported": bool(n)}
+        for source in sources
+        for n in (0, 1)
+    )
+    return write("\n".join(map(json.dumps, rows)), f"{name}.jsonl")
+
+
+def reports(numbers):
+    return [["Hello.", f"The bank shut in {n}, says the report."] for n in numbers]
+
+
+def test_a_checkers_rows_leak_by_their_source(write, tmp_path):
+    shared = [
+        resaved(reports([0])[0][1]),
+        [*reports([1])[0], "Another source is all new."],
+        "\n\n".join(reports([2])[0]),
+    ]
+    files = {
+        "train": documents(write, "train", reports(range(10))),
+        "dev": documents(write, "dev", [*reports(range(10, 15)), *shared]),
+    }
+    config = call_function("checker", files | {"name": str(STORED_ESIM)})
+    tested = {
+        "validation_data_path": None,
+        "test_data_path": files["dev"],
+        "evaluate_on_test": True,
+    }
+    allennlp("train", write(json.dumps(config | tested), "config.json"), "-s", "run")
+    metrics = json.loads(Path("run/metrics.json").read_text())
+    assert (metrics["test_count"], metrics["test_left_out_shared"]) == (10, 6)
+
+    def study(numbers):
+        given = {
+            "task": "check",
+            "seeds": [1],
+            "baseline": "own",
+            "variants": [{"name": "own", "config": config}],
+            "dev": {"name": "Dev", "path": files["dev"]},
+            "tests": [{"name": "Test", "path": documents(write, "test", reports(numbers))}],
+        }
+        return load_study(write(json.dumps(given), "study.json"))
+
+    assert len(study([9, 10, 20, 21, 22]).tests[0].scored) == 6
+    with pytest.raises(InputError, match="4 of its 6 examples share a source with the train_data"):
+        study([8, 9, 20])

@@ -66,7 +66,7 @@ def test_so_is_one_that_has_taken_its_own_files_place(odd):
     before = own.read_bytes()
     try:
         own.write_text(labelled(0, 1, 2), "utf-8")
-        assert golds(load(odd), own) == [None] * 3
+        assert golds(load(odd), own) == ["0", "1", "2"]
     finally:
         own.write_bytes(before)
 
@@ -99,7 +99,7 @@ def test_an_export_reads_other_files_likewise(odd, write):
     model = load("exported")
     (first, *_) = model.predict_many(path := write(labelled(0, 1, 2, "supports")))
     assert first["coverage"]["premise"][0]["word"] == "Café"
-    assert golds(model, path) == [None, None, None, E]
+    assert golds(model, path) == ["0", "1", "2", E]
     assert golds(model, path, reader={"numeric_labels": [N, C, E]}) == [N, C, E, E]
 
 
@@ -121,8 +121,8 @@ def test_two_numbers_never_mean_inference_unasked(esim, write, tmp_path):
         evaluate(esim, two, tmp_path)
     with pytest.raises(InputError, match="numeric_labels"):
         allennlp("check", esim, two)
-    assert (golds(load(esim), two), golds(load(esim), three)) == ([None] * 3, [E, N, C])
-    for numbers, expected in (([0, 1], [None, None]), ([0, 1, 2], [E, N, C])):
+    assert (golds(load(esim), two), golds(load(esim), three)) == (["0", "1", "1"], [E, N, C])
+    for numbers, expected in (([0, 1], ["0", "1"]), ([0, 1, 2], [E, N, C])):
         rows = [{"premise": "a", "hypothesis": "b", "label": each} for each in numbers]
         found = predict(esim, write("\n".join(map(json.dumps, rows))), tmp_path)
         assert [row.get("gold_label") for row in found] == golds(load(esim), rows) == expected

@@ -248,7 +248,7 @@ def test_an_earlier_archive_answers_by_its_rule_or_gives_both(write, tmp_path):
     ("arguments", "warning"),
     [
         ({"train": "catbom.csv", "dev": ROWS}, "Every training row is labelled entailment"),
-        ({"dev": ROWS}, "4 of the 4 development rows are training rows too"),
+        ({"dev": ROWS}, "4 of the 4 development rows are in the training data"),
         ({"reader": {"group_columns": ["domain"]}}, "has no column 'domain'"),
         ({"vectors": "vectors-blank-word.txt", "vectors_dim": 3}, "know only 1 of the first"),
         (

@@ -99,3 +99,13 @@ def test_any_task_takes_a_column_of_groups(read, header, write):
     assert [row.cluster for row in read(path)] == [""] * 3
     with pytest.raises(InputError, match="no column 'site'"):
         read(path, columns={"group": "site"})
+
+
+def test_answers_whose_labels_cannot_rank_them_are_refused(write):
+    path, grades = (
+        write("query,passage,label\nq,a,bad\nq,b,fair\nq,c,good\n"),
+        ["bad", "fair", "good"],
+    )
+    with pytest.raises(InputError, match=r"do not say which are right.*ranking: false"):
+        pairs(path, labels=grades)
+    assert lists(pairs(path, labels=grades, ranking=False)) == [None] * 3

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from allennlp_coverage.rows.pairs import Listed
 from allennlp_coverage.scoring.metrics import NliMetrics
 
 ROWS = st.tuples(
@@ -16,8 +17,9 @@ ROWS = st.tuples(
 def measured(rows, labels=("0", "1")):
     """Each row is a question, the chance of being its answer, and a gold label."""
     metrics = NliMetrics(labels)
-    for question, chance, gold in rows:
-        metrics([labels[0]], [gold], [{}], numpy.array([[1 - chance, chance]]), [question])
+    for number, (question, chance, gold) in enumerate(rows):
+        place = Listed(question, f"answer {number}")
+        metrics([labels[0]], [gold], [{}], numpy.array([[1 - chance, chance]]), [place])
     return metrics.get_metric(reset=True)
 
 
@@ -52,5 +54,6 @@ def test_without_any_right_answer_there_are_counts_alone():
 
 def test_probabilities_that_round_to_one_keep_their_order():
     metrics = NliMetrics(["0", "1"])
-    metrics("11", "01", [{}, {}], numpy.array([[1e-20, 1], [1e-30, 1]]), "qq")
+    places = [Listed("q", "a"), Listed("q", "b")]
+    metrics("11", "01", [{}, {}], numpy.array([[1e-20, 1], [1e-30, 1]]), places)
     assert metrics.get_metric(reset=True)["map"] == 1
