@@ -1,6 +1,8 @@
 """Typed coverage. WordNet takes a while to pack, so all that needs it is here."""
 
+import gzip
 import random
+import tarfile
 from itertools import product
 
 import pytest
@@ -8,6 +10,7 @@ import torch
 
 import allennlp_coverage
 from allennlp_coverage.archives.export import export
+from allennlp_coverage.archives.packing import pack
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.features import AppendCoverage, relations
 from allennlp_coverage.text import wordnet
@@ -24,6 +27,7 @@ from tests.helpers import (
 )
 
 PAIR = {"premise": "The hot poodles ran to France", "hypothesis": "A cold dog runs to Spain"}
+NOTICE = "WordNet 3.0 Copyright 2006 by Princeton University."
 WORDS = (
     "dog dogs poodle animal cat cats man men woman child kid children hot cold tiny small large "
     "buy bought purchase sell run ran walk move red blue colour france spain two three qzxv"
@@ -124,8 +128,16 @@ def test_an_archive_and_its_export_need_no_wordnet(lexicon, tmp_path, monkeypatc
             assert phrase in text
         assert "a form of to" not in text
 
+    model.save(tmp_path / "saved.tar.gz")
+    pack(str(archive), tmp_path / "packed.tar.gz")
+    for each in (archive, tmp_path / "saved.tar.gz", tmp_path / "packed.tar.gz"):
+        with tarfile.open(each) as files:
+            assert files.getnames().count("WORDNET_LICENSE") == 1
+            assert NOTICE in files.extractfile("WORDNET_LICENSE").read().decode()
+
     pytest.importorskip("torch", minversion="2.6")
     export(model, tmp_path / "out")
+    assert NOTICE in (tmp_path / "out" / "WORDNET_LICENSE").read_text()
     own = allennlp_coverage.load(tmp_path / "out").predict(**PAIR)
     assert own["probabilities"] == pytest.approx(expected["probabilities"], abs=1e-5)
     assert_same_coverage(own["coverage"], expected["coverage"])
@@ -158,3 +170,14 @@ def test_without_the_extra_training_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setattr(wordnet, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"\[wordnet\]"):
         wordnet.packed_wordnet()
+
+
+def test_the_cached_tables_hold_the_notice_and_are_mended(tmp_path, monkeypatch):
+    monkeypatch.setenv("ALLENNLP_CACHE_ROOT", str(tmp_path))
+    monkeypatch.setattr(wordnet, "open_wordnet", lambda: None)
+    monkeypatch.setattr(wordnet, "_tables", lambda reader: {})
+    packed = wordnet.packed_wordnet()
+    assert NOTICE in gzip.decompress(packed).decode()
+    (path,) = tmp_path.rglob("wordnet*.gz")
+    path.write_bytes(packed[:-20])
+    assert wordnet.packed_wordnet() == packed

@@ -17,6 +17,7 @@ from more_itertools import flatten
 
 from allennlp_coverage.archives.backend import TorchBackend
 from allennlp_coverage.archives.graph import Graph, refusal
+from allennlp_coverage.archives.licences import write_licences
 from allennlp_coverage.common.drafts import whole_folder
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.installation import EXPORT_FILE
@@ -97,7 +98,7 @@ def _compare(original: Model, exported: Model, rows: Sequence[NliPair]) -> str:
             "Accuracy": [numpy.mean(list(map(is_right, each.given, golds))) for each in both],
             "AUC": [ClassScores(each, golds).values.get("auc") for each in both],
         }
-        lists = Lists(golds, [row.question for row in rows])
+        lists = Lists(golds, [row.listed for row in rows])
         if lists.rows:
             scores["MAP"] = [lists.scores(odds_of(each))["map"].mean() for each in both]
         for name, (before, after) in scores.items():
@@ -207,6 +208,7 @@ def _write_parts(graph: Graph, reader: NliReader, place: Path) -> Settings:
                 numpy.save(place / VECTORS.format(part), array)
     if graph.coverage and graph.coverage.relations:
         (place / LEXICON).write_bytes(graph.coverage.relations.lexicon.packed)
+    write_licences(graph.model, place)
     required = list(_REQUIRED)
     if isinstance(graph.model, CrossEncoder):
         pieces = graph.model.pieces

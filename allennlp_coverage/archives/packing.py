@@ -12,6 +12,7 @@ from transformers import AutoConfig, AutoTokenizer
 
 from allennlp_coverage.archives.config import ArchiveConfig
 from allennlp_coverage.archives.files import refuse_export, standing_alone, unpacked
+from allennlp_coverage.archives.licences import write_licences
 from allennlp_coverage.common.drafts import scratch_folder
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.files import whole_file
@@ -75,7 +76,8 @@ def save(archive: archival.Archive, source: str, output: Path) -> None:
 
 def _archive(model: Model, folder: Path, extra: list[str], output: Path) -> None:
     torch.save(model.state_dict(), folder / "best.th")
-    archival.archive_model(folder, include_in_archive=extra)
+    included = dict.fromkeys([*extra, *write_licences(model, folder)])
+    archival.archive_model(folder, include_in_archive=list(included))
     with (folder / "model.tar.gz").open("rb") as draft, whole_file(output) as file:
         shutil.copyfileobj(draft, file)
 

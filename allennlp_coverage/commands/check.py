@@ -57,7 +57,9 @@ def _check(given: Namespace) -> Summary:
     files = [table] if table else [*files_of(given.source, given.text), given.text]
     check_outputs([*outputs, *partials], [Path(each).expanduser() for each in files])
     documents: Iterable[Document] = (
-        reader.read(table) if table else [reader.read_files(given.source, given.text, given.question)]
+        reader.read(table)
+        if table
+        else [reader.read_files(given.source, given.text, given.question)]
     )
     model = load_for(outputs, files, name, given.overrides, given.cuda_device)
     checker = model.checker_for(language or model.language)

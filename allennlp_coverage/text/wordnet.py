@@ -4,7 +4,9 @@ import gzip
 import io
 import json
 import warnings
+import zlib
 from collections import defaultdict
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -13,8 +15,10 @@ from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.files import whole_file
 from allennlp_coverage.common.installation import cache_folder
 
+# Its licence asks that every copy of its tables come with this file's text.
+LICENCE_FILE = "WORDNET_LICENSE"
 # Raise it when `_tables` changes, so that cached ones are not used.
-_RECIPE = 1
+_RECIPE = 2
 # WordNet lists a word's commonest senses first. Its rare ones relate nearly any two words.
 _SENSES = 2
 # WordNet has these as abbreviations and the like: "in" is an inch, and "was" a state's plural.
@@ -24,14 +28,22 @@ _IGNORED = (
 ).split()
 
 
+def licence() -> str:
+    return Path(__file__).with_name(LICENCE_FILE).read_text("ascii")
+
+
 def packed_wordnet() -> bytes:
+    """The tables, with their licence, as compressed JSON. A damaged cache is made again."""
     path = cache_folder() / f"wordnet.{_RECIPE}.json.gz"
-    if not path.exists():
-        text = json.dumps(_tables(open_wordnet()), separators=(",", ":"))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with whole_file(path) as file:
-            file.write(gzip.compress(text.encode(), mtime=0))
-    return path.read_bytes()
+    with suppress(OSError, EOFError, zlib.error):
+        if gzip.decompress(packed := path.read_bytes()):
+            return packed
+    text = json.dumps({"licence": licence(), **_tables(open_wordnet())}, separators=(",", ":"))
+    packed = gzip.compress(text.encode(), mtime=0)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with whole_file(path) as file:
+        file.write(packed)
+    return packed
 
 
 def open_wordnet() -> Any:

@@ -40,6 +40,7 @@ from allennlp_coverage.rows.labels import (
 from allennlp_coverage.rows.pairs import NliSchema
 from allennlp_coverage.rows.splits import ALL, TRAIN
 from allennlp_coverage.tables.values import category
+from allennlp_coverage.text.wordnet import LICENCE_FILE
 from allennlp_coverage.training.continuation import take_over_model
 
 LENGTH_KEYS = ("min_epochs", "min_steps")
@@ -64,6 +65,7 @@ def prepare(config: Config, is_first_format: bool = False, may_rank: bool = True
     set_question_order(config, not is_first_format)
     settle_length(config)
     _include_in_archive(config, INPUTS)
+    _include_in_archive(config, LICENCE_FILE)  # Only a model that needs it writes it.
     if config.get("type", "default") == "default":
         config["type"] = "coverage"
     trainer, key = as_block(config.get("trainer")), "learning_rate_scheduler"

@@ -18,6 +18,7 @@ from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.files import write_whole
 from allennlp_coverage.configs import PACKED, Config, as_block, differing_keys, is_ours
 from allennlp_coverage.fingerprints import INPUTS, fingerprint_files
+from allennlp_coverage.text.wordnet import LICENCE_FILE
 from allennlp_coverage.training.continuation import copy_packed_files
 from allennlp_coverage.training.preparation import prepare
 
@@ -40,6 +41,7 @@ _OF_A_START = (
     "log",
     "vocabulary",
     PACKED,
+    LICENCE_FILE,
     ".*.part",
 )
 

@@ -19,6 +19,7 @@ from allennlp.training.callbacks import console_logger
 from more_itertools import consume, flatten
 from overrides import override
 
+from allennlp_coverage.archives.licences import write_licences
 from allennlp_coverage.common.display import visible_lines
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.notices import muted, warn
@@ -85,6 +86,7 @@ class WatchedTrainModel(TrainModel):
     @override
     def run(self) -> JsonDict:
         trainer = self.trainer
+        write_licences(self.model, Path(self.serialization_dir))
         if not (isinstance(trainer, GradientDescentTrainer) and _is_ours(trainer.data_loader)):
             return super().run()
         training, dev = trainer.data_loader, trainer._validation_data_loader
