@@ -4,14 +4,18 @@ import os
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Optional, Union
+from typing import TYPE_CHECKING, Any, Optional, Union, cast
 
 from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.installation import import_plugin, is_export
+from allennlp_coverage.runtime.backend import Backend, DeferredBackend
 from allennlp_coverage.runtime.checkers import network_of, stored_head
 from allennlp_coverage.runtime.model import Model
 from allennlp_coverage.runtime.onnx import OnnxBackend
+
+if TYPE_CHECKING:
+    from allennlp_coverage.checking.scorers.scorer import Scorer
 
 # Importing AllenNLP and loading a transformer both patch other libraries for a while.
 _LOADING = threading.RLock()
@@ -33,7 +37,7 @@ def load(
     """
     name = os.fspath(archive)
     if (head := stored_head(name)) is not None:
-        return _checker(head, name, overrides, cuda_device, labels)
+        return checker_model(head, name, overrides, cuda_device, labels)
     if is_export(name):
         if cuda_device >= 0 or labels is not None:
             raise InputError(f"{name} is exported, so it takes no device and no labels.")
@@ -45,12 +49,42 @@ def load(
 
         loaded = load_model(name, overrides, cuda_device, labels)
     if isinstance(head := getattr(loaded.model, "head", None), Head):
-        return _checker(head, name, None, cuda_device, None)
+        return checker_model(head, name, None, cuda_device, None)
     return Model(TorchBackend(loaded, name), name)
 
 
-def _checker(
-    head: Head, name: str, overrides: Any, cuda_device: int, labels: Optional[Sequence[str]]
+def checker_model(
+    head: Head,
+    name: str,
+    overrides: Any = None,
+    cuda_device: int = -1,
+    labels: Optional[Sequence[str]] = None,
 ) -> Model:
-    network = head.model if cuda_device >= 0 else network_of(head)
-    return Model(load(network, overrides, cuda_device, labels).backend, name, head=head)
+    """The model of a checker's file. The other parameters are those of `load`."""
+
+    def load_backend() -> Backend:
+        network = head.model if cuda_device >= 0 else network_of(head)
+        return load(network, overrides, cuda_device, labels).backend
+
+    if not head.adapter:
+        return Model(load_backend(), name, head=head)
+    if overrides or labels is not None:
+        raise InputError(f"{name} is a trained checker, so it takes no overrides and no labels.")
+    scorer = _torch_scorer(head, cuda_device) if cuda_device >= 0 else _onnx_scorer(head)
+    return Model(cast(Backend, DeferredBackend(load_backend)), name, head=head, scorer=scorer)
+
+
+def _onnx_scorer(head: Head) -> "Scorer":
+    from allennlp_coverage.runtime.trained import trained_scorer  # Prediction needs none of it.
+
+    return trained_scorer(head)
+
+
+def _torch_scorer(head: Head, cuda_device: int) -> "Scorer":
+    with _LOADING:
+        import_plugin()
+        from allennlp_coverage.configs import check_device
+        from allennlp_coverage.models.trained_checker import scorer_on
+
+    check_device(cuda_device, "name no device, or -1")
+    return scorer_on(head, f"cuda:{cuda_device}")

@@ -81,3 +81,10 @@ def write(tmp_path):
         return str(path)
 
     return write
+
+
+@pytest.fixture(scope="session")
+def tiny_deberta(tmp_path_factory):
+    from tests.tiny_deberta import write_deberta
+
+    return write_deberta(tmp_path_factory.mktemp("deberta"))

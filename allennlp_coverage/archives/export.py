@@ -121,8 +121,8 @@ def _words(found: Prediction) -> dict[str, list[str]]:
 
 # What the core imports, beside `tokenizers` for a cross-encoder.
 _REQUIRED = (
-    "jinja2 joblib markdown-it-py more-itertools numpy onnxruntime regex sentencex "
-    "snowballstemmer tqdm webencodings"
+    "jinja2 joblib markdown-it-py more-itertools numpy onnxruntime pygments regex "
+    "sentencex snowballstemmer tqdm webencodings"
 ).split()
 # In bytes. A graph's file holds 2 GB, and weights shrink to about a quarter.
 _FITS_ONE_FILE_QUANTIZED = 6_000_000_000

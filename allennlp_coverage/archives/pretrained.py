@@ -97,8 +97,10 @@ def _labels_of(checkpoint: Checkpoint) -> Sequence[str]:
     raise InputError(f"{name} calls its labels {unnamed}, which could mean any. {HOW_TO_NAME}")
 
 
-def _checker_config(head: Head) -> Config:
-    own = {"model_name": head.model, "weights": head.weights, "threshold": head.threshold}
+def _checker_config(name: str, head: Head) -> Config:
+    """Only the checker's own file has its adapter and its language."""
+    model = os.path.expanduser(name) if head.adapter or head.language else head.model
+    own = {"model_name": model, "weights": head.weights, "threshold": head.threshold}
     return {
         "dataset_reader": {"type": "coverage_documents"},
         "model": {"type": "coverage_checker", **own},
@@ -136,7 +138,7 @@ def as_archive(name: str, overrides: Union[str, Config, None] = None) -> Iterato
         return
     with scratch_folder() as folder:
         if head := stored_head(name):
-            config, labels = _checker_config(head), classes_of(TWO_LABELS)
+            config, labels = _checker_config(name, head), classes_of(TWO_LABELS)
             weights = torch.tensor([*head.weights.values()], dtype=torch.float64)
             torch.save({"weights": weights}, folder / "weights.th")
         else:

@@ -1,42 +1,31 @@
-"""Checks documents, several at a time so that their pairs share the model's batches."""
+"""Checks documents, several at a time so that they share the model's batches and threads."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache, partial
-from typing import NamedTuple, Optional, Union
+from typing import Optional, Union
 
-from more_itertools import constrained_batches, flatten
+from more_itertools import constrained_batches
 
-from allennlp_coverage.checking.claims.splitting import Claim, Claims
+from allennlp_coverage.checking.claims.splitting import Claim
 from allennlp_coverage.checking.documents import Document
 from allennlp_coverage.checking.output.results import CheckedText
-from allennlp_coverage.checking.scorers.case import ALL, Case, Finding
 from allennlp_coverage.checking.scorers.head import Head
-from allennlp_coverage.checking.scorers.reading import PairModel, Reader
-from allennlp_coverage.checking.sources.index import SourceIndex
-from allennlp_coverage.checking.sources.source import Source
+from allennlp_coverage.checking.scorers.scorer import ALL, Finding, Scorer, Task
+from allennlp_coverage.checking.tasks import Plan, Planner
 from allennlp_coverage.checking.verdicts import Findings, judged
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
 
 Evidence = Union[int, str]
 
-# What is checked together, and of how many short sources the index is kept.
+# What is checked together.
 _DOCUMENTS, _CHARACTERS = 16, 1_000_000
-_KEPT_INDICES, _SHORT = 32, 50_000
-
-
-class _Plan(NamedTuple):
-    claim: Claim
-    sources: SourceIndex
-    # A case for each statement: against all sources under None, and against each cited one.
-    cases: dict[Optional[int], list[Case]]
 
 
 class Checker:
-    def __init__(self, backend: PairModel, head: Head, language: str = "en") -> None:
-        self.reader, self.head, self._language = Reader(backend), head, language
-        index = partial(SourceIndex, language=language)
-        self._short_index, self._long_index = lru_cache(_KEPT_INDICES)(index), lru_cache(2)(index)
+    """Splits each text into claims, has a `scorer` judge them, and gives their verdicts."""
+
+    def __init__(self, scorer: Scorer, head: Head, language: str = "en") -> None:
+        self.head, self._scorer, self._planner = head, scorer, Planner(language)
 
     def __call__(
         self,
@@ -47,7 +36,7 @@ class Checker:
         check_options(evidence, threshold)
         bar = self.head.threshold if threshold is None else threshold
         return (
-            CheckedText.of(document, [judged(each, document, self.head, bar) for each in claims])
+            CheckedText.of(document, [judged(each, document, bar) for each in claims])
             for document, claims in self.findings(documents, evidence)
         )
 
@@ -56,53 +45,44 @@ class Checker:
     ) -> Iterator[tuple[Document, list[Findings]]]:
         """For each claim of each document. One that cannot be checked gets its `error`."""
         for batch in constrained_batches(documents, _CHARACTERS, _DOCUMENTS, _length, strict=False):
-            planned = [self._planned(document, evidence) for document in batch]
-            plans = flatten(own for _, own in planned)
-            cases = [case for plan in plans for case in flatten(plan.cases.values())]
-            answers = self.reader.answers(flatten(case.first_pairs() for case in cases))
-            answers = answers | self.reader.answers(
-                flatten(case.second_pairs(answers) for case in cases)
-            )
-            found: dict[Case, Finding] = {case: case.finding(answers) for case in cases}
-            for document, own in planned:
-                yield document, [_findings(plan, found) for plan in own]
+            yield from self._of_batch(batch, evidence)
 
-    def _planned(self, document: Document, evidence: Evidence) -> tuple[Document, list[_Plan]]:
-        if document.error:
-            return document, []
-        index = self._index(document.sources)
-        names = [each.name for each in document.sources]
-        claims = Claims(document.answer, document.question, names, index.knows, self._language)
+    def _of_batch(
+        self, batch: Sequence[Document], evidence: Evidence
+    ) -> list[tuple[Document, list[Findings]]]:
         try:
-            found = claims.given(document.listed) if document.listed else claims.found()
-            return document, [self._plan(claim, index, document.where, evidence) for claim in found]
-        except InputError as error:
-            return document._replace(error=str(error)), []
-
-    def _plan(self, claim: Claim, index: SourceIndex, where: str, evidence: Evidence) -> _Plan:
-        statements = [
-            part for each in claim.statements for part in self.reader.divided(each, where)
-        ]
-        indices: dict[Optional[int], SourceIndex] = {None: index}
-        for _, source in claim.citations:
-            if source is not None:
-                indices[source] = self._index([index.sources[source]])
-        cases = {
-            source: [
-                Case(each, claim.denies, own, self.reader, evidence, where) for each in statements
+            plans = [None if each.error else self._planner.plan(each, evidence) for each in batch]
+            tasks = [
+                task for plan in plans if plan for task in (plan.overall, *plan.cited.values())
             ]
-            for source, own in indices.items()
-        }
-        return _Plan(claim, index, cases)
+            scored = iter(self._scorer.score(tasks, self.head))
+        except InputError as error:
+            if len(batch) == 1:
+                return [(batch[0]._replace(error=str(error)), [])]
+            return [found for each in batch for found in self._of_batch([each], evidence)]
+        return [
+            (document, _findings(plan, scored) if plan else [])
+            for document, plan in zip(batch, plans, strict=True)
+        ]
 
-    def _index(self, sources: Sequence[Source]) -> SourceIndex:
-        is_short = sum(len(each.text) for each in sources) <= _SHORT
-        return (self._short_index if is_short else self._long_index)(tuple(sources))
 
+def _findings(plan: Plan, scored: Iterator[list[Finding]]) -> list[Findings]:
+    """Takes the findings of the plan's tasks from `scored`."""
 
-def _findings(plan: _Plan, found: dict[Case, Finding]) -> Findings:
-    cited = {n: [found[case] for case in own] for n, own in plan.cases.items() if n is not None}
-    return Findings(plan.claim, [found[case] for case in plan.cases[None]], cited, plan.sources)
+    def by_claim(task: Task) -> dict[Claim, Finding]:
+        return dict(zip(task.claims, next(scored), strict=True))
+
+    overall = by_claim(plan.overall)
+    cited = {place: by_claim(task) for place, task in plan.cited.items()}
+    return [
+        Findings(
+            claim,
+            overall.get(claim),
+            {place: own[claim] for place, own in cited.items() if claim in own},
+            plan.overall,
+        )
+        for claim in plan.claims
+    ]
 
 
 def _length(document: Document) -> int:

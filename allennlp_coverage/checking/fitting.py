@@ -20,7 +20,7 @@ _MOST_STEPS, _SMALLEST_STEP = 100, 1e-7
 class Example(NamedTuple):
     """A labelled text or claim."""
 
-    # Of each of its statements. One without evidence has none.
+    # The features of each of its claims, or of their parts. One without evidence has none.
     statements: list[Features]
     gold: bool
     # Examples that share a source are not independent.
@@ -41,7 +41,7 @@ def examples_of(
         if document.error:
             raise InputError(document.error)
         group = hash(tuple(document.sources))
-        statements = [[each.features for each in claim.overall] for claim in claims]
+        statements = [claim.overall.features if claim.overall else [] for claim in claims]
         pairs = zip(statements, document.golds, strict=False)
         if own := [Example(each, gold, group, domain) for each, gold in pairs if gold is not None]:
             yield from own

@@ -1,9 +1,11 @@
 """The seam between a network, whatever runs it, and all that is done with its answers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, Optional, Protocol
 
 from allennlp_coverage.common.predictions import Losses, Prediction
+from allennlp_coverage.rows.labels import LABELS
 from allennlp_coverage.rows.pairs import NliPair
 from allennlp_coverage.rows.row_source import RowSource
 
@@ -22,3 +24,19 @@ class Backend(Protocol):
 
     def metrics(self) -> Any:
         """A new `NliMetrics` or `QaMetrics`."""
+
+
+class DeferredBackend:
+    """An inference model that is loaded only if it is asked, as a trained checker's seldom is."""
+
+    labels, language = LABELS, "en"
+
+    def __init__(self, load: Callable[[], Backend]) -> None:
+        self._load = load
+
+    @cached_property
+    def _loaded(self) -> Backend:
+        return self._load()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loaded, name)

@@ -23,12 +23,13 @@ def stored_head(name: str) -> Optional[Head]:
     return Head.read(HEADS / f"{name}.json" if name in CHECKERS else Path(name).expanduser())
 
 
-def default_head() -> Head:
-    return Head.read(HEADS / f"{CHECKERS[0]}.json")
+def pair_head() -> Head:
+    """The head for any inference model that a user names. It was fitted to the model it names."""
+    return Head.read(HEADS / "pairs.json")
 
 
 def network_of(head: Head) -> str:
-    """What `load` takes. The model of a shipped checker is exported on its first use."""
+    """What `load` takes for its model. That of a shipped checker is exported on its first use."""
     is_shipped = any(Head.read(each).model == head.model for each in HEADS.glob("*.json"))
     can_export = sys.version_info >= (3, 11)
     return str(cached_export(head.model)) if is_shipped and can_export else head.model

@@ -24,11 +24,11 @@ from allennlp_coverage.common.predictions import (
     answer_of,
     mean_loss,
 )
-from allennlp_coverage.rows.row_source import Row, as_part
+from allennlp_coverage.rows.row_source import Row, RowSource, as_part
 from allennlp_coverage.rows.schema import Options
 from allennlp_coverage.rows.splits import TEST, VALIDATION
 from allennlp_coverage.runtime.backend import Backend
-from allennlp_coverage.runtime.checkers import default_head
+from allennlp_coverage.runtime.checkers import pair_head
 from allennlp_coverage.scoring.metrics import warn_of_one_answer
 from allennlp_coverage.scoring.pairs import Answers
 from allennlp_coverage.tables.given_rows import Data
@@ -37,6 +37,7 @@ from allennlp_coverage.text.batching import ROWS_AT_ONCE
 if TYPE_CHECKING:
     from allennlp_coverage.checking.checker import Checker
     from allennlp_coverage.checking.output.notebook import ShownText, ShownTexts
+    from allennlp_coverage.checking.scorers.scorer import Scorer
     from allennlp_coverage.explain.explanation import Explanation
 
 
@@ -50,12 +51,24 @@ class Model:
     """
 
     def __init__(
-        self, backend: Backend, name: str, expectation: object = None, head: Optional[Head] = None
+        self,
+        backend: Backend,
+        name: str,
+        expectation: object = None,
+        head: Optional[Head] = None,
+        scorer: Optional["Scorer"] = None,
     ) -> None:
-        """A model that `calibrate` returns has an `expectation`, and a checker has a `head`."""
+        """
+        A model that `calibrate` returns has an `expectation`, and a checker has a `head`. A trained
+        checker has a `scorer` too, and its backend is the inference model that it started from.
+        """
         self.backend, self.name, self.expectation, self.head = backend, name, expectation, head
-        self.labels, self.language = list(backend.labels), backend.language
-        self._unlabelled = backend.source.for_prediction()
+        self.labels, self._scorer = list(backend.labels), scorer
+        self.language = head.language if head and head.language else backend.language
+
+    @cached_property
+    def _unlabelled(self) -> RowSource:
+        return self.backend.source.for_prediction()
 
     def predict(self, **texts: str) -> Prediction:
         return self.backend.predict([self._unlabelled.parse(texts)])[0]
@@ -104,11 +117,14 @@ class Model:
 
     def checker_for(self, language: str) -> "Checker":
         from allennlp_coverage.checking.checker import Checker  # Prediction needs none of it.
+        from allennlp_coverage.checking.scorers.pairs import PairScorer
 
-        checker = Checker(self.backend, self.head or default_head(), language)
+        if self._scorer is not None and self.head is not None:
+            return Checker(self._scorer, self.head, language)
+        scorer = PairScorer(self.backend)
         if self.head is None and language == "en":
-            checker.reader.warn_if_weak(self.name)
-        return checker
+            scorer.reader.warn_if_weak(self.name)
+        return Checker(scorer, self.head or pair_head(), language)
 
     def check(
         self,
@@ -121,7 +137,7 @@ class Model:
     ) -> "ShownText":
         """
         Whether the `source`, which may be a list of them, supports each claim of a text.
-        `evidence` is the most passages that are read together, or "all" to read every one alone.
+        `evidence` is the most passages that a claim is given, or "all" to have every one read.
         """
         row = {"source": source, "text": text, "question": question}
         (checked,) = self.check_many([row], evidence, threshold)
@@ -198,9 +214,8 @@ class Model:
             path = Path(self.name).expanduser()
             head = replace(head, model=str(path.resolve()) if path.exists() else self.name)
         print(expectation)
-        fitted = Model(self.backend, f"{self.name}, calibrated", expectation, head)
-        fitted.language = language
-        return fitted
+        head = replace(head, language=language)
+        return Model(self.backend, f"{self.name}, calibrated", expectation, head, self._scorer)
 
     def save(self, path: Union[str, "os.PathLike[str]"]) -> None:
         """Writes an ordinary archive, or a checker's file."""

@@ -30,7 +30,7 @@ class OnnxBackend:
         self._reads_alone = bool(settings.get("int8")) and "pieces" in settings
         self._inputs = Inputs(folder, settings)
         self._threads = thread_limit()
-        self._session = _session(folder / GRAPH, 1 if self._reads_alone else self._threads)
+        self._session = session_of(folder / GRAPH, 1 if self._reads_alone else self._threads)
         self.labels: Sequence[str] = settings["labels"]
         self.language = self._inputs.language
 
@@ -82,7 +82,7 @@ class OnnxBackend:
         }
 
 
-def _session(graph: Path, threads: Optional[int]) -> Any:
+def session_of(graph: Path, threads: Optional[int]) -> Any:
     """Without a number of `threads`, ONNX Runtime takes every core."""
     import onnxruntime  # Late, so that a mistake in the folder is found without it.
 

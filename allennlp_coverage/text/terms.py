@@ -8,18 +8,18 @@ from typing import Union
 import regex
 import snowballstemmer
 
-from allennlp_coverage.text.sentences import WORD
+from allennlp_coverage.text.sentences import WORD, Span
 from allennlp_coverage.text.spelling import Memo, spelling
 
 # A word's stem, or those of two in a row.
 Term = Union[str, tuple[str, str]]
 
-AUXILIARIES = (
+_AUXILIARIES = (
     "is|are|was|were|am|do|does|did|has|have|had|can|could|will|would|shall|should|may|might|must"
 )
 # Negations and quantifiers are content.
 _FUNCTION_WORDS = {
-    *AUXILIARIES.split("|"),
+    *_AUXILIARIES.split("|"),
     *"a an the be been being having of in on at to for from by with as into about and or but "
     "also so that this these those which who whom whose what when where how why there here it its "
     "he him his she her they them their we us our you your i me my s t d ll re ve m then than "
@@ -44,6 +44,11 @@ _TERM = regex.compile(
     rf"|{_DIGITS}m)\b|{WORD.pattern}"
 )
 
+# What stands before the first word of a sentence, a quotation, an item or a cell.
+_OPENING = regex.compile(r"(?<=^\W*|[.!?:;|\n\"\u201c(\[]\W{0,8})")
+# Even at the start of a sentence that asserts something, these are names.
+_NAMES = ("May", "Will")
+
 _INTRODUCTION = (
     r"(?:(?:and|but|so|then|later|also|afterwards|(?:in|by|on) \d+)\W+|(?:[\w']+ ){0,3}\w+, )?"
 )
@@ -54,18 +59,20 @@ _LEANING = regex.compile(
 )
 
 
-def _stem(word: str) -> str:
-    word = spelling(word)
+def _stem(written: str) -> str:
+    word = spelling(written)
     if amount := _AMOUNT.fullmatch(word):
         parts = (_NUMBERS.get(each, each) for each in amount[1].replace(",", "").split("-"))
         return f"{(sum(map(Decimal, parts), Decimal()) * _SCALES.get(amount[2], 1)).normalize():f}"
-    if word in _FUNCTION_WORDS:
+    is_name = written[:1].isupper() and written != "I"
+    if word in _FUNCTION_WORDS and not is_name:
         return f"({word})"
     # A stemmer has state, so threads cannot share one.
     return snowballstemmer.stemmer("english").stemWord(word)
 
 
-# A number's is its value. A function word's is in brackets, so that no other word has it.
+# Of a word as `words_in` gives it. A number's stem is its value. A function word's is in brackets,
+# so that no other word has it. With a capital, as in "US" or "plan A", no word is a function word.
 stem = Memo(_stem, 2**17).__getitem__
 
 
@@ -77,7 +84,18 @@ def is_number(term: str) -> bool:
     return term[:1].isdigit()
 
 
-words_of = _TERM.findall
+def words_in(text: str) -> Iterator[tuple[Span, str]]:
+    """Each word with its place. A function word loses the capital that starts its sentence."""
+    for found in _TERM.finditer(text):
+        word = found[0]
+        may_be_plain = word.istitle() and word.lower() in _FUNCTION_WORDS and word not in _NAMES
+        if may_be_plain and _OPENING.match(text, found.start()):
+            word = word.lower()
+        yield Span(*found.span()), word
+
+
+def words_of(text: str) -> list[str]:
+    return [word for _, word in words_in(text)]
 
 
 def terms_of(text: str) -> list[Term]:
@@ -87,11 +105,7 @@ def terms_of(text: str) -> list[Term]:
 
 
 def content_of(text: str) -> set[str]:
-    return {stem(word[0]) for word in content_words(text)}
-
-
-def content_words(text: str) -> Iterator["regex.Match[str]"]:
-    return (word for word in _TERM.finditer(text) if is_content(stem(word[0])))
+    return set(filter(is_content, map(stem, words_of(text))))
 
 
 def leans(sentence: str) -> bool:

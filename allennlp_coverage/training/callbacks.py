@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -53,6 +54,17 @@ def cpu_has_bfloat16() -> bool:
     except RuntimeError:
         return False
     return states.dtype == torch.bfloat16
+
+
+@TrainerCallback.register("write_checker")
+class WriteChecker(TrainerCallback):
+    """Writes a trained checker's best weights as `checker.json`, which needs no torch."""
+
+    @override(check_signature=False)
+    def on_end(self, trainer: GradientDescentTrainer, metrics: Any = None, **kwargs: Any) -> None:
+        model: Any = trainer.model
+        if metrics and kwargs.get("is_primary", True):  # A training that failed has none.
+            model.head.save(Path(self.serialization_dir, "checker.json"))
 
 
 _BATCHES_BETWEEN = 50

@@ -26,7 +26,7 @@ from allennlp_coverage.training.callbacks import progress_bar
 from allennlp_coverage.training.recovery import GIVEN_DATA, WARNINGS, read_json
 from allennlp_coverage.training.start import train_model
 
-FUNCTIONS = ("esim", "bidaf", "mqan", "cross_encoder", "checker")
+FUNCTIONS = ("esim", "bidaf", "mqan", "cross_encoder", "checker", "trained_checker")
 
 
 def train_in_folder(

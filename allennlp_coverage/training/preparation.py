@@ -30,6 +30,7 @@ from allennlp_coverage.data.readers import NliReader, Part, RowReader
 from allennlp_coverage.fingerprints import INPUTS, fingerprint_files, key_of
 from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.models.esim import CoverageESIM
+from allennlp_coverage.models.trained_checker import Shape, TrainedChecker
 from allennlp_coverage.rows.labels import (
     TWO_LABELS,
     FoundLabels,
@@ -62,6 +63,7 @@ def prepare(config: Config, is_first_format: bool = False, may_rank: bool = True
     settle_split(config)
     settle_sample(config)
     settle_cross_encoder(config)
+    settle_checker(config)
     set_question_order(config, not is_first_format)
     settle_length(config)
     _include_in_archive(config, INPUTS)
@@ -158,6 +160,14 @@ def settle_cross_encoder(config: Config) -> None:
         config[key] = as_block(config[key]) | {"keep_texts": True}
     allow_any_script(config)
     _include_in_archive(config, PACKED)
+
+
+def settle_checker(config: Config) -> None:
+    """A trained checker's archive then needs neither a default nor the file that it began with."""
+    if issubclass(registered(Model, config.get("model")), TrainedChecker):
+        model = as_block(config["model"])
+        given = {key: model[key] for key in model.keys() & {*Shape._fields, "pretrained_file"}}
+        config["model"] = model | Shape.of(**given)._asdict()
 
 
 def _include_in_archive(config: Config, name: str) -> None:

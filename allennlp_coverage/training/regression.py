@@ -13,9 +13,9 @@ from sklearn.linear_model import LogisticRegression
 
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.data.readers import metadata_of
-from allennlp_coverage.models.checker import CheckerModel
 from allennlp_coverage.models.overlap import OverlapRegression, features_of
 from allennlp_coverage.scoring.pairs import right_labels
+from allennlp_coverage.training.head import CheckerModel
 
 # The logit of a label that no training row has.
 _NEVER = -20.0

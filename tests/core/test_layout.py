@@ -14,12 +14,10 @@ PACKAGE = Path(allennlp_coverage.__file__).parent
 CORE = "common text tables rows scoring explain checking runtime".split()
 LAYERS = [
     *CORE,
-    *"features configs fingerprints data modules models predictors archives training".split(),
-    *"loading study commands mends plugin __main__ __init__".split(),
+    *"features configs fingerprints data modules models predictors archives loading".split(),
+    *"training study commands mends plugin __main__ __init__".split(),
 ]
 HEAVY = {"torch", "allennlp", "allennlp_models", "spacy", "scipy", "sklearn", "transformers"}
-# The model of a checker's archive opens the model that it asks, whatever kind that is.
-ALLOWED = [("models.checker", "__init__")]
 
 
 def modules():
@@ -66,7 +64,7 @@ def test_imports_point_one_way():
         (name, target)
         for name, path in modules()
         for target in imported_by(path.read_text("utf-8"))
-        if layer(target) > layer(name) and (name, target) not in ALLOWED
+        if layer(target) > layer(name)
     ]
     assert upward == []
 

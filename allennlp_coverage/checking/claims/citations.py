@@ -18,6 +18,7 @@ _BRACKETED = regex.compile(
 )
 _ADDRESS = regex.compile(r"(?:see:? )?https?://\S+")
 _RANGE = regex.compile(r"(\d+)(?: ?[\u2013-] ?(\d+))?")
+_GOES_ON = regex.compile(r"[ -]?[\w%]")
 _LONGEST_RANGE = 20
 
 
@@ -25,6 +26,8 @@ class Citation(NamedTuple):
     span: Span
     # Its place among the sources, if it names one.
     source: Optional[int]
+    # Whether it ends a clause. Elsewhere the sentence may need it, as in "within [30] days".
+    stands_apart: bool
 
 
 def citations(text: str, names: Sequence[str]) -> Iterator[Citation]:
@@ -33,8 +36,12 @@ def citations(text: str, names: Sequence[str]) -> Iterator[Citation]:
     for spell in (lambda name: PurePath(name).stem, lambda name: PurePath(name).name, str):
         known |= {spell(name).lower(): place for place, name in enumerate(names)}
     for mark in _BRACKETED.finditer(text):
+        stands_apart = not _GOES_ON.match(text, mark.end())
+        is_link = mark[0].startswith("[") and mark[0].endswith(")")
         for name in _cited(mark, known):
-            yield Citation(Span(*mark.span()), known.get(name))
+            # The number in "within [90](address) days" is a word of its sentence.
+            if not is_link or name in known or (stands_apart and mark[0].startswith("[[")):
+                yield Citation(Span(*mark.span()), known.get(name), stands_apart)
 
 
 def _cited(mark: "regex.Match[str]", known: dict[str, int]) -> list[str]:
@@ -50,5 +57,8 @@ def _cited(mark: "regex.Match[str]", known: dict[str, int]) -> list[str]:
     if _ADDRESS.fullmatch(inner):
         return [inner.split()[-1]]
     if (found := _NAMED.fullmatch(inner)) and found["kind"]:
-        return [name.strip() for name in found["name"].split(",")]
+        named = [name.strip() for name in found["name"].split(",")]
+        # Several words that name no source are a remark, which must be read.
+        if all(name in known or " " not in name for name in named):
+            return named
     return []

@@ -1,15 +1,16 @@
 """The logistic model that makes a claim's support from its features, and the file that holds it."""
 
+import base64
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.files import write_whole
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BIAS = "bias"
 
 Features = dict[str, float]
@@ -22,10 +23,17 @@ def terms(features: Features, names: Sequence[str]) -> list[float]:
 
 @dataclass(frozen=True)
 class Head:
-    # The model whose answers it was fitted to.
+    """The weights of the features, with all else that a checker's file holds."""
+
+    # The pretrained model that gives the features.
     model: str
     weights: dict[str, float]
     threshold: float = 0.5
+    # By whose rules texts are split into sentences. By default it is the model's.
+    language: str = ""
+    # What training has added to the model, as `Adapter` packs it. Without it, the model is an
+    # inference model that reads pairs.
+    adapter: bytes = field(default=b"", repr=False)
 
     def support(self, features: Features) -> float:
         """It is 0 without features, that is without evidence."""
@@ -38,20 +46,26 @@ class Head:
         return (1 + math.tanh(score / 2)) / 2
 
     def save(self, path: Path) -> None:
-        write_whole(
-            path, json.dumps({"checker_format": FORMAT_VERSION, **asdict(self)}, indent=1) + "\n"
-        )
+        stored = {"checker_format": FORMAT_VERSION, **asdict(self)}
+        stored["adapter"] = base64.b64encode(self.adapter).decode()
+        write_whole(path, json.dumps(stored, indent=1) + "\n")
 
     @classmethod
     def read(cls, path: Path) -> "Head":
+        """A file of format 1 has no language and no adapter."""
         try:
             stored = json.loads(path.read_bytes())
-            if stored["checker_format"] == FORMAT_VERSION:
-                weights = {name: float(each) for name, each in stored["weights"].items()}
-                return cls(str(stored["model"]), weights, float(stored["threshold"]))
+            if stored["checker_format"] in range(1, FORMAT_VERSION + 1):
+                return cls(
+                    str(stored["model"]),
+                    {name: float(each) for name, each in stored["weights"].items()},
+                    float(stored["threshold"]),
+                    str(stored.get("language", "")),
+                    base64.b64decode(stored.get("adapter", ""), validate=True),
+                )
         except (ValueError, LookupError, TypeError, AttributeError):
             pass
         raise InputError(
-            f"{path} is no checker of format {FORMAT_VERSION}. If a later release wrote it, "
-            "upgrade allennlp-coverage."
+            f"{path} is no checker of a format up to {FORMAT_VERSION}. If a later release wrote "
+            "it, upgrade allennlp-coverage."
         )

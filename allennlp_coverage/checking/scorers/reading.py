@@ -1,6 +1,6 @@
 """Has a model read a statement with some passages."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from allennlp_coverage.checking.sources.passages import Passage, Piece, premise_of
@@ -16,6 +16,8 @@ _SUPPORTING = (ENTAILMENT, "supports", "supported", "consistent")
 _REFUTING = ("contradiction", "refutes", "contradicted")
 # A window of fewer words is no evidence.
 _FEWEST_WORDS = 4
+# In words. The search for a length that fits starts here, however long the statement is.
+_LONGEST_PART = 200
 _REMEMBERED_PAIRS = 4096
 # A source, what follows from it, and what does not.
 _EASY = (
@@ -104,15 +106,17 @@ class Reader:
                 "English pairs. Name no model, to get the default."
             )
 
-    def divided(self, statement: str, where: str) -> Iterator[str]:
+    def divided(self, statement: str, where: str) -> list[str]:
         """In overlapping parts if need be, each of which leaves half the room to its evidence."""
-        if self.fits(Pair(statement, statement), where):
-            yield statement
-        elif (most := num_words(statement) * 2 // 3) < _FEWEST_WORDS:
-            raise _no_room(statement, where)
-        else:
-            for part in parts(statement, Span(0, len(statement)), most):
-                yield from self.divided(part.of(statement), where)
+        most = num_words(statement)
+        found = [statement]
+        while not all(self.fits(Pair(each, each), where) for each in found):
+            most = most * 2 // 3
+            if most < _FEWEST_WORDS:
+                raise _no_room(statement, where)
+            most = min(most, _LONGEST_PART)
+            found = [each.of(statement) for each in parts(statement, Span(0, len(statement)), most)]
+        return found
 
     def readings(
         self, passages: Sequence[Passage], texts: Sequence[str], statement: str, where: str

@@ -1,24 +1,15 @@
 """Picks the few passages of some sources that cover a claim."""
 
 import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 
 import numpy
-import regex
 
 from allennlp_coverage.checking.sources.passages import Passage
 from allennlp_coverage.checking.sources.source import Source, passages_of
 from allennlp_coverage.text.sentences import WORD
 from allennlp_coverage.text.spelling import spelling
-from allennlp_coverage.text.terms import Term, content_of, is_content, is_number, terms_of
-
-_CORRECTING = regex.compile(
-    r"(?i)\b(?:correct(?:ion|ed)|updated?|erratum|actually|no longer|instead|mistaken?|wrong|moved"
-    r"|rescheduled|postponed|changed|cancell?ed|withdrawn|retracted|revised|now)\b"
-)
-_MOST_RIVALS, _MOST_CANDIDATES = 2, 200
+from allennlp_coverage.text.terms import Term, content_of, is_content, terms_of
 
 
 class SourceIndex:
@@ -39,9 +30,12 @@ class SourceIndex:
     def has(self, term: Term) -> bool:
         return term in self._places
 
-    def knows(self, phrase: str) -> bool:
-        """Whether the phrase has content, and the sources all of it."""
-        return bool(content := content_of(phrase)) and all(map(self.has, content))
+    def places(self, term: Term) -> list[int]:
+        """The numbers of the passages that have the term."""
+        return self._places.get(term, [])
+
+    def weight(self, term: Term) -> float:
+        return math.log((len(self.passages) + 1) / (len(self.places(term)) + 0.5))
 
     def uncovered(self, claim: str) -> list[str]:
         """The claim's words, as it writes them, that the sources have nowhere."""
@@ -59,7 +53,7 @@ class SourceIndex:
         while len(picked) < most:
             gains, is_relevant = numpy.zeros(len(self.passages)), numpy.zeros(len(self.passages))
             for term, places in left.items():
-                gains[places] += math.log((len(self.passages) + 1) / (len(places) + 0.5))
+                gains[places] += self.weight(term)
                 is_relevant[places] += is_content(term)
             gains = (gains * (is_relevant > 0)).round(9)
             if not gains.any():
@@ -69,38 +63,3 @@ class SourceIndex:
         content = content_of(claim)
         whole = [n for n in picked if content <= content_of(self.passages[n].text)]
         return whole[:1] or picked
-
-    def rivals(self, claim: str, picked: Sequence[int]) -> list[int]:
-        """The last passages after the picked ones that may say otherwise of the same thing."""
-        content = set(filter(self.has, content_of(claim)))
-        counts = Counter(n for term in content for n in self._places[term] if n > max(picked))
-        close = (n for n in sorted(counts, reverse=True) if 2 * counts[n] >= len(content))
-        rivals = (n for n in islice(close, _MOST_CANDIDATES) if self._is_rival(n, claim))
-        return list(islice(rivals, _MOST_RIVALS))
-
-    def borrowers(self, claim: str, picked: Sequence[int]) -> list[int]:
-        """The picked passages that have most of the claim, and lack only names or numbers."""
-        own = [self.passages[number] for number in picked]
-        words = [*WORD.findall(claim), *(w for each in own for w in WORD.findall(each.text)[1:])]
-        names = [word for word in words if word[0].isupper()]
-        names += [owner.text for each in own for owner in each.owners]
-        named = content_of(" ".join(names))
-        content = content_of(claim)
-        named.update(filter(is_number, content))
-        missing = {n: content - content_of(self.passages[n].text) for n in picked}
-        close = (n for n in picked if 0 < 2 * len(missing[n]) <= len(content))
-        return [n for n in close if picked[1:] and missing[n] <= named]
-
-    def _is_rival(self, number: int, claim: str) -> bool:
-        """A passage that lacks a word may be about another thing, unless it is a correction."""
-        missing = content_of(claim) - content_of(self.passages[number].text)
-        named = {*_numbers_in_names(claim)}
-        words = [term for term in missing if not is_number(term) or term in named]
-        if any(_CORRECTING.search(each.text) for each in self.passages[number - 1 : number + 1]):
-            return len(words) + bool(missing - {*words}) <= 1
-        return not words and len(missing) <= 1
-
-
-def _numbers_in_names(claim: str) -> Iterator[str]:
-    for found in regex.findall(r"\p{Lu}\w* (\d+)", claim):
-        yield from content_of(found)

@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 from allennlp_coverage import Model
 from allennlp_coverage.commands import answers, launcher
-from tests.core.checking.literal import HEAD, Literal
+from tests.core.checking.literal import HEAD, Literal, LiteralScorer
 
 
 class LiteralBackend(Literal):
@@ -23,7 +23,8 @@ class LiteralBackend(Literal):
 
 
 def literal_model(backend=None):
-    return Model(backend or LiteralBackend(), "literal", head=HEAD)
+    backend = backend or LiteralBackend()
+    return Model(backend, "literal", head=HEAD, scorer=LiteralScorer(backend))
 
 
 def run(*arguments, backend=None):

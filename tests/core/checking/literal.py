@@ -3,9 +3,11 @@
 from allennlp_coverage.checking.checker import Checker
 from allennlp_coverage.checking.documents import DocumentReader
 from allennlp_coverage.checking.scorers.head import Head
+from allennlp_coverage.checking.scorers.pairs import PairScorer
 from allennlp_coverage.text.terms import content_of, is_number
 
 HEAD = Head("literal", {"entailment": 4})
+REASONS = {"Hi!": "no claim", "I don't know.": "refusal"}
 
 
 class Literal:
@@ -32,8 +34,27 @@ class Literal:
         return {"label": label, "probabilities": dict.fromkeys(self.labels, 0.01) | {label: 0.98}}
 
 
+class LiteralScorer(PairScorer):
+    """It knows one greeting and one refusal, as a trained scorer knows many."""
+
+    def score(self, tasks, head):
+        return [
+            [
+                self._with_reason(finding, claim.span.of(task.text))
+                for claim, finding in zip(task.claims, own, strict=True)
+            ]
+            for task, own in zip(tasks, super().score(tasks, head), strict=True)
+        ]
+
+    def _with_reason(self, finding, text):
+        reason = REASONS.get(text)
+        return finding._replace(support=1.0, features=[], reason=reason) if reason else finding
+
+
 def check_many(rows, backend=None, **options):
-    return list(Checker(backend or Literal(), HEAD)(DocumentReader().read(rows), **options))
+    return list(
+        Checker(LiteralScorer(backend or Literal()), HEAD)(DocumentReader().read(rows), **options)
+    )
 
 
 def check(source, text, question="", **options):

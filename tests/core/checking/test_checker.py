@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from allennlp_coverage.checking import tasks
 from allennlp_coverage.checking.output.page import Page
 from allennlp_coverage.common.errors import InputError
 from tests.core.checking.literal import Literal, check, check_many
@@ -18,7 +19,7 @@ def evidence(claim):
 
 def test_each_claim_has_its_verdict_evidence_and_spans():
     text = (
-        "Hi! Refunds go to the card. Returns take 60 days. Orders ship with a gift. Zebras graze."
+        "Hi! Refunds go to the card. Returns take 90 days. Orders ship with a gift. Zebras graze."
     )
     checked = check(SHOP, text)
     assert [
@@ -27,9 +28,9 @@ def test_each_claim_has_its_verdict_evidence_and_spans():
     ] == [
         ("skipped", []),
         ("supported", []),
-        ("contradicted", ["60"]),
-        ("unsupported", ["gift"]),
-        ("unsupported", ["Zebras graze"]),
+        ("contradicted", ["Returns take 90 days."]),
+        ("unsupported", ["Orders ship with a gift."]),
+        ("unsupported", ["Zebras graze."]),
     ]
     assert evidence(checked["claims"][1]) == [("1", "Refunds go to the card.")]
     assert evidence(checked["claims"][4]) == []
@@ -38,55 +39,46 @@ def test_each_claim_has_its_verdict_evidence_and_spans():
 
 
 @pytest.mark.parametrize(
-    ("source", "true", "false"),
+    ("source", "claim", "premise"),
     [
-        ("# Basic\n\nCosts $10.\n\n# Pro\n\nCosts $25.", "Pro costs $25.", "Basic costs $25."),
+        ("# Basic\n\nCosts $10.\n\n# Pro\n\nCosts $25.", "Pro costs $25.", "Pro: Costs $25."),
         (
             "Kite is old. It has 4 ports. Heron is new. It has 8 ports.",
             "Heron has 8 ports.",
-            "Kite has 8 ports.",
-        ),
-        ("Mia: Hello.\nTom: Yes. I will pay.", "Tom will pay.", "Mia will pay."),
-        ("Mia: Hello. Tom: I will pay.", "Tom will pay.", "Mia will pay."),
-        (
-            "| Plan | Fee |\n|-|-|\n| Basic | 10 |\n| Pro | 25 |",
-            "Pro's fee is 25.",
-            "Basic's fee is 25.",
+            "Heron is new. It has 8 ports.",
         ),
         (
             [{"name": "Kite", "text": "Has 4 ports."}, {"name": "Heron", "text": "Has 8 ports."}],
             "Heron has 8 ports.",
-            "Kite has 8 ports.",
-        ),
-        (
-            '[{"name": "Lamp", "price": 20}, {"name": "Desk", "price": 150}]',
-            "The Desk's price is 150.",
-            "The Lamp's price is 150.",
-        ),
-        (
-            "The office opens at 8.\n\nCorrection: the office opens at 10.",
-            "The office opens at 10.",
-            "The office opens at 8.",
+            "Heron: Has 8 ports.",
         ),
     ],
 )
-def test_no_passage_lends_its_subject_and_a_correction_is_read(source, true, false):
-    assert [check(source, each)["verdict"] for each in (true, false)] == [
-        "supported",
-        "unsupported",
-    ]
+def test_a_passage_is_read_with_its_own_subject(source, claim, premise):
+    backend = Literal()
+    check(source, claim, backend=backend)
+    assert backend.read == [(premise, claim)]
 
 
 def test_the_model_is_shown_the_gap_and_no_question():
     backend = Literal()
     check(
         "Ana sings well. It rained. Tom dances.",
-        "Ana sings and Tom dances.",
+        "Ana sings very well and Tom dances.",
         "Is Zed here?",
         backend=backend,
     )
-    assert backend.read[0] == ("Ana sings well. [...] Tom dances.", "Ana sings and Tom dances.")
-    assert check("Milk is free.", "Tea costs $9.", "Tea costs $9?")["verdict"] == "unsupported"
+    assert backend.read[0] == (
+        "Ana sings well. [...] Tom dances.",
+        "Ana sings very well and Tom dances.",
+    )
+
+
+def test_a_short_answer_is_read_after_its_question():
+    backend = Literal()
+    checked = check("Milk is free. Tea is dear.", "$9", "What does tea cost?", backend=backend)
+    assert backend.read == [("Tea is dear.", "What does tea cost? $9")]
+    assert checked["verdict"] == "unsupported"
 
 
 def test_a_citation_is_checked_against_its_own_source():
@@ -117,6 +109,30 @@ def test_a_long_claim_and_a_long_sentence_are_read_in_parts():
     backend = Literal(40)
     assert check(source, " ".join([*words, "zebra"]), backend=backend)["verdict"] == "unsupported"
     assert {word for _, read in backend.read for word in read.split()} >= {*words}
+
+
+def test_ten_times_the_longest_sentence_is_ten_times_the_work():
+    class Counting(Literal):
+        words = 0
+
+        def fits(self, row):
+            self.words += len(row.hypothesis.split())
+            return super().fits(row)
+
+    work = []
+    for length in (500, 5000):
+        backend = Counting(100)
+        check("Tea is hot.", " ".join(f"tea{n}" for n in range(length)), backend=backend)
+        work.append(backend.words)
+    assert work[1] < 12 * work[0]
+
+
+def test_rows_that_alternate_among_sources_index_each_once(monkeypatch):
+    indexed, index = [], tasks.SourceIndex
+    monkeypatch.setattr(tasks, "SourceIndex", lambda *a: indexed.append(a) or index(*a))
+    sources = [f"Tea costs {n} euros.{' ' * 500_000}" for n in range(3)]
+    check_many([{"source": each, "text": "Tea costs 1 euro."} for each in sources * 4])
+    assert len(indexed) == 3
 
 
 def test_all_reads_each_passage_and_a_repeated_pair_is_read_once():

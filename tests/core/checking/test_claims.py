@@ -2,15 +2,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_coverage.checking.claims.splitting import Claims
+from allennlp_coverage.checking.claims.splitting import SplitText
+from allennlp_coverage.text.markdown import said
 
 
-def claims(text, question="", names=("1", "2")):
-    return Claims(text, question, names, lambda phrase: "plan" in phrase.lower(), "en").found()
+def claims(text, names=("1", "2")):
+    return SplitText(text, names, "en").claims
 
 
-def statements(text, question=""):
-    return [each for claim in claims(text, question) for each in claim.statements]
+def read(text):
+    """What a model is shown of each claim."""
+    split = SplitText(text, ("1", "2"), "en")
+    return [said(each.span.of(split.shown)) for each in split.claims if not each.is_code]
 
 
 @pytest.mark.parametrize(
@@ -19,62 +22,46 @@ def statements(text, question=""):
         ("Dogs go free [1]. Cats pay.[2]", ["Dogs go free.", "Cats pay."]),
         ("1. Dogs go free. 2. Cats pay.", ["Dogs go free.", "Cats pay."]),
         ("Dogs go **free** (see https://x.example/a).", ["Dogs go free."]),
-        ("The pass covers:\n- dogs\n- cats", ["The pass covers: dogs", "The pass covers: cats"]),
-        ("| Plan | Price |\n|-|-|\n| Team | $25 |", ["Team Plan: Price is $25."]),
-        ("Ada led it. She then resigned.", ["Ada led it.", "Ada led it. She then resigned."]),
-        ("## Team plan\nIt costs $25.", ["Team plan: It costs $25."]),
-        ("To stop it, run:\n\n```\nhalt now\n```", ["To stop it, run: halt now"]),
+        ("The pass covers:\n- dogs\n- cats", ["The pass covers:", "dogs", "cats"]),
         ("It holds approx. 90 tonnes.", ["It holds approx. 90 tonnes."]),
         ("Eat vitamin C. The shop has it.", ["Eat vitamin C.", "The shop has it."]),
         ("Dogs go free!The boat is red.", ["Dogs go free!", "The boat is red."]),
-        # Skipping hides no fact.
-        ("Sure, tea costs $9.", ["tea costs $9."]),
-        ("## Tea costs $9", ["Tea costs $9"]),
-        ("I don't know about tea, but milk is free.", ["milk is free."]),
-        ("Did you know that tea is free?", ["tea is free?"]),
-        ("Tea: the passage states that prices rose.", ["Tea: prices rose."]),
     ],
 )
 def test_what_the_model_reads(text, expected):
-    assert statements(text) == expected
+    assert read(text) == expected
 
 
 @pytest.mark.parametrize(
-    ("text", "reason"),
+    ("text", "expected"),
     [
-        ("## Quick summary", "heading"),
-        ("Hi there!", "greeting"),
-        ("Let me know if you need anything else.", "greeting"),
-        ("I'm sorry, I don't know.", "refusal"),
-        ("The passages do not mention meats, such as beef or pork.", "refusal"),
-        ("Could you rephrase that?", "question"),
-        ("```\nx = 1\n```", "code"),
+        ("Absolutely!", "Absolutely!"),
+        ("## Tea costs $9", "Tea costs $9"),
+        ("**Five years**", "Five years"),
+        ("Did you know that tea is free?", "Did you know that tea is free?"),
+        ("No data is stored.", "No data is stored."),
+        ("Return it within [90](https://x.example) days.", "Return it within 90 days."),
+        ("Return it within [2] days.", "Return it within [2] days."),
+        ("\u274c Returns", "\u274c Returns"),
+        ("\u2705", "\u2705"),
+        ("```\nTea is free.\n```", "Tea is free."),
+        ("```markdown\nTea is free.\n```", "Tea is free."),
+        ("```python\nTea is free.", "Tea is free."),
     ],
 )
-def test_what_is_no_claim(text, reason):
-    assert [(each.skipped, each.statements) for each in claims(text)] == [(reason, ())]
+def test_all_that_a_person_sees_is_read(text, expected):
+    assert read(text) == [expected]
 
 
-@pytest.mark.parametrize(
-    ("question", "answer", "expected", "denies"),
-    [
-        ("How much is express shipping?", "$12.50", "express shipping is $12.50.", False),
-        ("Which plan has support?", "The Team plan.", "The Team plan has support.", False),
-        ("Do you ship to Norway?", "Yes.", "we ship to Norway.", False),
-        ("What is the policy?", "Refunds take 5 days.", "Refunds take 5 days.", False),
-        ("What is the policy?", "The refund takes 5 days.", "The refund takes 5 days.", False),
-        (
-            "What is the limit?",
-            "Thirty days after sale.",
-            "the limit is Thirty days after sale.",
-            False,
-        ),
-        ("Is the shop open?", "No.", "the shop is open.", True),
-    ],
-)
-def test_a_question_gives_a_short_answer_its_meaning(question, answer, expected, denies):
-    (claim,) = claims(answer, question)
-    assert (claim.statements, claim.denies) == ([expected], denies)
+def test_only_program_code_is_not_read():
+    found = claims('Run it:\n\n```python\nx = 1\n```\n\n```json\n{"price": 9}\n```')
+    assert [each.is_code for each in found] == [False, True, False]
+
+
+def test_an_item_and_a_row_know_what_leads_them():
+    text = "# Pets\n\nWe take:\n- dogs\n\n| Pet | Fee |\n|-|-|\n| Cat | $5 |"
+    leads = [each.lead and each.lead.of(text) for each in claims(text)]
+    assert leads == [None, "Pets", "We take:", "Pets", "| Pet | Fee |"]
 
 
 def test_a_mark_names_a_source_by_place_or_name():
@@ -88,9 +75,10 @@ PIECES = (
 )
 
 
-@given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join), st.sampled_from(["", "Is it?"]))
-def test_claims_are_slices_in_order(text, question):
-    ends = [end for each in claims(text, question) for end in each.span]
-    assert ends[::2] == sorted(ends[::2])
+@given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
+def test_claims_are_slices_in_order_that_leave_no_word_out(text):
+    split = SplitText(text, ("1", "2"), "en")
+    ends = [end for each in split.claims for end in each.span]
+    assert ends == sorted(ends)
     assert all(0 <= each <= len(text) for each in ends)
-    assert all(bool(each.statements) != bool(each.skipped) for each in claims(text, question))
+    assert sum(each.span.of(text).count("tea") for each in split.claims) == text.count("tea")

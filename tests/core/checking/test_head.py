@@ -94,6 +94,19 @@ def test_numbers_are_compared_by_value(ways):
     assert float(value) == float(ways[0].replace(",", ""))
 
 
+@pytest.mark.parametrize(
+    ("claim", "source"),
+    [
+        ("It opens in May.", "It opens. It may shut."),
+        ("The US agreed.", "They agreed with us."),
+        ("The WHO agreed.", "Anyone who agreed."),
+    ],
+)
+def test_a_name_that_is_spelt_like_a_function_word_can_be_missing(claim, source):
+    found = coverage(claim, source, SourceIndex([Source("1", source)]))
+    assert (found["missing"], found["missing_name"]) == (0.5, True)
+
+
 def test_a_stored_checker_gives_what_it_gave(write):
     head = Head.read(Path(__file__).parents[2] / "stored" / "checker_1" / "checker.json")
     index = SourceIndex([Source("1", "Ana paid 30 euros.")])
@@ -101,6 +114,6 @@ def test_a_stored_checker_gives_what_it_gave(write):
     assert head.support(found | {"entailment": 1, "contradiction": -1}) == pytest.approx(
         0.6, abs=1e-4
     )
-    for text in ('{"checker_format": 2}', "[]", "{"):
-        with pytest.raises(InputError, match="is no checker of format 1"):
+    for text in ('{"checker_format": 3}', "[]", "{"):
+        with pytest.raises(InputError, match="is no checker of a format up to 2"):
             Head.read(Path(write(text)))

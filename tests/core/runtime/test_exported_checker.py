@@ -1,4 +1,4 @@
-"""The checker that needs no set-up. A stored export stands in for the one that it would make."""
+"""A named checker that is exported on first use. A stored export stands in for its own."""
 
 import json
 import shutil
@@ -36,9 +36,8 @@ def exported(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(subprocess, "run", export)
         with ThreadPoolExecutor() as pool:
-            list(pool.map(allennlp_coverage.load, ["default"] * 2))
-    yield found
-    allennlp_coverage._default.cache_clear()
+            list(pool.map(allennlp_coverage.load, ["accurate"] * 2))
+    return found
 
 
 def launch(*arguments):
@@ -48,7 +47,7 @@ def launch(*arguments):
 
 
 def test_two_first_uses_export_the_pinned_model_once(exported):
-    assert exported == [checkers.default_head().model]
+    assert exported == [checkers.stored_head("accurate").model]
     assert len(exported[0].partition("@")[2]) == 40
 
 
@@ -57,13 +56,14 @@ def test_a_damaged_export_is_made_again(exported, monkeypatch):
     monkeypatch.setattr(
         checkers, "_export", lambda _, folder: shutil.copytree(FOLDER, folder, dirs_exist_ok=True)
     )
-    assert allennlp_coverage.load("default").labels == allennlp_coverage.load(FOLDER).labels
+    assert allennlp_coverage.load("accurate").labels == allennlp_coverage.load(FOLDER).labels
 
 
 def test_the_helper_for_tests_shows_the_failing_claims(exported):
-    allennlp_coverage.assert_supported(source=SOURCE, text=TRUE, threshold=0)
+    given = {"model": allennlp_coverage.load("accurate"), "source": SOURCE}
+    allennlp_coverage.assert_supported(**given, text=TRUE, threshold=0)
     with pytest.raises(AssertionError, match=r"(?s)UNSUPPORTED.*Zebras graze.*nothing on") as error:
-        allennlp_coverage.assert_supported(source=SOURCE, text=f"{TRUE} {FALSE}", threshold=1e-9)
+        allennlp_coverage.assert_supported(**given, text=f"{TRUE} {FALSE}", threshold=1e-9)
     assert "bank" not in str(error.value)
 
 
@@ -71,13 +71,17 @@ def test_the_gate_fails_otherwise_than_an_error_and_needs_no_torch(exported, wri
     rows = [json.dumps({"source": SOURCE, "text": each}) for each in (TRUE, FALSE)]
     table, summary = write("\n".join(rows)), tmp_path / "summary.json"
     options = ["--threshold", "1e-9", "--summary-file", summary, "--fail-under"]
-    assert [launch("check", table, *options, share).returncode for share in ("0.5", "0.6")] == [
+    assert [
+        launch("check", "accurate", table, *options, share).returncode for share in ("0.5", "0.6")
+    ] == [
         0,
         1,
     ]
     assert json.loads(summary.read_text())["share_supported"] == 0.5
 
-    done = launch("check", write("\n".join([*rows, "{"])), "--output-file", tmp_path / "a.jsonl")
+    done = launch(
+        "check", "accurate", write("\n".join([*rows, "{"])), "--output-file", tmp_path / "a.jsonl"
+    )
     assert (done.returncode, len((tmp_path / "a.jsonl").read_text().splitlines())) == (2, 3)
     done = launch(
         "check", "missing.json", write("source,txet\na,b\n"), "--output-file", tmp_path / "a.jsonl"
@@ -97,11 +101,11 @@ def test_calibrate_writes_a_checker_that_check_takes(exported, write, tmp_path):
     ]
     splits = [row | {"split": name} for name in ("dev", "test") for row in rows]
     table, output = write(json.dumps(splits)), tmp_path / "mine.json"
-    done = launch("calibrate", "default", table, "--miss-rate", "0.1", "--output-file", output)
+    done = launch("calibrate", "accurate", table, "--miss-rate", "0.1", "--output-file", output)
     assert "On 40 labels, held out" in done.stdout, done.stderr
-    head, shipped = Head.read(output), checkers.default_head()
+    head, shipped = Head.read(output), checkers.stored_head("accurate")
     assert head.weights != shipped.weights
-    assert replace(head, weights=shipped.weights, threshold=0.5) == shipped
+    assert replace(head, weights=shipped.weights, threshold=0.5, language="") == shipped
     launch("check", output, table, "--summary-file", tmp_path / "summary.json")
     assert json.loads((tmp_path / "summary.json").read_text())["missed"] <= 0.1
 

@@ -11,17 +11,16 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model
 from overrides import override
 
-import allennlp_coverage
 from allennlp_coverage.checking.checker import Checker
 from allennlp_coverage.checking.documents import Document
 from allennlp_coverage.checking.fitting import PENALTY, examples_of, fit
-from allennlp_coverage.checking.scorers.features import logit
 from allennlp_coverage.checking.scorers.head import Head
-from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.loading import checker_model
 from allennlp_coverage.models.pair_classifier import NliScorer, PairClassifier
 from allennlp_coverage.models.parts import Metadata
+from allennlp_coverage.models.trained_checker import text_margins
 from allennlp_coverage.rows.labels import ENTAILMENT
-from allennlp_coverage.runtime.checkers import default_head, network_of
+from allennlp_coverage.runtime.checkers import pair_head, stored_head
 
 
 @Model.register("coverage_checker")
@@ -32,7 +31,8 @@ class CheckerModel(PairClassifier, Model):
 
     # Parameters
 
-    model_name : the inference model, which is not trained. By default that of `check`.
+    model_name : an inference model or a checker, which is not trained. By default
+        `nli-deberta-v3-xsmall`.
     weights : the head's terms, each with the weight that it starts from and is held near.
     penalty : how strongly.
     threshold : the least support that passes.
@@ -51,7 +51,10 @@ class CheckerModel(PairClassifier, Model):
     ) -> None:
         Model.__init__(self, vocab, **kwargs)
         self._scorer, self._penalty = NliScorer(vocab), penalty
-        self._start = Head(model_name or default_head().model, weights, threshold)
+        name = model_name or pair_head().model
+        self._start = replace(
+            stored_head(name) or Head(name, {}), weights=weights, threshold=threshold
+        )
         self.weights = torch.nn.Parameter(torch.tensor([*weights.values()], dtype=torch.float64))
 
     @property
@@ -61,8 +64,7 @@ class CheckerModel(PairClassifier, Model):
 
     @cached_property
     def _checker(self) -> Checker:
-        model = allennlp_coverage.load(network_of(self._start))
-        return Checker(model.backend, self._start, model.language)
+        return checker_model(self._start, self._start.model).checker
 
     def fit(self, documents: Iterable[Document]) -> None:
         found = fit(list(examples_of(self._checker, documents)), self._start.weights, self._penalty)
@@ -70,10 +72,8 @@ class CheckerModel(PairClassifier, Model):
 
     @override(check_signature=False)
     def forward(self, metadata: Metadata, label: Optional[torch.Tensor] = None) -> JsonDict:
-        self._checker.head, rows = self.head, []
-        for checked in self._checker(row["document"] for row in metadata):
-            if "error" in checked:
-                raise InputError(checked["error"])
-            margin = logit(checked["support"], 1e-12) - logit(self._start.threshold, 1e-12)
-            rows.append([margin * (each == ENTAILMENT) for each in self._scorer.labels])
+        self._checker.head = self.head
+        margins = text_margins(self._checker, [row["document"] for row in metadata])
+        labels = self._scorer.labels
+        rows = [[margin if each == ENTAILMENT else 0.0 for each in labels] for margin in margins]
         return self._outputs(self.weights.new_tensor(rows), label, metadata)

@@ -1,0 +1,1 @@
+"""The scorer that was trained for the job. It reads the evidence with the whole answer."""

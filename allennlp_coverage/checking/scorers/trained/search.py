@@ -1,0 +1,94 @@
+"""Finds the passages that cover a claim, by its own words or by similar ones."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy
+
+from allennlp_coverage.checking.scorers.trained.vocabulary import Vocabulary
+from allennlp_coverage.checking.sources.index import SourceIndex
+from allennlp_coverage.text.terms import is_content, is_number, stem, words_of
+
+# The cosine at which a word starts to cover another, and the most that it counts for.
+_UNRELATED, _BEST_SOFT_MATCH = 0.2, 0.8
+# Against a word of the claim, the weights of a pair of words and of a word of the question.
+_PAIR_WEIGHT, _QUESTION_WEIGHT = 0.5, 0.3
+# A word that a better passage covers still counts this much, so that a correction is found too.
+_REPEATED = 0.3
+# The passages that are ranked for a claim.
+_MOST_HITS = 24
+
+
+class Hit(NamedTuple):
+    passage: int
+    # The share of the claim's weight that it covers and no better passage does.
+    gain: float
+
+
+class SourceWords:
+    """The words of some sources in their order, with a vector for each distinct one."""
+
+    def __init__(self, index: SourceIndex, vocabulary: Vocabulary) -> None:
+        numbers: dict[str, int] = {}
+        # An empty word starts each passage, so none lacks words and no pair spans two.
+        by_passage = [
+            [numbers.setdefault(word, len(numbers)) for word in ["", *words_of(passage.text)]]
+            for passage in index.passages
+        ]
+        self._vocabulary, self._vectors = vocabulary, vocabulary.vectors(list(numbers))
+        self._words = numpy.array([each for own in by_passage for each in own], numpy.int32)
+        self._starts = numpy.cumsum([0, *map(len, by_passage)])[:-1]
+
+    def similarities(self, word: str) -> numpy.ndarray:
+        """The word's cosine with each word of the sources, in their order."""
+        return (self._vectors @ self._vocabulary.vectors([word])[0])[self._words]
+
+    def soft_matches(self, word: str) -> numpy.ndarray:
+        """For each passage, from 0 to 1, how much like the word its closest word is."""
+        closest = numpy.maximum.reduceat(self.similarities(word), self._starts)
+        return ((closest - _UNRELATED) / (1 - _UNRELATED)).clip(0, 1)
+
+
+def ranked(
+    claim: Sequence[str], question: Sequence[str], index: SourceIndex, source: SourceWords
+) -> list[Hit]:
+    """
+    The best passages for a claim's words and its question's, the best first.
+
+    Each is the one that covers most weight, where what is already covered counts for little.
+    """
+    if not index.passages:
+        return []
+    shares = dict.fromkeys(question, _QUESTION_WEIGHT) | dict.fromkeys(claim, 1.0)
+    rows, weights = [], []
+    for word, share in shares.items():
+        if is_content(term := stem(word)):
+            row = numpy.zeros(len(index.passages), numpy.float32)
+            if not is_number(term):  # Any two numbers are alike.
+                row = _BEST_SOFT_MATCH * source.soft_matches(word)
+            row[index.places(term)] = 1
+            rows.append(row)
+            weights.append(share * numpy.log((len(row) + 1) / (row.sum() + 0.5)))
+    for pair in dict.fromkeys(pairwise(map(stem, claim))):
+        if index.has(pair) and any(map(is_content, pair)):
+            rows.append(numpy.zeros(len(index.passages), numpy.float32))
+            rows[-1][index.places(pair)] = 1
+            weights.append(_PAIR_WEIGHT * index.weight(pair))
+    return _greedy(numpy.array(rows), numpy.array(weights) / sum(weights)) if rows else []
+
+
+def _greedy(matches: numpy.ndarray, weights: numpy.ndarray) -> list[Hit]:
+    """`matches` has the shape (num_terms, num_passages)."""
+    totals = weights @ matches
+    # The best passage for a term is always a candidate, however little else it covers.
+    best = numpy.argsort(-totals, kind="stable")[: 4 * _MOST_HITS]
+    candidates = numpy.union1d(best, matches.argmax(axis=1))
+    matches, totals = matches[:, candidates], totals[candidates]
+    covered, hits = numpy.zeros(len(weights)), list[Hit]()
+    for _ in range(min(_MOST_HITS, len(candidates))):
+        gains = weights @ (matches - covered[:, None]).clip(min=0)
+        chosen = ((1 - _REPEATED) * gains + _REPEATED * totals).round(6).argmax()
+        hits.append(Hit(int(candidates[chosen]), float(gains[chosen])))
+        covered, totals[chosen] = numpy.maximum(covered, matches[:, chosen]), -numpy.inf
+    return hits

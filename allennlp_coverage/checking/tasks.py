@@ -1,0 +1,66 @@
+"""From a document to what a scorer is asked, with the indices of recent sources kept."""
+
+import threading
+from collections.abc import Sequence
+from typing import NamedTuple, Union
+
+from allennlp_coverage.checking.claims.splitting import Claim, SplitText
+from allennlp_coverage.checking.documents import Document
+from allennlp_coverage.checking.scorers.scorer import Task
+from allennlp_coverage.checking.sources.index import SourceIndex
+from allennlp_coverage.checking.sources.source import Source
+from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
+
+# The characters of the sources whose indices are kept. Each index counts for some more, so that
+# many small ones take no more memory than a few large ones.
+_KEPT_CHARACTERS, _OVERHEAD = 12_000_000, 200_000
+
+
+class Plan(NamedTuple):
+    """All claims of a text, and the tasks that judge those which are read."""
+
+    claims: list[Claim]
+    overall: Task
+    # By a source's place, the claims that cite it, against that source alone.
+    cited: dict[int, Task]
+
+
+class Planner:
+    """Several threads may share one."""
+
+    def __init__(self, language: str) -> None:
+        self._language, self._lock = language, threading.Lock()
+        # The one that was used last stands last.
+        self._indices: dict[tuple[Source, ...], SourceIndex] = {}
+
+    def plan(self, document: Document, evidence: Union[int, str] = DEFAULT_EVIDENCE) -> Plan:
+        names = [each.name for each in document.sources]
+        split = SplitText(document.answer, names, self._language, document.listed)
+        read = [claim for claim in split.claims if not claim.is_code]
+        index = self._index(document.sources)
+        overall = Task(
+            index, document.question, split.shown, read, len(read), evidence, document.where
+        )
+        citing: dict[int, list[Claim]] = {}
+        for claim in read if len(names) > 1 else ():  # An only source has been asked already.
+            for place in dict.fromkeys(mark.source for mark in claim.citations):
+                if place is not None:
+                    citing.setdefault(place, []).append(claim)
+        cited = {
+            place: overall._replace(sources=self._index([document.sources[place]]), claims=claims)
+            for place, claims in citing.items()
+        }
+        return Plan(split.claims, overall, cited)
+
+    def _index(self, sources: Sequence[Source]) -> SourceIndex:
+        key = tuple(sources)
+        with self._lock:
+            index = self._indices.pop(key, None) or SourceIndex(key, self._language)
+            self._indices[key] = index
+            while sum(map(_size, self._indices)) > _KEPT_CHARACTERS and len(self._indices) > 1:
+                del self._indices[next(iter(self._indices))]
+        return index
+
+
+def _size(sources: Sequence[Source]) -> int:
+    return _OVERHEAD + sum(len(each.text) for each in sources)

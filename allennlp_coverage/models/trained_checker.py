@@ -1,0 +1,204 @@
+"""The checker that is trained to read whole answers, as a model of AllenNLP's."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, Optional, Union
+
+import numpy
+import torch
+from allennlp.common import JsonDict
+from allennlp.data import Vocabulary
+from allennlp.models import Model
+from overrides import override
+from torch.nn import functional
+
+from allennlp_coverage.checking.checker import Checker
+from allennlp_coverage.checking.documents import Document
+from allennlp_coverage.checking.scorers.features import logit
+from allennlp_coverage.checking.scorers.head import Head
+from allennlp_coverage.checking.scorers.scorer import Task
+from allennlp_coverage.checking.scorers.trained.adapter import Adapter, check_features
+from allennlp_coverage.checking.scorers.trained.coverage import FEATURES
+from allennlp_coverage.checking.scorers.trained.scorer import WRONG, WRONG_PIECE, TrainedScorer
+from allennlp_coverage.checking.scorers.trained.targets import targets_of, turns_of
+from allennlp_coverage.checking.scorers.trained.windows import ROLES, Window, Windows
+from allennlp_coverage.checking.tasks import Planner
+from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.models.pair_classifier import NliScorer, PairClassifier
+from allennlp_coverage.models.parts import Metadata
+from allennlp_coverage.modules.adapted_deberta import AdaptedDeberta
+from allennlp_coverage.rows.labels import ENTAILMENT, TWO_LABELS
+from allennlp_coverage.runtime.checkers import pair_head, stored_head
+from allennlp_coverage.runtime.deberta import Deberta
+from allennlp_coverage.runtime.trained import vocabulary_of
+
+PRESETS = {"none": (), "recommended": FEATURES}
+_RANK = 16
+# A head that takes the network's answer as it is.
+_PLAIN_HEAD = {"bias": 0.0, "entailment": 4.0, "weakest_piece": 0.0, "claims": 0.0}
+# The weight of each of a claim's outputs in the loss. The first stands for the mean of its pieces.
+_LOSS_WEIGHTS = (2.0, 1.0, 0.1, 0.3, 0.3)
+
+
+class Shape(NamedTuple):
+    """What the network is made from. A run's config states it, so no default can change it."""
+
+    model_name: str
+    coverage: list[str]
+    rank: int
+
+    @classmethod
+    def of(
+        cls,
+        model_name: Optional[str] = None,
+        coverage: Union[str, list[str]] = "recommended",
+        rank: int = _RANK,
+        pretrained_file: Optional[str] = None,
+    ) -> "Shape":
+        """From the parameters of `TrainedChecker`."""
+        if pretrained_file is not None:
+            head = _trained(pretrained_file)
+            adapter = Adapter.unpack(head.adapter)
+            return cls(head.model, adapter.features, adapter.rank)
+        name = model_name or pair_head().model
+        return cls(
+            os.path.abspath(name) if os.path.isdir(name) else name, _features_of(coverage), rank
+        )
+
+
+@Model.register("coverage_trained_checker")
+class TrainedChecker(PairClassifier, Model):
+    """
+    Reads the evidence, the question and the answer together, and scores each piece of the answer.
+    It reads `coverage_documents`, and answers entailment if each claim of a text is supported.
+
+    # Parameters
+
+    model_name : the DeBERTa-v3 for inference that it adapts. By default `nli-deberta-v3-xsmall`.
+    coverage : `recommended`, `none`, or a list of features.
+    rank : of the adapters.
+    pretrained_file : a trained checker to go on from, which then decides the three above.
+        AllenNLP leaves a key of this name out when it loads an archive.
+    """
+
+    has_word_gradients = False
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        model_name: Optional[str] = None,
+        coverage: Union[str, list[str]] = "recommended",
+        rank: int = _RANK,
+        pretrained_file: Optional[str] = None,
+        **kwargs: Any,
+    ) -> None:
+        Model.__init__(self, vocab, **kwargs)
+        self._scorer = NliScorer(vocab, labels=TWO_LABELS)
+        shape = Shape.of(model_name, coverage, rank, pretrained_file)
+        self._name, self._features, base = (
+            shape.model_name,
+            shape.coverage,
+            Deberta(shape.model_name),
+        )
+        if pretrained_file is None:
+            self.network = AdaptedDeberta(base, len(ROLES) + len(self._features), shape.rank)
+        else:
+            self.network = AdaptedDeberta.of(
+                base, Adapter.unpack(_trained(pretrained_file).adapter)
+            )
+        self._windows = Windows(vocabulary_of(base.tokenizer_file, base.embeddings), self._features)
+        self._planner = Planner("en")
+        scorer = TrainedScorer(self._windows, self.network)
+        self._checker = Checker(scorer, Head(self._name, _PLAIN_HEAD))
+
+    @property
+    def head(self) -> Head:
+        """The whole checker, as its file holds it."""
+        weights = {name: each.cpu().numpy() for name, each in self.network.state_dict().items()}
+        return Head(self._name, _PLAIN_HEAD, adapter=Adapter(self._features, weights).packed())
+
+    @override(check_signature=False)
+    def forward(self, metadata: Metadata, label: Optional[torch.Tensor] = None) -> JsonDict:
+        documents = [row["document"] for row in metadata]
+        if self.training:
+            return {"loss": self._loss(documents)}
+        margins = text_margins(self._checker, documents)
+        rows = [[each if name == ENTAILMENT else 0.0 for name in TWO_LABELS] for each in margins]
+        return self._outputs(self.network.output.weight.new_tensor(rows), label, metadata)
+
+    def _loss(self, documents: Sequence[Document]) -> torch.Tensor:
+        """The mean over all claims, so a text counts for as many as it has."""
+        tasks = [self._planner.plan(each).overall for each in documents]
+        windows = [
+            list(self._windows.of(task, turns_of(document, task)))
+            for document, task in zip(documents, tasks, strict=True)
+        ]
+        if not any(windows):
+            return 0 * self.network.output.bias.sum()
+        outputs = iter(self.network([window for own in windows for window in own]))
+        losses = [
+            loss
+            for document, task, own in zip(documents, tasks, windows, strict=True)
+            for loss in _losses(document, task, own, [next(outputs) for _ in own])
+        ]
+        return torch.stack(losses).mean()
+
+
+def _losses(
+    document: Document, task: Task, windows: Sequence[Window], outputs: Sequence[torch.Tensor]
+) -> Iterator[torch.Tensor]:
+    """One for each line. Where only the whole text is known to be wrong, its worst line is."""
+    undecided = []
+    for window, logits in zip(windows, outputs, strict=True):
+        for line, places in window.lines:
+            own, targets = logits[places], targets_of(document, task, line)
+            losses = _cross_entropy(own.mean(dim=0), targets.line)
+            losses[WRONG_PIECE] = _cross_entropy(own[:, WRONG_PIECE], targets.pieces).mean()
+            if targets.line[WRONG] == 1 and not document.spans:  # Some piece of it is wrong.
+                losses[WRONG_PIECE] = functional.softplus(-own[:, WRONG_PIECE].max()) / len(own)
+            yield (losses * losses.new_tensor(_LOSS_WEIGHTS)).sum()
+            if numpy.isnan(targets.line[WRONG]):
+                undecided.append(own[:, WRONG].mean())
+    if undecided and document.gold is False:
+        yield functional.softplus(-torch.stack(undecided).logsumexp(dim=0))
+
+
+def _cross_entropy(logits: torch.Tensor, targets: numpy.ndarray) -> torch.Tensor:
+    """Of each logit. It is 0 where the target is unknown."""
+    wanted = logits.new_tensor(targets)
+    losses = functional.binary_cross_entropy_with_logits(
+        logits, wanted.nan_to_num(), reduction="none"
+    )
+    return losses * ~wanted.isnan()
+
+
+def scorer_on(head: Head, device: str) -> TrainedScorer:
+    """The scorer of a trained checker's file, with its network in torch."""
+    adapter, base = Adapter.unpack(head.adapter), Deberta(head.model)
+    windows = Windows(vocabulary_of(base.tokenizer_file, base.embeddings), adapter.features)
+    return TrainedScorer(windows, AdaptedDeberta.of(base, adapter).to(device))
+
+
+def text_margins(checker: Checker, documents: Sequence[Document]) -> list[float]:
+    """For each text, by how much the log odds of its support pass those of the threshold."""
+    margins = []
+    for checked in checker(documents):
+        if "error" in checked:
+            raise InputError(checked["error"])
+        margins.append(logit(checked["support"], 1e-12) - logit(checker.head.threshold, 1e-12))
+    return margins
+
+
+def _trained(name: str) -> Head:
+    head = stored_head(name)
+    if head is None or not head.adapter:
+        raise InputError(f"Training can only go on from a trained checker, which {name} is not.")
+    return head
+
+
+def _features_of(coverage: Union[str, list[str]]) -> list[str]:
+    if isinstance(coverage, str) and coverage not in PRESETS:
+        raise InputError(f"coverage must be {' or '.join(PRESETS)} or a list, not {coverage!r}.")
+    features = list(PRESETS[coverage] if isinstance(coverage, str) else coverage)
+    check_features(features)
+    return features
