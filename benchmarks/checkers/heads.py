@@ -1,53 +1,41 @@
 """Heads that are fitted to development rows, and the supports that they give."""
 
 from collections.abc import Sequence
-from functools import cache
+from dataclasses import replace
 
-from allennlp_coverage.checking.checker import Checker
-from allennlp_coverage.checking.documents import Document, DocumentReader
 from allennlp_coverage.checking.fitting import Example, examples_of, fit
 from allennlp_coverage.checking.scorers.head import BIAS, Head
-from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
-from allennlp_coverage.training.from_python import call_function
-from checkers.outputs import MODELS, backend
-from checkers.sets import DEV, Row, sample, unrelated
+from checkers.outputs import checker_of, documents_of
+from checkers.sets import DEV, FITTED, sample, unrelated
 
-_CONFIGS = {
-    preset: call_function("checker", {"train": "", "coverage": preset})["model"]
-    for preset in ("none", "recommended")
-}
-PLAIN, COVERED = (tuple(each["weights"]) for each in _CONFIGS.values())
-OVERLAP = (BIAS, "missing")
+NETWORK = (BIAS, "entailment", "weakest_piece")
+WITH_LENGTH = (*NETWORK, "claims")
+SHIPPED = WITH_LENGTH
+DESIGNS = {"The network alone": NETWORK, "With the number of claims": WITH_LENGTH}
+_PENALTY = 3
 
 
-def documents(rows: Sequence[Row]) -> list[Document]:
-    keys = ("source", "text", "question", "label")
-    return list(DocumentReader().read([{k: row[k] for k in keys if k in row} for row in rows]))
+class Heads:
+    """For one trained network. `size` is the most rows of a set."""
 
+    def __init__(self, trained: Head, size: int = 0) -> None:
+        self._trained, self._size = trained, size
+        self._examples: dict[tuple[str, str], list[Example]] = {}
 
-def checker(model: str, head: Head) -> Checker:
-    return Checker(backend(model), head)
+    def examples(self, name: str, part: str) -> list[Example]:
+        if (name, part) not in self._examples:
+            documents = documents_of(sample(name, part, self._size))
+            found = examples_of(checker_of(self._trained), documents, name)
+            self._examples[name, part] = list(found)
+        return self._examples[name, part]
 
+    def fitted(self, terms: Sequence[str] = SHIPPED, names: Sequence[str] = FITTED) -> Head:
+        known = [each for name in names for each in self.examples(name, DEV)]
+        return replace(self._trained, weights=fit(known, dict.fromkeys(terms, 0.0), _PENALTY))
 
-@cache
-def examples(model: str, name: str, part: str, evidence: int = DEFAULT_EVIDENCE) -> list[Example]:
-    rows = documents(sample(name, part))
-    return list(examples_of(checker(model, Head("", {})), rows, name, evidence))
+    def supports(self, head: Head, name: str, part: str) -> list[float]:
+        return [each.support(head) for each in self.examples(name, part)]
 
-
-@cache
-def head(
-    model: str, terms: Sequence[str], names: Sequence[str], evidence: int = DEFAULT_EVIDENCE
-) -> Head:
-    """Trained on those sets, as the config function `checker` would."""
-    known = [each for name in names for each in examples(model, name, DEV, evidence)]
-    start = dict.fromkeys(terms, 0.0)
-    return Head(MODELS[model], fit(known, start, _CONFIGS["recommended"]["penalty"]))
-
-
-def unseen(
-    model: str, terms: Sequence[str], name: str, part: str, evidence: int = DEFAULT_EVIDENCE
-) -> list[float]:
-    """A set's supports, by a head that was trained without it."""
-    own = head(model, terms, unrelated(name), evidence)
-    return [each.support(own) for each in examples(model, name, part, evidence)]
+    def unseen(self, name: str, part: str, terms: Sequence[str] = SHIPPED) -> list[float]:
+        """A set's supports, by a head that was fitted without it."""
+        return self.supports(self.fitted(terms, unrelated(name)), name, part)

@@ -6,12 +6,13 @@ from typing import Any
 import numpy
 
 from allennlp_coverage.checking.output.summary import agreement
-from checkers.sets import MAIN, Row
+from checkers.sets import CHAT, SCORED, SEEN, UNSEEN, Row
 
 # By set, a support for each of its first rows.
 Supports = Mapping[str, Sequence[float]]
 METRICS = ("auc", "balanced_accuracy", "missed", "false_alarms")
-SIX, ALL = "Mean of six", "Mean of all"
+NINE = "Mean of nine"
+_MEANS = {NINE: SCORED, "Seen kinds": SEEN, "Unseen kinds": UNSEEN, "Model-labelled": tuple(CHAT)}
 _DRAWS = 1000
 
 
@@ -41,8 +42,11 @@ def drawn(
     rows: Mapping[str, Sequence[Row]], supports: Supports, threshold: float = 0.5
 ) -> dict[str, numpy.ndarray]:
     found = {name: _draws(own, supports[name][: len(own)], threshold) for name, own in rows.items()}
-    means = {SIX: [found[name] for name in MAIN], ALL: list(found.values())}
-    return found | {name: numpy.mean(each, axis=0) for name, each in means.items()}
+    return found | {
+        mean: numpy.mean([found[name] for name in names], axis=0)
+        for mean, names in _MEANS.items()
+        if found.keys() >= set(names)
+    }
 
 
 def described(draws: Mapping[str, numpy.ndarray]) -> dict[str, Any]:
@@ -71,4 +75,26 @@ def span_scores(rows: Sequence[Row], spans: Sequence[Sequence[Sequence[int]]]) -
         "precision": both / len(found),
         "recall": both / len(gold),
         "f1": 2 * both / (len(gold) + len(found)),
+    }
+
+
+def errors_by_claims(
+    rows: Mapping[str, Sequence[Row]], supports: Supports, claims: Mapping[str, Sequence[int]]
+) -> dict[str, dict[str, float]]:
+    """Over the texts of all sets together. `claims` has the number of each text's."""
+    golds = numpy.array([row["label"] == "supported" for own in rows.values() for row in own])
+    passed = numpy.concatenate([supports[name] for name in rows]) >= 0.5
+    counts = numpy.concatenate([claims[name] for name in rows])
+    groups = {
+        "1 claim": counts <= 1,
+        "2 to 4": (counts > 1) & (counts < 5),
+        "5 or more": counts >= 5,
+    }
+    return {
+        name: {
+            "texts": int(own.sum()),
+            "missed": float(passed[own & ~golds].mean()),
+            "false_alarms": float(1 - passed[own & golds].mean()),
+        }
+        for name, own in groups.items()
     }

@@ -1,50 +1,94 @@
-"""Seeded samples of the sets in data/documents/. A smaller sample is the start of a larger one."""
+"""Seeded samples of the sets that are measured on. A smaller one is the start of a larger one."""
 
 import gzip
 import json
 import random
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-Row = dict[str, Any]
+from checkers import answers
+from checkers.answers import DEV, TEST, Row
+
+__all__ = ["DEV", "TEST", "Row"]
 
 DATA = Path("data")
-DEV, TEST = "dev", "test"
-ROWS = 400
-# The sets that the README's mean is of, and then the others.
-MAIN = ("DeFacto", "WiCE", "CLIFF", "LFQA", "FM2", "SummEdits")
-SCORED = (*MAIN, "RAGTruth", "QAGS-CNN", "QAGS-XSum")
-TRAINING_ONLY = ("FactCG", "MultiNLI")
-# They share articles, so they are left out of training together.
+ROWS = {DEV: 200, TEST: 400}
+# The sets that people labelled, and those of them whose kind of text training had.
+SCORED = (
+    "DeFacto",
+    "WiCE",
+    "CLIFF",
+    "LFQA",
+    "FM2",
+    "SummEdits",
+    "RAGTruth",
+    "QAGS-CNN",
+    "QAGS-XSum",
+)
+# They share articles, so a head leaves them out together.
 NEWS = ("DeFacto", "CLIFF", "QAGS-CNN", "QAGS-XSum")
+SEEN = (*NEWS, "RAGTruth")
+UNSEEN = tuple(each for each in SCORED if each not in SEEN)
+# The model-labelled sets, each with the files whose held-out sources it has.
+CHAT = {
+    "Chat answers": (
+        *("articles", "conversations", "records", "rules", "shops", "tables"),
+        "searches",
+    ),
+    "Short replies": ("replies", "guides", "listings"),
+}
+# The sets whose development rows the shipped head is fitted to.
+FITTED = (*SCORED, *CHAT)
+# It has development rows alone, and no head is fitted to them.
+HARD = "Hard answers"
+# It has test rows alone: RAGTruth's published ones for questions, on which spans are scored.
+SPANS = "RAGTruth_QA"
 
 
-def sample(name: str, part: str, size: int = ROWS) -> list[Row]:
+def sample(name: str, part: str, size: int = 0) -> list[Row]:
     """RAGTruth's texts have about seven claims, so half as many are taken."""
-    return _shuffled(name, part)[: size // 2 if name == "RAGTruth" else size]
+    size = size or ROWS[part]
+    return whole(name, part)[: size // 2 if name == "RAGTruth" else size]
 
 
 def unrelated(name: str) -> tuple[str, ...]:
-    """The sets that a head may be trained on if this one is to be unseen."""
+    """The sets that a head may be fitted to if it is not to see this one."""
     related = NEWS if name in NEWS else (name,)
-    return tuple(each for each in (*SCORED, *TRAINING_ONLY) if each not in related)
+    return tuple(each for each in FITTED if each not in related)
 
 
 @cache
-def _shuffled(name: str, part: str) -> list[Row]:
+def whole(name: str, part: str) -> list[Row]:
     if name.startswith("QAGS"):
         rows = _qags(name, part)
-    elif name == "MultiNLI":
-        rows = _multinli()
+    elif name in CHAT:
+        rows = list(answers.measured_rows(CHAT[name], part))
+    elif name == HARD:
+        rows = _hard_answers()
+    elif name == "RAGTruth" and part == DEV:
+        rows = lines(DATA / "documents" / "ragtruth_train.jsonl.gz")
+        rows = [each for each in rows if each["group"] in ragtruth_dev_groups()]
     else:
-        split = "train" if part == DEV and name in ("RAGTruth", "FactCG") else part
-        rows = _lines(DATA / "documents" / f"{name.lower()}_{split}.jsonl.gz")
+        rows = lines(DATA / "documents" / f"{name.lower()}_{part}.jsonl.gz")
     random.Random(0).shuffle(rows)
     return rows
 
 
-def _lines(path: Path) -> list[Row]:
+@cache
+def ragtruth_dev_groups() -> set[str]:
+    """RAGTruth has no development split, so a quarter of its training sources are one."""
+    groups = sorted({row["group"] for row in lines(DATA / "documents" / "ragtruth_train.jsonl.gz")})
+    return set(groups[::4])
+
+
+def _hard_answers() -> list[Row]:
+    """Those in English."""
+    rows = lines(answers.FOLDER / "hard_dev.jsonl")
+    english = (each for each in rows if not each["kind"].endswith("language"))
+    return [each | {"group": joined(each)} for each in english]
+
+
+def lines(path: Path) -> list[Row]:
     with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
         return list(map(json.loads, file))
 
@@ -57,7 +101,7 @@ def _row(source: str, text: str, is_supported: bool, group: object) -> Row:
 def _qags(name: str, part: str) -> list[Row]:
     """A row for each sentence. The first third of the articles is for development."""
     suffix = "cnndm" if name == "QAGS-CNN" else "xsum"
-    articles = _lines(DATA / "documents" / f"qags_mturk_{suffix}.jsonl")
+    articles = lines(DATA / "documents" / f"qags_mturk_{suffix}.jsonl")
     third, rows = len(articles) // 3, []
     for number, article in enumerate(articles[:third] if part == DEV else articles[third:]):
         for each in article["summary_sentences"]:
@@ -66,15 +110,6 @@ def _qags(name: str, part: str) -> list[Row]:
                 _row(article["article"], each["sentence"], 2 * sum(votes) > len(votes), number)
             )
     return rows
-
-
-def _multinli() -> list[Row]:
-    """Short paraphrases, which no set of documents has. No model was trained on these rows."""
-    return [
-        _row(each["sentence1"], each["sentence2"], each["gold_label"] == "entailment", number)
-        for number, each in enumerate(_lines(DATA / "nli" / "multinli_1.0_dev_mismatched.jsonl.gz"))
-        if each["gold_label"] != "-"
-    ]
 
 
 def joined(row: Row) -> str:

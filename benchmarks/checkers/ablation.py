@@ -1,0 +1,53 @@
+"""The same short training with and without coverage, scored on development rows."""
+
+import random
+from functools import partial
+from typing import Any
+
+import numpy
+
+from checkers import recipe
+from checkers.heads import Heads
+from checkers.scores import described, drawn, gain
+from checkers.sets import DEV, FITTED, Row, sample
+from checkers.training import trained
+
+PRESETS, SEEDS = ("none", "recommended"), (1, 2, 3)
+# The rows of the first round that a run learns from, and those of each set that it is scored on.
+_TRAINING_ROWS, _SCORED_ROWS = 500, 60
+
+
+def _rows(seed: int) -> list[Row]:
+    return random.Random(seed).sample(recipe.round_rows(1), _TRAINING_ROWS)
+
+
+def _run(preset: str, seed: int) -> dict[str, numpy.ndarray]:
+    """The network's own answer is scored, since a fitted head would bring coverage back."""
+    head = trained(
+        f"{preset}{seed}", partial(_rows, seed), coverage=preset, seed=seed, batch_size=4
+    )
+    heads = Heads(head, _SCORED_ROWS)
+    rows = {name: sample(name, DEV, _SCORED_ROWS) for name in FITTED}
+    return drawn(rows, {name: heads.supports(head, name, DEV) for name in rows})
+
+
+def _over_seeds(runs: list[dict[str, numpy.ndarray]]) -> dict[str, numpy.ndarray]:
+    """The mean of the runs. Each draw of rows also draws its seeds, the same for every preset."""
+    means = {}
+    for name in runs[0]:
+        # Shape: (num_draws + 1, num_seeds, num_metrics)
+        scores = numpy.stack([run[name] for run in runs], axis=1)
+        seeds = numpy.random.default_rng(0).integers(len(runs), size=scores.shape[:2])
+        seeds[0] = range(len(runs))
+        means[name] = numpy.take_along_axis(scores, seeds[:, :, None], axis=1).mean(axis=1)
+    return means
+
+
+def measured() -> dict[str, Any]:
+    runs = {(preset, seed): _run(preset, seed) for seed in SEEDS for preset in PRESETS}
+    plain, covered = (_over_seeds([runs[preset, seed] for seed in SEEDS]) for preset in PRESETS)
+    return {
+        "methods": {"Without coverage": described(plain), "With coverage": described(covered)},
+        "gains": {"Coverage": gain(covered, plain)},
+        "seeds": {f"{preset}, seed {seed}": described(run) for (preset, seed), run in runs.items()},
+    }

@@ -1,0 +1,103 @@
+"""Wrong texts that are made from true ones, so that their unsupported spans are known."""
+
+import json
+import random
+import re
+from collections.abc import Sequence
+from typing import Optional
+
+from allennlp_coverage.checking.scorers.trained.targets import CONTRADICTION, NEUTRAL
+from allennlp_coverage.text.sentences import Span, sentences
+from checkers.answers import Row
+
+# A number, or a name within a sentence.
+_DETAIL = re.compile(r"(?<=[a-z,] )(?:\d(?:[\d,.]*\d)?|[A-Z][a-z]+(?: [A-Z][a-z]+)*)")
+_JOINT = re.compile(r" (?:in|on|at|to|for|with|after|by|from|was|has|had|said|is|will|when) ")
+# Of an article, the sentences that are the source, and those of them that make the summary.
+_SOURCE_SENTENCES, _SUMMARY_SENTENCES = 8, 3
+
+
+def changed_record(row: Row, others: Sequence[Row], draw: random.Random) -> Row:
+    """A record that has lost or changed a value which its text names, or else the true row."""
+    record, text = json.loads(row["source"]), row["text"]
+    named = [key for key in row["mentioned"] if len(record[key]) > 3 and record[key] in text]
+    if not named or draw.random() < 0.5:
+        return row
+    key = draw.choice(named)
+    start, value = text.index(record[key]), record.pop(key)
+    span, why = [start, start + len(value)], NEUTRAL
+    other = json.loads(draw.choice(others)["source"]).get(key, value)
+    # Prices and ratings have synonyms among their values, such as "cheap" and "less than £20".
+    if key in ("name", "near", "food", "area") and other not in text:
+        record[key], why = other, CONTRADICTION
+    elif key == "name":
+        return row
+    changed = {"source": json.dumps(record, ensure_ascii=False), "label": "unsupported"}
+    return row | changed | {"spans": [span], "parts": [[*span, why]]}
+
+
+def copied_summary(article: str, draw: random.Random) -> Optional[Row]:
+    """Sentences of an article, of which some are fused with another or take another's detail."""
+    found = [each.of(article) for each in sentences(article)]
+    first = draw.randrange(max(len(found) - _SOURCE_SENTENCES, 0) + 1)
+    found = found[first : first + _SOURCE_SENTENCES]
+    usable = [each for each in found if 60 < len(each) < 220 and '"' not in each]
+    if len(usable) <= _SUMMARY_SENTENCES:
+        return None
+    text, spans = "", []
+    for sentence in draw.sample(usable, _SUMMARY_SENTENCES):
+        others = [each for each in usable if each != sentence]
+        change = draw.choices([_shortened, _fused, _with_other_detail], [5, 3, 2])[0]
+        written, wrong = change(sentence, others, draw)
+        spans += [[len(text) + wrong.start, len(text) + wrong.end]] if wrong else []
+        text += f"{written} "
+    return {
+        "source": " ".join(found),
+        "text": text.strip(),
+        "label": "unsupported" if spans else "supported",
+        "spans": spans,
+        "parts": [[0, len(text.strip()), "fact"]],
+    }
+
+
+def _shortened(sentence: str, _: Sequence[str], draw: random.Random) -> tuple[str, Optional[Span]]:
+    """It stays true without an aside, or without its last clause."""
+    clauses = sentence.split(", ")
+    if len(clauses) == 3 and clauses[1].startswith(("who", "which", "a ", "the ")):
+        return f"{clauses[0]} {clauses[2]}", None
+    if len(clauses) > 1 and len(clauses[0]) > 50 and draw.random() < 0.7:
+        return f"{clauses[0]}.", None
+    return sentence, None
+
+
+def _fused(sentence: str, others: Sequence[str], draw: random.Random) -> tuple[str, Optional[Span]]:
+    """From a word that both have, it goes on as another sentence does."""
+    ways = [
+        (own.end(), other[joint.end() :])
+        for other in others
+        for own in _JOINT.finditer(sentence, 15)
+        for joint in _JOINT.finditer(other, 15)
+        if own[0] == joint[0] and len(other) - joint.end() > 20
+    ]
+    if not ways:
+        return sentence, None
+    cut, rest = draw.choice(ways)
+    return sentence[:cut] + rest, Span(cut, cut + len(rest))
+
+
+def _with_other_detail(
+    sentence: str, others: Sequence[str], draw: random.Random
+) -> tuple[str, Optional[Span]]:
+    """A name or a number gives way to one of another sentence."""
+    ways = [
+        (own, detail)
+        for own in _DETAIL.finditer(sentence)
+        for detail in _DETAIL.findall(" ".join(others))
+        if own[0][0].isdigit() == detail[0].isdigit()
+        and not any(word in sentence for word in detail.split())
+    ]
+    if not ways:
+        return sentence, None
+    own, detail = draw.choice(ways)
+    written = sentence[: own.start()] + detail + sentence[own.end() :]
+    return written, Span(own.start(), own.start() + len(detail))

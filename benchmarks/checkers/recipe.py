@@ -1,0 +1,164 @@
+"""The rows that the default checker learns from, in rounds that each go on from the one before."""
+
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import groupby, islice
+
+from more_itertools import chunked, interleave_longest, partition
+
+from allennlp_coverage.rows.splits import text_key
+from allennlp_coverage.text.sentences import sentences
+from checkers import answers
+from checkers.answers import TRAIN, Answer, Errors, Row
+from checkers.corruptions import changed_record, copied_summary
+from checkers.sets import DATA, DEV, SCORED, SPANS, TEST, joined, lines, ragtruth_dev_groups, whole
+
+_FIRST_ANSWERS = ("articles", "conversations", "records", "rules", "shops", "tables")
+# By round: the highest learning rate.
+RATES = {1: 1e-3}
+# By round: how often each file's answers are written, each time with other errors.
+VERSIONS: dict[int, dict[str, int]] = {
+    1: {
+        **dict.fromkeys(_FIRST_ANSWERS, 2),
+        "replies": 2,
+        "searches": 1,
+        "guides": 1,
+        "listings": 1,
+    },
+}
+# By round: the rows of each public set. No round has another's.
+PUBLIC: dict[int, dict[str, int]] = {
+    1: {
+        "attributionbench": 200,
+        "copied": 250,
+        "defacto": 300,
+        "e2e": 300,
+        "factcg": 350,
+        "feverous": 400,
+        "infotabs": 250,
+        "multinli": 500,
+        "quintd": 40,
+        "ragtruth": 100,
+        "refchecker": 80,
+        "scifact": 150,
+        "vitaminc_real": 800,
+        "xent": 100,
+    },
+}
+# In characters. A source with so much of answers mostly fits one window.
+_WINDOW = 1900
+_MOST_TURNS = 3
+# The chances that a line is wrong, in an answer of one line and in a longer one.
+_WRONG_ALONE, _WRONG_AMONG_OTHERS = 0.5, 0.4
+_LONGEST_RECORD = 2500
+
+
+def round_rows(number: int) -> list[Row]:
+    draw, rows = random.Random(number), list[Row]()
+    for file, versions in VERSIONS[number].items():
+        for source in answers.sources(file, TRAIN) * versions:
+            rows += (row | {"domain": file} for row in _dialogues(source, draw))
+    for name, count in PUBLIC[number].items():
+        used = sum(PUBLIC[earlier].get(name, 0) for earlier in range(1, number))
+        rows += (row | {"domain": name} for row in islice(_public(name), used, used + count))
+    draw.shuffle(rows)
+    keys = ("source", "question", "text", "label", "spans", "parts", "domain")
+    return [{key: row.get(key) for key in keys} for row in rows]
+
+
+def _dialogues(source: answers.Source, draw: random.Random) -> Iterator[Row]:
+    """Each answer once. A few share a row, since reading the source costs most of the time."""
+    turns: list[tuple[Answer, Errors]] = []
+    for answer in draw.sample(source.answers, len(source.answers)):
+        turn = answer, _errors(answer, draw)
+        if not answers.row_of(source, [turn])["text"]:
+            continue
+        longer = answers.row_of(source, [*turns, turn])
+        is_full = len(turns) == _MOST_TURNS or len(joined(longer) + longer["text"]) > _WINDOW
+        if turns and (is_full or not answer.question):
+            yield answers.row_of(source, turns)
+            turns = []
+        turns.append(turn)
+    if turns:
+        yield answers.row_of(source, turns)
+
+
+def _errors(answer: Answer, draw: random.Random) -> Errors:
+    chance = _WRONG_ALONE if len(answer.lines) == 1 else _WRONG_AMONG_OTHERS
+    ways = enumerate(map(answers.errors_of, answer.lines))
+    return {place: draw.choice(own) for place, own in ways if own and draw.random() < chance}
+
+
+def _public(name: str) -> Iterator[Row]:
+    """A set's rows in a fixed random order, without a source that is measured on."""
+    draw = random.Random(name)
+    rows = [each for each in _read(name) if text_key(joined(each)[:200]) not in _measured()]
+    if name == "infotabs":  # Two of its three claims are unsupported.
+        rows = list(_listed([e for e in rows if _is_supported(e) or draw.random() < 0.5], draw))
+    draw.shuffle(rows)
+    if name == "copied":
+        yield from filter(None, (copied_summary(each["source"], draw) for each in rows))
+    elif name == "e2e":
+        yield from (changed_record(each, rows, draw) for each in rows)
+    elif name == "infotabs":
+        yield from rows
+    else:  # The labels take turns, so that a set's style says nothing of them.
+        yield from map(_with_parts, interleave_longest(*partition(_is_supported, rows)))
+
+
+def _is_supported(row: Row) -> bool:
+    return row["label"] == "supported"
+
+
+def _read(name: str) -> list[Row]:
+    if name == "multinli":
+        pairs = lines(DATA / "nli" / "multinli_train_subset.jsonl.gz")
+        return [_of_pair(each) for each in pairs if len(each["sentence2"]) > 20]
+    file = "defacto" if name == "copied" else name
+    folder = "documents" if file in ("defacto", "factcg", "ragtruth") else "training"
+    rows = lines(DATA / folder / f"{file}_train.jsonl.gz")
+    if name in ("ragtruth", "faithjudge"):
+        return [each for each in rows if each["group"] not in ragtruth_dev_groups()]
+    if name == "quintd":
+        return [each for each in rows if len(each["source"]) < _LONGEST_RECORD]
+    return rows
+
+
+@cache
+def _measured() -> set[bytes]:
+    """How each source of a development or test set starts."""
+    rows = [row for name in SCORED for part in (DEV, TEST) for row in whole(name, part)]
+    rows += whole(SPANS, TEST)
+    return {text_key(joined(row)[:200]) for row in rows}
+
+
+def _of_pair(pair: Mapping[str, str]) -> Row:
+    label = pair["gold_label"]
+    return {
+        "source": pair["sentence1"],
+        "text": pair["sentence2"],
+        "label": "supported" if label == "entailment" else "unsupported",
+        "kind": "contradicted" if label == "contradiction" else "neutral",
+    }
+
+
+def _listed(rows: Sequence[Row], draw: random.Random) -> Iterator[Row]:
+    """A few claims about one source as one row, each with its own label."""
+    for _, group in groupby(rows, lambda row: row["group"]):
+        own = list(group)
+        for some in chunked(draw.sample(own, len(own)), _MOST_TURNS):
+            is_supported = all(map(_is_supported, some))
+            yield {
+                "source": some[0]["source"],
+                "text": [{"sentence": each["text"], "responses": [each["label"]]} for each in some],
+                "label": "supported" if is_supported else "unsupported",
+            }
+
+
+def _with_parts(row: Row) -> Row:
+    """A text of one sentence is a fact, and some sets say why it is wrong."""
+    if not isinstance(text := row["text"], str) or len(sentences(text)) != 1:
+        return row
+    kinds = ["fact", row["kind"]] if row.get("kind") else ["fact"]
+    return row | {"parts": [[0, len(text), kind] for kind in kinds]}

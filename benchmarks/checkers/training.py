@@ -1,0 +1,43 @@
+"""Trains checkers with `allennlp train`, in runs/checker/. A run that was stopped goes on."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from allennlp_coverage.checking.scorers.head import Head
+from checkers import recipe
+from checkers.sets import Row
+
+RUNS = Path("runs/checker")
+_FUNCTION = Path(__file__).parents[2] / "training_config" / "lib" / "trained_checker.libsonnet"
+
+
+def trained(name: str, rows: Callable[[], Sequence[Row]], **arguments: object) -> Head:
+    """The checker of the run with this name. `arguments` are those of the config function."""
+    folder, table, config = (RUNS / f"{name}{end}" for end in ("", ".jsonl", ".jsonnet"))
+    if not (folder / "checker.json").exists():
+        RUNS.mkdir(parents=True, exist_ok=True)
+        table.write_text("".join(json.dumps(row) + "\n" for row in rows()))
+        given = (f"{key}={json.dumps(value)}" for key, value in arguments.items())
+        config.write_text(f"(import '{_FUNCTION}')('{table}', {', '.join(given)})\n")
+        how = "--recover" if any(folder.glob("training_state_*")) else "--force"
+        command = ["train", config, "-s", folder, how, "--include-package", "allennlp_coverage"]
+        subprocess.run([sys.executable, "-m", "allennlp", *map(str, command)], check=True)
+    return Head.read(folder / "checker.json")
+
+
+def after_round(number: int) -> Head:
+    """Each round goes on from the one before."""
+    start = None
+    if number > 1:
+        after_round(number - 1)
+        start = str(RUNS / f"round{number - 1}" / "checker.json")
+    rows = partial(recipe.round_rows, number)
+    return trained(f"round{number}", rows, start=start, lr=recipe.RATES[number], seed=number)
+
+
+def last_round() -> Head:
+    return after_round(max(recipe.RATES))
