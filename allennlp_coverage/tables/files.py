@@ -28,7 +28,7 @@ MAX_BLANK_LINES = 2_100_000
 
 # What stands for bytes that are no text, where `errors` is `MARK_BYTES`. No decoded text holds it.
 BAD_BYTES, MARK_BYTES = "\udc21", "allennlp_coverage.mark_bytes"
-codecs.register_error(MARK_BYTES, lambda error: (BAD_BYTES, error.end))  # type: ignore[attr-defined]
+codecs.register_error(MARK_BYTES, lambda error: (BAD_BYTES, error.end))
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _KINDS = "Only text is read: plain, or in a file whose name ends in .gz, .bz2, .xz or .zip."

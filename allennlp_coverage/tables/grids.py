@@ -12,7 +12,7 @@ from typing import NamedTuple, Optional
 from more_itertools import peekable
 
 from allennlp_coverage.common.errors import InputError, place
-from allennlp_coverage.tables.delimited import MAX_LINES_ABOVE, _csv_rows, _tab_rows
+from allennlp_coverage.tables.delimited import MAX_LINES_ABOVE, Row, _csv_rows, _tab_rows
 from allennlp_coverage.tables.files import Line
 from allennlp_coverage.text.sentences import Span
 
@@ -66,6 +66,7 @@ def grid_rows(text: str, separator: str, width: int, path: str) -> Iterator[Grid
     lines = peekable(itertools.starmap(Line, enumerate(texts, start=1)))
     if _DECLARED.match(text):
         next(lines)
+    rows: Iterator[Row]
     if separator == "\t":
         rows = _tab_rows(lines, [""] * width)
     else:

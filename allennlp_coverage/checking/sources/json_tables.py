@@ -20,12 +20,13 @@ def with_tables(record: Record) -> Union[Record, Table]:
     fields, is_header_read = [], False
     for field in record.fields:
         if isinstance(field.value, Record):
-            rows = _rows(field.value) if header else []
+            inner = field.value
+            rows = _rows(inner) if header else []
             if header and rows and len(rows[0].cells) == len(header.cells):
-                field = field._replace(value=Table(field.value.span, (), header, rows))
+                field = field._replace(value=Table(inner.span, (), header, rows))
                 is_header_read = True
             else:
-                field = field._replace(value=with_tables(field.value))
+                field = field._replace(value=with_tables(inner))
         fields.append(field)
     if is_header_read:
         fields = [field for field in fields if field.span != headers[0].span]

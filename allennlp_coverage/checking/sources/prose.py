@@ -59,6 +59,8 @@ class _Prose:
         # By level, and by the depth of the list that they stand in.
         self._headings: dict[int, Piece] = {}
         self._lead_ins: dict[int, Piece] = {}
+        # The depth of the unticked item that the last block stood in, or 0.
+        self._open_level = 0
 
     def __iter__(self) -> Iterator[Passage]:
         wording, sentences = Wording(self._source, self._language), list[Passage]()
@@ -80,15 +82,21 @@ class _Prose:
         self._lead_ins = {at: each for at, each in self._lead_ins.items() if at < depth}
         if block.kind == HEADING:
             return self._of_heading(block.span, block.level)
+        if self._is_undone(block):
+            return iter(())
         return self._of_paragraph(block)
 
-    def _of_task(self, span: Span, box: "regex.Match[str]") -> Iterator[Passage]:
-        """Each sentence of an open one says so itself, so it is never read without its box."""
-        for number, piece in enumerate(self._sentences(Span(span.start + box.end(), span.end))):
-            if box["empty"]:
-                own = Span(piece.span.start if number else span.start, piece.span.end)
-                piece = Piece(self._source, own, f"It is not yet true that: {piece.text}")
-            yield Passage(piece, self._owners)
+    def _is_undone(self, block: Block) -> bool:
+        """
+        Whether it is an unticked item, or stands within one. No wording of "not yet done" keeps a
+        model from taking such a task for a fact, so it is not read.
+        """
+        box = _BOX.match(self._shown, *block.span)
+        if self._open_level and block.level > self._open_level and not box:
+            return True
+        is_open = bool(box and box["empty"]) and block.kind == ITEM
+        self._open_level = block.level if is_open else 0
+        return is_open
 
     @property
     def _owners(self) -> tuple[Piece, ...]:
@@ -115,9 +123,9 @@ class _Prose:
         for run in runs:
             line = run.of(self._shown)
             if box := _BOX.match(line):
-                yield from (tasks := list(self._of_task(run, box)))
-                if box["empty"] and tasks and block.kind == ITEM:
-                    self._lead_ins[block.level] = tasks[0].own
+                if not box["empty"]:
+                    done = self._sentences(Span(run.start + box.end(), run.end))
+                    yield from (Passage(each, self._owners) for each in done)
                 continue
             if _SPEAKER.match(line):
                 speaker, run = self._spoken(run)

@@ -8,8 +8,6 @@ from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.text.sentences import sentences
 from tests.core.checking.sources.made import INPUTS, pdf, read, saved, word, word_run
 
-OPEN = "It is not yet true that:"
-
 
 @pytest.mark.parametrize(
     ("name", "expected"),
@@ -22,11 +20,7 @@ OPEN = "It is not yet true that:"
         ),
         (
             "task-list.md",
-            [
-                "Launch checks:",
-                "Launch checks: The hull was inspected.",
-                f"Launch checks: {OPEN} The life jackets were replaced.",
-            ],
+            ["Launch checks:", "Launch checks: The hull was inspected."],
         ),
     ],
 )
@@ -97,12 +91,12 @@ def test_raised_digits_stay_apart(html, expected, tmp_path):
 
 
 def test_an_empty_box_asserts_nothing(tmp_path):
-    expected = ["It is oiled.", f"{OPEN} It is painted."]
+    expected = ["It is oiled."]
     boxes = "<li><input type=checkbox checked>It is oiled.<li><input type=checkbox>It is painted."
     assert read(saved(tmp_path / "a.html", f"<ul>{boxes}</ul>")) == expected
     assert read("\u2611 It is oiled.\n\u2610 It is painted.") == expected
     assert read("1. [x] It is oiled.\n2. [ ] It is painted.") == expected
-    assert read("- [ ] It is painted.\n  - It is red.")[1] == f"{expected[1]} It is red."
+    assert read("- [ ] It is painted.\n  - It is red.\n- It is oiled.") == expected
 
 
 def test_word_is_read_with_its_changes_accepted(tmp_path):
