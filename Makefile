@@ -9,7 +9,7 @@ PLUGIN = --include-package allennlp_coverage
 DEMO = training_config/demo
 DEMO_RUN = runs/demo
 
-.PHONY: install demo test lint test-slow test-classic test-slurm test-install
+.PHONY: install demo pictures test lint test-slow test-classic test-slurm test-install
 
 install: $(VENV)/installed
 
@@ -29,6 +29,10 @@ demo: install
 	       --use-dataset-reader --silent --output-file $(DEMO_RUN)/predictions.jsonl $(PLUGIN) \
 	 ) > $(DEMO_RUN).log 2>&1 || { tail -n 20 $(DEMO_RUN).log; exit 1; }
 	@$(BIN)/python $(DEMO)/show_results.py $(DEMO_RUN)
+
+# It needs Chromium, and the default checker.
+pictures: install
+	$(BIN)/python benchmarks/screenshot.py
 
 test: install
 	$(BIN)/python -m pytest tests/core

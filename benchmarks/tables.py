@@ -359,7 +359,7 @@ def command(name: str) -> str:
         return f"python benchmarks/{name}.py data/nli/multinli_train_subset.jsonl.gz {output}"
     if name == "wording":
         return "python benchmarks/wording.py"
-    if name == "study_scale":
+    if name in ("study_scale", "review_page"):
         return f"python benchmarks/{name}.py {output}"
     return f"allennlp-coverage study benchmarks/studies/{name}.jsonnet -s runs/{name}"
 

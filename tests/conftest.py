@@ -88,3 +88,36 @@ def tiny_deberta(tmp_path_factory):
     from tests.tiny_deberta import write_deberta
 
     return write_deberta(tmp_path_factory.mktemp("deberta"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """One for a module, since Playwright holds the thread's event loop while it runs."""
+    from playwright.sync_api import sync_playwright
+
+    from tests.pages.browser import chromium
+
+    path = chromium()
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file with an empty storage. An error in the page, or any request, fails the test."""
+    from tests.pages.browser import DESKTOP
+
+    context, faults = browser.new_context(viewport=DESKTOP), []
+    context.set_default_timeout(20_000)
+
+    def visit(path, fragment=""):
+        page, address = context.new_page(), path.as_uri()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("request", lambda each: each.url.startswith(address) or faults.append(each.url))
+        page.goto(address + fragment)
+        return page
+
+    yield visit
+    context.close()
+    assert faults == []

@@ -36,7 +36,7 @@ def test_the_readmes_commands_and_the_python_examples_run(tmp_path, monkeypatch)
                 Path(name).write_text(text)
             elif program.startswith("allennlp") and arguments[0] != "download":
                 allennlp(*arguments, include=False)
-    assert "The refund goes" in Path("checked.html").read_text("utf-8").replace("<mark>", "")
+    assert "The refund goes" in Path("checked.html").read_text("utf-8")
     assert "Similarity matrix" in Path("page.html").read_text("utf-8")
 
     monkeypatch.setattr(kinds, "KINDS", dict(kinds.KINDS))

@@ -1,9 +1,10 @@
-"""The stretches of a text that a labelled row marks: its unsupported `spans`, and its `parts`."""
+"""The stretches of a text that a labelled row marks: its `spans`, `parts` and `claim_labels`."""
 
 import ast
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple, Optional
 
 from allennlp_coverage.common.errors import InputError, excerpt
@@ -44,6 +45,25 @@ def parts_of(value: object, text: str, where: str) -> list[Part]:
             )
         parts.append(Part(span.start, span.end, kinds[0].strip()))
     return sorted(parts)
+
+
+def claim_labels_of(value: object, text: str, where: str) -> list[tuple[Span, bool]]:
+    """The labelled claims in the text's order, each with whether it is supported."""
+    claims = []
+    for item in _items(value, "claim_labels", where) or ():
+        span = _span(item, text, "claim_labels", where)
+        labels = [item.get("supported")] if isinstance(item, Mapping) else item[2:]
+        if len(labels) != 1 or labels[0] not in (True, False):
+            raise InputError(
+                f"{where}: expected each of the claim_labels as [start, end, true or false], but "
+                f"found {excerpt(item)}."
+            )
+        claims.append((span, bool(labels[0])))
+    claims.sort()
+    for (before, _), (after, _) in pairwise(claims):
+        if after.start < before.end:
+            raise InputError(f"{where}: the claim_labels {[*before]} and {[*after]} overlap.")
+    return claims
 
 
 def _items(value: object, column: str, where: str) -> Optional[list]:

@@ -7,13 +7,13 @@ from typing import NamedTuple, Optional, Union
 
 from more_itertools import spy
 
-from allennlp_coverage.checking.annotations import Part, parts_of, spans_of
+from allennlp_coverage.checking.annotations import Part, claim_labels_of, parts_of, spans_of
 from allennlp_coverage.checking.messages import answer_in, question_in
 from allennlp_coverage.checking.reasoning import reasoning_in, without
 from allennlp_coverage.checking.sources.files import read_sources
 from allennlp_coverage.checking.sources.formats.documents import read_document
 from allennlp_coverage.checking.sources.given import sources_of
-from allennlp_coverage.checking.sources.source import Source, check_length
+from allennlp_coverage.checking.sources.source import Source, check_length, is_empty
 from allennlp_coverage.common.errors import InputError, excerpt
 from allennlp_coverage.rows.labels import label_key
 from allennlp_coverage.rows.splits import ALL, SPLIT_NAMES, in_split
@@ -23,7 +23,7 @@ from allennlp_coverage.tables.given_rows import Data, mappings_of, paths_of
 from allennlp_coverage.tables.layouts import read_records
 from allennlp_coverage.tables.records import FAULT, OTHER_SPLIT, Record, RowAccount, json_record
 from allennlp_coverage.tables.values import exact_text, identifier, plain
-from allennlp_coverage.text.sentences import WORD, Span
+from allennlp_coverage.text.sentences import Span
 
 COLUMN_NAMES = {
     "source": (
@@ -38,6 +38,7 @@ COLUMN_NAMES = {
     "id": ("id", "uid", "idx"),
     "spans": ("spans",),
     "parts": ("parts",),
+    "claim_labels": ("claim_labels",),
 }
 # The first name counts only beside the second.
 COMPANIONS = {"result": "sourcedocuments", "sourcedocuments": "result"}
@@ -79,7 +80,11 @@ class Document(NamedTuple):
     @property
     def hidden(self) -> list[Span]:
         """The stretches of the text that are a model's reasoning, and no part of its answer."""
-        return [] if self.listed else reasoning_in(self.text)
+        return [
+            span
+            for span in reasoning_in(self.text)
+            if not any(claim.start < span.end and span.start < claim.end for claim in self.listed)
+        ]
 
     @property
     def answer(self) -> str:
@@ -88,14 +93,15 @@ class Document(NamedTuple):
 
     @property
     def has_empty_source(self) -> bool:
-        return not any(WORD.search(each.text) for each in self.sources)
+        return all(map(is_empty, self.sources))
 
 
 class DocumentReader:
     """
     Unless the rows are `labelled`, no label is read. With a `split` or a `purpose`, only those rows
     of a file are read, as by `coverage_nli`; a `purpose` chooses only among rows with labels.
-    Columns `spans` and `parts` that mean something else are refused only `for_training`.
+    Columns `spans`, `parts` and `claim_labels` that mean something else are refused only
+    `for_training`.
     """
 
     def __init__(
@@ -218,6 +224,11 @@ class DocumentReader:
             document = document._replace(spans=spans_of(record.values.get("spans"), text, where))
         with nullcontext() if self._for_training else suppress(InputError):
             document = document._replace(parts=parts_of(record.values.get("parts"), text, where))
+        with nullcontext() if self._for_training else suppress(InputError):
+            if claims := claim_labels_of(record.values.get("claim_labels"), text, where):
+                listed, golds = zip(*claims, strict=True)
+                gold = all(golds) if document.gold is None else document.gold
+                document = document._replace(listed=listed, golds=golds, gold=gold)
         return document
 
     def _gold(self, record: Record) -> Optional[bool]:

@@ -30,8 +30,8 @@ def answer_in(value: object, depth: int = 0) -> object:
         held = _member(value, name)
         if name == "choices" and isinstance(held, list):
             held = held[0] if len(held) == 1 else None
-        if isinstance(text := answer_in(held, depth + 1), str):
-            return text
+        if isinstance(found := answer_in(held, depth + 1), str):
+            return found
     return value
 
 

@@ -18,7 +18,7 @@ from allennlp_coverage.checking.checker import check_options
 from allennlp_coverage.checking.documents import Document, DocumentReader
 from allennlp_coverage.checking.output.gate import failure_of_table
 from allennlp_coverage.checking.output.keys import ERROR
-from allennlp_coverage.checking.output.page import Page
+from allennlp_coverage.checking.output.page import UsedChecker, render_page
 from allennlp_coverage.checking.output.partial import PartialResults, partial_path
 from allennlp_coverage.checking.output.results import CheckedText
 from allennlp_coverage.checking.output.summary import Summary
@@ -64,12 +64,13 @@ def _check(given: Namespace) -> Summary:
     model = load_for(outputs, files, name, given.overrides, given.cuda_device)
     checker = model.checker_for(language or model.language)
     check_some = partial(checker, evidence=evidence, threshold=given.threshold)
+    used = UsedChecker(name, checker.head.threshold if given.threshold is None else given.threshold)
 
     if not partials:
-        return _report(check_some(documents), reader, given)
+        return _report(check_some(documents), reader, used, given)
     finished = PartialResults(partials[0], _settings(given, name, language))
     with _kept_if_stopped(finished):
-        return _report(finished.checked(documents, check_some), reader, given)
+        return _report(finished.checked(documents, check_some), reader, used, given)
 
 
 def _model_and_table(given: Namespace) -> tuple[str, Optional[str]]:
@@ -128,11 +129,13 @@ def _kept_if_stopped(finished: PartialResults) -> Iterator[None]:
     finished.remove()
 
 
-def _report(results: Iterable[CheckedText], reader: DocumentReader, given: Namespace) -> Summary:
+def _report(
+    results: Iterable[CheckedText], reader: DocumentReader, used: UsedChecker, given: Namespace
+) -> Summary:
     summary, output = Summary(), given.output_file
     checked = side_effect(summary.add, results)
     if output:
-        _write(_with_bar(checked), output)
+        _write(_with_bar(checked), used, output)
     else:
         _show(checked)
     summary.left_out = reader.left_out
@@ -152,9 +155,9 @@ def _with_bar(checked: Iterable[CheckedText]) -> Iterable[CheckedText]:
     return tqdm(checked, "Checking", unit=" texts", delay=2, mininterval=interval, leave=False)
 
 
-def _write(checked: Iterable[CheckedText], output: Path) -> None:
+def _write(checked: Iterable[CheckedText], used: UsedChecker, output: Path) -> None:
     if output.suffix.lower() in PAGES:
-        return write_whole(output, Page(checked).render())
+        return write_whole(output, render_page(checked, used))
     with whole_file(output) as file:
         for each in checked:
             file.write(f"{json.dumps(each)}\n".encode())

@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import jinja2
 
+# Persian, Hebrew and emoji are written with these joiners and marks, which turn no word around.
+_SHAPING = "\u200c\u200d\u200e\u200f"
+
 
 def visible(text: str) -> str:
     """Control characters, which could steer a terminal or turn a line around, become escapes."""
@@ -19,11 +22,12 @@ def visible_lines(text: str) -> str:
 
 
 def templates(package: str) -> "jinja2.Environment":
-    """Those in a package's folder `templates`. They show every value as text."""
+    """Those in a package's folder `templates`, and their base. They show every value as text."""
     import jinja2  # An exported model needs the other functions without it.
 
+    loaders = [jinja2.PackageLoader(each) for each in (package, "allennlp_coverage.common")]
     return jinja2.Environment(
-        loader=jinja2.PackageLoader(package, "templates"),
+        loader=jinja2.ChoiceLoader(loaders),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -33,8 +37,9 @@ def templates(package: str) -> "jinja2.Environment":
 
 
 def _shown(value: object) -> object:
-    is_text = isinstance(value, str) and not hasattr(value, "__html__")
-    return visible(str(value)) if is_text else value
+    if not isinstance(value, str) or hasattr(value, "__html__"):
+        return value
+    return "".join(each if each in _SHAPING else visible(each) for each in value)
 
 
 def encodable(text: str, stream: object) -> str:

@@ -26,7 +26,7 @@ def render(view: View, whole_page: bool) -> str:
     environment.filters["shade"] = lambda share: round(10 * min(max(share, 0), 1))
     # A notebook may hold several explanations, whose links must not cross.
     prefix = "c" + hashlib.sha256(ascii(view).encode()).hexdigest()[:8]
-    template = environment.get_template("page.html" if whole_page else "explanation.html")
+    template = environment.get_template("page.html" if whole_page else "notebook.html")
     return template.render(view=view, legend=LEGEND, prefix=prefix)
 
 

@@ -157,7 +157,8 @@ class Model:
         from allennlp_coverage.checking.output.notebook import ShownTexts
 
         documents = DocumentReader(labelled=False).read(rows)
-        return ShownTexts.of(self.checker(documents, evidence, threshold))
+        bar = self.checker.head.threshold if threshold is None else threshold
+        return ShownTexts.of(self.checker(documents, evidence, threshold), self.name, bar)
 
     def explain(self, compare: Optional["Model"] = None, **texts: str) -> "Explanation":
         """The answer with its coverage. It shows itself in a notebook, and under `print`."""

@@ -1,7 +1,6 @@
 """`check` with models of torch's, a checker that `allennlp train` fits, and checkers in a study."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pandas
@@ -156,21 +155,3 @@ def test_the_default_checker_downloads_its_model_and_catches_wrong_facts():
     checked = allennlp_coverage.load("default").check_many(rows)
     assert [each["verdict"] for each in checked] == ["supported"] * 3 + ["unsupported"] * 3
     assert checked == [allennlp_coverage.check(**row) for row in rows]
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_the_evidence_stands_beside_its_claim_or_below_it(write, tmp_path):
-    from playwright.sync_api import sync_playwright
-
-    files = ["--source", write(SOURCE, "source"), "--text", write(TEXT + " " + "x" * 300, "text")]
-    allennlp("check", ARCHIVE, *files, "--output-file", tmp_path / "a.html")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.set_content((tmp_path / "a.html").read_text("utf-8"))
-        for width in (360, 1280):
-            page.set_viewport_size({"width": width, "height": 800})
-            page.locator("label").first.click()
-            note = page.locator(".note:visible")
-            assert "The mayor opened a school." in note.inner_text()
-            assert (note.bounding_box()["x"] > width / 2) == (width == 1280)
-            assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -1,11 +1,12 @@
 import re
-import shutil
 
 import pytest
 
 from allennlp_coverage import load
 from allennlp_coverage.archives import panels
 from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.explain.explanation import render
+from allennlp_coverage.explain.view import Example, View
 from tests.helpers import (
     DEMO,
     ROOT,
@@ -16,6 +17,7 @@ from tests.helpers import (
     mqan_qa_config,
     train,
 )
+from tests.pages.browser import check_look
 
 PAIR = {"premise": "A cook opens the red door.", "hypothesis": "A cook opens the zorp."}
 HOSTILE = "<script>document.title='run'</script> \"onload=\"x [bold] $a$ \x1b[2J\u202e " + "w" * 300
@@ -134,33 +136,31 @@ def test_mistakes_leave_the_earlier_page(archive, write):
         assert file.read() == "earlier"
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_the_page_in_a_browser(archive, baseline, write, tmp_path):
-    from playwright.sync_api import sync_playwright
-
-    rows = f"premise\thypothesis\tid\n{PAIR['premise']}\t{PAIR['hypothesis']}\t1\n"
-    data = write(rows + f"{HOSTILE}\t{HOSTILE}\t<img src=x>\n")
+def test_the_page_in_a_browser(archive, baseline, write, tmp_path, visit):
+    family = "👨\u200d👩\u200d👧"
+    rows = f"premise\thypothesis\tid\tlabel\n{PAIR['premise']}\t{PAIR['hypothesis']}\t1\tneutral\n"
+    data = write(rows + f"{HOSTILE}\t{HOSTILE}\t<img src=x>{family}\tneutral\n")
     path = tmp_path / "page.html"
     allennlp("explain", archive, data, "--compare", baseline, "--output-file", path)
-    in_notebook = load(archive).explain(premise=HOSTILE, hypothesis=HOSTILE)._repr_html_()
 
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page, requests = browser.new_page(viewport={"width": 340, "height": 700}), []
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(path.as_uri())
+    page = visit(path)
+    check_look(page)
+    assert page.evaluate("document.activeElement.matches('.hypothesis a')")
+    assert (page.title(), page.locator("script, img, [onload]").count()) == ("Coverage", 0)
+    assert f"id <img src=x>{family} gold: neutral" in page.inner_text("body")
+    words = page.locator("section", has_text="zorp").locator(".hypothesis a")
+    style = "all => all.map(each => getComputedStyle(each).borderTopStyle)"
+    assert words.evaluate_all(style) == ["solid"] * 4 + ["dashed", "solid"]
+    words.nth(2).click()
+    assert page.locator(".premise :target > bdi").inner_text() == "opens"
 
-        assert (requests, page.title()) == ([path.as_uri()], "Coverage")
-        assert page.locator("script, img, [onload]").count() == 0
-        assert "id <img src=x>" in page.inner_text("body")
-        assert page.evaluate("document.documentElement.scrollWidth") <= 340
-        words = page.locator("section", has_text="zorp").locator(".hypothesis a")
-        style = "all => all.map(each => getComputedStyle(each).borderTopStyle)"
-        assert words.evaluate_all(style) == ["solid"] * 4 + ["dashed", "solid"]
-        words.nth(2).click()
-        assert page.locator(".premise :target > bdi").inner_text() == "opens"
+    page.goto("about:blank")  # A notebook has no policy of ours.
+    page.set_content(load(archive).explain(premise=HOSTILE, hypothesis=HOSTILE)._repr_html_())
+    assert (page.title(), page.locator("script, img, [onload]").count()) == ("", 0)
+    assert page.locator("td.best").count() == page.locator(".hypothesis a").count() > 0
 
-        page.goto("about:blank")  # A notebook has no policy of ours.
-        page.set_content(in_notebook)
-        assert (page.title(), page.locator("script, img, [onload]").count()) == ("", 0)
-        assert page.locator("td.best").count() == page.locator(".hypothesis a").count() > 0
+
+def test_the_parts_of_a_heading_stand_apart():
+    page = render(View("", [Example("Row 1", "neutral", [], disagree=True)]), whole_page=True)
+    heading = re.sub("<.*?>", "", re.search("(?s)<h2>.*?</h2>", page)[0])
+    assert heading == "Row 1 gold: neutral the models disagree"

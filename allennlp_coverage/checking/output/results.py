@@ -39,7 +39,8 @@ class CheckedText(dict[str, Any]):
             checked["support"] = min((each["support"] for each in judged), default=1.0)
             checked["share_supported"] = passed / len(judged) if judged else 0.0
         checked["wrong_citations"] = sum(len(checked.wrong_citations(each)) for each in claims)
-        checked["empty_source"] = not document.error and document.has_empty_source
+        has_evidence = any(each["evidence"] for each in claims)  # Then no source is read again.
+        checked["empty_source"] = not (document.error or has_evidence) and document.has_empty_source
         checked["claims"] = claims
         for name, value in document.columns.items():
             key = name

@@ -9,7 +9,6 @@ from allennlp_coverage.checking.output.keys import (
     SUPPORTED,
     CheckedClaim,
 )
-from allennlp_coverage.checking.output.page import marked
 from allennlp_coverage.checking.output.results import CheckedText
 from allennlp_coverage.common.display import visible
 
@@ -27,11 +26,7 @@ def _lines(checked: CheckedText, claims: Sequence[CheckedClaim]) -> Iterator[str
     if checked["empty_source"]:
         yield "  Its source is empty, so nothing could support it."
     for claim in claims:
-        start, end = claim["offsets"]
-        stretches = marked(checked.document.text, start, end, claim["spans"])
-        text = _squeezed(
-            "".join(f"[{each}]" if is_marked else each for each, is_marked in stretches)
-        )
+        text = _squeezed(_bracketed(checked.document.text, claim))
         if (verdict := claim["verdict"]) == SKIPPED:
             yield f"  {verdict} ({claim['reason']}): {text}"
             continue
@@ -46,6 +41,14 @@ def _lines(checked: CheckedText, claims: Sequence[CheckedClaim]) -> Iterator[str
                 yield f"    UNKNOWN CITATION: {cited['text']} names a source that is not there."
             else:
                 yield f"    WRONG CITATION: source {cited['source']} does not support it."
+
+
+def _bracketed(text: str, claim: CheckedClaim) -> str:
+    pieces, (done, end) = [], claim["offsets"]
+    for first, last in claim["spans"]:
+        pieces += [text[done:first], f"[{text[first:last]}]"]
+        done = last
+    return "".join(pieces) + text[done:end]
 
 
 def _squeezed(text: str) -> str:

@@ -25,8 +25,10 @@ from allennlp_coverage.tables.values import exact_text, identifier, plain
 _TEXT_KEYS = ("page_content", "pageContent", "content", "text", "context")
 _NAME_KEYS = ("name", "title", "source", "file_name", "filename", "file_path", "url")
 _METADATA_KEYS = ("metadata", "meta", "extra_info")
+# With it, a text is read as a whole file of that kind. The review page's labels have it.
+_SUFFIX_KEY = "file_suffix"
 # A record with no other keys than these beside its text is a document. Any other may be a fact.
-_OTHER_KEYS = {*_NAME_KEYS, *_METADATA_KEYS, "id", "score"}
+_OTHER_KEYS = {*_NAME_KEYS, *_METADATA_KEYS, "id", "score", _SUFFIX_KEY}
 # One of these shows a document or a message that a library has serialized, with its bookkeeping.
 _LIBRARY_KEYS = {
     *"page_content pageContent excluded_llm_metadata_keys response_metadata tool_call_id".split(),
@@ -102,7 +104,8 @@ def _source(item: Any, number: str, where: str) -> Source:
         return Source(name or number, text)
     if document := _document(item):
         name, content = document
-        return Source(name or number, exact_text(content, "source", where))
+        suffix = str(_member(item, _SUFFIX_KEY) or "")
+        return Source(name or number, exact_text(content, "source", where), suffix)
     if hasattr(item, "to_dict") and hasattr(item, "columns"):  # A table of pandas.
         has_index = any(item.index.names) or item.index.inferred_type != "integer"
         item = (item.reset_index() if has_index else item).to_dict("records")

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
+from typing import Optional
 
 from allennlp.common import JsonDict
 
 from allennlp_coverage.archives.calibrating import DRAWS, FITTED_ROWS
 from allennlp_coverage.study.changes import changes
-from allennlp_coverage.study.report import overview, plot, tables
-from allennlp_coverage.study.report.tables import Document, Section, Table
+from allennlp_coverage.study.report import charts, overview, tables
+from allennlp_coverage.study.report.conclusion import conclusion
+from allennlp_coverage.study.report.tables import Chart, Document, Section, Table
 from allennlp_coverage.study.results import Results
 from allennlp_coverage.study.sets import CALIBRATED
 
@@ -86,7 +88,9 @@ def contents(results: JsonDict, examples: Iterable[Table] = ()) -> Document:
     """Empty tables are left out, and sections that have no other."""
     sections = [answer(results)]
 
-    def add(title: str, found: Iterable[Table], *paragraphs: str, chart: str = "") -> None:
+    def add(
+        title: str, found: Iterable[Table], *paragraphs: str, chart: Optional[Chart] = None
+    ) -> None:
         if filled := [table for table in found if table.rows]:
             sections.append(Section(title, list(paragraphs), filled, chart))
 
@@ -94,10 +98,10 @@ def contents(results: JsonDict, examples: Iterable[Table] = ()) -> Document:
     versions = ", ".join(f"{name} {number}" for name, number in results["versions"].items())
     parts = tables.by_metric(results)
     differences = map(tables.differences, parts)
-    add("Differences from the baseline", differences, chart=plot.svg(plot.gains, results))
+    add("Differences from the baseline", differences, chart=charts.gains(results))
     curve = [overview.learning_curve(results)]
-    add("Learning curve", curve, _CURVE, chart=plot.svg(plot.learning_curve, results))
-    add("Slices", overview.slices(results), SLICES, chart=plot.svg(plot.by_overlap, results))
+    add("Learning curve", curve, _CURVE, chart=charts.learning_curve(results))
+    add("Slices", overview.slices(results), SLICES, chart=charts.by_overlap(results))
     add("Mended and broken", [tables.changes(results)], _CHANGES)
     add("Confusion matrices", tables.confusions(results), _CONFUSION)
     add("Scores", map(tables.scores, parts))
@@ -107,7 +111,9 @@ def contents(results: JsonDict, examples: Iterable[Table] = ()) -> Document:
     add("Gains and losses", examples, _EXAMPLES)
     add("Data and versions", [tables.data(results)], f"Reported with {versions}.")
     paragraphs = [results["description"]] if results["description"].strip() else []
-    return Document(results["title"], paragraphs, list(warnings(results)), sections)
+    return Document(
+        results["title"], paragraphs, list(warnings(results)), sections, conclusion(results)
+    )
 
 
 def gains_and_losses(results: Results) -> Iterator[Table]:

@@ -24,7 +24,8 @@ def table(content: Table) -> str:
 
 
 def render(document: Document) -> str:
-    blocks = [f"# {escape(document.title)}", *map(_paragraph, document.paragraphs)]
+    opening = filter(None, [" ".join(document.conclusion), *document.paragraphs])
+    blocks = [f"# {escape(document.title)}", *map(_paragraph, opening)]
     blocks += [f"> {_paragraph(text)}" for text in document.warnings]
     for section in document.sections:
         blocks.append(f"## {escape(section.title)}")

@@ -74,11 +74,14 @@ def moved_thresholds(results: JsonDict) -> Iterator[str]:
             and (found["accuracy"]["low"] or 0) > 0 >= (found["auc"]["low"] or 0)
         ]
         if names:
-            listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
             yield (
-                f"On {listed}, the gain of {variant['name']} in accuracy comes with no clear gain "
-                "in AUC, so it may be a moved threshold and not a better model."
+                f"On {listed(names)}, the gain of {variant['name']} in accuracy comes with no "
+                "clear gain in AUC, so it may be a moved threshold and not a better model."
             )
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def sole_baseline(results: JsonDict) -> Optional[str]:

@@ -35,12 +35,19 @@ class Table(NamedTuple):
         return ["left" if n < self.text_columns else "right" for n in range(len(self.header))]
 
 
+class Chart(NamedTuple):
+    """Each panel is an SVG that fits a phone, and a wider page has several side by side."""
+
+    panels: list[str]
+    caption: str
+
+
 class Section(NamedTuple):
     title: str
     paragraphs: list[str]
     tables: list[Table]
-    # The SVG that the page has above the tables.
-    chart: str = ""
+    # The page has it above the tables.
+    chart: Optional[Chart] = None
     # Paragraphs below the tables.
     notes: Sequence[str] = ()
 
@@ -50,6 +57,8 @@ class Document(NamedTuple):
     paragraphs: list[str]
     warnings: list[str]
     sections: list[Section]
+    # What the report opens with.
+    conclusion: Sequence[str] = ()
 
 
 MISSING, COLLAPSED = "n/a", "§"

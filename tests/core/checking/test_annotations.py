@@ -24,6 +24,13 @@ def test_no_spans_differ_from_unknown_spans():
     assert read({"labelled": False}, spans=[[13, 17]]).spans is None
 
 
+@pytest.mark.parametrize("given", [[[7, 18, False], [0, 6, True]], "[[0, 6, 1], [7, 18, 0]]"])
+def test_labelled_claims_are_listed_within_their_text(given):
+    document = read(claim_labels=given)
+    assert (document.text, list(document.listed)) == (ROW["text"], [(0, 6), (7, 18)])
+    assert (list(document.golds), document.gold) == ([True, False], False)
+
+
 def test_parts_are_read_from_a_table(tmp_path):
     path = tmp_path / "rows.csv"
     path.write_text(
@@ -41,6 +48,8 @@ def test_parts_are_read_from_a_table(tmp_path):
         ({"spans": [[13, 19]]}, "which has 18 characters"),
         ({"spans": [[-1, 3]]}, "no stretch of the text"),
         ({"parts": ["bolt", "nut"]}, "expected a start and an end"),
+        ({"claim_labels": [[0, 6, "maybe"]]}, "true or false"),
+        ({"claim_labels": [[0, 9, True], [7, 18, False]]}, "overlap"),
         ({"parts": [[0, 6]]}, r"\[start, end, kind\]"),
     ],
 )

@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from allennlp_coverage.checking import tasks
-from allennlp_coverage.checking.output.page import Page
 from allennlp_coverage.common.errors import InputError
 from tests.core.checking.literal import Literal, check, check_many
 from tests.core.checking.test_claims import PIECES
@@ -186,11 +185,3 @@ def test_a_bad_row_gets_its_error_and_the_others_their_answers(write):
     assert "line 2: the text is empty" in checked[1]["error"]
     with pytest.raises(InputError, match="text"):
         check_many(write("source,txet\na,b\n"))
-
-
-def test_the_page_has_the_worst_first_and_keeps_text_as_text():
-    texts = ["Returns take 30 days.", "Returns take <script>9</script> days."]
-    page = Page(check_many([{"source": SHOP, "text": each} for each in texts])).render()
-    assert page.index("row 2") < page.index("row 1")
-    assert "<script>" not in page
-    assert "&lt;" in page

@@ -82,7 +82,7 @@ def test_only_a_misleading_citation_is_wrong(source, text, wrong):
     assert check(source, text)["wrong_citations"] == wrong
 
 
-@pytest.mark.parametrize("source", ["", " \n", [], [""], None, "[]"])
+@pytest.mark.parametrize("source", ["", " \n", [], [""], None, "[]", "{}", "<!-- to do -->"])
 def test_an_empty_source_is_told_from_an_invention(source, gate):
     checked = check(source, SHOP[0])
     assert (checked["empty_source"], check(SHOP, "Zebras graze.")["empty_source"]) == (True, False)

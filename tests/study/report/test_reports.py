@@ -11,13 +11,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from allennlp_coverage.study.report import latex, markdown, plot
+from allennlp_coverage.study.report import charts, latex, markdown, plot
 from allennlp_coverage.study.report.tables import Document, Section, Table
+from allennlp_coverage.study.slices import OVERLAP_BINS
+from tests.pages.browser import PHONE, check_look
 from tests.study.bench import Bench
 
 NAME = r"""[*a_b*](x) <b id="y">&amp; | `c` \input{z} 5% $^$~# --é"""
 CONTROLS = "\0\x1b\u202e"
 CHART = "(?s)<svg.*?</svg>"
+# The list of contents, and the ids of our own headings.
+OURS = '<nav.*?</nav>|(?<=<h2) id="[a-z-]+"| id="conclusion"'
 SENTENCE = "<script>alert(1)</script> | ![x](y)"
 
 
@@ -56,7 +60,7 @@ def done(tmp_path_factory):
 
 @pytest.mark.parametrize(("name", "parse"), [("report.html", Page), ("report.md", rendered)])
 def test_a_report_shows_text_as_text(name, parse, done):
-    page = parse(re.sub(CHART, "", (done.out / name).read_text("utf-8")))
+    page = parse(re.sub(f"{CHART}|{OURS}", "", (done.out / name).read_text("utf-8")))
     assert not page.tags & {"a", "b", "i", "em", "code", "img", "script", "link"}
     assert not page.attributes & {"id", "href", "src"}
     assert page.texts.count(NAME) > 8
@@ -131,17 +135,19 @@ def test_the_latex_table_compiles(done, tmp_path):
 
 
 def test_charts_show_names_as_text_and_fetch_nothing(done):
-    charts = re.findall(CHART, (done.out / "report.html").read_text("utf-8"))
-    assert len(charts) == 3
-    for chart in charts:
-        assert NAME in Page(chart).texts
+    page = (done.out / "report.html").read_text("utf-8")
+    assert page.count("<figure>") == 3
+    ids = re.findall(r'<clipPath id="(\w+)"', page)
+    assert len(set(ids)) == len(ids) > 3
+    for chart in re.findall(CHART, page):
+        assert any(text.startswith(NAME) for text in Page(chart).texts)
         assert not Page(chart).tags & {"b", "script", "image", "a"}
         assert all(link.startswith("#") for link in re.findall('href="(.*?)"', chart))
 
 
 def test_a_chart_depends_on_the_results_alone(done):
     with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
-        assert plot.svg(plot.gains, done.results) in (done.out / "report.html").read_text("utf-8")
+        assert charts.gains(done.results).panels[0] in (done.out / "report.html").read_text("utf-8")
         assert matplotlib.rcParams["font.size"] == 30
 
 
@@ -150,7 +156,7 @@ def test_any_name_stands_in_a_legend(done):
     results, names = done.results, ["_hidden", "猫 किताब"]
     for variant, name in zip(results["variants"], names, strict=True):
         variant["name"] = name
-    assert set(names) < set(Page(plot.svg(plot.by_overlap, results)).texts)
+    assert set(names) < set(Page(charts.by_overlap(results).panels[0]).texts)
 
 
 def test_a_line_chart_has_means_and_deviations_but_no_small_bins(done):
@@ -161,10 +167,11 @@ def test_a_line_chart_has_means_and_deviations_but_no_small_bins(done):
     ]
     results["variants"][0]["slices"]["Dev"]["coverage"] = dict(zip(bins, scores, strict=True))
     results["variants"][1]["slices"] = {}
-    axes = plot.by_overlap(results).axes[0]
+    lines = charts.overlap_lines(results, results["sets"][0])
+    axes = charts.lines_panel("Dev", lines, OVERLAP_BINS).axes[0]
     ticks = [label.get_text() for label in axes.get_xticklabels()]
     line, _, (bars,) = axes.containers[0]
-    assert [(ticks[int(x)], y) for x, y in line.get_xydata()] == [("20-39", 50), ("100", 75)]
+    assert [(ticks[int(x)], y) for x, y in line.get_xydata()] == [("20 to 39%", 50), ("100%", 75)]
     assert bars.get_segments()[0][:, 1].tolist() == [37.5, 62.5]
 
 
@@ -176,3 +183,23 @@ def test_a_gain_is_filled_where_its_interval_excludes_zero(low, fill, done):
     _, interval, dot = plot.gains(results).axes[0].lines
     assert list(interval.get_xdata()) == [100 * low, 50]
     assert (list(dot.get_xdata()), dot.get_fillstyle()) == ([25], fill)
+
+
+def test_the_report_in_a_browser(done, visit):
+    page = visit(done.out / "report.html")
+    check_look(page)
+    opening = page.inner_text("h1 + p")
+    gain = done.variant(NAME)["differences"][NAME]["accuracy"]["difference"]
+    assert opening.startswith(f"In accuracy, “{NAME}” is ")
+    assert f"({round(100 * gain, 1) + 0.0:+.1f} points)" in opening
+    assert rendered((done.out / "report.md").read_text("utf-8")).texts[1] == opening
+
+    links = page.locator("nav a")
+    assert links.all_inner_texts() == page.locator("main > h2").all_inner_texts()
+    page.set_viewport_size(PHONE)
+    links.nth(1).click()
+    assert page.inner_text(":target") == "Differences from the baseline"
+    texts = "all => all.map(each => each.getBoundingClientRect())"
+    for box in page.locator("svg text").evaluate_all(texts):
+        assert 0 <= box["left"] < box["right"] <= PHONE["width"]
+        assert box["height"] >= 7

@@ -1,0 +1,46 @@
+"""The words that a claim shares with its evidence, and those that it does not."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from allennlp_coverage.checking.output.keys import CheckedClaim
+from allennlp_coverage.text.markdown import HIDDEN
+from allennlp_coverage.text.sentences import Span
+from allennlp_coverage.text.terms import content_words, stem
+
+
+class Overlap(NamedTuple):
+    # The claim's content words that its evidence has, and those that it lacks.
+    covered: list[str]
+    uncovered: list[str]
+    # Where the covered ones stand in the evidence: a source's index, a start and an end.
+    places: list[tuple[int, int, int]]
+
+
+def overlap_of(claim: CheckedClaim, text: str, sources: Sequence[str]) -> Overlap:
+    """The `text` and the `sources` have their markup hidden."""
+    marks = [Span(*cited["offsets"]) for cited in claim["citations"]]
+    stems = {
+        word: stem(word)
+        for word, span in _words(text, Span(*claim["offsets"]))
+        if not any(mark.start <= span.start < mark.end for mark in marks)
+    }
+    wanted, found, places = set(stems.values()), set(), []
+    for piece in claim["evidence"]:
+        index = piece["source_index"]
+        for word, span in _words(sources[index], Span(*piece["offsets"])):
+            if stem(word) in wanted:
+                found.add(stem(word))
+                places.append((index, span.start, span.end))
+    covered = [word for word in stems if stems[word] in found]
+    uncovered = [word for word in stems if stems[word] not in found]
+    return Overlap(covered, uncovered, places)
+
+
+def _words(shown: str, within: Span) -> Iterator[tuple[str, Span]]:
+    """A word goes on across hidden characters, and a key such as `unit_price` is two words."""
+    places = [place for place in range(*within) if shown[place] != HIDDEN]
+    said = within.of(shown).replace(HIDDEN, "").replace("_", " ")
+    for word in content_words(said):
+        if any(map(str.isalnum, word[0])):  # What joins the parts of an emoji is no word.
+            yield word[0], Span(places[word.start()], places[word.end() - 1] + 1)
