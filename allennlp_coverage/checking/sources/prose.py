@@ -88,8 +88,8 @@ class _Prose:
 
     def _is_undone(self, block: Block) -> bool:
         """
-        Whether it is an unticked item, or stands within one. No wording of "not yet done" keeps a
-        model from taking such a task for a fact, so it is not read.
+        Whether it is an unticked item, or stands within one. A model easily takes such a task for a
+        fact even where it is told "not yet done", so it is not read.
         """
         box = _BOX.match(self._shown, *block.span)
         if self._open_level and block.level > self._open_level and not box:
