@@ -6,7 +6,7 @@ from typing import NamedTuple
 from allennlp_coverage.checking.output.keys import CheckedClaim
 from allennlp_coverage.text.markdown import HIDDEN
 from allennlp_coverage.text.sentences import Span
-from allennlp_coverage.text.terms import content_words, stem
+from allennlp_coverage.text.terms import is_content, stem, words_of
 
 
 class Overlap(NamedTuple):
@@ -41,6 +41,10 @@ def _words(shown: str, within: Span) -> Iterator[tuple[str, Span]]:
     """A word goes on across hidden characters, and a key such as `unit_price` is two words."""
     places = [place for place in range(*within) if shown[place] != HIDDEN]
     said = within.of(shown).replace(HIDDEN, "").replace("_", " ")
-    for word in content_words(said):
-        if any(map(str.isalnum, word[0])):  # What joins the parts of an emoji is no word.
-            yield word[0], Span(places[word.start()], places[word.end() - 1] + 1)
+    end = 0
+    for word in words_of(said):
+        start = said.index(word, end)
+        end = start + len(word)
+        # What joins the parts of an emoji counts as a word, but has no letter.
+        if is_content(stem(word)) and any(map(str.isalnum, word)):
+            yield word, Span(places[start], places[end - 1] + 1)
