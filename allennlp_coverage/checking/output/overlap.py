@@ -6,7 +6,7 @@ from typing import NamedTuple
 from allennlp_coverage.checking.output.keys import CheckedClaim
 from allennlp_coverage.text.markdown import HIDDEN
 from allennlp_coverage.text.sentences import Span
-from allennlp_coverage.text.terms import is_content, stem, words_of
+from allennlp_coverage.text.terms import is_content, stem, words_in
 
 
 class Overlap(NamedTuple):
@@ -41,10 +41,7 @@ def _words(shown: str, within: Span) -> Iterator[tuple[str, Span]]:
     """A word goes on across hidden characters, and a key such as `unit_price` is two words."""
     places = [place for place in range(*within) if shown[place] != HIDDEN]
     said = within.of(shown).replace(HIDDEN, "").replace("_", " ")
-    end = 0
-    for word in words_of(said):
-        start = said.index(word, end)
-        end = start + len(word)
+    for (start, end), word in words_in(said):
         # What joins the parts of an emoji counts as a word, but has no letter.
         if is_content(stem(word)) and any(map(str.isalnum, word)):
             yield word, Span(places[start], places[end - 1] + 1)

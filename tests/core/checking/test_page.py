@@ -46,3 +46,9 @@ def test_no_box_divides_an_emoji_or_an_accent():
 def test_half_a_character_does_not_break_the_page():
     page, data = page_of([check(SHOP, "Refunds go \ud83d.")])
     assert (bool(page.encode()), data["answers"][0]["text"]) == (True, "Refunds go \ud83d.")
+
+
+def test_the_covered_words_are_content_words_at_their_places():
+    (claim,) = page_of([check("The card is red.", "The card is blue.")])[1]["answers"][0]["claims"]
+    assert (claim["covered"], claim["uncovered"]) == (["card"], ["blue"])
+    assert claim["places"] == [[0, 4, 8]]
