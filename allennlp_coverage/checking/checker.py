@@ -73,12 +73,12 @@ def _findings(plan: Plan, scored: Iterator[list[Finding]]) -> list[Findings]:
         return dict(zip(task.claims, next(scored), strict=True))
 
     overall = by_claim(plan.overall)
-    cited = {place: by_claim(task) for place, task in plan.cited.items()}
+    cited = {places: by_claim(task) for places, task in plan.cited.items()}
     return [
         Findings(
             claim,
             overall.get(claim),
-            {place: own[claim] for place, own in cited.items() if claim in own},
+            {places: own[claim] for places, own in cited.items() if claim in own},
             plan.overall,
         )
         for claim in plan.claims

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 from typing import NamedTuple, Union
 
+from allennlp_coverage.checking.claims.citations import Places
 from allennlp_coverage.checking.claims.splitting import Claim, SplitText
 from allennlp_coverage.checking.documents import Document
 from allennlp_coverage.checking.scorers.scorer import Task
@@ -21,8 +22,8 @@ class Plan(NamedTuple):
 
     claims: list[Claim]
     overall: Task
-    # By a source's place, the claims that cite it, against that source alone.
-    cited: dict[int, Task]
+    # By the sources that a mark names: the claims that cite them, against those alone.
+    cited: dict[Places, Task]
 
 
 class Planner:
@@ -41,15 +42,15 @@ class Planner:
         overall = Task(
             index, document.question, split.shown, read, len(read), evidence, document.where
         )
-        citing: dict[int, list[Claim]] = {}
-        for claim in read if len(names) > 1 else ():  # An only source has been asked already.
-            for place in dict.fromkeys(mark.source for mark in claim.citations):
-                if place is not None:
-                    citing.setdefault(place, []).append(claim)
-        cited = {
-            place: overall._replace(sources=self._index([document.sources[place]]), claims=claims)
-            for place, claims in citing.items()
-        }
+        citing: dict[Places, list[Claim]] = {}
+        for claim in read:
+            for places in dict.fromkeys(mark.sources for mark in claim.citations):
+                if 0 < len(places) < len(names):  # All sources together have been asked already.
+                    citing.setdefault(places, []).append(claim)
+        cited = {}
+        for places, claims in citing.items():
+            own = self._index([document.sources[place] for place in places])
+            cited[places] = overall._replace(sources=own, claims=claims)
         return Plan(split.claims, overall, cited)
 
     def _index(self, sources: Sequence[Source]) -> SourceIndex:

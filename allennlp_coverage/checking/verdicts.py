@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple, Optional
 
-from allennlp_coverage.checking.claims.citations import Citation
+from allennlp_coverage.checking.claims.citations import Citation, Places
 from allennlp_coverage.checking.claims.splitting import Claim
 from allennlp_coverage.checking.documents import Document
 from allennlp_coverage.checking.output.keys import (
@@ -30,8 +30,8 @@ class Findings(NamedTuple):
     claim: Claim
     # Against all sources. Program code is not read, and has none.
     overall: Optional[Finding]
-    # By a source's place, against that source alone. It is empty if there is only one.
-    cited: dict[int, Finding]
+    # Against the sources that each mark names, unless those are all.
+    cited: dict[Places, Finding]
     task: Task
 
 
@@ -77,20 +77,21 @@ def _verdict(finding: Finding, threshold: float) -> str:
 
 def _cited(
     mark: Citation,
-    cited: dict[int, Finding],
+    cited: dict[Places, Finding],
     overall: Finding,
     document: Document,
     threshold: float,
 ) -> Cited:
-    verdict, support, name = SKIPPED, 0.0, None
-    if mark.source is not None:
-        finding = cited.get(mark.source, overall)
+    verdict, support, place = SKIPPED, 0.0, None
+    if mark.sources:
+        finding = cited.get(mark.sources, overall)
         verdict, support = _verdict(finding, threshold), finding.support
-        name = document.sources[mark.source].name
+        giving = (each.source for each in overall.evidence if each.source in mark.sources)
+        place = next(giving, mark.sources[0])
     return {
         **_quoted(document.text, mark.span),
-        "source": name,
-        "source_index": mark.source,
+        "source": None if place is None else document.sources[place].name,
+        "source_index": place,
         "verdict": verdict,
         "support": support,
     }

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
-from typing import NamedTuple, Optional
+from typing import NamedTuple
 
 import regex
+from more_itertools import map_reduce
 
 from allennlp_coverage.text.sentences import Span
 
@@ -21,30 +22,33 @@ _RANGE = regex.compile(r"(\d+)(?: ?[\u2013-] ?(\d+))?")
 _GOES_ON = regex.compile(r"[ -]?[\w%]")
 _LONGEST_RANGE = 20
 
+Places = tuple[int, ...]
+
 
 class Citation(NamedTuple):
     span: Span
-    # Its place among the sources, if it names one.
-    source: Optional[int]
+    # The places of the sources that it names. The chunks of one file share their name.
+    sources: Places
     # Whether it ends a clause. Elsewhere the sentence may need it, as in "within [30] days".
     stands_apart: bool
 
 
 def citations(text: str, names: Sequence[str]) -> Iterator[Citation]:
     """One for each source of each mark. A number is a source's name, or else its place from 1."""
-    known = {str(place + 1): place for place in range(len(names))}
+    known: dict[str, Places] = {str(place + 1): (place,) for place in range(len(names))}
     for spell in (lambda name: PurePath(name).stem, lambda name: PurePath(name).name, str):
-        known |= {spell(name).lower(): place for place, name in enumerate(names)}
+        spelt = [spell(name).lower() for name in names]
+        known |= map_reduce(range(len(names)), spelt.__getitem__, reducefunc=tuple)
     for mark in _BRACKETED.finditer(text):
         stands_apart = not _GOES_ON.match(text, mark.end())
         is_link = mark[0].startswith("[") and mark[0].endswith(")")
         for name in _cited(mark, known):
             # The number in "within [90](address) days" is a word of its sentence.
             if not is_link or name in known or (stands_apart and mark[0].startswith("[[")):
-                yield Citation(Span(*mark.span()), known.get(name), stands_apart)
+                yield Citation(Span(*mark.span()), known.get(name, ()), stands_apart)
 
 
-def _cited(mark: "regex.Match[str]", known: dict[str, int]) -> list[str]:
+def _cited(mark: "regex.Match[str]", known: dict[str, Places]) -> list[str]:
     """In round brackets and in a link, a bare number or word may be a part of the sentence."""
     inner, is_round = mark["inner"].lower(), mark[0].startswith("(")
     is_doubtful = is_round or mark[0].endswith(")")

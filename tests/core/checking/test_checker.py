@@ -90,6 +90,17 @@ def test_a_citation_is_checked_against_its_own_source():
     ]
 
 
+def test_a_files_name_cites_all_of_its_chunks():
+    names, texts = ["a.md", "a.md", "a.md", "b.md"], ["Tea is hot.", *SHOP, "Milk is cold."]
+    source = [{"name": name, "text": text} for name, text in zip(names, texts, strict=True)]
+    checked = check(source, "Refunds go to the card [a.md]. Milk is cold [a.md].")
+    cited = [claim["citations"][0] for claim in checked["claims"]]
+    assert [(each["verdict"], each["source_index"]) for each in cited] == [
+        ("supported", 1),
+        ("unsupported", 0),
+    ]
+
+
 @pytest.mark.parametrize("source", ["", [], None, " ... "])
 def test_nothing_supports_nothing(source):
     assert check(source, "Tea is free.")["verdict"] == "unsupported"

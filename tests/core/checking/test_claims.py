@@ -66,7 +66,10 @@ def test_an_item_and_a_row_know_what_leads_them():
 
 def test_a_mark_names_a_source_by_place_or_name():
     first, second = claims("Tea is hot [1, 2]. Ice is cold [b.md] [7].", names=["a.md", "b.md"])
-    assert [[each.source for each in c.citations] for c in (first, second)] == [[0, 1], [1, None]]
+    assert [[each.sources for each in c.citations] for c in (first, second)] == [
+        [(0,), (1,)],
+        [(1,), ()],
+    ]
 
 
 PIECES = (
