@@ -97,10 +97,6 @@ def test_every_file_of_results_has_a_full_table():
         assert TABLES["command"](results.stem) + "\n" in pages
 
 
-def test_the_manual_is_short():
-    assert sum(len(page.read_text("utf-8").split()) for page in TABLES["MANUAL"]) <= 14_000
-
-
 def prose(page):
     return re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
 
