@@ -1,7 +1,7 @@
 """
 Compares the wordings of a record on development rows: wording.py
 
-The default checker reads each row's tables and records in each wording. The figures go to
+An inference model that has learnt no wording reads each row's tables in each. The figures go to
 benchmarks/results/wording.json. It needs data/training/ and data/answers/.
 """
 
@@ -22,7 +22,7 @@ import allennlp_coverage
 from allennlp_coverage.checking.sources import wording
 from allennlp_coverage.checking.sources.source import Source, data_of, passages_of
 from allennlp_coverage.checking.sources.wording import Fact
-from allennlp_coverage.common.installation import cache_folder
+from allennlp_coverage.runtime.checkers import cached_export, pair_head
 
 ROWS, DRAWS = 300, 500
 RESULTS = Path(__file__).parent / "results" / "wording.json"
@@ -110,7 +110,7 @@ def _versions(line: str) -> tuple[str, str]:
 def supports(rows: Sequence[Row]) -> numpy.ndarray:
     """A checker keeps its sources' passages, so each wording gets a new one."""
     given = [{"source": row.sources, "text": row.text, "question": row.question} for row in rows]
-    checked = allennlp_coverage.load("default").check_many(given)
+    checked = allennlp_coverage.load(cached_export(pair_head().model)).check_many(given)
     return numpy.array([each["support"] or 0.0 for each in checked])
 
 
@@ -159,8 +159,7 @@ def main() -> None:
 
 
 def _tokenizer() -> Tokenizer:
-    """That of the default checker's export."""
-    tokenizer = Tokenizer.from_file(str(next(cache_folder().glob("**/*xsmall*/tokenizer.json"))))
+    tokenizer = Tokenizer.from_file(str(cached_export(pair_head().model) / "tokenizer.json"))
     tokenizer.no_truncation()
     return tokenizer
 
