@@ -50,7 +50,7 @@ def test_it_shows_one_bar_and_leaves_the_logging_alone(capfd):
     assert out == ""
     assert "4/4" in bar
     assert all(line.startswith("warning: ") for line in warnings)
-    assert "development rows are training rows too" in warnings[0]
+    assert "development rows are in the training data" in warnings[0]
     assert (list(root.handlers), root.level, sys.excepthook) == before
     assert "Epoch 1/1" in Path("run/out.log").read_text()
 

@@ -7,7 +7,6 @@ import threading
 import pytest
 
 from allennlp_coverage import load
-from allennlp_coverage.common import notices
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.training.from_python import call_function
 from allennlp_coverage.training.preparation import prepared
@@ -69,10 +68,9 @@ def test_a_stray_label_is_an_error(labels, rows):
         prepared(call_function("esim", {"train": rows(labels)}))
 
 
-def test_a_class_of_one_row_is_announced(rows):
-    with notices.collected():
+def test_a_class_of_one_row_is_refused(rows):
+    with pytest.raises(InputError, match="line 20: the label 'yse' may be a slip"):
         prepared(esim_config(train=rows(["yes", "no"] * 9 + ["yse"])))
-        assert "line 20: the label 'yse' becomes a class" in notices.so_far()[0]
 
 
 def test_an_archive_keeps_its_labels_and_refuses_others(rows, tmp_path):
