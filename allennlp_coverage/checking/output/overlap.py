@@ -15,16 +15,19 @@ class Overlap(NamedTuple):
     uncovered: list[str]
     # Where the covered ones stand in the evidence: a source's index, a start and an end.
     places: list[tuple[int, int, int]]
+    # Where the uncovered ones stand in the text.
+    gaps: list[Span]
 
 
 def overlap_of(claim: CheckedClaim, text: str, sources: Sequence[str]) -> Overlap:
     """The `text` and the `sources` have their markup hidden."""
     marks = [Span(*cited["offsets"]) for cited in claim["citations"]]
-    stems = {
-        word: stem(word)
+    words = [
+        (word, span)
         for word, span in _words(text, Span(*claim["offsets"]))
         if not any(mark.start <= span.start < mark.end for mark in marks)
-    }
+    ]
+    stems = {word: stem(word) for word, _ in words}
     wanted, found, places = set(stems.values()), set(), []
     for piece in claim["evidence"]:
         index = piece["source_index"]
@@ -34,7 +37,8 @@ def overlap_of(claim: CheckedClaim, text: str, sources: Sequence[str]) -> Overla
                 places.append((index, span.start, span.end))
     covered = [word for word in stems if stems[word] in found]
     uncovered = [word for word in stems if stems[word] not in found]
-    return Overlap(covered, uncovered, places)
+    gaps = [span for word, span in words if stems[word] not in found]
+    return Overlap(covered, uncovered, places, gaps)
 
 
 def _words(shown: str, within: Span) -> Iterator[tuple[str, Span]]:

@@ -52,13 +52,15 @@ def answer_data(checked: CheckedText, number: int, sources: PageSources) -> Data
 
 
 def _claim(claim: CheckedClaim, checked: CheckedText, text: str, sources: Sequence[str]) -> Data:
-    wrong = checked.wrong_citations(claim)
+    wrong, overlap = checked.wrong_citations(claim), overlap_of(claim, text, sources)
+    # Where a checker blames the whole claim, the words that its evidence lacks say more.
+    doubted = overlap.gaps if claim["spans"] == [claim["offsets"]] else claim["spans"]
     return {
         "span": claim["offsets"],
         "verdict": claim["verdict"],
         "reason": claim["reason"],
         "support": round(claim["support"], 4),
-        "doubted": _whole_letters(claim),
+        "doubted": _whole_letters(doubted, claim),
         "evidence": [[each["source_index"], *each["offsets"]] for each in claim["evidence"]],
         "citations": [
             {
@@ -69,7 +71,9 @@ def _claim(claim: CheckedClaim, checked: CheckedText, text: str, sources: Sequen
             }
             for cited in claim["citations"]
         ],
-        **overlap_of(claim, text, sources)._asdict(),
+        "covered": overlap.covered,
+        "uncovered": overlap.uncovered,
+        "places": overlap.places,
     }
 
 
@@ -89,24 +93,24 @@ def _flags(checked: CheckedText, claims: Sequence[Data]) -> Iterator[str]:
         yield "unread"
 
 
-def _whole_letters(claim: CheckedClaim) -> list[list[int]]:
-    """The claim's spans, widened so that none divides an emoji, or a letter from its accent."""
+def _whole_letters(spans: Sequence[Sequence[int]], claim: CheckedClaim) -> Sequence[Sequence[int]]:
+    """Spans of a claim, widened so that none divides an emoji, or a letter from its accent."""
     if claim["text"].isascii():
-        return claim["spans"]
+        return spans
     offset = claim["offsets"][0]
     inside = {
         offset + place
         for letter in _GRAPHEME.finditer(claim["text"])
         for place in range(letter.start() + 1, letter.end())
     }
-    spans = []
-    for start, end in claim["spans"]:
+    widened = []
+    for start, end in spans:
         while start in inside:
             start -= 1
         while end in inside:
             end += 1
-        spans.append([start, end])
-    return spans
+        widened.append([start, end])
+    return widened
 
 
 def _columns(document: Document) -> Iterator[Data]:
