@@ -22,7 +22,7 @@ class Plan(NamedTuple):
 
     claims: list[Claim]
     overall: Task
-    # By the sources that a mark names: the claims that cite them, against those alone.
+    # By the sources that one mark names, or all of a claim's: those claims, against them alone.
     cited: dict[Places, Task]
 
 
@@ -44,7 +44,8 @@ class Planner:
         )
         citing: dict[Places, list[Claim]] = {}
         for claim in read:
-            for places in dict.fromkeys(mark.sources for mark in claim.citations):
+            by_mark = [mark.sources for mark in claim.citations]
+            for places in dict.fromkeys([*by_mark, claim.all_cited]):
                 if 0 < len(places) < len(names):  # All sources together have been asked already.
                     citing.setdefault(places, []).append(claim)
         cited = {}

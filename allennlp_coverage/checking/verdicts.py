@@ -30,7 +30,7 @@ class Findings(NamedTuple):
     claim: Claim
     # Against all sources. Program code is not read, and has none.
     overall: Optional[Finding]
-    # Against the sources that each mark names, unless those are all.
+    # Against the sources that each mark names, and those of all marks, unless those are all.
     cited: dict[Places, Finding]
     task: Task
 
@@ -54,14 +54,18 @@ def judged(found: Findings, document: Document, threshold: float) -> CheckedClai
     verdict = _verdict(finding, threshold)
     if verdict == SUPPORTED and finding.reason:
         checked["reason"] = finding.reason
+        # A line that only lists sources asserts nothing, and yet may name one that is not there.
+        unknown = [mark for mark in claim.citations if not mark.sources]
+        checked["citations"] = [_cited(mark, {}, finding, document, threshold) for mark in unknown]
         return checked
     checked["verdict"] = verdict
     checked["support"] = finding.support
     checked["label"] = finding.label
     checked["evidence"] = list(_evidence(finding.evidence, document))
     checked["uncovered"] = found.task.sources.uncovered(said(claim.span.of(found.task.text)))
+    cited = _by_mark(found, finding, threshold)
     checked["citations"] = [
-        _cited(mark, found.cited, finding, document, threshold) for mark in claim.citations
+        _cited(mark, cited, finding, document, threshold) for mark in claim.citations
     ]
     if verdict != SUPPORTED:
         checked["spans"] = _marked(finding.spans)
@@ -75,6 +79,17 @@ def _verdict(finding: Finding, threshold: float) -> str:
     return CONTRADICTED if finding.is_contradicted else UNSUPPORTED
 
 
+def _by_mark(found: Findings, overall: Finding, threshold: float) -> dict[Places, Finding]:
+    """Marks whose sources support the claim only together share that finding."""
+    named = [mark.sources for mark in found.claim.citations if mark.sources]
+    alone = {places: found.cited.get(places, overall) for places in named}
+    together = found.cited.get(found.claim.all_cited, overall)
+    is_one_enough = any(_verdict(each, threshold) == SUPPORTED for each in alone.values())
+    if not is_one_enough and _verdict(together, threshold) == SUPPORTED:
+        return dict.fromkeys(named, together)
+    return alone
+
+
 def _cited(
     mark: Citation,
     cited: dict[Places, Finding],
@@ -84,7 +99,7 @@ def _cited(
 ) -> Cited:
     verdict, support, place = SKIPPED, 0.0, None
     if mark.sources:
-        finding = cited.get(mark.sources, overall)
+        finding = cited[mark.sources]
         verdict, support = _verdict(finding, threshold), finding.support
         giving = (each.source for each in overall.evidence if each.source in mark.sources)
         place = next(giving, mark.sources[0])

@@ -8,7 +8,7 @@ from typing import Optional
 
 import regex
 
-from allennlp_coverage.checking.claims.citations import Citation, citations
+from allennlp_coverage.checking.claims.citations import Citation, Places, citations
 from allennlp_coverage.checking.claims.fences import without_fences
 from allennlp_coverage.text.markdown import CODE, HEADER, HEADING, HIDDEN, ROW, Block, Markdown
 from allennlp_coverage.text.sentences import Span, sentences, trimmed
@@ -26,6 +26,11 @@ class Claim:
     # Program code is the one thing that is not read.
     is_code: bool = False
     citations: list[Citation] = field(default_factory=list)
+
+    @property
+    def all_cited(self) -> Places:
+        """The sources that its marks name."""
+        return tuple(sorted({place for mark in self.citations for place in mark.sources}))
 
 
 class SplitText:

@@ -25,11 +25,11 @@ def failure_of_table(summary: Summary, least_share: float) -> Optional[str]:
     counts = {
         "claims that are not supported": summary.judged_claims - summary.supported_claims,
         "supported claims with a wrong citation": summary.supported_claims - summary.passed_claims,
+        "skipped claims with a wrong citation": summary.miscited_lines,
         "texts without a judged claim": summary.unjudged_texts,
     }
     causes = "; ".join(f"{cause}: {count:,}" for cause, count in counts.items() if count)
-    total = summary.judged_claims + summary.unjudged_texts
     return (
-        f"Failed: {summary.passed_claims:,} of {total:,} pass, which is under {least_share:g} "
-        f"({causes})."
+        f"Failed: {summary.passed_claims:,} of {summary.gated:,} pass, which is under "
+        f"{least_share:g} ({causes})."
     )

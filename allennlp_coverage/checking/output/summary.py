@@ -39,6 +39,8 @@ class Summary:
         self.texts, self.claims = Counter[str](), Counter[str]()
         # The claims that are supported and have no wrong citation.
         self.passed_claims = 0
+        # The skipped claims that have a wrong citation, in texts that have judged ones too.
+        self.miscited_lines = 0
         self.wrong_citations = self.empty_sources = self.unread_blocks = 0
         # The rows that were not checked, since they are of another split.
         self.left_out = 0
@@ -51,6 +53,8 @@ class Summary:
         for claim in checked["claims"]:
             self.claims[claim["verdict"]] += 1
             self.passed_claims += claim["verdict"] == SUPPORTED and not checked.is_faulty(claim)
+            if claim["verdict"] == SKIPPED and checked["verdict"] != NO_CLAIMS:
+                self.miscited_lines += checked.is_faulty(claim)
             self.unread_blocks += claim["reason"] == UNREAD
         if checked["verdict"] != ERROR:
             self._labelled += _labelled(checked)
@@ -72,9 +76,13 @@ class Summary:
         return self.supported_claims / max(self.judged_claims, 1)
 
     @property
+    def gated(self) -> int:
+        """What must pass the gate. A text without a judged claim counts as one claim that fails."""
+        return self.judged_claims + self.unjudged_texts + self.miscited_lines
+
+    @property
     def share_passed(self) -> float:
-        """What the gate compares. A text without a judged claim counts as one claim that fails."""
-        return self.passed_claims / max(self.judged_claims + self.unjudged_texts, 1)
+        return self.passed_claims / max(self.gated, 1)
 
     def as_dict(self) -> dict[str, object]:
         return {

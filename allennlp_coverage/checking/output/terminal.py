@@ -29,13 +29,13 @@ def _lines(checked: CheckedText, claims: Sequence[CheckedClaim]) -> Iterator[str
         text = _squeezed(_bracketed(checked.document.text, claim))
         if (verdict := claim["verdict"]) == SKIPPED:
             yield f"  {verdict} ({claim['reason']}): {text}"
-            continue
-        shown = verdict if verdict == SUPPORTED else verdict.upper()
-        yield f"  {shown} ({claim['support']:.2f}): {text}"
+        else:
+            shown = verdict if verdict == SUPPORTED else verdict.upper()
+            yield f"  {shown} ({claim['support']:.2f}): {text}"
+            if not claim["evidence"] and not checked["empty_source"]:
+                yield "    The sources have nothing on this."
         for name, pieces in groupby(claim["evidence"], lambda each: each["source"]):
             yield f"    source {name}: {' / '.join(_squeezed(each['text']) for each in pieces)}"
-        if not claim["evidence"] and not checked["empty_source"]:
-            yield "    The sources have nothing on this."
         for cited in checked.wrong_citations(claim):
             if cited["source"] is None:
                 yield f"    UNKNOWN CITATION: {cited['text']} names a source that is not there."

@@ -7,7 +7,7 @@ from allennlp_coverage.checking.scorers.pairs import PairScorer
 from allennlp_coverage.text.terms import content_of, is_number
 
 HEAD = Head("literal", {"entailment": 4})
-REASONS = {"Hi!": "no claim", "I don't know.": "refusal"}
+REASONS = {"Hi!": "no claim", "I don't know.": "refusal", "Sources:": "no claim"}
 
 
 class Literal:
@@ -47,7 +47,7 @@ class LiteralScorer(PairScorer):
         ]
 
     def _with_reason(self, finding, text):
-        reason = REASONS.get(text)
+        reason = REASONS.get(text.replace("\0", "").strip(" "))
         return finding._replace(support=1.0, features=[], reason=reason) if reason else finding
 
 

@@ -15,6 +15,7 @@ from tests.core.checking.literal import HEAD, check
 from tests.core.runtime.test_exports import FOLDER, LAUNCHER
 
 SHOP = ["Refunds go to the card.", "Orders ship free."]
+BOTH = "Refunds go to the card and orders ship free."
 GOOD, REFUSAL = {"source": SHOP, "text": SHOP[0]}, {"source": SHOP, "text": "I don't know."}
 
 
@@ -63,6 +64,15 @@ def test_a_wrong_citation_is_counted_and_fails(mark, message, gate):
         assert_supported(model=literal_model(), **row)
 
 
+def test_a_list_of_sources_may_not_name_one_that_is_not_there(gate):
+    row = GOOD | {"text": f"{SHOP[0]}\n\nSources: [1] [9]"}
+    status, summary = gate([row], 1)
+    assert status.endswith("(skipped claims with a wrong citation: 1).")
+    assert (summary["wrong_citations"], summary["share_passed"]) == (1, 0.5)
+    with pytest.raises(AssertionError, match=r"UNKNOWN CITATION: \[9\]"):
+        assert_supported(model=literal_model(), **row)
+
+
 @pytest.mark.parametrize(
     ("source", "text", "wrong"),
     [
@@ -70,6 +80,9 @@ def test_a_wrong_citation_is_counted_and_fails(mark, message, gate):
         (SHOP, "Refunds go to the card and orders ship free [1][2].", 0),
         (SHOP, "Refunds go to the card and orders ship free [1].", 1),
         ([*SHOP, "Orders wait."], "Refunds go to the card and orders ship free [2][3].", 2),
+        ([*SHOP, "Tea is hot."], "Refunds go to the card and orders ship free [1][2].", 0),
+        # The evidence is the third source, which has it all.
+        ([*SHOP, BOTH], "Refunds go to the card and orders ship free [1][2].", 0),
         (SHOP, "Zebras graze [1].", 0),
         ("[1] Tea is hot.\n[2] Orders ship free.", "Orders ship free [2].", 0),
         ("passage 1: Tea is hot. passage 2: Orders ship.", "Orders ship (passage 2).", 0),

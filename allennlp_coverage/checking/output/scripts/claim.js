@@ -66,8 +66,6 @@ function citationNote(cited, characters) {
   if (cited.source === null) {
     return [mark, cited.fault ? " names a source that is not there." : " names something within a source."];
   }
-  let ending = ", which does not support it alone.";
-  if (cited.supports) ending = ", which supports it.";
-  if (cited.fault) ending = ", which does not support it.";
+  const ending = cited.supports ? ", which supports it." : ", which does not support it.";
   return [mark, " cites source ", isolated(cited.source), ending];
 }
