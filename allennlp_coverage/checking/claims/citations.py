@@ -18,6 +18,7 @@ _BRACKETED = regex.compile(
     r"|\u3010(?P<inner>[^\u3011\n]{1,200})\u3011"
 )
 _ADDRESS = regex.compile(r"(?:see:? )?https?://\S+")
+_FILE = regex.compile(r"[\w ./-]+\.(?:md|txt|rst|pdf|docx|xlsx|html?|csv|tsv|jsonl?)")
 _RANGE = regex.compile(r"(\d+)(?: ?[\u2013-] ?(\d+))?")
 _GOES_ON = regex.compile(r"[ -]?[\w%]")
 _LONGEST_RANGE = 20
@@ -58,6 +59,8 @@ def _cited(mark: "regex.Match[str]", known: dict[str, Places]) -> list[str]:
         ranges = [(int(a), int(b or a)) for a, b in _RANGE.findall(found["numbers"])]
         if all(0 <= last - first < _LONGEST_RANGE for first, last in ranges):
             return [str(number) for first, last in ranges for number in range(first, last + 1)]
+    if not is_doubtful and _FILE.fullmatch(inner) and any(map(_FILE.fullmatch, known)):
+        return [inner]  # The sources are files, and this is none of them.
     if _ADDRESS.fullmatch(inner):
         return [inner.split()[-1]]
     if (found := _NAMED.fullmatch(inner)) and found["kind"]:

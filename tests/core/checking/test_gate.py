@@ -84,6 +84,9 @@ def test_a_list_of_sources_may_not_name_one_that_is_not_there(gate):
         # The evidence is the third source, which has it all.
         ([*SHOP, BOTH], "Refunds go to the card and orders ship free [1][2].", 0),
         (SHOP, "Zebras graze [1].", 0),
+        ({"name": "faq.md", "text": SHOP[1]}, "Orders ship free [faq.md].", 0),
+        ({"name": "faq.md", "text": SHOP[1]}, "Orders ship free [terms.pdf].", 1),
+        (SHOP, "Orders ship free [terms.pdf].", 0),
         ("[1] Tea is hot.\n[2] Orders ship free.", "Orders ship free [2].", 0),
         ("passage 1: Tea is hot. passage 2: Orders ship.", "Orders ship (passage 2).", 0),
         ("Orders ship free.[2]", "Orders ship free [2].", 1),
