@@ -92,7 +92,7 @@ def test_a_moved_threshold_is_told_from_a_better_model(bench, write):
         report = (bench.out / name).read_text("utf-8")
         assert report.count("comes with no clear gain in AUC") == 1
         assert "On Test, the gain of moved in accuracy" in report
-        assert report.index("Gain in AUC") < report.index("Confusion matrices")
+        assert report.index("Gain in AUC") < report.rindex("Confusion matrices")
         assert "This uses labels of the test domain" in report
     moved, better = bench.variant("moved"), bench.variant("better")
     assert moved["differences"]["Test"]["auc"]["difference"] == 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from statistics import fmean
+from typing import Optional
 
 from allennlp.common import JsonDict
 
@@ -36,7 +37,8 @@ def conclusion(results: JsonDict) -> list[str]:
             f"Of {len(compared)} variants with a baseline, {name} has the best mean difference in "
             f"{title}, and it {_clear_differences(gains, baseline)}."
         )
-    return [first, _unclear_differences(gains), *_caveats(results, gains)]
+    of_auc = _gains(variant, sets, "auc")
+    return [first, _unclear_differences(gains), *_caveats(results, gains, of_auc)]
 
 
 def _gains(variant: JsonDict, sets: Sequence[JsonDict], metric: str) -> Gains:
@@ -51,8 +53,12 @@ def _mean(gains: Gains) -> float:
     return fmean(gain["difference"] for gain in gains.values())
 
 
+def _is_gain(gain: Optional[JsonDict]) -> bool:
+    return gain is not None and (gain["low"] or 0) > 0
+
+
 def _clear_differences(gains: Gains, baseline: str) -> str:
-    better = {name: gain for name, gain in gains.items() if (gain["low"] or 0) > 0}
+    better = {name: gain for name, gain in gains.items() if _is_gain(gain)}
     worse = {name: gain for name, gain in gains.items() if (gain["high"] or 0) < 0}
     if better and worse:
         return f"is better than {baseline} on {_sets(better)}, but worse on {_sets(worse)}"
@@ -82,7 +88,7 @@ def _unclear_differences(gains: Gains) -> str:
     return "Each of these 95% intervals excludes zero."
 
 
-def _caveats(results: JsonDict, gains: Gains) -> list[str]:
+def _caveats(results: JsonDict, gains: Gains, of_auc: Gains) -> list[str]:
     """One sentence, or none."""
     marks = {name: tables.marks_of(gain) for name, gain in gains.items()}
     causes = []
@@ -90,6 +96,10 @@ def _caveats(results: JsonDict, gains: Gains) -> list[str]:
         causes.append("some runs failed")
     if collapsed := [name for name in marks if tables.COLLAPSED in marks[name]]:
         causes.append(f"a run gives one answer to every row of {listed(collapsed)}")
+    if moved := [
+        name for name in of_auc if _is_gain(gains.get(name)) and not _is_gain(of_auc[name])
+    ]:
+        causes.append(f"the gain on {listed(moved)} is not clear in AUC")
     if any("†" in each for each in marks.values()):
         causes.append("the intervals leave out how much training again would change the scores")
     return [f"Take this with care, since {listed(causes)}."] if causes else []

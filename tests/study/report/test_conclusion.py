@@ -59,6 +59,13 @@ def test_what_weakens_it_is_said():
     )
 
 
+def test_a_gain_in_accuracy_alone_is_doubted():
+    moved, real = (BETTER | {"auc": each["accuracy"]} for each in (UNCLEAR, BETTER))
+    assert concluded(variant("new", A=moved, B=real))[2] == (
+        "Take this with care, since the gain on A is not clear in AUC."
+    )
+
+
 def test_without_a_baseline_nothing_is_called_better():
     one, two = ({"A": {"accuracy": {"mean": mean}}} for mean in (0.5, 0.75))
     assert concluded(variant("one", None, one), variant("two", None, two)) == [

@@ -50,7 +50,8 @@ class AnswerList {
       const whole = marks.ofAnswer(answer);
       row.mark.hidden = !marks.hasAny(answer);
       if (row.mark.hidden) continue;
-      row.mark.textContent = whole === undefined ? `✓ ${counted(marks.ofClaims(answer).length, "claim")}` : markWords(whole);
+      const ofClaims = `✓ ${counted(marks.ofClaims(answer).length, "claim")}`;
+      row.mark.textContent = whole === undefined ? ofClaims : markWords(whole);
     }
   }
 }
