@@ -16,7 +16,7 @@ from checkers.sets import DATA, DEV, SCORED, SPANS, TEST, joined, lines, ragtrut
 
 _FIRST_ANSWERS = ("articles", "conversations", "records", "rules", "shops", "tables")
 # By round: the highest learning rate.
-RATES = {1: 1e-3}
+RATES = {1: 1e-3, 2: 1e-3}
 # By round: how often each file's answers are written, each time with other errors.
 VERSIONS: dict[int, dict[str, int]] = {
     1: {
@@ -25,6 +25,10 @@ VERSIONS: dict[int, dict[str, int]] = {
         "searches": 1,
         "guides": 1,
         "listings": 1,
+    },
+    2: {
+        **dict.fromkeys([*_FIRST_ANSWERS, "replies", "searches", "retrievals"], 2),
+        **dict.fromkeys(["guides", "listings", "entries"], 3),
     },
 }
 # By round: the rows of each public set. No round has another's.
@@ -43,6 +47,21 @@ PUBLIC: dict[int, dict[str, int]] = {
         "refchecker": 80,
         "scifact": 150,
         "vitaminc_real": 800,
+        "xent": 100,
+    },
+    2: {
+        "attributionbench": 200,
+        "copied": 450,
+        "defacto": 200,
+        "e2e": 400,
+        "factcg": 250,
+        "feverous": 600,
+        "infotabs": 300,
+        "multinli": 800,
+        "ragtruth": 80,
+        "scifact": 150,
+        "vitaminc_real": 1500,
+        "vitaminc_synthetic": 1500,
         "xent": 100,
     },
 }
