@@ -14,7 +14,7 @@ from checkers.training import trained
 
 PRESETS, SEEDS = ("none", "recommended"), (1, 2, 3)
 # The rows of the first round that a run learns from, and those of each set that it is scored on.
-_TRAINING_ROWS, _SCORED_ROWS = 500, 60
+_TRAINING_ROWS, _SCORED_ROWS = 500, 50
 
 
 def _rows(seed: int) -> list[Row]:

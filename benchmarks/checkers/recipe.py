@@ -27,8 +27,9 @@ VERSIONS: dict[int, dict[str, int]] = {
         "listings": 1,
     },
     2: {
-        **dict.fromkeys([*_FIRST_ANSWERS, "replies", "searches", "retrievals"], 2),
-        **dict.fromkeys(["guides", "listings", "entries"], 3),
+        **dict.fromkeys([*_FIRST_ANSWERS, "searches"], 2),
+        **dict.fromkeys(["replies", "retrievals"], 3),
+        **dict.fromkeys(["guides", "listings", "entries"], 4),
     },
 }
 # By round: the rows of each public set. No round has another's.
@@ -51,7 +52,7 @@ PUBLIC: dict[int, dict[str, int]] = {
     },
     2: {
         "attributionbench": 200,
-        "copied": 450,
+        "copied": 390,
         "defacto": 200,
         "e2e": 400,
         "factcg": 250,
@@ -60,7 +61,7 @@ PUBLIC: dict[int, dict[str, int]] = {
         "multinli": 800,
         "ragtruth": 80,
         "scifact": 150,
-        "vitaminc_real": 1500,
+        "vitaminc_real": 2000,
         "vitaminc_synthetic": 1500,
         "xent": 100,
     },

@@ -2,7 +2,8 @@
 Stores what this release writes, for later releases to open: python -m tests.stored.make NAME
 
 Run it when a release changes what is stored. Never remake a folder that exists. A NAME that
-starts with `export` gets the exported form of two stored archives.
+starts with `export` gets the exported form of two stored archives, and one that starts with
+`checker` a trained checker with its results.
 """
 
 import json
@@ -17,6 +18,7 @@ import _jsonnet
 from allennlp.common.util import pushd
 
 from tests.helpers import DEMO, ROOT, allennlp, cross_encoder_config, predict, train
+from tests.tiny_deberta import random_head, write_deberta
 from tests.tiny_transformers import write_classifiers
 
 YES_OR_NO = {"entailment": "yes", "neutral": "no", "contradiction": "no"}
@@ -77,6 +79,15 @@ def make_exports():
             allennlp("export", f"{name}.tar.gz", "--output-folder", folder)
 
 
+def make_checker():
+    random_head(write_deberta(Path("base"))).save(Path("checker.json"))
+    source = ["Tea costs 4 euros. Milk costs 3.", "The cat is in the shop. " + "It rained. " * 200]
+    texts = ["Both cost 7 euros [1].", "No. Ada has a kitten in the shop.", "# Tea\n- hot\n- cold"]
+    rows = [{"source": source, "question": "Is tea hot?", "text": text} for text in texts]
+    Path("rows.json").write_text(json.dumps(rows))
+    allennlp("check", "checker.json", "rows.json", "--output-file", "checked.jsonl")
+
+
 def make(scratch):
     lines = (DEMO / "nli_test.tsv").read_text().splitlines(keepends=True)
     Path("nli.tsv").write_text("".join(lines[:7]))
@@ -118,4 +129,9 @@ if __name__ == "__main__":
     folder = Path(__file__).resolve().with_name(sys.argv[1])
     folder.mkdir()
     with tempfile.TemporaryDirectory() as scratch, pushd(folder):
-        make_exports() if folder.name.startswith("export") else make(Path(scratch))
+        if folder.name.startswith("export"):
+            make_exports()
+        elif folder.name.startswith("checker"):
+            make_checker()
+        else:
+            make(Path(scratch))

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import allennlp_coverage
+from allennlp_coverage.checking.scorers.head import FORMAT_VERSION as CHECKER_FORMAT
 from allennlp_coverage.runtime.folder import FORMAT_VERSION as EXPORT_FORMAT
 from allennlp_coverage.study.folder import FORMAT_VERSION
 from tests.helpers import assert_same_coverage
@@ -39,6 +40,23 @@ def test_an_export_gives_its_archives_stored_answers(folder, monkeypatch):
 def test_each_format_of_an_export_is_stored():
     found = {json.loads((each / "export.json").read_text())["format_version"] for each in EXPORTS}
     assert found == set(range(1, EXPORT_FORMAT + 1))
+
+
+def test_each_format_of_a_checker_is_stored():
+    files = Path(__file__).parent.glob("checker_*/checker.json")
+    found = {json.loads(each.read_text())["checker_format"] for each in files}
+    assert found == set(range(1, CHECKER_FORMAT + 1))
+
+
+def test_a_trained_checker_gives_its_stored_supports(monkeypatch):
+    monkeypatch.chdir(Path(__file__).with_name("checker_2"))
+    stored = map(json.loads, Path("checked.jsonl").read_text().splitlines())
+    checked = allennlp_coverage.load("checker.json").check_many("rows.json")
+    found, expected = (
+        [claim["support"] for text in each for claim in text["claims"]]
+        for each in (checked, stored)
+    )
+    assert found == pytest.approx(expected, abs=0.005)
 
 
 def assert_stored_answers(model, name):
