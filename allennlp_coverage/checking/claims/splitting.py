@@ -64,7 +64,8 @@ class SplitText:
         self.shown = "".join(self._characters)
 
     def _found(self, blocks: Sequence[Block]) -> Iterator[Claim]:
-        heading = introduction = None
+        heading: Optional[Span] = None
+        introduction: Optional[Span] = None
         for block in blocks:
             if block.kind == CODE:
                 yield Claim(block.span, is_code=True)

@@ -4,9 +4,9 @@ How well each word is covered. Training and serving both take their features fro
 Stored checkers depend on what each name means.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy
 
@@ -34,7 +34,7 @@ FEATURES = (
 class Surroundings(NamedTuple):
     """What a claim's words are compared with."""
 
-    index: SourceIndex
+    terms: SourceIndex
     source: SourceWords
     # The words of what the model reads, of the claim's best passages, and of the question.
     evidence: Sequence[str]
@@ -44,7 +44,7 @@ class Surroundings(NamedTuple):
 
 def of_claim(words: Sequence[str], around: Surroundings, vocabulary: Vocabulary) -> Columns:
     """Against the evidence, and against the whole sources, which the model may not see."""
-    stems, index = list(map(stem, words)), around.index
+    stems, index = list(map(stem, words)), around.terms
     best = set(map(stem, around.passages[0])) if around.passages else set()
     asked = set(map(stem, around.question))
     missing = [is_content(term) and not index.has(term) for term in stems]
@@ -106,10 +106,10 @@ def _source_values(words: Sequence[str], source: SourceWords) -> Columns:
     return {"source_value": _scaled(values[::-1]), "source_value_2": _scaled(pairs[::-1])}
 
 
-def _signs(truths: "Sequence[bool] | numpy.ndarray") -> list[float]:
+def _signs(truths: Any) -> list[float]:
     """1 or -1, since a piece that is part of no word has 0."""
     return [1.0 if each else -1.0 for each in truths]
 
 
-def _scaled(cosines: "Sequence[float] | numpy.ndarray") -> list[float]:
+def _scaled(cosines: Iterable[float]) -> list[float]:
     return [2 * float(each) - 1 for each in cosines]
