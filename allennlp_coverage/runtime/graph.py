@@ -1,6 +1,6 @@
 """Writes the trained checker's network as an ONNX graph, without torch."""
 
-from itertools import count
+from itertools import count, pairwise
 from typing import Any
 
 import numpy
@@ -14,6 +14,8 @@ from allennlp_coverage.runtime.deberta import Affine, Deberta, Layer
 _RUNTIME = "com.microsoft"
 # Seven bits of each weight are used, since AVX2's sums would overflow with eight.
 _LARGEST_WEIGHT = 63
+# A block of pieces meets fewer distances than the whole window does. No window has fewer pieces.
+_BLOCKS = 4
 
 
 def checker_graph(base: Deberta, adapter: Adapter, int8: bool = True) -> onnx.ModelProto:
@@ -42,9 +44,10 @@ class _Graph:
         self._constants: list[TensorProto] = []
         self._names = map("value_{}".format, count())
         self._length = length = self.add("Shape", "embeddings", end=1)
-        # The columns of the distances from 1 - length to length.
-        self._nearest = self.add("Sub", [LONGEST_WINDOW + 1], length)
-        self._farthest = self.add("Add", [LONGEST_WINDOW + 1], length)
+        # Where each block of a window's pieces starts, and where the last ends.
+        self._cuts = [
+            self.add("Div", self.add("Mul", length, [n]), [_BLOCKS]) for n in range(_BLOCKS + 1)
+        ]
 
     def add(self, operator: str, *inputs: Any, **attributes: Any) -> str:
         """An input that is no name becomes a constant."""
@@ -96,12 +99,22 @@ class _Graph:
         return self.add("Reshape", attended, [0, -1])
 
     def _by_place(self, pieces: str, far: numpy.ndarray) -> str:
-        """Each piece's score for its distance to each other one, by rows that are one shorter."""
-        used = self.add("Slice", far, self._nearest, self._farthest, [2])
-        flat = self.add("Reshape", self.add("MatMul", pieces, used), [0, -1])
-        flat = self.add("Slice", flat, self.add("Sub", self._length, [1]), [-1], [1])
-        shape = self.add("Concat", [0], self._length, [-1], axis=0)
-        return self.add("Slice", self.add("Reshape", flat, shape), [0], self._length, [2])
+        """Each piece's score for its distance to each other one."""
+        table = self._constant(far)
+        blocks = [self._of_block(pieces, table, *ends) for ends in pairwise(self._cuts)]
+        return self.add("Concat", *blocks, axis=1)
+
+    def _of_block(self, pieces: str, far: str, start: str, end: str) -> str:
+        """Each row must start one column earlier than the one before, so each is made shorter."""
+        nearest = self.add("Sub", [LONGEST_WINDOW + 1], end)
+        farthest = self.add("Sub", self.add("Add", [LONGEST_WINDOW + 1], self._length), start)
+        used = self.add("Slice", far, nearest, farthest, [2])
+        scores = self.add("MatMul", self.add("Slice", pieces, start, end, [1]), used)
+        size = self.add("Sub", end, start)
+        flat = self.add("Reshape", scores, [0, -1])
+        flat = self.add("Slice", flat, self.add("Sub", size, [1]), [-1], [1])
+        rows = self.add("Reshape", flat, self.add("Concat", [0], size, [-1], axis=0))
+        return self.add("Slice", rows, [0], self._length, [2])
 
     def finished(self, logits: str) -> onnx.ModelProto:
         self._nodes.append(helper.make_node("Identity", [logits], ["logits"]))

@@ -33,7 +33,7 @@ def windows():
             [],
             set(),
         )
-        for length in (3, 40, LONGEST_WINDOW)
+        for length in (4, 41, LONGEST_WINDOW)
     ]
 
 
