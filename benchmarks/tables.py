@@ -47,12 +47,11 @@ WORDS = {
     "cross_encoder_exported_predict_speedup": "The same, exported",
     "cross_encoder_grouped_train_speedup": "MiniLM's training, against Hugging Face's Trainer",
     "auc": "AUC",
+    "f1": "F1",
     "seconds": "Seconds",
     "peak_gb": "Peak memory in GB",
 }
 
-XSMALL = "DeBERTa-v3-xsmall"
-_CHECK_SCORES = ("AUC", "Balanced accuracy", "Missed", "False alarms")
 _BLOCK = re.compile(r"(<!-- table: ([\w+]+) (\w+)([\w ]*) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -205,53 +204,40 @@ def curve(results: JsonDict) -> Table:
     return Table(["Set", "Rows", "Accuracy without", "Gain", "AUC without", "Gain"], rows, 2)
 
 
+def _with_interval(values: list[float], sign: str) -> str:
+    return "{} [{}, {}]".format(*(percent(each, sign) for each in values))
+
+
 def by_set(results: JsonDict) -> Table:
     """A part of documents.py's results and a metric, with a row for each method."""
     part, metric = results["metrics"]
     sign = "+" * (part == "gains")
     rows = [
-        [
-            method,
-            *("{} [{}, {}]".format(*(percent(v, sign) for v in s[metric])) for s in own.values()),
-        ]
+        [method, *(_with_interval(scores[metric], sign) for scores in own.values())]
         for method, own in results[part].items()
     ]
     return Table(["Method", *next(iter(results[part].values()))], rows)
 
 
 def checkers(results: JsonDict) -> Table:
-    """For each set, the AUC without and with coverage, and the default's mistakes."""
-    plain, covered = (results["methods"][XSMALL + end] for end in (" without coverage", ""))
+    """For each set, the earlier release's scores and then the default's."""
+    earlier, default, *_ = results["methods"].values()
     rows = [
-        [name, percent(plain[name]["auc"][0]), *(percent(each[0]) for each in own.values())]
-        for name, own in covered.items()
+        [name, *(f"{percent(earlier[name][key][0])} → {percent(own[key][0])}" for key in own)]
+        for name, own in default.items()
+        if name in results["rows"] or name == "Mean of nine"
     ]
-    return Table(["Set", "AUC without coverage", *_CHECK_SCORES], rows)
+    return Table(["Set", "AUC", "Balanced accuracy", "Missed", "False alarms"], rows)
 
 
-def trade(results: JsonDict) -> Table:
-    """Accuracy against time. The metric `short` keeps the first three rows."""
-    times = json.loads((RESULTS / "documents_speed.json").read_bytes())["claim_seconds"]
-    scores = results["few"] | results["methods"]
-    titles = {
-        XSMALL: "Default",
-        "DeBERTa-v3-base": "Accurate",
-        "Release 0.2": "The model alone, as in release 0.2",
-        "MiniLM2": "MiniLM2 with a head",
-        "Long chunks": "The best chunk of 200 words",
-        "Every sentence": "The best of every sentence",
-    }
+def coverage_gains(results: JsonDict) -> Table:
+    """The checker's AUC without coverage, and what coverage adds, for each group of sets."""
+    plain, gains = results["methods"]["Without coverage"], results["gains"]["Coverage"]
     rows = [
-        [
-            title,
-            *(percent(v[0]) for v in scores[name]["Mean of six"].values()),
-            f"{1000 * times[name]:.0f}",
-        ]
-        for name, title in titles.items()
+        [name, percent(plain[name]["auc"][0]), _with_interval(gains[name]["auc"], "+")]
+        for name in ("Seen kinds", "Unseen kinds", "Model-labelled")
     ]
-    return Table(
-        ["Checker", *_CHECK_SCORES, "Milliseconds"], rows[: 3 if "metrics" in results else None]
-    )
+    return Table(["Sets", "AUC without coverage", "Gain"], rows)
 
 
 def figures(results: JsonDict) -> Table:
@@ -331,7 +317,7 @@ KINDS: dict[str, Callable[..., Table]] = {
     "curve": curve,
     "by_set": by_set,
     "checkers": checkers,
-    "trade": trade,
+    "coverage_gains": coverage_gains,
     "by_name": by_name,
     "speed": speed,
     "all_speeds": all_speeds,

@@ -1,4 +1,4 @@
-"""The same short training with and without coverage, scored on development rows."""
+"""The same short training with and without coverage, and a learning curve, on development rows."""
 
 import random
 from functools import partial
@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy
 
+from allennlp_coverage.checking.scorers.head import Head
 from checkers import recipe
 from checkers.heads import Heads
 from checkers.scores import described, drawn, gain
 from checkers.sets import DEV, FITTED, Row, sample
-from checkers.training import trained
+from checkers.training import after_round, trained
 
 PRESETS, SEEDS = ("none", "recommended"), (1, 2, 3)
 # The rows of the first round that a run learns from, and those of each set that it is scored on.
@@ -22,10 +23,12 @@ def _rows(seed: int) -> list[Row]:
 
 
 def _run(preset: str, seed: int) -> dict[str, numpy.ndarray]:
+    rows = partial(_rows, seed)
+    return _scored(trained(f"{preset}{seed}", rows, coverage=preset, seed=seed, batch_size=4))
+
+
+def _scored(head: Head) -> dict[str, numpy.ndarray]:
     """The network's own answer is scored, since a fitted head would bring coverage back."""
-    head = trained(
-        f"{preset}{seed}", partial(_rows, seed), coverage=preset, seed=seed, batch_size=4
-    )
     heads = Heads(head, _SCORED_ROWS)
     rows = {name: sample(name, DEV, _SCORED_ROWS) for name in FITTED}
     return drawn(rows, {name: heads.supports(head, name, DEV) for name in rows})
@@ -46,7 +49,10 @@ def _over_seeds(runs: list[dict[str, numpy.ndarray]]) -> dict[str, numpy.ndarray
 def measured() -> dict[str, Any]:
     runs = {(preset, seed): _run(preset, seed) for seed in SEEDS for preset in PRESETS}
     plain, covered = (_over_seeds([runs[preset, seed] for seed in SEEDS]) for preset in PRESETS)
+    curve = {f"{_TRAINING_ROWS} rows": covered}
+    curve |= {f"After round {number}": _scored(after_round(number)) for number in recipe.RATES}
     return {
+        "curve": {name: described(each) for name, each in curve.items()},
         "methods": {"Without coverage": described(plain), "With coverage": described(covered)},
         "gains": {"Coverage": gain(covered, plain)},
         "seeds": {f"{preset}, seed {seed}": described(run) for (preset, seed), run in runs.items()},
