@@ -3,9 +3,9 @@
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from itertools import groupby, islice
+from itertools import cycle, groupby, islice
 
-from more_itertools import chunked, interleave_longest, partition
+from more_itertools import chunked, interleave, partition
 
 from allennlp_coverage.rows.splits import text_key
 from allennlp_coverage.text.sentences import sentences
@@ -32,7 +32,7 @@ VERSIONS: dict[int, dict[str, int]] = {
         **dict.fromkeys(["guides", "listings", "entries"], 4),
     },
 }
-# By round: the rows of each public set. No round has another's.
+# By round: the rows of each public set. A round takes those that follow the last round's.
 PUBLIC: dict[int, dict[str, int]] = {
     1: {
         "attributionbench": 200,
@@ -51,18 +51,19 @@ PUBLIC: dict[int, dict[str, int]] = {
         "xent": 100,
     },
     2: {
-        "attributionbench": 200,
-        "copied": 390,
-        "defacto": 200,
+        "attributionbench": 400,
+        "copied": 400,
+        "defacto": 400,
         "e2e": 400,
-        "factcg": 250,
-        "feverous": 600,
+        "factcg": 600,
+        "feverous": 1000,
         "infotabs": 300,
         "multinli": 800,
         "ragtruth": 80,
+        "refchecker": 100,
         "scifact": 150,
-        "vitaminc_real": 2000,
-        "vitaminc_synthetic": 1500,
+        "vitaminc_real": 4000,
+        "vitaminc_synthetic": 2500,
         "xent": 100,
     },
 }
@@ -118,13 +119,13 @@ def _public(name: str) -> Iterator[Row]:
         rows = list(_listed([e for e in rows if _is_supported(e) or draw.random() < 0.5], draw))
     draw.shuffle(rows)
     if name == "copied":
-        yield from filter(None, (copied_summary(each["source"], draw) for each in rows))
+        yield from filter(None, (copied_summary(each["source"], draw) for each in cycle(rows)))
     elif name == "e2e":
         yield from (changed_record(each, rows, draw) for each in rows)
     elif name == "infotabs":
         yield from rows
-    else:  # The labels take turns, so that a set's style says nothing of them.
-        yield from map(_with_parts, interleave_longest(*partition(_is_supported, rows)))
+    else:  # The labels take turns, so that a set's style says nothing of them. The rarer repeats.
+        yield from map(_with_parts, interleave(*map(cycle, partition(_is_supported, rows))))
 
 
 def _is_supported(row: Row) -> bool:
