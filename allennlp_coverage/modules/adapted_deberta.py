@@ -150,9 +150,10 @@ def _attend(
     )
     used = slice(LONGEST_WINDOW - length + 1, LONGEST_WINDOW + length + 1)
     # Shape: (num_heads, length, length)
-    by_distance = _by_place(query @ far_keys[:, :, used])
-    by_distance = by_distance + _by_place(key @ far_queries[:, :, used]).transpose(1, 2)
-    weights = torch.baddbmm(by_distance, query, key.transpose(1, 2)).softmax(dim=-1)
+    of_queries = _by_place(query @ far_keys[:, :, used])
+    of_keys = _by_place(key @ far_queries[:, :, used]).transpose(1, 2)
+    # The product takes the transposed part, since a plain sum with it is slow in bfloat16.
+    weights = (torch.baddbmm(of_keys, query, key.transpose(1, 2)) + of_queries).softmax(dim=-1)
     return (weights @ value).transpose(0, 1).flatten(1)
 
 

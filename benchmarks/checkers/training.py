@@ -23,7 +23,7 @@ def trained(name: str, rows: Callable[[], Sequence[Row]], **arguments: object) -
     if not (folder / "checker.json").exists():
         RUNS.mkdir(parents=True, exist_ok=True)
         table.write_text("".join(json.dumps(row) + "\n" for row in rows()))
-        arguments["bfloat16"] = torch.cpu._is_avx512_bf16_supported()
+        arguments["bfloat16"] = torch.cpu.get_capabilities().get("avx512_bf16", False)
         given = (f"{key}={json.dumps(value)}" for key, value in arguments.items())
         config.write_text(f"(import '{_FUNCTION}')('{table}', {', '.join(given)})\n")
         how = "--recover" if any(folder.glob("training_state_*")) else "--force"
