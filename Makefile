@@ -49,10 +49,10 @@ lint: install
 test-slurm: install
 	sh scripts/with_slurm.sh $(BIN)/python -m pytest tests/study/test_slurm.py
 
-# Installs an export's small environment, a wheel, and the last commit by its git URL, from nothing.
-# It also downloads the default checker's model.
+# Installs an export's small environment, the frameworks of the manual, a wheel, and the last commit
+# by its git URL, each from nothing.
 test-install: install
-	$(BIN)/python -m pytest -m installs tests/export tests/commands/test_check.py
+	$(BIN)/python -m pytest -m installs tests/export tests/core/checking/test_frameworks.py
 	sh scripts/try_install.sh "$(PYTHON)" $(BIN)/python "$(CONSTRAINTS)"
 
 test-classic:

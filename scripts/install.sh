@@ -25,7 +25,9 @@ install() {
 # jsonnet comes first: it is the one package that may have to be compiled.
 install jsonnet ${constraints:+-c "$constraints"} ||
     fail "jsonnet did not install. Where it has no wheel, it needs a C++ compiler, make and Python's headers. On Debian and Ubuntu: apt install build-essential python3-dev"
-install -e '.[dev,documents,wordnet]' ${constraints:+-c "$constraints"}
+# On Python 3.10, AllenNLP's pins shut out a server of today's.
+extras=$("$python" -c 'import sys; print("train,serve" if sys.version_info >= (3, 11) else "train")')
+install -e ".[$extras,dev,documents,wordnet]" ${constraints:+-c "$constraints"}
 # Python 3.10 has these two by now. Later Pythons need them without their outdated pins.
 install --no-deps allennlp==2.10.1 allennlp-models==2.10.1
 

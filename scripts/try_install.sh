@@ -20,6 +20,15 @@ try() (
     "$python" -m venv venv
     PATH="$work/try/venv/bin:$PATH"
     step pip install "$1" ${constraints:+-c "$constraints"}
+    if pip show torch > /dev/null 2>&1; then exit 1; fi
+    echo "  The light environment has $(du -s --apparent-size -B 1000000 venv | cut -f 1) MB."
+    grep '^echo .* > [a-z]*\.md$' "$work/source/README.md" | sh
+    step env ALLENNLP_CACHE_ROOT=cache HF_HOME=hub \
+        allennlp-coverage check --source policy.md --text answer.md
+    grep 'CONTRADICTED .*60' "$work/log"
+    grep '  supported .*The refund' "$work/log"
+
+    step pip install 'allennlp-coverage[train]' ${constraints:+-c "$constraints"}
     second="pip install --no-deps allennlp==2.10.1 allennlp-models==2.10.1"
     if ! pip show allennlp > /dev/null 2>&1; then
         allennlp-coverage init project 2>&1 | grep -F "$second"

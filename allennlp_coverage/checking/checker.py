@@ -18,14 +18,14 @@ from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
 Evidence = Union[int, str]
 
 # What is checked together.
-_DOCUMENTS, _CHARACTERS = 16, 1_000_000
+DOCUMENTS_AT_ONCE, _CHARACTERS = 16, 1_000_000
 
 
 class Checker:
     """Splits each text into claims, has a `scorer` judge them, and gives their verdicts."""
 
     def __init__(self, scorer: Scorer, head: Head, language: str = "en") -> None:
-        self.head, self._scorer, self._planner = head, scorer, Planner(language)
+        self.head, self._scorer, self.planner = head, scorer, Planner(language)
 
     def __call__(
         self,
@@ -44,17 +44,19 @@ class Checker:
         self, documents: Iterable[Document], evidence: Evidence = DEFAULT_EVIDENCE
     ) -> Iterator[tuple[Document, list[Findings]]]:
         """For each claim of each document. One that cannot be checked gets its `error`."""
-        for batch in constrained_batches(documents, _CHARACTERS, _DOCUMENTS, _length, strict=False):
+        batches = constrained_batches(documents, _CHARACTERS, DOCUMENTS_AT_ONCE, _length, False)
+        for batch in batches:
             yield from self._of_batch(batch, evidence)
+
+    def findings_of(self, plan: Plan) -> list[Findings]:
+        return _findings(plan, iter(self._scorer.score(plan.tasks, self.head)))
 
     def _of_batch(
         self, batch: Sequence[Document], evidence: Evidence
     ) -> list[tuple[Document, list[Findings]]]:
         try:
-            plans = [None if each.error else self._planner.plan(each, evidence) for each in batch]
-            tasks = [
-                task for plan in plans if plan for task in (plan.overall, *plan.cited.values())
-            ]
+            plans = [None if each.error else self.planner.plan(each, evidence) for each in batch]
+            tasks = [task for plan in plans if plan for task in plan.tasks]
             scored = iter(self._scorer.score(tasks, self.head))
         except InputError as error:
             if len(batch) == 1:

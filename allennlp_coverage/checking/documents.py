@@ -189,8 +189,10 @@ class DocumentReader:
             return self.parse(record)
         except InputError as error:
             id = identifier(record.values.get("id"))
-            columns = _other_columns(record)
-            return Document([], "", where=record.where, id=id, error=str(error), columns=columns)
+            failed = Document([], "", "", record.where, id, columns=_other_columns(record))
+            with suppress(InputError):
+                failed = failed._replace(question=_question(record.values, record.where))
+            return failed._replace(error=str(error))
 
     def parse(self, record: Record) -> Document:
         """The text may be a list of claims. As in QAGS, each may come with its `responses`."""
@@ -207,7 +209,7 @@ class DocumentReader:
         document = Document(
             sources_of(source, where, names.get("source", ""), self._encoding),
             _filled(" ".join(listed) if isinstance(given, list) else given, "text", where),
-            exact_text(question_in(plain(values.get("question"))), "question", where),
+            _question(values, where),
             where,
             identifier(values.get("id")),
             list(_joined(listed)),
@@ -243,6 +245,20 @@ class DocumentReader:
                 """--reader '{"numeric_labels": ["unsupported", "supported"]}'"""
             )
         return _is_supported(label, record.where)
+
+
+def unanswered(source: object, question: object) -> Document:
+    """One whose text is still to come."""
+    where = "The text"
+    return Document(sources_of(source, where), "", _question({"question": question}, where), where)
+
+
+def with_text(document: Document, text: str) -> Document:
+    return _answering(document._replace(text=_filled(text, "text", document.where)))
+
+
+def _question(values: Mapping[str, object], where: str) -> str:
+    return exact_text(question_in(plain(values.get("question"))), "question", where)
 
 
 def _other_columns(record: Record) -> dict[str, object]:

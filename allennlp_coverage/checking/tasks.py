@@ -18,12 +18,16 @@ _KEPT_CHARACTERS, _OVERHEAD = 12_000_000, 200_000
 
 
 class Plan(NamedTuple):
-    """All claims of a text, and the tasks that judge those which are read."""
+    """Claims of a text, and the tasks that judge those which are read."""
 
     claims: list[Claim]
     overall: Task
     # By the sources that one mark names, or all of a claim's: those claims, against them alone.
     cited: dict[Places, Task]
+
+    @property
+    def tasks(self) -> list[Task]:
+        return [self.overall, *self.cited.values()]
 
 
 class Planner:
@@ -34,25 +38,35 @@ class Planner:
         # The one that was used last stands last.
         self._indices: dict[tuple[Source, ...], SourceIndex] = {}
 
-    def plan(self, document: Document, evidence: Union[int, str] = DEFAULT_EVIDENCE) -> Plan:
+    def split(self, document: Document) -> SplitText:
         names = [each.name for each in document.sources]
-        split = SplitText(document.answer, names, self._language, document.listed)
-        read = [claim for claim in split.claims if not claim.is_code]
+        return SplitText(document.answer, names, self._language, document.listed)
+
+    def plan(self, document: Document, evidence: Union[int, str] = DEFAULT_EVIDENCE) -> Plan:
+        split = self.split(document)
+        return self.plan_some(split.claims, split, document, evidence)
+
+    def plan_some(
+        self, wanted: list[Claim], split: SplitText, document: Document, evidence: Union[int, str]
+    ) -> Plan:
+        """For the `wanted` ones among the claims of `split`."""
+        read = [claim for claim in wanted if not claim.is_code]
+        num_claims = sum(not claim.is_code for claim in split.claims)
         index = self._index(document.sources)
         overall = Task(
-            index, document.question, split.shown, read, len(read), evidence, document.where
+            index, document.question, split.shown, read, num_claims, evidence, document.where
         )
         citing: dict[Places, list[Claim]] = {}
         for claim in read:
             by_mark = [mark.sources for mark in claim.citations]
             for places in dict.fromkeys([*by_mark, claim.all_cited]):
-                if 0 < len(places) < len(names):  # All sources together have been asked already.
+                if 0 < len(places) < len(document.sources):  # All have been asked together.
                     citing.setdefault(places, []).append(claim)
         cited = {}
         for places, claims in citing.items():
             own = self._index([document.sources[place] for place in places])
             cited[places] = overall._replace(sources=own, claims=claims)
-        return Plan(split.claims, overall, cited)
+        return Plan(wanted, overall, cited)
 
     def _index(self, sources: Sequence[Source]) -> SourceIndex:
         key = tuple(sources)

@@ -11,7 +11,7 @@ from allennlp_coverage.commands.parser import TEXTS
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.errors import InputError, excerpt
 from allennlp_coverage.common.files import check_outputs, whole_file, write_whole
-from allennlp_coverage.common.installation import is_checker, is_export
+from allennlp_coverage.common.installation import is_checker, is_export, require
 from allennlp_coverage.common.predictions import DEFAULT_MISS_RATE
 from allennlp_coverage.loading import load
 from allennlp_coverage.runtime.checkers import stored_head
@@ -49,8 +49,8 @@ def input_files(data: Iterable[str], name: str, overrides: str) -> Iterator[Path
         yield from (path, *path.rglob("*"))
     own = Path(name).expanduser()
     yield from (own, *own.rglob("*"))
-    if (head := stored_head(name)) and Path(head.model).expanduser().exists():
-        yield from input_files([], head.model, overrides)
+    if (head := stored_head(name)) and (base := Path(head.model).expanduser()).exists():
+        yield from base.rglob("*") if head.adapter else input_files([], head.model, overrides)
 
 
 @notices.repeated()
@@ -89,7 +89,8 @@ def reader_options(text: str) -> dict[str, Any]:
     try:
         options = json.loads(text or "{}")
     except ValueError:
-        import _jsonnet  # An export's small environment lacks it.
+        require("_jsonnet", "--reader is not JSON, and Jsonnet", "jsonnet")
+        import _jsonnet
 
         try:
             options = json.loads(_jsonnet.evaluate_snippet("--reader", text))

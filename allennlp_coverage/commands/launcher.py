@@ -14,7 +14,13 @@ from typing import Any
 from allennlp_coverage.commands.parser import COMMANDS, FOR_EXPORTS, make_parser
 from allennlp_coverage.common.display import visible_lines
 from allennlp_coverage.common.files import check_outputs
-from allennlp_coverage.common.installation import PLUGIN, is_checker, is_export, missing_allennlp
+from allennlp_coverage.common.installation import (
+    PLUGIN,
+    is_checker,
+    is_export,
+    missing_allennlp,
+    require_allennlp,
+)
 
 _OUTPUTS = ("output_file", "predictions_output_file")
 _DEBUG = "Set ALLENNLP_DEBUG=1 for the traceback."
@@ -35,8 +41,8 @@ def main() -> None:
             traceback.print_exc()
         else:
             print(f"error: {describe(error)}", file=sys.stderr)
-        # From `check`, 1 means that the text has failed.
-        sys.exit(2 if sys.argv[1:2] == ["check"] else 1)
+        # From these two, 1 means that a gate has failed.
+        sys.exit(2 if sys.argv[1:2] in (["check"], ["compare"]) else 1)
 
 
 def _run() -> None:
@@ -65,21 +71,21 @@ def _silence_closed_pipes() -> bool:
 
 def _needs_allennlp(words: list[str]) -> bool:
     name, *rest = words or ["--help"]
-    if name in ("check", "calibrate"):
+    if name in ("check", "calibrate", "prepare", "serve"):
         given = make_parser().parse_args(words)
-        is_named = given.archive and (given.input or given.source)
+        # The one name that `check` is given may be its table's.
+        is_named = name != "check" or (given.archive and (given.input or given.source))
         is_light = not is_named or is_export(given.archive) or is_checker(given.archive)
         return bool(given.include_package) or not is_light
     if name in FOR_EXPORTS and any(map(is_export, rest)):
         return False
     if {"-h", "--help"}.intersection(rest):
         return name not in COMMANDS and not (name in FOR_EXPORTS and missing_allennlp())
-    return name != "init" and not name.startswith("-")
+    return name not in ("init", "compare") and not name.startswith("-")
 
 
 def _run_with_allennlp() -> None:
-    if advice := missing_allennlp():
-        raise ImportError(advice)
+    require_allennlp()
     # Imports make millions of objects that live to the end, and no garbage. Frozen, they are
     # not searched by later collections, or by the one at exit.
     gc.disable()

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Optional
 
 from allennlp_coverage.commands.publications import PUBLICATIONS
+from allennlp_coverage.common.installation import CHECKERS
 from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
 from allennlp_coverage.common.version import __version__
 from allennlp_coverage.study.launch import JOB_COMMAND
@@ -40,9 +41,16 @@ def _positive(text: str) -> int:
     return int(text)
 
 
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 2**16:
+        raise ArgumentTypeError(f"expected a number from 0 to 65535, not {text!r}")
+    return int(text)
+
+
 _SWITCH, _PATH, _OPTIONAL = {"action": "store_true"}, {"type": Path}, {"nargs": "?"}
 _NEEDED_PATH = {"type": Path, "required": True}
 _MODEL: Argument = ("archive", "a run's model.tar.gz, or a Hugging Face classifier", {})
+_CHECKER: Argument = ("archive", "a checker's name or file", {"nargs": "?", "default": CHECKERS[0]})
 _EXPORT: Argument = ("archive", "a folder that `export` wrote", {})
 _OVERRIDES: Argument = ("-o --overrides", "changes to the config", {"default": ""})
 _DEVICE: Argument = ("--cuda-device", "the GPU's number", {"type": int, "default": -1})
@@ -82,6 +90,31 @@ COMMANDS = {
             _OVERRIDES,
             _DEVICE,
         ],
+    ),
+    "compare": Command(
+        "compare.compare",
+        "Say whether one run of `check` has more supported answers than another.",
+        [
+            ("before", "the results of `check`, as JSON Lines", {}),
+            ("after", "those of the same questions after a change", {}),
+            ("--by", "a column to group by; it may be repeated", {"action": "append"}),
+            ("--fail-on-loss", "exit with 1 if the loss is clear", _SWITCH),
+            ("--summary-file", "for the whole comparison, as JSON", _PATH),
+        ],
+    ),
+    "serve": Command(
+        "serve.serve",
+        "Answer `POST /check` over HTTP.",
+        [
+            _CHECKER,
+            ("--host", "the address to listen on", {"default": "127.0.0.1"}),
+            ("--port", "its port", {"type": _port, "default": 8000}),
+        ],
+    ),
+    "prepare": Command(
+        "serve.prepare",
+        "Fetch and build a checker's model now, so that later runs need no network.",
+        [_CHECKER],
     ),
     "explain": Command(
         "answers.explain",

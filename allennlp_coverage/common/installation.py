@@ -1,4 +1,4 @@
-"""What an installation holds, and the one step of it that pip cannot take by itself."""
+"""What an installation holds, and the lines that add what it lacks."""
 
 import os
 import warnings
@@ -39,19 +39,30 @@ def config_folder() -> Path:
 
 
 def missing_allennlp() -> Optional[str]:
-    """What to tell the user, if AllenNLP is not installed."""
-    if find_spec("allennlp") and find_spec("allennlp_models"):
+    """What to tell the user, if AllenNLP or what it runs on is not installed."""
+    if all(map(find_spec, ("torch", "allennlp", "allennlp_models"))):
         return None
     return (
-        "AllenNLP is not installed. Its own pins are outdated, so install it without them:\n\n"
+        "This needs torch and AllenNLP, whose own pins are outdated. Install them so:\n\n"
+        "    pip install 'allennlp-coverage[train]'\n"
         "    pip install --no-deps allennlp==2.10.1 allennlp-models==2.10.1"
     )
 
 
-def import_plugin() -> None:
-    """Registers every part with AllenNLP, as its own commands do with a plugin."""
+def require_allennlp() -> None:
     if advice := missing_allennlp():
         raise ImportError(advice)
+
+
+def require(module: str, purpose: str, package: str) -> None:
+    """Where an optional `module` is missing, says which `package` pip must install."""
+    if not find_spec(module):
+        raise ImportError(f"{purpose} needs more libraries:\n\n    pip install {package}")
+
+
+def import_plugin() -> None:
+    """Registers every part with AllenNLP, as its own commands do with a plugin."""
+    require_allennlp()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "IProgress not found")  # A notebook's bar is then text.
         warnings.filterwarnings("ignore", "pkg_resources is deprecated")

@@ -8,7 +8,12 @@ from typing import Optional
 
 from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.common.installation import CHECKERS, cache_folder, is_checker
+from allennlp_coverage.common.installation import (
+    CHECKERS,
+    cache_folder,
+    is_checker,
+    require_allennlp,
+)
 from allennlp_coverage.common.processes import python_command
 from allennlp_coverage.runtime.cache import cached_folder
 
@@ -41,6 +46,7 @@ def cached_export(model: str) -> Path:
 
 def _export(model: str, folder: Path) -> None:
     """Another process exports it, so that this one is spared torch and its memory."""
+    require_allennlp()
     print(f"Preparing {model} in {cache_folder()}. This is done once.", file=sys.stderr)
     done = subprocess.run(
         python_command("allennlp_coverage.commands.first_use", model, str(folder)),

@@ -36,7 +36,9 @@ from allennlp_coverage.text.batching import ROWS_AT_ONCE
 
 if TYPE_CHECKING:
     from allennlp_coverage.checking.checker import Checker
+    from allennlp_coverage.checking.output.keys import CheckedClaim
     from allennlp_coverage.checking.output.notebook import ShownText, ShownTexts
+    from allennlp_coverage.checking.output.results import CheckedText
     from allennlp_coverage.checking.scorers.scorer import Scorer
     from allennlp_coverage.explain.explanation import Explanation
 
@@ -159,6 +161,24 @@ class Model:
         documents = DocumentReader(labelled=False).read(rows)
         bar = self.checker.head.threshold if threshold is None else threshold
         return ShownTexts.of(self.checker(documents, evidence, threshold), self.name, bar)
+
+    def check_stream(
+        self,
+        *,
+        source: object,
+        pieces: Iterable[Optional[str]],
+        question: Optional[str] = None,
+        evidence: Union[int, str] = DEFAULT_EVIDENCE,
+        threshold: Optional[float] = None,
+    ) -> Iterator[Union["CheckedClaim", "CheckedText"]]:
+        """
+        For a text that arrives in `pieces`: each claim's result once its sentence is complete, and
+        last the result of `check`, which alone has the key `claims`.
+        """
+        from allennlp_coverage.checking.documents import unanswered
+        from allennlp_coverage.checking.streaming import Stream
+
+        return Stream(self.checker, unanswered(source, question), evidence, threshold).of(pieces)
 
     def explain(self, compare: Optional["Model"] = None, **texts: str) -> "Explanation":
         """The answer with its coverage. It shows itself in a notebook, and under `print`."""

@@ -13,6 +13,7 @@ from allennlp.common import JsonDict
 from allennlp_coverage.archives.calibrating import FITTED_ROWS
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.version import __version__
+from allennlp_coverage.scoring.intervals import LEVEL
 from allennlp_coverage.scoring.metrics import majority_accuracy
 from allennlp_coverage.study.changes import changed
 from allennlp_coverage.study.folder import (
@@ -21,7 +22,6 @@ from allennlp_coverage.study.folder import (
     is_first_format,
     read_answers,
 )
-from allennlp_coverage.study.intervals import LEVEL
 from allennlp_coverage.study.plan import Cell, Run, Study, Variant
 from allennlp_coverage.study.scores import Selection, SetScores
 from allennlp_coverage.study.sets import CALIBRATED, QA, RANKING, ExampleSet

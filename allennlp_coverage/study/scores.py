@@ -11,11 +11,11 @@ from allennlp.common import JsonDict
 
 from allennlp_coverage.archives.calibrating import calibrated_accuracy
 from allennlp_coverage.rows.labels import NON_ENTAILMENT, classes_of
+from allennlp_coverage.scoring.intervals import compare
 from allennlp_coverage.scoring.metrics import NO_ANSWER, score_answer
 from allennlp_coverage.scoring.pairs import Answers, ClassScores, as_two_way, is_right
 from allennlp_coverage.scoring.ranking import RANKING_METRICS, Lists, odds_of
 from allennlp_coverage.study.folder import StudyFolder, read_answers
-from allennlp_coverage.study.intervals import compare
 from allennlp_coverage.study.plan import Cell, Run, Study, Variant
 from allennlp_coverage.study.sets import CALIBRATED, QA, ExampleSet
 

@@ -17,6 +17,7 @@ from typing import IO, Any, NamedTuple, Optional
 import webencodings
 
 from allennlp_coverage.common.errors import InputError, excerpt, place
+from allennlp_coverage.common.installation import require_allennlp
 
 DEFAULT_ENCODING = "utf-8"
 
@@ -48,7 +49,8 @@ def locate(path: str) -> tuple[Path, Optional[str]]:
     zipped = _ZIP_PATH.fullmatch(path)
     file, member = zipped.groups() if zipped else (path, None)
     if "://" in file:
-        from allennlp.common.file_utils import cached_path  # An exported model does without it.
+        require_allennlp()
+        from allennlp.common.file_utils import cached_path
 
         return Path(cached_path(file)), member
     local = os.path.expanduser(file)

@@ -11,6 +11,7 @@ from typing import Any
 from more_itertools import peekable
 
 from allennlp_coverage.common.errors import InputError, excerpt, place
+from allennlp_coverage.common.installation import require
 from allennlp_coverage.tables.columns import OTHERS, Columns, name_key
 from allennlp_coverage.tables.delimited import read_table
 from allennlp_coverage.tables.files import BAD_BYTES, MARK_BYTES, Line, locate, read_lines
@@ -129,6 +130,7 @@ def _json_records(node: Node, columns: Columns) -> Iterator[Record]:
 
 
 def _read_parquet(path: str, columns: Columns) -> Iterator[Record]:
+    require("pyarrow", "A Parquet file", "pyarrow")
     import pyarrow.parquet
 
     local = locate(path)[0]
@@ -155,6 +157,7 @@ def _read_folder(path: str, columns: Columns) -> Iterator[Record]:
         )
     if not (folder / "state.json").exists():
         raise InputError(f"{path} is a folder that `save_to_disk` did not write. Name its files.")
+    require("datasets", "A saved dataset", "datasets")
     import datasets
     import pyarrow
 

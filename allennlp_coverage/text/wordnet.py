@@ -56,7 +56,7 @@ def open_wordnet() -> Any:
     if not folder.is_dir():
         raise InputError(
             "Typed coverage needs WordNet to train. Install this package with its extra "
-            "`wordnet`, as in: pip install '.[wordnet]'"
+            "`wordnet`, as in: pip install 'allennlp-coverage[wordnet]'"
         )
 
     class English(WordNetCorpusReader):

@@ -4,9 +4,9 @@ import torch
 from sklearn.metrics import f1_score, roc_auc_score
 
 from allennlp_coverage.rows.labels import LABELS, NON_ENTAILMENT, TWO_LABELS
+from allennlp_coverage.scoring.intervals import compare
 from allennlp_coverage.scoring.metrics import NliMetrics
 from allennlp_coverage.scoring.pairs import Answers, ClassScores, as_two_way
-from allennlp_coverage.study.intervals import compare
 from tests.answers import answers_of, honest_logits
 
 

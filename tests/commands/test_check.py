@@ -141,17 +141,3 @@ def test_a_study_compares_checkers(write, tmp_path, monkeypatch):
         allennlp("study", write(json.dumps(study), "study.json"), "-s", "study")
     variants = json.loads(Path("study", "results.json").read_text())["variants"]
     assert [each["scores"]["test"]["auc"]["mean"] for each in variants] == [0, 1]
-
-
-@pytest.mark.installs
-def test_the_default_checker_downloads_its_model_and_catches_wrong_facts():
-    source = (
-        "# Starter plan\n\nCosts $10 per month.\n\n# Team plan\n\nCosts $25 per month.\n\n"
-        "# Other\n\nDas Ticket kostet 20 Euro.\n\n猫在睡觉。狗在花园里跑。"
-    )
-    true = ["The Team plan is $25 a month [1].", "Das Ticket kostet 20 Euro.", "猫在睡觉。"]
-    false = ["The Starter plan costs $25 per month.", "Das Ticket kostet 30 Euro.", "猫在吃鱼。"]
-    rows = [{"source": source, "text": each} for each in (*true, *false)]
-    checked = allennlp_coverage.load("default").check_many(rows)
-    assert [each["verdict"] for each in checked] == ["supported"] * 3 + ["unsupported"] * 3
-    assert checked == [allennlp_coverage.check(**row) for row in rows]

@@ -15,7 +15,7 @@ CORE = "common text tables rows scoring explain checking runtime".split()
 LAYERS = [
     *CORE,
     *"features configs fingerprints data modules models predictors archives loading".split(),
-    *"training study commands mends plugin __main__ __init__".split(),
+    *"training study serving commands mends plugin __main__ __init__".split(),
 ]
 HEAVY = {"torch", "allennlp", "allennlp_models", "spacy", "scipy", "sklearn", "transformers"}
 

@@ -163,7 +163,7 @@ def test_the_manuals_small_environment_runs_both_kinds_of_model(folder, tmp_path
     assert_same_answers((tmp_path / "answers.jsonl").read_text(), STORED / "cross_encoder.tar.gz")
     assert_same_answers((tmp_path / "esim.jsonl").read_text(), ESIM)
     files = [each for each in (tmp_path / "small").rglob("*") if each.is_file()]
-    assert sum(each.stat().st_size for each in files) < 500e6
+    assert sum(each.stat().st_size for each in files) < 300e6
 
 
 def test_onnx_runtime_is_told_not_to_report_before_it_is_imported(folder):

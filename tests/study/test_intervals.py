@@ -2,7 +2,7 @@ import numpy
 import pytest
 from scipy import special, stats
 
-from allennlp_coverage.study.intervals import compare
+from allennlp_coverage.scoring.intervals import compare, t_quantile
 
 CLUSTERS = numpy.repeat(numpy.arange(150), 4)
 
@@ -84,3 +84,8 @@ def test_a_few_examples_that_agree_claim_no_certainty():
     assert compare(few, 0 * few, numpy.arange(3)) == (1, None, None, True)
     assert compare(few, few, numpy.arange(3)) == (0, None, None, True)
     assert compare(many, many, numpy.arange(10)) == (0, 0, 0, True)
+
+
+@pytest.mark.parametrize("freedom", [1, 1.3, 2, 4.5, 29, 299, 10_000, 1_000_000])
+def test_the_quantile_is_scipys(freedom):
+    assert t_quantile(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-7)

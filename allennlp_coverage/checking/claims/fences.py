@@ -1,5 +1,6 @@
 """Tells fenced program code from an answer that merely stands in a fence."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Optional
 
@@ -17,16 +18,28 @@ _NOT_PROGRAMS = ("special", "markup", "html", "data", "configs", "textfmts")
 def without_fences(text: str) -> str:
     """The text with spaces in place of each fence that holds no program, so that it is read."""
     characters = list(text)
+    for opening, closing in _fences(text):
+        _blank(characters, opening, closing)
+    return "".join(characters)
+
+
+def before_open_fence(text: str) -> str:
+    """The text up to a fence that is not closed, or else all of it."""
+    starts = (opening.start() for opening, closing in _fences(text) if closing is None)
+    return text[: next(starts, None)]
+
+
+def _fences(text: str) -> Iterator[tuple["regex.Match[str]", "Optional[regex.Match[str]]"]]:
+    """Each opening with its closing."""
     opening: Optional[regex.Match[str]] = None
     for fence in _FENCE.finditer(text):
         if opening is None:
             opening = fence
         elif fence["marks"].startswith(opening["marks"]) and not fence["name"]:
-            _blank(characters, opening, fence)
+            yield opening, fence
             opening = None
     if opening is not None:
-        _blank(characters, opening, None)
-    return "".join(characters)
+        yield opening, None
 
 
 def _blank(

@@ -16,7 +16,9 @@ from allennlp_coverage.checking.output.keys import (
 )
 
 # A column of the input that has one of these names gets the prefix.
-_OWN_KEYS = ("id verdict error support share_supported wrong_citations empty_source claims").split()
+_OWN_KEYS = (
+    "id question verdict error support share_supported wrong_citations empty_source claims"
+).split()
 _PREFIX = "input_"
 
 
@@ -29,6 +31,8 @@ class CheckedText(dict[str, Any]):
     def of(cls, document: Document, claims: list[CheckedClaim]) -> "CheckedText":
         checked = cls({} if document.id in (None, "") else {"id": document.id})
         checked.document = document
+        if document.question:
+            checked["question"] = document.question
         if document.error:
             checked.update(verdict=ERROR, error=document.error, support=0.0, share_supported=0.0)
         else:

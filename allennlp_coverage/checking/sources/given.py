@@ -44,6 +44,8 @@ def sources_of(
 ) -> list[Source]:
     """One source or a list of them, which a cell may spell as JSON or Python does."""
     value = plain(value)
+    if _has(value, "source_nodes"):  # A response of LlamaIndex, whose own text is no evidence.
+        value = _member(value, "source_nodes")
     if isinstance(value, str):
         value = _unspelled(value)
     if isinstance(value, str) and column == deepeval.COLUMN:

@@ -115,6 +115,13 @@ def test_a_message_or_a_response_is_its_text(text):
     assert check(FERRY, text) == check(FERRY, FERRY)
 
 
+def test_a_response_as_the_source_stands_for_its_nodes_and_never_for_its_answer():
+    nodes = [Object(node=Object(text=FERRY), score=1.0)]
+    for kind in (Object, dict):
+        response = kind(response="Tea is hot.", source_nodes=nodes)
+        assert check(response, response) == check(FERRY, "Tea is hot.")
+
+
 def test_a_part_of_a_record_is_not_taken_for_the_text():
     with pytest.raises(InputError, match="expected text"):
         check(FERRY, {"message": FERRY, "price": 99})

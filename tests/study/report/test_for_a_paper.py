@@ -9,7 +9,7 @@ import subprocess
 import numpy
 import pytest
 
-from allennlp_coverage.study.intervals import compare
+from allennlp_coverage.scoring.intervals import compare
 from tests.study.bench import Bench
 
 E, C = "entailment", "contradiction"

@@ -39,7 +39,7 @@ def read_document(path: str, encoding: str = DEFAULT_ENCODING) -> str:
         text = _html(path, file, encoding) if suffix in _HTML else _converted(path, suffix)
     except ImportError:
         raise InputError(
-            f"To read {path}, install the extra `documents`. In a clone: pip install '.[documents]'"
+            f"To read {path}, install an extra: pip install 'allennlp-coverage[documents]'"
         ) from None
     except Exception as error:  # Each format's library has its own kinds.
         if str(error).startswith(path):
@@ -64,7 +64,7 @@ def _html(path: str, file: Path, encoding: str) -> str:
     """As in a browser, the encoding that the page declares counts unless the user names another."""
     from bs4.dammit import EncodingDetector
 
-    from allennlp_coverage.checking.sources.formats.html import html_markdown
+    from allennlp_coverage.checking.sources.formats._html import html_markdown
 
     declared = EncodingDetector.find_declared_encoding(file.read_bytes(), is_html=True)
     if codecs.lookup(encoding).name == "utf-8" and (own := webencodings.lookup(declared or "")):
@@ -75,7 +75,7 @@ def _html(path: str, file: Path, encoding: str) -> str:
 def _converted(path: str, suffix: str) -> str:
     file, sheet = locate(path)
     if suffix == ".pdf":
-        from allennlp_coverage.checking.sources.formats.pdf import pdf_markdown
+        from allennlp_coverage.checking.sources.formats._pdf import pdf_markdown
 
         return pdf_markdown(file, MAX_CHARACTERS)
     _check_unpacked(file)
@@ -83,7 +83,7 @@ def _converted(path: str, suffix: str) -> str:
         from allennlp_coverage.checking.sources.formats.excel import excel_markdown
 
         return excel_markdown(file, sheet)
-    from allennlp_coverage.checking.sources.formats.word import word_markdown
+    from allennlp_coverage.checking.sources.formats._word import word_markdown
 
     return word_markdown(file)
 

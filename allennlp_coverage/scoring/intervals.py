@@ -1,13 +1,16 @@
-"""The interval of a difference between two variants."""
+"""The interval of a difference between two variants, or two runs."""
 
+import math
 from typing import NamedTuple, Optional
 
 import numpy
-from scipy import stats
 
 LEVEL = 0.95
 # Fewer clusters than this often all agree by chance, which would give an interval of no width.
 _FEWEST_TO_AGREE = 10
+# For integrals from -1 to 1.
+_NODES, _WEIGHTS = numpy.polynomial.legendre.leggauss(64)
+_NEWTON_STEPS = 12
 
 
 class Difference(NamedTuple):
@@ -45,10 +48,10 @@ def compare(scores: numpy.ndarray, baseline: numpy.ndarray, clusters: numpy.ndar
             # What one seed does on one example is in both variances, and must count once.
             of_examples -= correction * own.var(axis=0, ddof=1).sum() / len(side)
 
-    squared = _quantile(num_clusters - 1) ** 2 * max(of_examples, 0)
+    squared = t_quantile(num_clusters - 1) ** 2 * max(of_examples, 0)
     if sum(of_seeds) > 0:
         welch = sum(of_seeds) ** 2 / (numpy.square(of_seeds) / freedoms).sum()
-        squared += _quantile(welch) ** 2 * sum(of_seeds)
+        squared += t_quantile(welch) ** 2 * sum(of_seeds)
     half = float(squared**0.5)
     if half < 1e-9 and num_clusters < _FEWEST_TO_AGREE:
         return Difference(difference, None, None, counts_seeds)
@@ -62,5 +65,19 @@ def _shares(scores: numpy.ndarray, clusters: numpy.ndarray) -> numpy.ndarray:
     return numpy.array([numpy.bincount(clusters, row - row.mean()) / len(row) for row in scores])
 
 
-def _quantile(freedom: float) -> float:
-    return float(stats.t.ppf((1 + LEVEL) / 2, freedom))
+def t_quantile(freedom: float) -> float:
+    """
+    The t within which Student's distribution has the share `LEVEL`, by Newton's method.
+
+    SciPy has it too, but would make the install of `check` half as large again.
+    """
+    gammas = math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2))
+
+    def density(t: numpy.ndarray) -> numpy.ndarray:
+        return gammas / math.sqrt(freedom * math.pi) * (1 + t**2 / freedom) ** (-(freedom + 1) / 2)
+
+    t = numpy.array(1.0)
+    for _ in range(_NEWTON_STEPS):
+        within = t * (_WEIGHTS @ density(t * (_NODES + 1) / 2))
+        t = t + (LEVEL - within) / (2 * density(t))
+    return float(t)

@@ -7,7 +7,7 @@ from pathlib import Path
 import mammoth
 from lxml import etree
 
-from allennlp_coverage.checking.sources.formats.html import html_markdown
+from allennlp_coverage.checking.sources.formats._html import html_markdown
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _PARSER = etree.XMLParser(resolve_entities=False)

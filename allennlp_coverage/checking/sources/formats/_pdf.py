@@ -6,8 +6,8 @@ from typing import Any
 import pdfplumber
 import regex
 
-from allennlp_coverage.checking.sources.formats.pdf_page import Page
-from allennlp_coverage.checking.sources.formats.pdf_tables import aligned_tables, ruled_tables
+from allennlp_coverage.checking.sources.formats._pdf_page import Page
+from allennlp_coverage.checking.sources.formats._pdf_tables import aligned_tables, ruled_tables
 from allennlp_coverage.common.notices import warn
 
 # A sentence may go on in the next column or on the next page.

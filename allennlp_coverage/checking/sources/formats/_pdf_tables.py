@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Optional
 
 import regex
 
-from allennlp_coverage.checking.sources.formats.pdf_page import Area, Block, Fragment, Page
+from allennlp_coverage.checking.sources.formats._pdf_page import Area, Block, Fragment, Page
 from allennlp_coverage.checking.sources.formats.writing import markdown_table, written_cell
 from allennlp_coverage.checking.sources.merged_cells import Grid, Merged
 from allennlp_coverage.text.sentences import num_words

@@ -1,0 +1,1 @@
+"""Two outputs of `check`, compared."""
