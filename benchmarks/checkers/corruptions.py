@@ -36,6 +36,27 @@ def changed_record(row: Row, others: Sequence[Row], draw: random.Random) -> Row:
     return row | changed | {"spans": [span], "parts": [[*span, why]]}
 
 
+def beside_another(row: Row, others: Sequence[Row], draw: random.Random) -> Optional[Row]:
+    """A record among two. Half of the time, they have traded a value which its text names."""
+    record, other = (json.loads(each["source"]) for each in (row, draw.choice(others)))
+    text = row["text"]
+    if other["name"] in text or record["name"] not in text:
+        return None
+    tradable = [
+        key
+        for key in ("near", "food", "area")
+        if key in row["mentioned"] and record[key] in text and other.get(key, text) not in text
+    ]
+    if not tradable:
+        return None
+    if draw.random() < 0.5:
+        key = draw.choice(tradable)
+        span = [text.index(record[key]), text.index(record[key]) + len(record[key])]
+        record[key], other[key] = other[key], record[key]
+        row = row | {"label": "unsupported", "spans": [span], "parts": [[*span, CONTRADICTION]]}
+    return row | {"source": json.dumps(draw.sample([record, other], 2), ensure_ascii=False)}
+
+
 def copied_summary(article: str, draw: random.Random) -> Optional[Row]:
     """Sentences of an article, of which some are fused with another or take another's detail."""
     found = [each.of(article) for each in sentences(article)]

@@ -11,7 +11,8 @@ from allennlp_coverage.rows.splits import text_key
 from allennlp_coverage.text.sentences import sentences
 from checkers import answers
 from checkers.answers import TRAIN, Answer, Errors, Row
-from checkers.corruptions import changed_record, copied_summary
+from checkers.corruptions import beside_another, changed_record, copied_summary
+from checkers.lookups import looked_up
 from checkers.sets import DATA, DEV, SCORED, SPANS, TEST, joined, lines, ragtruth_dev_groups, whole
 
 _FIRST_ANSWERS = ("articles", "conversations", "records", "rules", "shops", "tables")
@@ -54,19 +55,23 @@ PUBLIC: dict[int, dict[str, int]] = {
         "attributionbench": 400,
         "copied": 400,
         "defacto": 400,
-        "e2e": 400,
+        "e2e": 200,
         "factcg": 600,
         "feverous": 1000,
         "infotabs": 300,
+        "lookups": 700,
         "multinli": 800,
+        "neighbours": 400,
         "ragtruth": 80,
         "refchecker": 100,
         "scifact": 150,
         "vitaminc_real": 4000,
-        "vitaminc_synthetic": 2500,
+        "vitaminc_synthetic": 2000,
         "xent": 100,
     },
 }
+# The rows that are made from another set's.
+_MADE_FROM = {"copied": "defacto", "lookups": "tabfact", "neighbours": "e2e"}
 # In characters. A source with so much of answers mostly fits one window.
 _WINDOW = 1900
 _MOST_TURNS = 3
@@ -122,6 +127,10 @@ def _public(name: str) -> Iterator[Row]:
         yield from filter(None, (copied_summary(each["source"], draw) for each in cycle(rows)))
     elif name == "e2e":
         yield from (changed_record(each, rows, draw) for each in rows)
+    elif name == "neighbours":
+        yield from filter(None, (beside_another(each, rows, draw) for each in rows))
+    elif name == "lookups":
+        yield from filter(None, (looked_up(each["source"], draw) for each in rows))
     elif name == "infotabs":
         yield from rows
     else:  # The labels take turns, so that a set's style says nothing of them. The rarer repeats.
@@ -136,7 +145,7 @@ def _read(name: str) -> list[Row]:
     if name == "multinli":
         pairs = lines(DATA / "nli" / "multinli_train_subset.jsonl.gz")
         return [_of_pair(each) for each in pairs if len(each["sentence2"]) > 20]
-    file = "defacto" if name == "copied" else name
+    file = _MADE_FROM.get(name, name)
     folder = "documents" if file in ("defacto", "factcg", "ragtruth") else "training"
     rows = lines(DATA / folder / f"{file}_train.jsonl.gz")
     if name in ("ragtruth", "faithjudge"):

@@ -49,7 +49,7 @@ def test_check_writes_its_answers_and_its_page(write, tmp_path):
         launch("check", FOLDER, *files, "--output-file", tmp_path / name)
     expected = allennlp_coverage.load(FOLDER).check(source=source, text=text)
     assert json.loads((tmp_path / "out.jsonl").read_text())["support"] == expected["support"]
-    assert "<mark>The bank shut.</mark>" in (tmp_path / "out.html").read_text("utf-8")
+    assert "It rained. The bank shut." in (tmp_path / "out.html").read_text("utf-8")
     assert "a.txt: The bank shut." in launch("check", FOLDER, *files)
 
 
