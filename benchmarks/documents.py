@@ -1,9 +1,10 @@
 """
-Trains and measures the default checker: documents.py train|choose|coverage|controls|test|speed
+Trains and measures the default checker: documents.py PART
 
 `train` writes the checker that the package ships. `choose`, `coverage` and `controls` read
-development rows, `test` scores the test rows, and `speed` takes times and memory. Their figures go
-to benchmarks/results/. Each goes on where it was stopped. Set OMP_NUM_THREADS=1 for `speed`.
+development rows, and `test` scores the test rows. Each of these goes on where it was stopped.
+`speed`, `peers` and `serve` take times and memory; set OMP_NUM_THREADS=1 for the first two. The
+figures go to benchmarks/results/.
 """
 
 import json
@@ -12,7 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from checkers import ablation, controls, costs, recall
+from checkers import ablation, controls, costs, peers, recall, serving
 from checkers.answers import FOLDER
 from checkers.heads import DESIGNS, Heads
 from checkers.outputs import checker_of, documents_of, scorer_of
@@ -104,6 +105,8 @@ PARTS = {
     "controls": run_controls,
     "test": test,
     "speed": costs.measured,
+    "peers": peers.measured,
+    "serve": serving.measured,
 }
 
 if __name__ == "__main__":
