@@ -27,6 +27,7 @@ from allennlp_coverage.configs import (
 from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.modules.elmo_embedder import ELMO_FILES, check_elmo_files
 from allennlp_coverage.modules.hugging_face import load_part
+from allennlp_coverage.text.wordnet import LICENCE_FILE
 
 _WITH_VECTORS = ("open_vocabulary", "character_ngrams")
 
@@ -57,10 +58,11 @@ def save(archive: archival.Archive, source: str, output: Path) -> None:
     config = standing_alone(archive.config.as_dict(quiet=True))
     extra = [*(config.get("include_in_archive") or []), *[PACKED] * is_packed(config["model"])]
     with scratch_folder() as folder:
-        extra = copied = list(dict.fromkeys(extra))
+        extra = list(dict.fromkeys(extra))
+        copied = [pattern for pattern in extra if pattern != LICENCE_FILE]  # It is written anew.
         if isinstance(archive.model, CrossEncoder):
             archive.model.save_files(folder)
-            copied = [pattern for pattern in extra if pattern != PACKED]
+            copied = [pattern for pattern in copied if pattern != PACKED]
         if copied:
             with unpacked(source) as files:
                 for path in (path for pattern in copied for path in Path(files).glob(pattern)):

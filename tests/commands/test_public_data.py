@@ -131,12 +131,13 @@ def test_wikiqa_is_scored_as_trec_eval_scores_it(name):
     chances = (shared + numpy.random.default_rng(0).random(len(rows))) / 30
     metrics, golds = NliMetrics(["0", "1"]), [row.label for row in rows]
     table = numpy.column_stack([1 - chances, chances])
-    metrics(golds, golds, [{}] * len(rows), table, [row.question for row in rows])
+    metrics(golds, golds, [{}] * len(rows), table, [row.listed for row in rows])
     found = metrics.get_metric(reset=True)
 
     judged, run = defaultdict(dict), defaultdict(dict)
-    for row, chance in zip(rows, chances, strict=True):
-        judged[row.hypothesis][row.where], run[row.hypothesis][row.where] = int(row.label), chance
+    for chance, row in sorted(zip(chances, rows, strict=True), key=lambda each: each[0]):
+        answer = row.label + row.premise  # Of its copies, the best stays.
+        judged[row.hypothesis][answer], run[row.hypothesis][answer] = int(row.label), chance
     answered = {question: own for question, own in judged.items() if any(own.values())}
     names = {"map": "map", "mrr": "recip_rank", "p_at_1": "P_1"}
     theirs = pytrec_eval.RelevanceEvaluator(answered, {*names.values()}).evaluate(run).values()

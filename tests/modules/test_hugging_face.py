@@ -126,6 +126,7 @@ def test_offline_the_variable_and_the_cache_are_named(load, hub, monkeypatch, tm
         raise requests.ConnectionError
 
     monkeypatch.setattr(requests.adapters.HTTPAdapter, "send", refuse)
+    monkeypatch.setattr("time.sleep", lambda _: None)  # The library waits between its tries.
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     with pytest.raises(InputError, match="HF_HUB_OFFLINE") as error:
         load("open/a")
