@@ -13,11 +13,12 @@ from checkers import answers
 from checkers.answers import TRAIN, Answer, Errors, Row
 from checkers.corruptions import beside_another, changed_record, copied_summary
 from checkers.lookups import looked_up
+from checkers.removals import without_evidence
 from checkers.sets import DATA, DEV, SCORED, SPANS, TEST, joined, lines, ragtruth_dev_groups, whole
 
 _FIRST_ANSWERS = ("articles", "conversations", "records", "rules", "shops", "tables")
 # By round: the highest learning rate.
-RATES = {1: 1e-3, 2: 1e-3}
+RATES = {1: 1e-3, 2: 1e-3, 3: 7e-4}
 # By round: how often each file's answers are written, each time with other errors.
 VERSIONS: dict[int, dict[str, int]] = {
     1: {
@@ -31,6 +32,10 @@ VERSIONS: dict[int, dict[str, int]] = {
         **dict.fromkeys([*_FIRST_ANSWERS, "searches"], 2),
         **dict.fromkeys(["replies", "retrievals"], 3),
         **dict.fromkeys(["guides", "listings", "entries"], 4),
+    },
+    3: {
+        **dict.fromkeys([*_FIRST_ANSWERS, "searches", "retrievals"], 1),
+        **dict.fromkeys(["replies", "guides", "listings", "entries"], 2),
     },
 }
 # By round: the rows of each public set. A round takes those that follow the last round's.
@@ -69,7 +74,22 @@ PUBLIC: dict[int, dict[str, int]] = {
         "vitaminc_synthetic": 2000,
         "xent": 100,
     },
+    3: {
+        "attributionbench": 300,
+        "copied": 400,
+        "defacto": 600,
+        "factcg": 300,
+        "faithjudge": 120,
+        "feverous": 600,
+        "lookups": 300,
+        "neighbours": 150,
+        "ragtruth": 80,
+        "vitaminc_real": 1600,
+        "xent": 350,
+    },
 }
+# By round: the true rows of each public set that come twice, once without some of their evidence.
+TWICE = {3: {"attributionbench": 350, "factcg": 450, "feverous": 1100, "refchecker": 150}}
 # The rows that are made from another set's.
 _MADE_FROM = {"copied": "defacto", "lookups": "tabfact", "neighbours": "e2e"}
 # In characters. A source with so much of answers mostly fits one window.
@@ -88,6 +108,8 @@ def round_rows(number: int) -> list[Row]:
     for name, count in PUBLIC[number].items():
         used = sum(PUBLIC[earlier].get(name, 0) for earlier in range(1, number))
         rows += (row | {"domain": name} for row in islice(_public(name), used, used + count))
+    for name, count in TWICE.get(number, {}).items():
+        rows += (row | {"domain": name} for row in islice(_twice(name, draw), 2 * count))
     draw.shuffle(rows)
     keys = ("source", "question", "text", "label", "spans", "parts", "domain")
     return [{key: row.get(key) for key in keys} for row in rows]
@@ -117,9 +139,9 @@ def _errors(answer: Answer, draw: random.Random) -> Errors:
 
 
 def _public(name: str) -> Iterator[Row]:
-    """A set's rows in a fixed random order, without a source that is measured on."""
+    """A set's rows in a fixed random order."""
     draw = random.Random(name)
-    rows = [each for each in _read(name) if text_key(joined(each)[:200]) not in _measured()]
+    rows = _unmeasured(name)
     if name == "infotabs":  # Two of its three claims are unsupported.
         rows = list(_listed([e for e in rows if _is_supported(e) or draw.random() < 0.5], draw))
     draw.shuffle(rows)
@@ -135,6 +157,18 @@ def _public(name: str) -> Iterator[Row]:
         yield from rows
     else:  # The labels take turns, so that a set's style says nothing of them. The rarer repeats.
         yield from map(_with_parts, interleave(*map(cycle, partition(_is_supported, rows))))
+
+
+def _twice(name: str, draw: random.Random) -> Iterator[Row]:
+    rows = [_with_parts(each) for each in _unmeasured(name) if _is_supported(each)]
+    for row in draw.sample(rows, len(rows)):
+        if changed := without_evidence(row, draw):
+            yield from (row, changed)
+
+
+def _unmeasured(name: str) -> list[Row]:
+    """A set's rows without those whose source is measured on."""
+    return [each for each in _read(name) if text_key(joined(each)[:200]) not in _measured()]
 
 
 def _is_supported(row: Row) -> bool:
