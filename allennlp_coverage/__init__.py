@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Optional, Union
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.installation import CHECKERS, import_plugin
 from allennlp_coverage.common.notices import quiet
+from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
 from allennlp_coverage.common.version import __version__ as __version__
 from allennlp_coverage.loading import load
 from allennlp_coverage.runtime.model import Model
@@ -29,10 +30,27 @@ def _default() -> Model:
 
 
 def check(
-    *, source: object, text: str, question: Optional[str] = None, **options: Any
+    *,
+    source: object,
+    text: str,
+    question: Optional[str] = None,
+    evidence: Union[int, str] = DEFAULT_EVIDENCE,
+    threshold: Optional[float] = None,
 ) -> "CheckedText":
-    """`Model.check` of the default checker."""
-    return _default().check(source=source, text=text, question=question, **options)
+    """
+    Whether the sources support each claim of a text, by the default checker.
+
+    # Parameters
+
+    source : a text, a record, a `Path` or a framework's document, or a list of them.
+    text : what to check, such as a summary or a model's message.
+    question : what the text answers. It is never evidence.
+    evidence : the most passages that a claim shows, or "all" to have every one read.
+    threshold : the least support that passes. By default it is 0.5.
+    """
+    return _default().check(
+        source=source, text=text, question=question, evidence=evidence, threshold=threshold
+    )
 
 
 def assert_supported(*, model: Optional[Model] = None, **arguments: Any) -> None:

@@ -85,10 +85,12 @@ class EmbeddingsSite(Site):
         self, classifier: Any, inputs: dict[str, torch.Tensor], texts: Sequence[CoveredText]
     ) -> torch.Tensor:
         added = [self.linear(sum(text.shares @ text.features for text in texts))]
-        # A decoder may call the same table again, for shifted pieces.
-        with input_embeddings(classifier).register_forward_hook(
-            lambda *call: call[2] + added.pop() if added else None
-        ):
+
+        def add_once(_table: Any, _pieces: Any, embeddings: torch.Tensor) -> torch.Tensor:
+            """A decoder may call the same table again, for shifted pieces."""
+            return embeddings + added.pop() if added else embeddings
+
+        with input_embeddings(classifier).register_forward_hook(add_once):
             return classify(classifier, inputs)
 
 

@@ -19,6 +19,7 @@ from allennlp_coverage.tables.layouts import content_lines
 from allennlp_coverage.tables.values import category
 
 VERDICTS = (SUPPORTED, UNSUPPORTED, NO_CLAIMS, ERROR)
+_FAILING = (CONTRADICTED, UNSUPPORTED)
 
 
 class Answer(NamedTuple):
@@ -63,12 +64,14 @@ def _answer(result: Any, where: str) -> Answer:
     try:
         columns = dict(result)
         claims, verdict = columns.pop("claims"), columns["verdict"]
-        failing = [str(c["text"]) for c in claims if c["verdict"] in (CONTRADICTED, UNSUPPORTED)]
-        if verdict in VERDICTS:
-            return Answer(where, verdict, failing, columns)
+        failing = [str(each["text"]) for each in claims if category(each["verdict"]) in _FAILING]
     except (LookupError, TypeError, ValueError):
-        pass
-    raise InputError(f"{where}: expected a result of `check`, with a `verdict` and `claims`.")
+        raise InputError(
+            f"{where}: expected a result of `check`, with a `verdict` and `claims`."
+        ) from None
+    if category(verdict) not in VERDICTS:
+        raise InputError(f"{where}: the verdict {excerpt(verdict)} is none of {VERDICTS}.")
+    return Answer(where, category(verdict), failing, columns)
 
 
 def paired(before: Sequence[Answer], after: Sequence[Answer]) -> tuple[str, list[Pair]]:

@@ -39,7 +39,7 @@ def read_sources(
             elif file != path:
                 warn(f"{file} has no text, so it supports nothing.")
         if len(found) == count:
-            advice = " Pages that are images need OCR first." * (suffix_of(path) == ".pdf")
+            advice = " Pages that are images need OCR first." if suffix_of(path) == ".pdf" else ""
             raise InputError(f"{path} has no text, so it could support nothing.{advice}")
         if others := [each for each in _files_within(path) if not _is_document(each)]:
             warn(f"{path}: {len(others):,} files are no documents and unread, such as {others[0]}.")

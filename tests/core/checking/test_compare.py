@@ -85,6 +85,9 @@ def test_groups_by_a_kept_column(checked):
     "saved",
     [
         lambda rows: json.dumps(rows[::-1], indent=2).encode(),
+        lambda rows: json.dumps(
+            [e | {"verdict": f" {e['verdict'].title()}"} for e in rows]
+        ).encode(),
         lambda rows: "\r\n\r\n".join(map(json.dumps, rows)).encode("utf-16"),
         lambda rows: "\n".join(json.dumps(e | {"id": str(e["id"])}) for e in rows).encode(),
         lambda rows: "\n".join(json.dumps(e | {"id": float(e["id"])}) for e in rows).encode(),

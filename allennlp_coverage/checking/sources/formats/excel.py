@@ -100,7 +100,7 @@ def _number(value: float, style: str) -> str:
         number = number.scaleb(2)
     written = _digits(abs(number), digits[0])
     text = "".join(written if part["digits"] else part["text"] or "" for part in parts)
-    return "-" * (number < 0) + text.strip()
+    return f"-{text.strip()}" if number < 0 else text.strip()
 
 
 def _digits(number: Decimal, pattern: str) -> str:
