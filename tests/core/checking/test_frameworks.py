@@ -19,12 +19,13 @@ NO_REPORTS = {
     "RAGAS_DO_NOT_TRACK": "true",
     "PROMPTFOO_DISABLE_TELEMETRY": "1",
     "PROMPTFOO_DISABLE_UPDATE": "1",
+    "PROMPTFOO_CONFIG_DIR": ".promptfoo",
 }
 ROWS = """
 source, question = "We accept returns within 30 days.", "How long do I have?"
 true, false = "You can return it within 30 days.", "You can return it within 60 days."
 """
-# By the manual's heading: the package, and what is run after the example.
+# By the manual's heading: the packages, and what is run after the example.
 CASES = {
     "LangChain": (
         "langchain-core",
@@ -56,7 +57,7 @@ CASES = {
         """,
     ),
     "ragas": (
-        "ragas",
+        "ragas langchain-community<0.4.2",  # ragas 0.4.3 cannot be imported beside a later one.
         """
         row = {"user_input": question, "retrieved_contexts": [source]}
         assert [supported.score(**row, response=text).value for text in (true, false)] == [1, 0]
@@ -78,14 +79,14 @@ def run(*command, folder):
 
 @pytest.mark.parametrize("heading", CASES)
 def test_a_python_framework(heading, tmp_path):
-    package, assertions = CASES[heading]
+    packages, assertions = CASES[heading]
     shutil.copytree(ROOT / "allennlp_coverage", tmp_path / "source" / "allennlp_coverage")
     for name in ("setup.cfg", "pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, tmp_path / "source")
     (tmp_path / "own.py").write_text(ROWS + example(heading) + textwrap.dedent(assertions))
     for command in (
         [sys.executable, "-m", "venv", "venv"],
-        ["venv/bin/pip", "install", "--no-compile", "./source", package],
+        ["venv/bin/pip", "install", "--no-compile", "./source", *packages.split()],
         ["venv/bin/python", "own.py"],
     ):
         status, output = run(*command, folder=tmp_path)
@@ -95,7 +96,9 @@ def test_a_python_framework(heading, tmp_path):
 @pytest.mark.skipif(not shutil.which("npm"), reason="It needs Node.js.")
 def test_promptfoo(tmp_path):
     command = [sys.executable, "-m", "allennlp_coverage", "serve", "--port", "0"]
-    status, output = run("npm", "install", "--omit=optional", "promptfoo", folder=tmp_path)
+    # Of its optional packages, which include a browser, it needs only its database.
+    packages = ["promptfoo", "@libsql/linux-x64-gnu"]
+    status, output = run("npm", "install", "--omit=optional", *packages, folder=tmp_path)
     assert status == 0, output
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=-1, text=True) as server:
         try:
