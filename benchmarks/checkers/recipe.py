@@ -18,7 +18,7 @@ from checkers.sets import DATA, DEV, SCORED, SPANS, TEST, joined, lines, ragtrut
 
 _FIRST_ANSWERS = ("articles", "conversations", "records", "rules", "shops", "tables")
 # By round: the highest learning rate.
-RATES = {1: 1e-3, 2: 1e-3, 3: 7e-4}
+RATES = {1: 1e-3, 2: 1e-3, 3: 7e-4, 4: 5e-4}
 # By round: how often each file's answers are written, each time with other errors.
 VERSIONS: dict[int, dict[str, int]] = {
     1: {
@@ -37,6 +37,7 @@ VERSIONS: dict[int, dict[str, int]] = {
         **dict.fromkeys([*_FIRST_ANSWERS, "searches", "retrievals"], 1),
         **dict.fromkeys(["replies", "guides", "listings", "entries"], 2),
     },
+    4: dict.fromkeys(["desks", "manuals", "outputs", "reports", "terms", "threads"], 2),
 }
 # By round: the rows of each public set. A round takes those that follow the last round's.
 PUBLIC: dict[int, dict[str, int]] = {
@@ -87,9 +88,25 @@ PUBLIC: dict[int, dict[str, int]] = {
         "vitaminc_real": 1600,
         "xent": 350,
     },
+    4: {
+        "copied": 100,
+        "defacto": 150,
+        "factcg": 100,
+        "faithjudge": 50,
+        "feverous": 300,
+        "lookups": 100,
+        "multinli": 400,
+        "ragtruth": 30,
+        "vitaminc_real": 1000,
+        "vitaminc_synthetic": 600,
+        "xent": 100,
+    },
 }
 # By round: the true rows of each public set that come twice, once without some of their evidence.
-TWICE = {3: {"attributionbench": 350, "factcg": 450, "feverous": 1100, "refchecker": 150}}
+TWICE = {
+    3: {"attributionbench": 350, "factcg": 450, "feverous": 1100, "refchecker": 150},
+    4: {"attributionbench": 80, "factcg": 100, "feverous": 250},
+}
 # The rows that are made from another set's.
 _MADE_FROM = {"copied": "defacto", "lookups": "tabfact", "neighbours": "e2e"}
 # In characters. A source with so much of answers mostly fits one window.
