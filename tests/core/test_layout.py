@@ -90,3 +90,7 @@ def test_importing_the_core_imports_nothing_heavy():
     imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "allennlp_coverage.checking.scorers.reading" in imported
     assert HEAVY.isdisjoint(imported)
+
+
+def test_every_folder_is_a_package_and_so_reaches_a_wheel():
+    assert [name for name, path in modules() if not path.with_name("__init__.py").exists()] == []
