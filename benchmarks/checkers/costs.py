@@ -1,6 +1,7 @@
 """What a check costs in time and memory. No model's answer is taken from the disk."""
 
 import json
+import os
 import random
 import subprocess
 import sys
@@ -38,7 +39,7 @@ def _answers() -> dict[str, dict[str, float]]:
     }
 
 
-def _cost(*arguments: object) -> dict[str, float]:
+def _cost(*arguments: object, **variables: str) -> dict[str, float]:
     """Of the whole command, from its start."""
     command = [sys.executable, "-m", "allennlp_coverage", "check", *map(str, arguments)]
     # A child's peak starts at its parent's, so a small process stands between.
@@ -47,7 +48,9 @@ def _cost(*arguments: object) -> dict[str, float]:
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     start = time.perf_counter()
-    peak = subprocess.check_output([sys.executable, "-c", waiting, *command])
+    peak = subprocess.check_output(
+        [sys.executable, "-c", waiting, *command], env=os.environ | variables
+    )
     return {"seconds": time.perf_counter() - start, "megabytes": int(peak) * 1024 / 1e6}
 
 
@@ -57,6 +60,7 @@ def _commands(folder: Path) -> dict[str, Any]:
     rows, found = sample("WiCE", TEST), {}
     source.write_text(joined(sample("CLIFF", TEST)[0]), "utf-8")
     text.write_text(sample("CLIFF", TEST)[0]["text"], "utf-8")
+    found["The first use, which builds the model"] = _cost(*files, ALLENNLP_CACHE_ROOT=str(folder))
     found["The first answer"] = min((_cost(*files) for _ in range(3)), key=lambda e: e["seconds"])
 
     text.write_text("\n\n".join(row["text"] for row in rows[:20]), "utf-8")
