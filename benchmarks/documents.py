@@ -13,14 +13,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from checkers import ablation, controls, costs, peers, recall, serving
+from checkers import ablation, controls, costs, peers, recall, recipe, serving
 from checkers.answers import FOLDER
 from checkers.heads import DESIGNS, Heads
 from checkers.outputs import checker_of, documents_of, scorer_of
 from checkers.releases import EARLIER, earlier_check
 from checkers.scores import Supports, described, drawn, errors_by_claims, gain, span_scores
 from checkers.sets import DEV, FITTED, HARD, SPANS, TEST, Row, lines, sample, whole
-from checkers.training import last_round
+from checkers.training import averaged
 
 from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.runtime.checkers import HEADS
@@ -39,7 +39,7 @@ def _earlier(rows: dict[str, list[Row]]) -> Supports:
 
 
 def train() -> None:
-    Heads(last_round()).fitted().save(HEADS / "default.json")
+    Heads(averaged(recipe.RATES)).fitted().save(HEADS / "default.json")
 
 
 def choose() -> Results:

@@ -3,13 +3,16 @@
 import json
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy
 import torch
 
 from allennlp_coverage.checking.scorers.head import Head
+from allennlp_coverage.checking.scorers.trained.adapter import Adapter
 from checkers import recipe
 from checkers.sets import Row
 
@@ -42,5 +45,12 @@ def after_round(number: int) -> Head:
     return trained(f"round{number}", rows, start=start, lr=recipe.RATES[number], seed=number)
 
 
-def last_round() -> Head:
-    return after_round(max(recipe.RATES))
+def averaged(numbers: Iterable[int]) -> Head:
+    """The mean of some rounds' weights. Each round gains on its own rows, and forgets others."""
+    heads = [after_round(number) for number in numbers]
+    adapters = [Adapter.unpack(head.adapter) for head in heads]
+    means = {
+        name: numpy.mean([each.weights[name] for each in adapters], axis=0)
+        for name in adapters[0].weights
+    }
+    return replace(heads[0], adapter=adapters[0]._replace(weights=means).packed())
