@@ -11,7 +11,7 @@ from checkers import recipe
 from checkers.heads import Heads
 from checkers.scores import described, drawn, gain
 from checkers.sets import DEV, FITTED, Row, sample
-from checkers.training import after_round, trained
+from checkers.training import after_round, averaged, trained
 
 PRESETS, SEEDS = ("none", "recommended"), (1, 2, 3)
 # The rows of the first round that a run learns from, and those of each set that it is scored on.
@@ -51,6 +51,7 @@ def measured() -> dict[str, Any]:
     plain, covered = (_over_seeds([runs[preset, seed] for seed in SEEDS]) for preset in PRESETS)
     curve = {f"{_TRAINING_ROWS} rows": covered}
     curve |= {f"After round {number}": _scored(after_round(number)) for number in recipe.RATES}
+    curve["The mean of the rounds' weights"] = _scored(averaged(recipe.RATES))
     return {
         "curve": {name: described(each) for name, each in curve.items()},
         "methods": {"Without coverage": described(plain), "With coverage": described(covered)},

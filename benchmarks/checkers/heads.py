@@ -10,8 +10,12 @@ from checkers.sets import DEV, FITTED, sample, unrelated
 
 NETWORK = (BIAS, "entailment", "weakest_piece")
 WITH_LENGTH = (*NETWORK, "claims")
-SHIPPED = WITH_LENGTH
-DESIGNS = {"The network alone": NETWORK, "With the number of claims": WITH_LENGTH}
+SHIPPED = (*WITH_LENGTH, "asserts*missing_name", "asserts*missing_number")
+DESIGNS = {
+    "The network alone": NETWORK,
+    "With the number of claims": WITH_LENGTH,
+    "With missing names and numbers too": SHIPPED,
+}
 _PENALTY = 3
 
 
