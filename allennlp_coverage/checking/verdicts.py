@@ -22,8 +22,9 @@ from allennlp_coverage.checking.sources.passages import Piece
 from allennlp_coverage.text.markdown import said
 from allennlp_coverage.text.sentences import Span
 
-# A failing claim's words are marked if they score this share of its worst word's score.
-_MARKED = 0.5
+# A failing claim's words are marked if they score this share of its worst word's score. It had
+# the best span F1 on the development rows of RAGTruth and the chat answers together.
+_MARKED = 0.2
 
 
 class Findings(NamedTuple):
