@@ -71,6 +71,8 @@ def _under_load() -> dict[str, Any]:
             loop.append(_timed(lambda row: model.check(**row), some, 1))
             served.append(_timed(post, some, _CLIENTS))
             memory[f"After {number * len(some):,} requests"] = {"megabytes": _megabytes(process)}
+        _timed(post, rows, _CLIENTS)
+        memory["After the same requests again"] = {"megabytes": _megabytes(process)}
     expected = [each for results, _, _ in loop for each in results]
     ways = {"A plain loop": loop, f"The server, with {_CLIENTS} clients": served}
     return {
