@@ -24,8 +24,8 @@ def blocks(page, language):
 
 def test_the_readmes_commands_and_the_python_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for block in blocks("README.md", "sh"):
-        # The trained model stands in for the one that would be downloaded.
+    for block in sorted(blocks("README.md", "sh"), key=lambda each: " check " in each):
+        # The trained model stands in for the one that would be downloaded, so checking comes last.
         block = block.replace(" check --source", " check runs/mine/model.tar.gz --source")
         for program, *arguments in (shlex.split(line, True) for line in block.splitlines()):
             if program == "cd":
