@@ -34,11 +34,15 @@ class Checker:
         threshold: Optional[float] = None,
     ) -> Iterator[CheckedText]:
         check_options(evidence, threshold)
-        bar = self.head.threshold if threshold is None else threshold
+        bar = self.threshold(threshold)
         return (
             CheckedText.of(document, [judged(each, document, bar) for each in claims])
             for document, claims in self.findings(documents, evidence)
         )
+
+    def threshold(self, given: Optional[float]) -> float:
+        """The one that a user has given, or else the head's."""
+        return self.head.threshold if given is None else given
 
     def findings(
         self, documents: Iterable[Document], evidence: Evidence = DEFAULT_EVIDENCE

@@ -191,7 +191,9 @@ class DocumentReader:
             id = identifier(record.values.get("id"))
             failed = Document([], "", "", record.where, id, columns=_other_columns(record))
             with suppress(InputError):
-                failed = failed._replace(question=_question(record.values, record.where))
+                failed = failed._replace(
+                    question=_question(record.values.get("question"), record.where)
+                )
             return failed._replace(error=str(error))
 
     def parse(self, record: Record) -> Document:
@@ -209,7 +211,7 @@ class DocumentReader:
         document = Document(
             sources_of(source, where, names.get("source", ""), self._encoding),
             _filled(" ".join(listed) if isinstance(given, list) else given, "text", where),
-            _question(values, where),
+            _question(values.get("question"), where),
             where,
             identifier(values.get("id")),
             list(_joined(listed)),
@@ -250,15 +252,15 @@ class DocumentReader:
 def unanswered(source: object, question: object) -> Document:
     """One whose text is still to come."""
     where = "The text"
-    return Document(sources_of(source, where), "", _question({"question": question}, where), where)
+    return Document(sources_of(source, where), "", _question(question, where), where)
 
 
 def with_text(document: Document, text: str) -> Document:
     return _answering(document._replace(text=_filled(text, "text", document.where)))
 
 
-def _question(values: Mapping[str, object], where: str) -> str:
-    return exact_text(question_in(plain(values.get("question"))), "question", where)
+def _question(value: object, where: str) -> str:
+    return exact_text(question_in(plain(value)), "question", where)
 
 
 def _other_columns(record: Record) -> dict[str, object]:

@@ -32,7 +32,7 @@ class Stream:
     ) -> None:
         check_options(evidence, threshold)
         self._checker, self._document, self._evidence = checker, document, evidence
-        self._threshold = checker.head.threshold if threshold is None else threshold
+        self._threshold = checker.threshold(threshold)
         # Where the last claim that was given ends.
         self._given = 0
 

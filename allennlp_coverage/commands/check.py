@@ -64,7 +64,7 @@ def _check(given: Namespace) -> Summary:
     model = load_for(outputs, files, name, given.overrides, given.cuda_device)
     checker = model.checker_for(language or model.language)
     check_some = partial(checker, evidence=evidence, threshold=given.threshold)
-    used = UsedChecker(name, checker.head.threshold if given.threshold is None else given.threshold)
+    used = UsedChecker(name, checker.threshold(given.threshold))
 
     if not partials:
         return _report(check_some(documents), reader, used, given)

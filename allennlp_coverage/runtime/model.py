@@ -159,7 +159,7 @@ class Model:
         from allennlp_coverage.checking.output.notebook import ShownTexts
 
         documents = DocumentReader(labelled=False).read(rows)
-        bar = self.checker.head.threshold if threshold is None else threshold
+        bar = self.checker.threshold(threshold)
         return ShownTexts.of(self.checker(documents, evidence, threshold), self.name, bar)
 
     def check_stream(

@@ -15,6 +15,7 @@ import requests
 from more_itertools import divide, peekable
 
 import allennlp_coverage
+from allennlp_coverage.checking.output.keys import FAILING
 from checkers.releases import inputs_of
 from checkers.sets import DATA, DEV, HARD, Row, lines, sample
 
@@ -107,4 +108,4 @@ def _streamed(rows: Sequence[Row]) -> dict[str, float]:
 
 
 def _fails(claim: Row) -> bool:
-    return claim["verdict"] in ("contradicted", "unsupported")
+    return claim["verdict"] in FAILING

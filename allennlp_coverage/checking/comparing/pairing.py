@@ -6,8 +6,8 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from allennlp_coverage.checking.output.keys import (
-    CONTRADICTED,
     ERROR,
+    FAILING,
     NO_CLAIMS,
     SUPPORTED,
     UNSUPPORTED,
@@ -19,7 +19,6 @@ from allennlp_coverage.tables.layouts import content_lines
 from allennlp_coverage.tables.values import category
 
 VERDICTS = (SUPPORTED, UNSUPPORTED, NO_CLAIMS, ERROR)
-_FAILING = (CONTRADICTED, UNSUPPORTED)
 
 
 class Answer(NamedTuple):
@@ -64,7 +63,7 @@ def _answer(result: Any, where: str) -> Answer:
     try:
         columns = dict(result)
         claims, verdict = columns.pop("claims"), columns["verdict"]
-        failing = [str(each["text"]) for each in claims if category(each["verdict"]) in _FAILING]
+        failing = [str(each["text"]) for each in claims if category(each["verdict"]) in FAILING]
     except (LookupError, TypeError, ValueError):
         raise InputError(
             f"{where}: expected a result of `check`, with a `verdict` and `claims`."

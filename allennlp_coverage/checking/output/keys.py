@@ -3,6 +3,7 @@
 from typing import Optional, TypedDict
 
 SUPPORTED, CONTRADICTED, UNSUPPORTED, SKIPPED = "supported contradicted unsupported skipped".split()
+FAILING = (CONTRADICTED, UNSUPPORTED)
 # The verdicts of a whole text, beside `supported` and `unsupported`.
 NO_CLAIMS, ERROR = "no_claims", "error"
 # Why a claim is skipped that a person would have to read.

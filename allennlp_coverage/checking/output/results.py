@@ -5,8 +5,8 @@ from typing import Any
 from allennlp_coverage.checking.documents import Document
 from allennlp_coverage.checking.output.citations import wrong_citations
 from allennlp_coverage.checking.output.keys import (
-    CONTRADICTED,
     ERROR,
+    FAILING,
     NO_CLAIMS,
     SKIPPED,
     SUPPORTED,
@@ -60,11 +60,11 @@ class CheckedText(dict[str, Any]):
     @property
     def failing(self) -> list[CheckedClaim]:
         """The claims that are not supported."""
-        return [each for each in self["claims"] if each["verdict"] in (CONTRADICTED, UNSUPPORTED)]
+        return [each for each in self["claims"] if each["verdict"] in FAILING]
 
     def wrong_citations(self, claim: CheckedClaim) -> list[Cited]:
         return wrong_citations(claim, self.document.sources)
 
     def is_faulty(self, claim: CheckedClaim) -> bool:
         """Whether a claim is not supported, or is wrongly cited."""
-        return claim["verdict"] in (CONTRADICTED, UNSUPPORTED) or bool(self.wrong_citations(claim))
+        return claim["verdict"] in FAILING or bool(self.wrong_citations(claim))
