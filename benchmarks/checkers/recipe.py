@@ -132,6 +132,12 @@ def round_rows(number: int) -> list[Row]:
     return [{key: row.get(key) for key in keys} for row in rows]
 
 
+def short_rows(size: int, seed: int) -> list[Row]:
+    """So many rows of each round, for a base that is too large to learn from all on a CPU."""
+    draw = random.Random(seed)
+    return [row for number in RATES for row in draw.sample(round_rows(number), size)]
+
+
 def _dialogues(source: answers.Source, draw: random.Random) -> Iterator[Row]:
     """Each answer once. A few share a row, since reading the source costs most of the time."""
     turns: list[tuple[Answer, Errors]] = []

@@ -20,7 +20,7 @@ RUNS = Path("runs/checker")
 _FUNCTION = Path(__file__).parents[2] / "training_config" / "lib" / "trained_checker.libsonnet"
 
 
-def trained(name: str, rows: Callable[[], Sequence[Row]], **arguments: object) -> Head:
+def trained(name: str, rows: Callable[[], Sequence[Row]], /, **arguments: object) -> Head:
     """The checker of the run with this name. `arguments` are those of the config function."""
     folder, table, config = (RUNS / f"{name}{end}" for end in ("", ".jsonl", ".jsonnet"))
     if not (folder / "checker.json").exists():
