@@ -10,42 +10,58 @@ from allennlp_coverage.text.terms import is_content, stem, words_in
 
 
 class Overlap(NamedTuple):
-    # The claim's content words that its evidence has, and those that it lacks.
+    """A claim's content words, divided by whether its evidence has a word with the same stem."""
+
     covered: list[str]
     uncovered: list[str]
-    # Where the covered ones stand in the evidence: a source's index, a start and an end.
+    # Where the covered words stand in the evidence: a source's index, a start and an end.
     places: list[tuple[int, int, int]]
-    # Where the uncovered ones stand in the text.
+    # Where the uncovered words stand in the checked text.
     gaps: list[Span]
 
 
 def overlap_of(claim: CheckedClaim, text: str, sources: Sequence[str]) -> Overlap:
-    """The `text` and the `sources` have their markup hidden."""
+    """
+    Compares a claim's words with those of its evidence. Its citation marks are left out.
+
+    `text` is the whole checked text. In it and in the `sources`, markup is replaced by `HIDDEN`.
+    """
     marks = [Span(*cited["offsets"]) for cited in claim["citations"]]
     words = [
         (word, span)
-        for word, span in _words(text, Span(*claim["offsets"]))
+        for word, span in _content_words(text, Span(*claim["offsets"]))
         if not any(mark.start <= span.start < mark.end for mark in marks)
     ]
     stems = {word: stem(word) for word, _ in words}
-    wanted, found, places = set(stems.values()), set(), []
-    for piece in claim["evidence"]:
-        index = piece["source_index"]
-        for word, span in _words(sources[index], Span(*piece["offsets"])):
-            if stem(word) in wanted:
-                found.add(stem(word))
+    claim_stems = set(stems.values())
+
+    shared_stems = set()
+    places = []
+    for passage in claim["evidence"]:
+        index = passage["source_index"]
+        for word, span in _content_words(sources[index], Span(*passage["offsets"])):
+            if stem(word) in claim_stems:
+                shared_stems.add(stem(word))
                 places.append((index, span.start, span.end))
-    covered = [word for word in stems if stems[word] in found]
-    uncovered = [word for word in stems if stems[word] not in found]
-    gaps = [span for word, span in words if stems[word] not in found]
-    return Overlap(covered, uncovered, places, gaps)
+
+    return Overlap(
+        covered=[word for word in stems if stems[word] in shared_stems],
+        uncovered=[word for word in stems if stems[word] not in shared_stems],
+        places=places,
+        gaps=[span for word, span in words if stems[word] not in shared_stems],
+    )
 
 
-def _words(shown: str, within: Span) -> Iterator[tuple[str, Span]]:
-    """A word goes on across hidden characters, and a key such as `unit_price` is two words."""
-    places = [place for place in range(*within) if shown[place] != HIDDEN]
-    said = within.of(shown).replace(HIDDEN, "").replace("_", " ")
-    for (start, end), word in words_in(said):
-        # What joins the parts of an emoji counts as a word, but has no letter.
+def _content_words(text: str, within: Span) -> Iterator[tuple[str, Span]]:
+    """
+    The content words in a part of a text, each with its place in the whole text.
+
+    A word goes on across hidden characters, and a key such as `unit_price` is two words.
+    """
+    visible_text = within.of(text).replace(HIDDEN, "").replace("_", " ")
+    # For each character of `visible_text`, its place in `text`.
+    places = [place for place in range(within.start, within.end) if text[place] != HIDDEN]
+    for (start, end), word in words_in(visible_text):
+        # What joins the parts of an emoji counts as a word, but has no letter or digit.
         if is_content(stem(word)) and any(map(str.isalnum, word)):
             yield word, Span(places[start], places[end - 1] + 1)
