@@ -96,7 +96,7 @@ def _run_with_allennlp() -> None:
     if not hasattr(arguments, "archive_file"):
         return arguments.func(arguments)
     from allennlp_coverage.archives.pretrained import as_archive
-    from allennlp_coverage.commands.answers import input_files
+    from allennlp_coverage.commands.inputs import input_files
 
     if is_checker(name := arguments.archive_file):  # AllenNLP will see only what it stands for.
         outputs = [getattr(arguments, key, None) for key in _OUTPUTS]

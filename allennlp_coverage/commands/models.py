@@ -10,7 +10,7 @@ from more_itertools import always_iterable
 from allennlp_coverage.archives import export as exporting
 from allennlp_coverage.archives import packing
 from allennlp_coverage.archives.files import input_files, refuse_export
-from allennlp_coverage.commands.answers import load_for
+from allennlp_coverage.commands.inputs import load_for_command
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.files import check_outputs
 from allennlp_coverage.rows.row_source import Part
@@ -33,7 +33,7 @@ def export(given: Namespace) -> None:
 
     refuse_export(given.archive)
     exporting.check_folder(folder := given.output_folder.expanduser())
-    model = load_for([], [], given.archive, given.overrides, -1)
+    model = load_for_command(given.archive, given.overrides)
     backend: Any = model.backend
     paths = [given.data] if given.data else []
     if given.int8 and not paths:

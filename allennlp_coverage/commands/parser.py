@@ -57,7 +57,9 @@ _DEVICE: Argument = ("--cuda-device", "the GPU's number", {"type": int, "default
 _NEW_ARCHIVE: Argument = ("--output-file", "the new archive", _NEEDED_PATH)
 _BATCH_SIZE: Argument = ("--batch-size", "rows read at once", {"type": _positive})
 _READER: Argument = ("--reader", """such as '{"encoding": "cp1252"}'""", {"default": ""})
-TEXTS = ("premise", "hypothesis", "passage", "question")
+PAIR_TEXTS, QUESTION_TEXTS = ("premise", "hypothesis"), ("passage", "question")
+PAGE_SUFFIXES = (".html", ".htm")
+JSON_LINES_SUFFIXES = (".jsonl", ".json", ".ndjson")
 
 COMMANDS = {
     "check": Command(
@@ -117,12 +119,15 @@ COMMANDS = {
         [_CHECKER],
     ),
     "explain": Command(
-        "answers.explain",
+        "explain.explain",
         "Show a model's answers with the coverage of each word.",
         [
             _MODEL,
             ("input", "a file in any layout; it needs no labels", _OPTIONAL),
-            *((f"--{name}", "with its partner, in place of a file", {}) for name in TEXTS),
+            *(
+                (f"--{name}", "with its partner, in place of a file", {})
+                for name in (*PAIR_TEXTS, *QUESTION_TEXTS)
+            ),
             ("--compare", "a second model, to show where the two disagree", {}),
             ("--output-file", "write a page instead of printing", _PATH),
             ("--limit", "the most rows to show", {"type": int, "default": 20}),
@@ -145,7 +150,7 @@ COMMANDS = {
     ),
     JOB_COMMAND: Command("study.job", None, [("job", "what a study has saved for a run", _PATH)]),
     "calibrate": Command(
-        "answers.calibrate",
+        "calibrate.calibrate",
         "Fit a model's probabilities, its threshold for no answer, or a checker to labelled rows.",
         [
             ("archive", "a run's model.tar.gz, a Hugging Face classifier, or a checker", {}),
@@ -195,7 +200,7 @@ COMMANDS = {
 # For any model but an export, these two are AllenNLP's.
 FOR_EXPORTS = {
     "predict": Command(
-        "answers.predict",
+        "exported.predict",
         "Answer each row of a file.",
         [
             _EXPORT,
@@ -208,7 +213,7 @@ FOR_EXPORTS = {
         ],
     ),
     "evaluate": Command(
-        "answers.evaluate",
+        "exported.evaluate",
         "Score a model on a labelled file.",
         [
             _EXPORT,

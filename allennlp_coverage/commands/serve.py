@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from allennlp_coverage.commands.answers import load_for
+from allennlp_coverage.commands.inputs import load_for_command
 from allennlp_coverage.common.installation import cache_folder, require
 from allennlp_coverage.runtime.model import Model
 
@@ -24,6 +24,6 @@ def serve(given: Namespace) -> None:
 
 def _ready(name: str) -> Model:
     """A first check shows that the model can give one."""
-    model = load_for([], [], name, "", -1)
+    model = load_for_command(name)
     model.check(source="It works.", text="It works.")
     return model

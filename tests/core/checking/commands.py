@@ -5,7 +5,7 @@ import sys
 from unittest.mock import patch
 
 from allennlp_coverage import Model
-from allennlp_coverage.commands import answers, launcher
+from allennlp_coverage.commands import inputs, launcher
 from tests.core.checking.literal import HEAD, Literal, LiteralScorer
 
 
@@ -30,7 +30,7 @@ def literal_model(backend=None):
 def run(*arguments, backend=None):
     """The exit status, or the message with which the gate fails."""
     with (
-        patch.object(answers, "load", lambda *_: literal_model(backend)),
+        patch.object(inputs, "load", lambda *_: literal_model(backend)),
         patch.object(sys, "argv", ["allennlp-coverage", *map(str, arguments)]),
     ):
         try:
