@@ -15,7 +15,7 @@ from more_itertools import side_effect
 from tqdm import tqdm
 
 from allennlp_coverage.checking.checker import check_options
-from allennlp_coverage.checking.documents import Document, DocumentReader
+from allennlp_coverage.checking.documents import Document
 from allennlp_coverage.checking.output.gate import failure_of_table
 from allennlp_coverage.checking.output.keys import ERROR
 from allennlp_coverage.checking.output.page import UsedChecker, render_page
@@ -23,6 +23,7 @@ from allennlp_coverage.checking.output.partial import PartialResults, partial_pa
 from allennlp_coverage.checking.output.results import CheckedText
 from allennlp_coverage.checking.output.summary import Summary
 from allennlp_coverage.checking.output.terminal import described
+from allennlp_coverage.checking.reader import DocumentReader
 from allennlp_coverage.checking.sources.files import files_of
 from allennlp_coverage.commands.inputs import input_files, load_for_command, reader_options
 from allennlp_coverage.commands.parser import JSON_LINES_SUFFIXES, PAGE_SUFFIXES

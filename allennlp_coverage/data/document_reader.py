@@ -1,6 +1,6 @@
-"""The rows of `check` as pairs with two labels, for training a head and for studies."""
+"""The rows of `check` as pairs with two labels, for training a checker and for studies."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Optional, Union
 
@@ -8,54 +8,107 @@ from allennlp.data import DatasetReader, Field, Instance
 from allennlp.data.fields import MetadataField
 from overrides import override
 
-from allennlp_coverage.checking import documents
+from allennlp_coverage.checking.document_rows import (
+    COLUMN_NAMES,
+    COMPANIONS,
+    SPARES,
+    DocumentParser,
+)
 from allennlp_coverage.data.fields import NliLabelField, TextFields
 from allennlp_coverage.data.readers import RowReader
 from allennlp_coverage.rows.labels import ENTAILMENT, NON_ENTAILMENT, TWO_LABELS
-from allennlp_coverage.rows.pairs import NliPair, NliSchema
+from allennlp_coverage.rows.pairs import NliPair
+from allennlp_coverage.rows.schema import Schema
 from allennlp_coverage.rows.splits import SPLIT_NAMES, text_key
 from allennlp_coverage.tables.files import DEFAULT_ENCODING
-from allennlp_coverage.tables.records import Record
+from allennlp_coverage.tables.records import UNLABELLED, Record, RowAccount
 
-_LABELS = {True: ENTAILMENT, False: NON_ENTAILMENT}
-# In characters. Among other sources, a shorter one is a stock phrase, and gives nothing away.
+# A pair's label, by whether its text is supported.
+_LABELS = {True: ENTAILMENT, False: NON_ENTAILMENT, None: None}
+# In characters. A shorter source is a stock phrase, which unrelated rows may share.
 _SHORTEST_SOURCE = 20
 
 
 @dataclass
-class DocumentSchema(NliSchema):
-    """A pair's premise is its question and sources, which tell it from other rows."""
+class DocumentSchema(Schema[NliPair]):
+    """
+    Reads each document as a pair, so that it is split, scored and studied like any other.
+
+    The hypothesis is the text, and the premise joins the question and the sources. The two only
+    identify the row: a checker reads the pair's `document`.
+    """
+
+    numeric_labels: Optional[Sequence[str]] = None
 
     def __post_init__(self) -> None:
-        names = documents.COLUMN_NAMES | {"split": SPLIT_NAMES}
-        self._find_columns(names, documents.COMPANIONS, documents.SPARES)
-        self._numbered, self.ranking, self.relevance = (), False, {}
-        self.classes, self.classes_are_two_way, self.takes_usual_numbers = TWO_LABELS, True, False
-        numbers = self.numeric_labels or ()
-        self._reader = documents.DocumentReader(
-            numeric_labels=numbers, labelled=not self.predicting, for_training=True
+        self._find_columns(COLUMN_NAMES | {"split": SPLIT_NAMES}, COMPANIONS, SPARES)
+        self._parser = DocumentParser(
+            self.encoding,
+            self.numeric_labels or (),
+            labelled=not self.predicting,
+            for_training=True,
         )
-        # Which labels there are. `parse` gives them their meaning.
-        self.meanings = dict.fromkeys(["", *documents.SUPPORTS, *map(str, range(len(numbers)))])
 
-    def parse(self, record: Record, found: str = "") -> NliPair:
-        own = self._reader.parse(record)
-        premise = "\n\n".join([own.question, *(each.text for each in own.sources)]).strip()
-        label = None if own.gold is None else _LABELS[own.gold]
-        grouping = self._grouping(record.values)
-        pair = NliPair(premise, own.text, label, own.id, where=own.where, document=own, **grouping)
-        return pair._replace(source_keys=_source_keys([each.text for each in own.sources]))
+    def parse(self, record: Record) -> NliPair:
+        document = self._parser.parse(record)
+        sources = [source.text for source in document.sources]
+        return NliPair(
+            premise="\n\n".join([document.question, *sources]).strip(),
+            hypothesis=document.text,
+            label=_LABELS[document.gold],
+            id=document.id,
+            groups=self._groups(record),
+            where=document.where,
+            document=document,
+            cluster=self._cluster(record),
+            source_keys=_source_keys(sources),
+        )
+
+    def read(
+        self, path: str, purpose: Optional[str] = None, account: Optional[RowAccount] = None
+    ) -> Iterator[NliPair]:
+        account = account or RowAccount(path)
+        for pair in map(self.parse, self.records(path, purpose, account)):
+            if pair.label is None and not self.predicting:
+                account.add(UNLABELLED, pair.where, pair.id)
+            else:
+                account.used += 1
+                yield pair
+        account.check_gold(UNLABELLED, "labels", self.columns)
+        account.close()
 
 
-def _source_keys(texts: list[str]) -> tuple[bytes, ...]:
-    """One for each source, and one for all together, which another row may give as one text."""
-    telling = {text for text in texts if len(text.strip()) >= _SHORTEST_SOURCE}
-    return tuple(text_key(text) for text in {*telling, " ".join(texts)} if text.strip())
+def _source_keys(sources: list[str]) -> tuple[bytes, ...]:
+    """A key for each source, and one for all together, which another row may give as one text."""
+    texts = {source for source in sources if len(source.strip()) >= _SHORTEST_SOURCE}
+    texts.add(" ".join(sources))
+    return tuple(text_key(text) for text in texts if text.strip())
 
 
 @DatasetReader.register("coverage_documents")
 class DocumentsReader(RowReader):
-    """Reads the tables of `check`. Its options are those of `coverage_nli`."""
+    """
+    Reads the tables of `check`, to train or evaluate a checker.
+
+    An instance has a `label`, which is entailment if the text is supported, and `metadata`, which
+    holds the `document`.
+
+    # Parameters
+
+    columns : a name to try first for the `source`, `text`, `label`, `question`, `id`, `spans`,
+        `parts`, `claim_labels`, `split` or `group`; or their positions from 0, for a table without
+        a header.
+    numeric_labels : the labels that 0, 1, ... stand for.
+    split : read only the rows with this value in the split column, or 'all'. By default, a file of
+        several splits gives the one for training, development or the test, as the file is used.
+    encoding : the files' text encoding.
+    max_instances : stop after this many rows.
+    serialization_dir : the run's folder, which AllenNLP fills in.
+    sample, sample_seed : for training alone. Read this many rows, drawn at random with this seed.
+    trained_with : the options of the training data. An archive or a study fills it in for a file
+        that is not the model's own.
+    group_columns : the columns that a study breaks its scores down by.
+    """
 
     shared_with = "share a source with"
 
@@ -72,8 +125,14 @@ class DocumentsReader(RowReader):
         trained_with: Optional[dict[str, Any]] = None,
         group_columns: Sequence[str] = (),
     ) -> None:
-        options: Any = {"numeric_labels": numeric_labels, "group_columns": group_columns}
-        schema = DocumentSchema(columns, encoding, split, trained_with=trained_with, **options)
+        schema = DocumentSchema(
+            own_names=columns,
+            encoding=encoding,
+            split=split,
+            trained_with=trained_with,
+            group_columns=group_columns,
+            numeric_labels=numeric_labels,
+        )
         fields = TextFields(None, None)
         super().__init__(schema, fields, max_instances, serialization_dir, sample, sample_seed)
 

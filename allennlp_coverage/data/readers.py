@@ -24,7 +24,7 @@ from allennlp_coverage.rows.labels import is_inference
 from allennlp_coverage.rows.pairs import NliPair, NliSchema
 from allennlp_coverage.rows.questions import QaQuestion, QaSchema
 from allennlp_coverage.rows.row_source import Part, Row, RowSource
-from allennlp_coverage.rows.schema import GROUP_COLUMNS
+from allennlp_coverage.rows.schema import GROUP_COLUMNS, Schema
 from allennlp_coverage.rows.splits import leak_keys
 from allennlp_coverage.tables.files import DEFAULT_ENCODING
 from allennlp_coverage.tables.records import Record
@@ -45,7 +45,7 @@ class RowReader(DatasetReader):
 
     def __init__(
         self,
-        schema: Union[NliSchema, QaSchema],
+        schema: Schema[Any],
         text_fields: TextFields,
         max_instances: Optional[int],
         serialization_dir: Optional[str],

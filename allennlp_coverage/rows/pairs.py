@@ -212,7 +212,8 @@ class NliSchema(Schema[NliPair]):
             identifier(values.get("id")),
             where=where,
             is_question=is_question or names.get("hypothesis") in _QUERIES,
-            **self._grouping(values),
+            groups=self._groups(record),
+            cluster=self._cluster(record),
         )
         return self._in_list(pair, record) if self.ranks(record) else pair
 

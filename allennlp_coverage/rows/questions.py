@@ -173,7 +173,8 @@ class QaSchema(Schema[QaQuestion]):
             where,
             is_unanswerable or isinstance(given, (list, Mapping)),
             is_unanswerable and not self.predicting,
-            **self._grouping(values),
+            groups=self._groups(record),
+            cluster=self._cluster(record),
         )
 
     def read(

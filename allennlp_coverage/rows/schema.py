@@ -11,9 +11,9 @@ from allennlp_coverage.common.notices import warn
 from allennlp_coverage.rows.splits import ALL, in_split
 from allennlp_coverage.tables.columns import Columns
 from allennlp_coverage.tables.files import DEFAULT_ENCODING
-from allennlp_coverage.tables.given_rows import Data, mappings_of
+from allennlp_coverage.tables.given_rows import Data, records_of
 from allennlp_coverage.tables.layouts import read_records
-from allennlp_coverage.tables.records import Record, RowAccount, json_record
+from allennlp_coverage.tables.records import Record, RowAccount
 from allennlp_coverage.tables.values import category
 
 # These say how one file is written.
@@ -90,9 +90,7 @@ class Schema(Generic[Row]):
 
     def parse_given(self, data: Data) -> Iterator[Row]:
         """The rows that a program holds."""
-        numbered = enumerate(mappings_of(data), start=1)
-        records = (json_record(row, self.columns, f"row {number}") for number, row in numbered)
-        return map(self.parse, self.completed(records))
+        return map(self.parse, self.completed(records_of(data, self.columns)))
 
     def records(self, path: str, purpose: Optional[str], account: RowAccount) -> Iterator[Record]:
         found, fields = self.completed(self._of_file(path)), set[str]()
@@ -104,7 +102,7 @@ class Schema(Generic[Row]):
             return
         if "group" not in fields and (name := (self.own_names or {}).get("group")) is not None:
             raise InputError(f"{path} has no column {name!r}, which `columns` names as the group.")
-        for field, name in self._groups.items():
+        for field, name in self._group_fields.items():
             if field not in fields and name not in GROUP_COLUMNS:
                 warn(f"{path} has no column {name!r}, which `group_columns` names.")
 
@@ -123,15 +121,23 @@ class Schema(Generic[Row]):
     ) -> None:
         if isinstance(self.group_columns, str):
             raise InputError(f"group_columns must be a list, such as [{self.group_columns!r}].")
-        self._groups = {f"group {name}": category(name) for name in self.group_columns}
-        names = {**usual, "group": (), **{field: [name] for field, name in self._groups.items()}}
+        self._group_fields = {f"group {name}": category(name) for name in self.group_columns}
+        names = {**usual, "group": ()}
+        names |= {field: [name] for field, name in self._group_fields.items()}
         inherited = (self.trained_with or {}).get("columns")
         self.columns = Columns(
             names, self.own_names or {}, self.predicting, companions, inherited, spares=spares
         )
 
-    def _grouping(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """A row's `groups` and its `cluster`."""
-        groups = {name: category(values[f]) for f, name in self._groups.items() if f in values}
-        filled = {name: value for name, value in groups.items() if value}
-        return {"groups": filled, "cluster": category(values.get("group"))}
+    def _groups(self, record: Record) -> dict[str, str]:
+        """The row's value in each of the `group_columns` that it fills, by the column's name."""
+        values = record.values
+        return {
+            name: value
+            for field, name in self._group_fields.items()
+            if field in values and (value := category(values[field]))
+        }
+
+    def _cluster(self, record: Record) -> str:
+        """The row's value in the column `group`. Rows that share one are not independent."""
+        return category(record.values.get("group"))

@@ -155,8 +155,8 @@ class Model:
         threshold: Optional[float] = None,
     ) -> "ShownTexts":
         """The same for each row. One that cannot be checked has an `error`."""
-        from allennlp_coverage.checking.documents import DocumentReader
         from allennlp_coverage.checking.output.notebook import ShownTexts
+        from allennlp_coverage.checking.reader import DocumentReader
 
         documents = DocumentReader(labelled=False).read(rows)
         bar = self.checker.threshold(threshold)
@@ -220,8 +220,8 @@ class Model:
         self, rows: Data, reader: Options, miss_rate: Optional[float]
     ) -> "Model":
         from allennlp_coverage.checking.calibration import calibrated
-        from allennlp_coverage.checking.documents import DocumentReader
         from allennlp_coverage.checking.fitting import examples_of
+        from allennlp_coverage.checking.reader import DocumentReader
 
         options = dict(reader)
         language = options.pop("language", self.language)

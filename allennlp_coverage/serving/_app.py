@@ -11,8 +11,9 @@ from fastapi.exceptions import RequestValidationError
 from starlette.requests import ClientDisconnect
 
 from allennlp_coverage.checking.checker import check_options
-from allennlp_coverage.checking.documents import Document, DocumentReader
+from allennlp_coverage.checking.documents import Document
 from allennlp_coverage.checking.output.results import CheckedText
+from allennlp_coverage.checking.reader import DocumentReader
 from allennlp_coverage.common.errors import InputError, excerpt
 from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
 from allennlp_coverage.common.version import __version__

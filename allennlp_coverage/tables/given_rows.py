@@ -9,6 +9,8 @@ from typing import IO, TYPE_CHECKING, Optional, Union
 import numpy
 
 from allennlp_coverage.common.errors import InputError, excerpt
+from allennlp_coverage.tables.columns import Columns
+from allennlp_coverage.tables.records import Record, json_record
 
 if TYPE_CHECKING:
     import pandas
@@ -50,6 +52,12 @@ def mappings_of(data: Data) -> Iterator[Mapping[str, object]]:
         named = {key: class_name(row[key], names, where) for key, names in classes.items()}
         gap = getattr(frames, "NA", None)
         yield {key: None if value is gap else value for key, value in row.items()} | named
+
+
+def records_of(data: Data, columns: Columns) -> Iterator[Record]:
+    """A record for each of the rows that a program holds."""
+    for number, row in enumerate(mappings_of(data), start=1):
+        yield json_record(row, columns, f"row {number}")
 
 
 def write_rows(data: Data, file: IO[bytes]) -> None:

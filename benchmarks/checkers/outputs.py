@@ -8,7 +8,8 @@ from functools import cache
 import numpy
 
 from allennlp_coverage.checking.checker import Checker
-from allennlp_coverage.checking.documents import Document, DocumentReader
+from allennlp_coverage.checking.documents import Document
+from allennlp_coverage.checking.reader import DocumentReader
 from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.checking.scorers.trained.scorer import OUTPUTS, Network, TrainedScorer
 from allennlp_coverage.checking.scorers.trained.windows import Window

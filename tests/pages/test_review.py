@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from allennlp_coverage.checking.documents import DocumentReader
+from allennlp_coverage.checking.reader import DocumentReader
 from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.data.document_reader import DocumentsReader
 from tests.core.checking.commands import literal_model, read_rows, run, write_rows

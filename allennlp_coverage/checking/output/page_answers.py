@@ -7,7 +7,8 @@ from typing import Optional
 
 import regex
 
-from allennlp_coverage.checking.documents import COLUMN_NAMES, Document
+from allennlp_coverage.checking.document_rows import COLUMN_NAMES
+from allennlp_coverage.checking.documents import Document
 from allennlp_coverage.checking.output.keys import SUPPORTED, UNREAD, CheckedClaim, Cited
 from allennlp_coverage.checking.output.overlap import overlap_of
 from allennlp_coverage.checking.output.page_sources import Data, PageSources, StoredSource

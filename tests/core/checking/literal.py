@@ -1,7 +1,7 @@
 """A backend whose answers a test can foresee."""
 
 from allennlp_coverage.checking.checker import Checker
-from allennlp_coverage.checking.documents import DocumentReader
+from allennlp_coverage.checking.reader import DocumentReader
 from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.checking.scorers.pairs import PairScorer
 from allennlp_coverage.text.terms import content_of, is_number

@@ -1,7 +1,9 @@
 import pytest
 
 from allennlp_coverage import InputError
-from allennlp_coverage.checking.documents import DocumentReader
+from allennlp_coverage.checking.document_rows import DocumentParser
+from allennlp_coverage.checking.reader import DocumentReader
+from allennlp_coverage.tables.records import Record
 
 ROW = {"source": "It is red.", "text": "Hello. It is blue."}
 
@@ -57,4 +59,4 @@ def test_only_training_refuses_a_column_of_another_meaning(columns, cause):
     document = read(**columns)
     assert (document.error, document.spans, list(document.parts)) == ("", None, [])
     with pytest.raises(InputError, match=cause):
-        read({"for_training": True}, **columns)
+        DocumentParser(for_training=True).parse(Record("row 1", ROW | columns))

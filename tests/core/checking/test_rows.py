@@ -8,7 +8,7 @@ import pandas
 import pytest
 
 from allennlp_coverage import InputError
-from allennlp_coverage.checking.documents import DocumentReader
+from allennlp_coverage.checking.reader import DocumentReader
 from allennlp_coverage.rows.splits import TEST
 from tests.core.checking.literal import check, check_many
 

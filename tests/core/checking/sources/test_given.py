@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from allennlp_coverage.checking.documents import DocumentReader
+from allennlp_coverage.checking.reader import DocumentReader
 from allennlp_coverage.checking.sources.given import sources_of
 from allennlp_coverage.common.errors import InputError
 from tests.core.checking.sources.made import INPUTS, read

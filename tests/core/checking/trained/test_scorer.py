@@ -4,7 +4,7 @@ import numpy
 import pytest
 
 from allennlp_coverage.checking.checker import Checker
-from allennlp_coverage.checking.documents import DocumentReader
+from allennlp_coverage.checking.reader import DocumentReader
 from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.checking.scorers.trained.scorer import TrainedScorer
 from allennlp_coverage.checking.scorers.trained.windows import Windows

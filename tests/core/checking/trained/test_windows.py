@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_coverage.checking.documents import DocumentReader
+from allennlp_coverage.checking.reader import DocumentReader
 from allennlp_coverage.checking.scorers.trained import scorer
 from allennlp_coverage.checking.scorers.trained.coverage import FEATURES
 from allennlp_coverage.checking.scorers.trained.targets import targets_of
