@@ -14,7 +14,7 @@ from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.files import is_stream
 from allennlp_coverage.rows.pairs import NliPair
 from allennlp_coverage.rows.questions import QaQuestion
-from allennlp_coverage.rows.schema import FILE_OPTIONS, Options, Schema, mentioning
+from allennlp_coverage.rows.schema import Options, Schema, mentioning
 from allennlp_coverage.rows.splits import is_seen, leak_keys
 from allennlp_coverage.tables.given_rows import Data, paths_of, write_rows
 from allennlp_coverage.tables.records import METRICS, SHARED, RowAccount, json_record
@@ -54,10 +54,10 @@ class RowSource:
     given: Options = field(default_factory=dict)
 
     def with_options(self, options: Optional[Options]) -> "RowSource":
-        """One that reads every file with these, whatever the model was trained with."""
-        known, options = [*FILE_OPTIONS, "split"], options or {}
-        known += ["ranking"] if hasattr(self.schema, "ranking") else []
-        if not options.keys() <= {*known}:
+        """A source that reads every file with these options, whatever it was trained with."""
+        options = options or {}
+        known = self.schema.user_options()
+        if not options.keys() <= set(known):
             raise InputError(f"reader takes {', '.join(known)}, not {list(options)}.")
         return replace(self, schema=self.schema.with_options(**options), given=self.given | options)
 

@@ -75,6 +75,11 @@ class Schema(Generic[Row]):
             options["own_names"] = options.pop("columns")
         return replace(self, **options)
 
+    def user_options(self) -> list[str]:
+        """The options that a user may give for a file when a trained model reads it."""
+        names = (*FILE_OPTIONS, "split", "ranking")
+        return [name for name in names if name == "columns" or hasattr(self, name)]
+
     def parse(self, record: Record) -> Row:
         raise NotImplementedError
 

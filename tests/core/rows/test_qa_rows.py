@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.rows.questions import QaSchema
+from allennlp_coverage.rows.row_source import RowSource
 from tests.core.reading import questions, read_questions
 from tests.core.tables.test_qa_layouts import QASRL, bank, json_lines, squad
 
@@ -108,3 +109,8 @@ def test_rows_of_one_question_are_joined(rows, answers, write):
 def test_without_ids_only_other_answers_show_that_rows_belong_together(second, count, write):
     path = write(f"context,question,answer\na b,q,a\na b,q,{second}\n")
     assert len(questions(path)) == count
+
+
+def test_an_option_for_labels_is_refused_with_the_options_that_questions_take():
+    with pytest.raises(InputError, match="reader takes columns, encoding, split, not"):
+        RowSource(QaSchema()).with_options({"label_map": {"yes": "entailment"}})
