@@ -13,11 +13,12 @@ from allennlp.models.archival import Archive
 from allennlp.predictors import Predictor
 from more_itertools import chunked, flatten
 
-from allennlp_coverage.archives.abstaining import Abstention, abstention_for
-from allennlp_coverage.archives.calibrating import Expectation, calibration_for
 from allennlp_coverage.archives.files import standing_alone
 from allennlp_coverage.archives.packing import save
 from allennlp_coverage.archives.panels import make_panel
+from allennlp_coverage.calibration.abstaining import Abstention, abstention_for
+from allennlp_coverage.calibration.expectation import Expectation, calibration_for
+from allennlp_coverage.calibration.probabilities import Calibration, asks_two_way
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.files import check_outputs
 from allennlp_coverage.common.notices import quiet
@@ -25,7 +26,6 @@ from allennlp_coverage.common.predictions import Losses
 from allennlp_coverage.configs import registered, validation_reader
 from allennlp_coverage.explain.view import Panel
 from allennlp_coverage.fingerprints import local_files
-from allennlp_coverage.models.calibration import Calibration, asks_two_way
 from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.models.mqan import Mqan
 from allennlp_coverage.models.pair_classifier import PairClassifier

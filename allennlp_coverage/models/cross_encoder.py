@@ -16,11 +16,11 @@ from allennlp.modules import TextFieldEmbedder
 from more_itertools import chunked, flatten
 from overrides import override
 
+from allennlp_coverage.calibration.probabilities import Calibration
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.configs import PACKED_CHECKPOINT, within_archive
 from allennlp_coverage.data.fields import PairField
 from allennlp_coverage.features import Coverage, PairCoverage, Text
-from allennlp_coverage.models.calibration import Calibration
 from allennlp_coverage.models.pair_classifier import NliScorer, PairClassifier
 from allennlp_coverage.models.parts import Metadata, embed
 from allennlp_coverage.modules.checkpoint import Checkpoint, last_layer

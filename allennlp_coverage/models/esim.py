@@ -13,11 +13,11 @@ from allennlp_models.pair_classification.models.esim import ESIM
 from overrides import override
 from torch.nn.functional import linear, pad
 
+from allennlp_coverage.calibration.probabilities import Calibration
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.features import PairCoverage, Text
 from allennlp_coverage.features.matching import best_match, cosine_similarity
 from allennlp_coverage.features.texts import same_spellings
-from allennlp_coverage.models.calibration import Calibration
 from allennlp_coverage.models.pair_classifier import NliScorer, PairClassifier
 from allennlp_coverage.models.parts import (
     Metadata,

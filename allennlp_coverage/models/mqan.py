@@ -14,10 +14,10 @@ from allennlp.nn.util import move_to_device
 from overrides import override
 from torch.nn.functional import normalize
 
+from allennlp_coverage.calibration.probabilities import Calibration
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.data.mqan_wording import END, NAMESPACE, START, Tensors
 from allennlp_coverage.features import Text
-from allennlp_coverage.models.calibration import Calibration
 from allennlp_coverage.models.pair_classifier import NliScorer, PairClassifier
 from allennlp_coverage.models.parts import (
     Metadata,

@@ -9,7 +9,7 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model
 from overrides import override
 
-from allennlp_coverage.models.calibration import Calibration
+from allennlp_coverage.calibration.probabilities import Calibration
 from allennlp_coverage.models.pair_classifier import NliScorer, PairClassifier
 from allennlp_coverage.models.parts import Metadata
 from allennlp_coverage.text.sentences import plain_words, share_within

@@ -9,7 +9,7 @@ from allennlp.common import JsonDict
 from allennlp.data import Vocabulary
 from allennlp.models import Model
 
-from allennlp_coverage.models.calibration import Calibration
+from allennlp_coverage.calibration.probabilities import Calibration
 from allennlp_coverage.models.parts import Metadata, refuse_nan, with_described_coverage
 from allennlp_coverage.rows.labels import (
     KINDS_NAMESPACE,

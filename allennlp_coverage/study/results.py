@@ -10,7 +10,7 @@ from typing import Optional
 import numpy
 from allennlp.common import JsonDict
 
-from allennlp_coverage.archives.calibrating import FITTED_ROWS
+from allennlp_coverage.calibration.expectation import FITTED_ROWS
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.version import __version__
 from allennlp_coverage.scoring.intervals import LEVEL

@@ -9,7 +9,7 @@ from typing import Optional
 import numpy
 from allennlp.common import JsonDict
 
-from allennlp_coverage.archives.calibrating import calibrated_accuracy
+from allennlp_coverage.calibration.expectation import calibrated_accuracy
 from allennlp_coverage.rows.labels import NON_ENTAILMENT, classes_of
 from allennlp_coverage.scoring.intervals import compare
 from allennlp_coverage.scoring.metrics import NO_ANSWER, score_answer

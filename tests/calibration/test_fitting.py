@@ -4,9 +4,10 @@ import numpy
 import pytest
 from scipy.optimize import minimize
 
-from allennlp_coverage.archives import calibrating
-from allennlp_coverage.archives.calibrating import calibrated_accuracy, expectation, fit_calibration
-from allennlp_coverage.models.calibration import Calibration
+from allennlp_coverage.calibration import fitting
+from allennlp_coverage.calibration.expectation import calibrated_accuracy, expectation
+from allennlp_coverage.calibration.fitting import fit_calibration
+from allennlp_coverage.calibration.probabilities import Calibration
 from allennlp_coverage.rows.labels import LABELS
 from allennlp_coverage.scoring.pairs import as_two_way, is_right
 from tests.answers import answers_of, honest_logits
@@ -22,7 +23,7 @@ def accuracy(answers, golds):
 def test_the_fit_is_that_of_a_plain_loop(spell, monkeypatch):
     logits, golds = honest_logits(60)
     answers, golds = answers_of(logits + SHIFT), list(map(spell, golds))
-    monkeypatch.setattr(calibrating, "_SPREADS", (0.0, 2.0))
+    monkeypatch.setattr(fitting, "_SPREADS", (0.0, 2.0))
 
     def loss(point):
         total = point[0] ** 2 / 2 + sum((bias / 2) ** 2 / 2 for bias in point[1:])

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import allennlp_coverage
-from allennlp_coverage.archives.abstaining import best_threshold
+from allennlp_coverage.calibration.abstaining import best_threshold
 from tests.helpers import DEMO, allennlp, evaluate, predict
 from tests.squad_oracle import second_score
 

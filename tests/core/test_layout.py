@@ -14,8 +14,8 @@ PACKAGE = Path(allennlp_coverage.__file__).parent
 CORE = "common text tables rows scoring explain checking runtime".split()
 LAYERS = [
     *CORE,
-    *"features configs fingerprints data modules models predictors archives loading".split(),
-    *"training study serving commands mends plugin __main__ __init__".split(),
+    *"features calibration configs fingerprints data modules models predictors".split(),
+    *"archives loading training study serving commands mends plugin __main__ __init__".split(),
 ]
 HEAVY = {"torch", "allennlp", "allennlp_models", "spacy", "scipy", "sklearn", "transformers"}
 

@@ -8,7 +8,7 @@ from typing import Optional
 
 from allennlp.common import JsonDict
 
-from allennlp_coverage.archives.calibrating import DRAWS, FITTED_ROWS
+from allennlp_coverage.calibration.expectation import DRAWS, FITTED_ROWS
 from allennlp_coverage.study.changes import changes
 from allennlp_coverage.study.report import charts, overview, tables
 from allennlp_coverage.study.report.conclusion import conclusion
