@@ -1,13 +1,24 @@
-"""A backend whose answers a test can foresee."""
+"""A backend whose answers a test can foresee. It splits words by a rule of its own."""
+
+import re
 
 from allennlp_coverage.checking.checker import Checker
 from allennlp_coverage.checking.reader import DocumentReader
 from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.checking.scorers.pairs import PairScorer
-from allennlp_coverage.text.terms import content_of, is_number
 
 HEAD = Head("literal", {"entailment": 4})
 REASONS = {"Hi!": "no claim", "I don't know.": "refusal", "Sources:": "no claim"}
+FILLERS = set("a an and are does has in is it of on the to was when why".split())
+
+
+def words_of(text):
+    """The words of a text as written, without the fillers."""
+    return {word for word in re.findall(r"\w+", text) if word.lower() not in FILLERS}
+
+
+def stem(word):
+    return word.lower().removesuffix("s")
 
 
 class Literal:
@@ -16,7 +27,8 @@ class Literal:
     labels = ("entailment", "neutral", "contradiction")
 
     def __init__(self, most_words=1000):
-        self.read, self._most_words = [], most_words
+        self.read = []
+        self._most_words = most_words
 
     def fits(self, row):
         return len(f"{row.premise} {row.hypothesis}".split()) <= self._most_words
@@ -27,10 +39,14 @@ class Literal:
         return [self._answer(*row[:2]) for row in rows]
 
     def _answer(self, premise, hypothesis):
-        lacking = content_of(hypothesis) - content_of(premise)
-        names = content_of(" ".join(word for word in hypothesis.split() if word[0].isupper()))
-        is_other = any(is_number(each) or each in names for each in lacking)
-        label = self.labels[bool(lacking) + is_other]
+        known = {stem(word) for word in words_of(premise)}
+        lacking = [word for word in words_of(hypothesis) if stem(word) not in known]
+        if not lacking:
+            label = "entailment"
+        elif any(word[0].isdigit() or word[0].isupper() for word in lacking):
+            label = "contradiction"
+        else:
+            label = "neutral"
         return {"label": label, "probabilities": dict.fromkeys(self.labels, 0.01) | {label: 0.98}}
 
 
@@ -38,12 +54,13 @@ class LiteralScorer(PairScorer):
     """It knows one greeting and one refusal, as a trained scorer knows many."""
 
     def score(self, tasks, head):
+        findings_of_tasks = super().score(tasks, head)
         return [
             [
                 self._with_reason(finding, claim.span.of(task.text))
-                for claim, finding in zip(task.claims, own, strict=True)
+                for claim, finding in zip(task.claims, findings, strict=True)
             ]
-            for task, own in zip(tasks, super().score(tasks, head), strict=True)
+            for task, findings in zip(tasks, findings_of_tasks, strict=True)
         ]
 
     def _with_reason(self, finding, text):
@@ -52,9 +69,8 @@ class LiteralScorer(PairScorer):
 
 
 def check_many(rows, backend=None, **options):
-    return list(
-        Checker(LiteralScorer(backend or Literal()), HEAD)(DocumentReader().read(rows), **options)
-    )
+    checker = Checker(LiteralScorer(backend or Literal()), HEAD)
+    return list(checker(DocumentReader().read(rows), **options))
 
 
 def check(source, text, question="", **options):
