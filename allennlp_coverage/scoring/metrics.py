@@ -5,7 +5,7 @@ import string
 import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Optional
+from typing import Any, NamedTuple, Optional
 
 import numpy
 from more_itertools import flatten
@@ -29,17 +29,26 @@ _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
 def _from_each_process(value: Any) -> list[Any]:
-    """The processes of `distributed` meet once, at the end, so uneven batches cannot hang them."""
-    group = sys.modules.get("torch.distributed")
-    if not (group and group.is_available() and group.is_initialized()):
+    """
+    This value from each process of a distributed run, or from the only process of any other.
+
+    Metrics call it once, at their reset, so that uneven batches cannot hang the processes.
+    """
+    # This module must work without torch, and a distributed run has imported it already.
+    distributed = sys.modules.get("torch.distributed")
+    if not (distributed and distributed.is_available() and distributed.is_initialized()):
         return [value]
-    gathered = [value] * group.get_world_size()
-    group.all_gather_object(gathered, value)
+    gathered = [value] * distributed.get_world_size()
+    distributed.all_gather_object(gathered, value)
     return gathered
 
 
+def _summed_over_processes(counts: Counter[str]) -> Counter[str]:
+    return sum(_from_each_process(counts), Counter())
+
+
 def breakdowns(gold: str, groups: Mapping[str, str]) -> list[str]:
-    """The accuracies, besides the whole one, that a row enters."""
+    """The names of the metrics that count a row beside `accuracy`: by its label and its groups."""
     names = [f"recall_{gold}", *(f"accuracy_{column}_{value}" for column, value in groups.items())]
     if "heuristic" in groups:  # HANS's six figures.
         names.append(f"accuracy_heuristic_{groups['heuristic']}_{as_two_way(gold)}")
@@ -56,20 +65,28 @@ def majority_accuracy(golds: Counter[str]) -> float:
 
 
 def warn_of_one_answer(metrics: Mapping[str, float], whose: str, prefix: str = "") -> None:
-    """Its recalls show it: 1 for that answer's label, and 0 for the others."""
-    start = f"{prefix}recall_"
-    recalls = {key.removeprefix(start): metrics[key] for key in metrics if key.startswith(start)}
+    """
+    Warns if the metrics show a model that gives one answer to every row.
+
+    Its recall is then 1 for that answer's label, and 0 for the others. `whose` names the model, and
+    `prefix` is what the metrics' names start with, such as `validation_`.
+    """
     if f"{prefix}map" in metrics:  # A model may order answers well, and call each one wrong.
         return
-    if len(recalls) > 1 and sorted(recalls.values()) == [0] * (len(recalls) - 1) + [1]:
+    start = f"{prefix}recall_"
+    recalls = {key.removeprefix(start): metrics[key] for key in metrics if key.startswith(start)}
+    recalled = [label for label, recall in recalls.items() if recall != 0]
+    if len(recalls) > 1 and len(recalled) == 1 and recalls[recalled[0]] == 1:
         warn(
             f"{whose} seems to give one answer to every row: it is right on all that are labelled "
-            f"{max(recalls, key=recalls.__getitem__)}, and on no other."
+            f"{recalled[0]}, and on no other."
         )
 
 
-def _by_each_rule(answers: Answers, golds: Sequence[str]) -> dict[str, float]:
-    right, scores = right_labels(answers.labels, golds), {}
+def _accuracy_by_each_rule(answers: Answers, golds: Sequence[str]) -> dict[str, float]:
+    """The accuracy if the model answers as a three-way model does, and as a two-way one does."""
+    right = right_labels(answers.labels, golds)
+    scores = {}
     for name, two_way in (("three_way", False), ("two_way", True)):
         chosen = likeliest(numpy.asarray(answers.probabilities), answers.labels, two_way)
         scores[f"accuracy_by_{name}_rule"] = float(right[range(len(golds)), chosen].mean())
@@ -81,19 +98,39 @@ def _by_each_rule(answers: Answers, golds: Sequence[str]) -> dict[str, float]:
     return scores
 
 
+class _Batch(NamedTuple):
+    """What `NliMetrics` keeps of a batch, for the metrics that need all rows at once."""
+
+    answers: Sequence[str]
+    golds: Sequence[str]
+    questions: Questions
+    # Shape: (batch_size, num_labels)
+    probabilities: numpy.ndarray
+
+
 class NliMetrics:
     """
-    `accuracy` and `count`, and on reset the others, which would flood the progress bar. Those of
-    `ClassScores` need the probabilities of the `labels`, which are kept until then. With
-    `both_rules`, two-way rows also get the accuracy by each rule that a model may answer by.
+    The metrics of a model that labels pairs.
+
+    Between resets it gives only `accuracy` and `count`, since the others would flood the progress
+    bar. A reset adds the recalls, the groups' accuracies, those of `ClassScores` and of ranking.
+
+    # Parameters
+
+    labels : `Sequence[str]`, optional (default = `()`)
+        The labels that the columns of the probabilities stand for.
+    both_rules : `bool`, optional (default = `False`)
+        Whether two-way rows also get the accuracy by the three-way and by the two-way rule. That is
+        for an archive which does not record its own rule.
     """
 
     def __init__(self, labels: Sequence[str] = (), both_rules: bool = False) -> None:
-        self._labels, self._both_rules = labels, both_rules
-        # Both count rows, by the metric that the rows enter.
+        self._labels = labels
+        self._both_rules = both_rules
+        # Both count rows, by the name of the metric that the rows enter.
         self._seen: Counter[str] = Counter()
         self._right: Counter[str] = Counter()
-        self._batches: list[tuple[Sequence[str], Sequence[str], Questions, numpy.ndarray]] = []
+        self._batches: list[_Batch] = []
 
     def __call__(
         self,
@@ -103,19 +140,21 @@ class NliMetrics:
         probabilities: Any = None,
         questions: Questions = (),
     ) -> None:
-        """`probabilities` is an array or a tensor. Rows that have `questions` are ranked."""
+        """Adds a batch. `probabilities` may be a tensor. Rows that have `questions` are ranked."""
         for answer, gold, row_groups in zip(answers, golds, groups, strict=True):
             names = ["accuracy", *breakdowns(gold, row_groups)]
             self._seen.update(names)
             if is_right(answer, gold):
                 self._right.update(names)
         if probabilities is not None:
-            self._batches.append((answers, golds, questions, numpy.array(probabilities.tolist())))
+            as_array = numpy.array(probabilities.tolist())
+            self._batches.append(_Batch(answers, golds, questions, as_array))
 
     def get_metric(self, reset: bool = False) -> dict[str, float]:
         seen, right, batches = self._seen, self._right, self._batches
         if reset:
-            seen, right = (sum(_from_each_process(each), Counter()) for each in (seen, right))
+            seen = _summed_over_processes(seen)
+            right = _summed_over_processes(right)
             batches = list(flatten(_from_each_process(batches)))
             self._seen, self._right, self._batches = Counter(), Counter(), []
         if not seen:
@@ -124,21 +163,31 @@ class NliMetrics:
         metrics = {"accuracy": right["accuracy"] / seen["accuracy"], "count": seen["accuracy"]}
         if not reset:
             return metrics
-        recalled = (name for name in seen if name.startswith("recall_"))
-        golds = Counter({name.removeprefix("recall_"): seen[name] for name in recalled})
-        metrics["majority_accuracy"] = majority_accuracy(golds)
+        recalls = [name for name in seen if name.startswith("recall_")]
+        gold_counts = Counter({name.removeprefix("recall_"): seen[name] for name in recalls})
+        metrics["majority_accuracy"] = majority_accuracy(gold_counts)
         if batches:
-            given, labelled, questions, parts = zip(*batches, strict=True)
-            answers = Answers(list(flatten(given)), self._labels, numpy.concatenate(parts))
-            metrics |= ClassScores(answers, list(flatten(labelled))).values
-            if any(flatten(questions)):
-                lists = Lists(list(flatten(labelled)), list(flatten(questions)))
-                by_question = lists.scores(odds_of(answers))
-                metrics |= {name: float(by_question[name].mean()) for name in by_question}
-                metrics |= lists.counts
-            if self._both_rules and NON_ENTAILMENT in golds:
-                metrics |= _by_each_rule(answers, list(flatten(labelled)))
+            metrics |= self._from_probabilities(batches)
         return metrics | {name: right[name] / seen[name] for name in sorted(seen)}
+
+    def _from_probabilities(self, batches: Sequence[_Batch]) -> dict[str, float]:
+        """The metrics that need the probabilities of all rows."""
+        golds = [gold for batch in batches for gold in batch.golds]
+        questions = [question for batch in batches for question in batch.questions]
+        answers = Answers(
+            [answer for batch in batches for answer in batch.answers],
+            self._labels,
+            numpy.concatenate([batch.probabilities for batch in batches]),
+        )
+        metrics = dict(ClassScores(answers, golds).values)
+        if any(questions):
+            lists = Lists(golds, questions)
+            for name, by_question in lists.scores(odds_of(answers)).items():
+                metrics[name] = float(by_question.mean())
+            metrics |= lists.counts
+        if self._both_rules and NON_ENTAILMENT in golds:
+            metrics |= _accuracy_by_each_rule(answers, golds)
+        return metrics
 
 
 # The gold answers of a question that has none.
@@ -146,64 +195,88 @@ NO_ANSWER = [""]
 
 
 def answer_words(answer: str) -> list[str]:
-    """What SQuAD compares of an answer: it has no capitals, punctuation or articles."""
+    """The words that SQuAD compares: in lower case, and without punctuation or articles."""
     return re.sub(r"\b(?:an?|the)\b", " ", answer.lower().translate(_NO_PUNCTUATION)).split()
 
 
 def score_answer(answer: str, golds: Sequence[str], may_abstain: bool = False) -> dict[str, float]:
-    """By SQuAD 1.1's rules, or where an answer `may_abstain` by SQuAD 2.0's."""
-    words, right = answer_words(answer), list(map(answer_words, golds))
+    """
+    An answer's `em`, `f1` and `raw_em`, each against its best gold answer.
+
+    The rules are SQuAD 1.1's, or with `may_abstain` SQuAD 2.0's. They differ only for an answer
+    without words.
+    """
+    words = answer_words(answer)
+    gold_words = [answer_words(gold) for gold in golds]
     if may_abstain:
-        right = [each for each in right if each] or [[]]
-    em = f1 = float(words in right)
+        # An empty answer is right only if no gold answer has words.
+        gold_words = [gold for gold in gold_words if gold] or [[]]
+    em = float(words in gold_words)
     if words:
-        shared = ((Counter(words) & Counter(each)).total() for each in right)
-        f1 = max(2 * n / (len(words) + len(each)) for n, each in zip(shared, right, strict=True))
-    elif not may_abstain:
+        f1 = max(_f1(words, gold) for gold in gold_words)
+    elif may_abstain:
+        f1 = em
+    else:
         f1 = 0.0
     return {"em": em, "f1": f1, "raw_em": float(answer.lower() in golds)}
 
 
+def _f1(words: Sequence[str], gold: Sequence[str]) -> float:
+    num_shared = (Counter(words) & Counter(gold)).total()
+    return 2 * num_shared / (len(words) + len(gold))
+
+
 class QaMetrics:
     """
-    `em` and `f1`, each at its best gold answer, and `count`. Where a question is unanswerable, they
-    follow SQuAD 2.0, and those of each kind of question stand beside them.
+    The metrics of a model that answers questions: `em`, `f1` and `count`.
 
-    `raw_em` is whether the answer in lower case equals a gold answer as it is written. One with a
-    capital never matches, so it serves only to compare with published MQAN figures.
+    If any question is unanswerable, they follow SQuAD 2.0's rules, and the answerable and the
+    unanswerable questions get their own scores too.
+
+    # Parameters
+
+    raw_em : `bool`, optional (default = `False`)
+        Whether to add `raw_em`: the share of answers that, in lower case, equal a gold answer as it
+        is written. A gold answer with a capital never matches, so this serves only to compare with
+        published MQAN figures.
     """
 
     def __init__(self, raw_em: bool = False) -> None:
         self._names = ("em", "f1", "raw_em") if raw_em else ("em", "f1")
+        # Only the last row settles which rules hold, so there are sums by both. A key such as `em`
+        # goes by SQuAD 1.1's. `em_answerable` and `em_unanswerable` go by SQuAD 2.0's.
         self._totals: Counter[str] = Counter()
 
     def __call__(self, answers: Iterable[str], golds: Iterable[Sequence[str]]) -> None:
-        """A row without gold answers is not counted."""
+        """Adds a batch. A row without gold answers is not counted."""
         for answer, alternatives in zip(answers, golds, strict=True):
             if not alternatives:
                 continue
-            first = second = score_answer(answer, alternatives) | {
-                "count": 1,
-                "abstained": not answer,
-            }
-            if not answer_words(answer):  # Only then do the two rules differ.
-                second = first | score_answer(answer, alternatives, may_abstain=True)
+            by_squad_1 = score_answer(answer, alternatives)
+            by_squad_2 = by_squad_1
+            if not answer_words(answer):  # Only then do the rules differ.
+                by_squad_2 = score_answer(answer, alternatives, may_abstain=True)
             kind = "unanswerable" if list(alternatives) == NO_ANSWER else "answerable"
-            self._totals.update(first | {f"{name}_{kind}": second[name] for name in second})
+            self._totals.update(by_squad_1)
+            self._totals.update({f"{name}_{kind}": score for name, score in by_squad_2.items()})
+            self._totals.update(["count", f"count_{kind}"])
+            if not answer:
+                self._totals["abstained"] += 1
 
     def get_metric(self, reset: bool = False) -> dict[str, float]:
         totals = self._totals
         if reset:
-            totals, self._totals = sum(_from_each_process(totals), Counter()), Counter()
-        count, answerable = totals["count"], totals["count_answerable"]
+            totals = _summed_over_processes(totals)
+            self._totals = Counter()
+        count, num_answerable = totals["count"], totals["count_answerable"]
         if not count:
             return {"count": 0}
-        if count == answerable:
+        if count == num_answerable:
             return {name: totals[name] / count for name in self._names} | {"count": count}
         metrics = {"abstained": totals["abstained"] / count}
         for name in self._names:
-            own = totals[f"{name}_answerable"]
-            metrics[name] = (own + totals[f"{name}_unanswerable"]) / count
-            metrics[f"{name}_answerable"] = own / max(answerable, 1)
-        metrics["em_unanswerable"] = totals["em_unanswerable"] / (count - answerable)
-        return metrics | {"count": count, "count_answerable": answerable}
+            on_answerable = totals[f"{name}_answerable"]
+            metrics[name] = (on_answerable + totals[f"{name}_unanswerable"]) / count
+            metrics[f"{name}_answerable"] = on_answerable / max(num_answerable, 1)
+        metrics["em_unanswerable"] = totals["em_unanswerable"] / (count - num_answerable)
+        return metrics | {"count": count, "count_answerable": num_answerable}
