@@ -22,10 +22,12 @@ from allennlp_coverage.serving._schema import Health, Refusal, Result, Row
 from allennlp_coverage.serving.batching import Batcher, Options
 from allennlp_coverage.serving.offsets import count_in_utf16
 
-# Of one request.
-MAX_BYTES, MAX_ROWS = 32_000_000, 1000
-# Of all requests that are not yet answered.
-MAX_WAITING_BYTES, MAX_WAITING_ROWS = 128_000_000, 2000
+# The limits of one request.
+MAX_BYTES = 32_000_000
+MAX_ROWS = 1000
+# The limits of all unanswered requests together.
+MAX_WAITING_BYTES = 128_000_000
+MAX_WAITING_ROWS = 2000
 
 _REFUSALS: dict[Union[int, str], dict[str, Any]] = {
     400: {"model": Refusal, "description": "The body is not JSON."},
@@ -36,13 +38,14 @@ _REFUSALS: dict[Union[int, str], dict[str, Any]] = {
 
 
 class _Room:
-    """How much of something the waiting requests may hold together."""
+    """A limit on the bytes, or on the rows, that the waiting requests hold together."""
 
     def __init__(self, size: int) -> None:
         self._free = size
 
     @contextmanager
     def taken(self, amount: int) -> Iterator[None]:
+        """Holds this amount within the block. The request is refused if so much is not free."""
         if amount > self._free:
             raise HTTPException(503, "The queue is full. Try again soon.", {"Retry-After": "1"})
         self._free -= amount
@@ -53,6 +56,7 @@ class _Room:
 
 
 def make_app(model: Model) -> FastAPI:
+    """The application that serves a model's `check`."""
     # FastAPI's own pages would load their scripts from another host.
     app = FastAPI(title="allennlp-coverage", version=__version__, docs_url=None, redoc_url=None)
     app.add_exception_handler(InputError, _refused)
@@ -73,7 +77,9 @@ def make_app(model: Model) -> FastAPI:
     )
     async def check(
         request: Request,
-        threshold: Annotated[Optional[float], Query(description="The least that passes.")] = None,
+        threshold: Annotated[
+            Optional[float], Query(description="The least support that passes.")
+        ] = None,
         evidence: Annotated[
             Union[int, Literal["all"]], Query(description="The most passages for a claim.")
         ] = DEFAULT_EVIDENCE,
@@ -84,20 +90,21 @@ def make_app(model: Model) -> FastAPI:
         """Whether sources support each claim of a text. A list of rows gets a list of results."""
         check_options(evidence, threshold)
         with ExitStack() as held:
-            given = await asyncio.to_thread(_parsed, await _body(request, room_for_bytes, held))
-            rows = given if isinstance(given, list) else [given]
+            body = await asyncio.to_thread(_parsed, await _body(request, room_for_bytes, held))
+            is_list = isinstance(body, list)
+            rows = body if is_list else [body]
             if len(rows) > MAX_ROWS:
                 raise HTTPException(413, f"There are over {MAX_ROWS:,} rows, which is the limit.")
             held.enter_context(room_for_rows.taken(len(rows)))
             documents = await asyncio.to_thread(_documents, rows)
             results = await batcher.check(documents, Options(evidence, threshold))
-            return await asyncio.to_thread(_answer, results, isinstance(given, list), offsets)
+            return await asyncio.to_thread(_response, results, is_list, offsets)
 
     return app
 
 
 async def _body(request: Request, room: _Room, held: ExitStack) -> bytes:
-    """It takes its `room` as it arrives, until `held` is closed."""
+    """Reads a request's body. Each block takes `room` as it arrives, until `held` is closed."""
     too_long = HTTPException(413, f"The body has over {MAX_BYTES:,} bytes, which is the limit.")
     if int(request.headers.get("content-length", 0)) > MAX_BYTES:
         raise too_long
@@ -124,10 +131,11 @@ def _documents(rows: list[Any]) -> list[Document]:
     return list(DocumentReader(labelled=False).read(rows))
 
 
-def _answer(results: list[CheckedText], is_list: bool, offsets: str) -> Response:
+def _response(results: list[CheckedText], is_list: bool, offsets: str) -> Response:
+    """The results as JSON. A bad row is refused if it came alone, and not in a list."""
     if offsets == "utf-16":
-        for each in results:
-            count_in_utf16(each)
+        for result in results:
+            count_in_utf16(result)
     if is_list:
         return _json(results)
     if "error" in results[0]:
@@ -137,17 +145,19 @@ def _answer(results: list[CheckedText], is_list: bool, offsets: str) -> Response
 
 def _refused(_: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
-        causes = (f"{each['loc'][1]}: {each['msg']}." for each in error.errors())
+        # A fault's `loc` is a pair such as ("query", "threshold").
+        causes = (f"{fault['loc'][1]}: {fault['msg']}." for fault in error.errors())
         return _json({"detail": " ".join(causes)}, 422)
     return _json({"detail": str(error)}, 422)
 
 
 def _json(content: object, status: int = 200) -> Response:
-    """In ASCII, since a text that JavaScript has cut may hold half a character."""
+    """A response of JSON. It is ASCII, since JavaScript may have cut a character in half."""
     return Response(json.dumps(content), status, media_type="application/json")
 
 
 def _described_body() -> dict[str, Any]:
+    """The OpenAPI description of a request's body. FastAPI has none, since we read it ourselves."""
     row = Row.model_json_schema()
     schema = {"anyOf": [row, {"type": "array", "items": row, "maxItems": MAX_ROWS}]}
     return {"required": True, "content": {"application/json": {"schema": schema}}}

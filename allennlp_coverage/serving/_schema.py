@@ -25,7 +25,7 @@ class Row(_Described):
     question: Optional[str] = None
     """What the text answers."""
     id: Any = None
-    """It is returned with the result."""
+    """Any value, which is returned with the result."""
 
 
 class _Quotation(_Described):
@@ -54,7 +54,7 @@ class Citation(_Quotation):
     verdict: ClaimVerdict
     """Whether that source supports the claim."""
     support: Share
-    """The probability that it does."""
+    """The probability that that source supports the claim."""
 
 
 class Claim(_Quotation):
@@ -75,7 +75,7 @@ class Claim(_Quotation):
     uncovered: list[str]
     """Its words that the sources have nowhere."""
     citations: list[Citation]
-    """Its marks."""
+    """Its citation marks."""
 
 
 class Result(_Described):
@@ -84,15 +84,15 @@ class Result(_Described):
     model_config = ConfigDict(extra="allow")
 
     id: Any = None
-    """The row's, if it has one."""
+    """The row's id, if it has one."""
     question: str = ""
-    """The row's, if it has one."""
+    """The row's question, if it has one."""
     verdict: Literal["supported", "unsupported", "no_claims", "error"]
-    """It is `supported` if all judged claims are."""
+    """The verdict on the whole text. It is `supported` if all judged claims are."""
     error: str = ""
     """Why a row of a list could not be checked."""
     support: Share
-    """That of the weakest claim."""
+    """The support of the weakest claim."""
     share_supported: Share
     """The share of the judged claims that is supported."""
     wrong_citations: int
@@ -100,12 +100,12 @@ class Result(_Described):
     empty_source: bool
     """Whether there was nothing to check against."""
     claims: list[Claim]
-    """In the text's order."""
+    """The text's claims, in its order."""
 
 
 class Health(_Described):
     status: Literal["ready"]
-    """The server listens only once its model is loaded."""
+    """Always `ready`, since the server listens only once its model is loaded."""
     checker: str
     """The checker's name."""
 

@@ -13,25 +13,36 @@ from allennlp_coverage.checking.output.results import CheckedText
 
 
 class Options(NamedTuple):
+    """A request's options. Only requests whose options are equal can share a batch."""
+
     evidence: Evidence
     threshold: Optional[float]
 
 
 @dataclass(eq=False)
 class _Job:
+    """Some documents of one request, at most a batch of them."""
+
     documents: Sequence[Document]
     options: Options
     results: Optional[list[CheckedText]] = None
 
 
 class Batcher:
-    """Whichever job has its turn also answers those that wait behind it. No job waits for more."""
+    """
+    Checks the documents of concurrent requests in shared batches.
+
+    Jobs take turns. The job whose turn it is fills its batch with jobs that wait behind it, and
+    answers those too. No job waits for others to arrive.
+    """
 
     def __init__(self, checker: Checker) -> None:
-        self._checker, self._turn, self._waiting = checker, asyncio.Lock(), list[_Job]()
+        self._checker = checker
+        self._turn = asyncio.Lock()
+        self._waiting: list[_Job] = []
 
     async def check(self, documents: Sequence[Document], options: Options) -> list[CheckedText]:
-        """A long list queues again for each batch, so it keeps no other request waiting."""
+        """The documents' results. A long list queues again for each batch, to let others in."""
         results = []
         for some in chunked(documents, DOCUMENTS_AT_ONCE):
             results += await self._results_of(_Job(some, options))
@@ -41,27 +52,35 @@ class Batcher:
         self._waiting.append(job)
         try:
             async with self._turn:
-                if job.results is None:
+                if job.results is None:  # Otherwise an earlier job's batch has answered it.
                     await asyncio.to_thread(self._answer, self._batch_of(job))
         finally:
             self._waiting.remove(job)
         return job.results or []
 
     def _batch_of(self, job: _Job) -> Sequence[_Job]:
-        others = (each for each in self._waiting if each is not job and each.results is None)
-        alike = [job, *(each for each in others if each.options == job.options)]
-        return first(constrained_batches(alike, DOCUMENTS_AT_ONCE, get_len=_size))
+        """This job, and as many of the unanswered jobs with its options as fit in one batch."""
+        alike = [
+            other
+            for other in self._waiting
+            if other is not job and other.results is None and other.options == job.options
+        ]
+        return first(constrained_batches([job, *alike], DOCUMENTS_AT_ONCE, get_len=_size))
 
     def _answer(self, jobs: Sequence[_Job]) -> None:
+        """Checks a batch, and gives each job its results. It is the first job's turn."""
         documents = [document for job in jobs for document in job.documents]
+        evidence, threshold = jobs[0].options
         try:
-            results = list(self._checker(documents, *jobs[0].options))
+            results = list(self._checker(documents, evidence, threshold))
         except Exception:
             if len(jobs) == 1:
                 raise
-            return self._answer(jobs[:1])  # A fault must fail its own request alone.
-        for job, own in zip(jobs, split_into(results, map(_size, jobs)), strict=True):
-            job.results = own
+            # A fault must fail only its own request. So the others wait for their own turns.
+            self._answer([jobs[0]])
+            return
+        for job, job_results in zip(jobs, split_into(results, map(_size, jobs)), strict=True):
+            job.results = job_results
 
 
 def _size(job: _Job) -> int:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Optional
 
 import numpy
 
-from allennlp_coverage.checking.comparing.pairing import VERDICTS, Answer, Pair, paired
-from allennlp_coverage.checking.output.keys import SUPPORTED
+from allennlp_coverage.checking.comparing.pairing import Answer, Pair, paired
+from allennlp_coverage.checking.output.keys import SUPPORTED, TEXT_VERDICTS
 from allennlp_coverage.common.errors import InputError, excerpt
-from allennlp_coverage.scoring.intervals import compare
+from allennlp_coverage.scoring.intervals import cluster_numbers, compare
 from allennlp_coverage.tables.columns import name_key
 from allennlp_coverage.tables.values import category
 
@@ -17,7 +17,7 @@ _NO_VALUE = "(none)"
 
 
 class Change(NamedTuple):
-    """In the share of one verdict among some paired answers."""
+    """The change in the share of one verdict among some paired answers."""
 
     answers: int
     before: float
@@ -29,12 +29,11 @@ class Change(NamedTuple):
 
     @classmethod
     def of(cls, pairs: Sequence[Pair], verdict: str) -> "Change":
-        """Answers to one question are no independent evidence, so they count as one cluster."""
-        before = numpy.array([[each.before.verdict == verdict for each in pairs]], float)
-        after = numpy.array([[each.after.verdict == verdict for each in pairs]], float)
-        numbers: dict[str, int] = {}
-        questions = (each.before.question or each.before.id for each in pairs)
-        clusters = numpy.array([numbers.setdefault(each, len(numbers)) for each in questions])
+        # Each run is like a model with one seed. Shape of each: (1, num_pairs)
+        before = numpy.array([[pair.before.verdict == verdict for pair in pairs]], float)
+        after = numpy.array([[pair.after.verdict == verdict for pair in pairs]], float)
+        # Answers to one question are not independent, so they count as one cluster.
+        clusters = cluster_numbers(pair.before.question or pair.before.id for pair in pairs)
         change, low, high, _ = compare(after, before, clusters)
         return cls(len(pairs), float(before.mean()), float(after.mean()), change, low, high)
 
@@ -48,27 +47,38 @@ class Change(NamedTuple):
 
 
 class Comparison:
-    """Every share is of all paired answers, so a refusal or an error never counts as supported."""
+    """
+    The changes between the answers of two runs: in all, and for each value of the columns `by`.
+
+    Every share is of all paired answers, so a refusal or an error never counts as supported.
+    """
 
     def __init__(
         self, before: Sequence[Answer], after: Sequence[Answer], by: Sequence[str] = ()
     ) -> None:
+        # The key is "id" or "question".
         self.key, pairs = paired(before, after)
-        self.only_before, self.only_after = len(before) - len(pairs), len(after) - len(pairs)
-        self.changes = {verdict: Change.of(pairs, verdict) for verdict in VERDICTS}
+        # How many answers have no partner.
+        self.only_before = len(before) - len(pairs)
+        self.only_after = len(after) - len(pairs)
+        self.changes = {verdict: Change.of(pairs, verdict) for verdict in TEXT_VERDICTS}
         self.groups = {column: _by_value(pairs, column) for column in by}
-        self.worse = [each for each in pairs if each.before.verdict == SUPPORTED]
-        self.worse = [each for each in self.worse if each.after.verdict != SUPPORTED]
+        self.worse = [
+            pair
+            for pair in pairs
+            if pair.before.verdict == SUPPORTED and pair.after.verdict != SUPPORTED
+        ]
 
     def as_dict(self) -> dict[str, Any]:
+        """The content of `--summary-file`."""
         return {
             "paired_by": self.key,
             "only_before": self.only_before,
             "only_after": self.only_after,
-            "verdicts": {verdict: each._asdict() for verdict, each in self.changes.items()},
+            "verdicts": {verdict: change._asdict() for verdict, change in self.changes.items()},
             "by": {
-                column: {value: each._asdict() for value, each in own.items()}
-                for column, own in self.groups.items()
+                column: {value: change._asdict() for value, change in by_value.items()}
+                for column, by_value in self.groups.items()
             },
             "worse": [
                 {self.key: new.columns[self.key], "verdict": new.verdict, "failing": new.failing}
@@ -78,20 +88,41 @@ class Comparison:
 
 
 def _by_value(pairs: Sequence[Pair], column: str) -> dict[str, Change]:
-    """The change in supported answers. Values that differ in case or spacing alone are one."""
-    names = {name: name_key(name) for pair in pairs for each in pair for name in each.columns}
-    wanted = [name for name, key in names.items() if key == name_key(column)]
-    if not wanted:
-        raise InputError(f"No result has the column {column!r}. They have {excerpt([*names])}.")
-    groups, titles = defaultdict[str, list[Pair]](list), dict[str, str]()
+    """
+    The change in supported answers, for each value of a column.
+
+    Values that differ only in case or spacing are one group, under the spelling that came first.
+    """
+    names = _spellings_of(column, pairs)
+    titles: dict[str, str] = {}
+    groups: dict[str, list[Pair]] = defaultdict(list)
     for pair in pairs:
-        old, new = (_value(each, wanted) for each in pair)
-        is_changed = old and new and category(old) != category(new)
-        title = f"{old} → {new}" if is_changed else old or new or _NO_VALUE
-        groups[titles.setdefault(category(title), title)].append(pair)
+        title = _title(_value(pair.before, names), _value(pair.after, names))
+        first_spelling = titles.setdefault(category(title), title)
+        groups[first_spelling].append(pair)
     return {title: Change.of(groups[title], SUPPORTED) for title in sorted(groups)}
 
 
+def _spellings_of(column: str, pairs: Sequence[Pair]) -> list[str]:
+    """The names under which the results have a column, such as `topic` and `Topic`."""
+    names = dict.fromkeys(name for pair in pairs for answer in pair for name in answer.columns)
+    spellings = [name for name in names if name_key(name) == name_key(column)]
+    if not spellings:
+        raise InputError(f"No result has the column {column!r}. They have {excerpt(list(names))}.")
+    return spellings
+
+
+def _title(old: str, new: str) -> str:
+    """The title of a pair's group, from its values in the two runs."""
+    if old and new and category(old) != category(new):
+        return f"{old} → {new}"
+    return old or new or _NO_VALUE
+
+
 def _value(answer: Answer, names: Sequence[str]) -> str:
-    values = (answer.columns.get(name) for name in names)
-    return next((str(each).strip() for each in values if each is not None), "")
+    """An answer's value in the first of these columns that it has."""
+    for name in names:
+        value = answer.columns.get(name)
+        if value is not None:
+            return str(value).strip()
+    return ""

@@ -20,6 +20,7 @@ def described(comparison: Comparison) -> str:
 
 
 def conclusion(change: Change) -> str:
+    """What the change in supported answers shows, in one sentence."""
     if change.low is None:
         return "The questions are too few to tell."
     if change.is_clear_loss:
@@ -37,11 +38,13 @@ def _lines(comparison: Comparison) -> Iterator[str]:
             f"Left out for lack of a partner: {comparison.only_before:,} before, "
             f"{comparison.only_after:,} after."
         )
-    yield from _table("Per cent", {_WORDS[key]: each for key, each in comparison.changes.items()})
+    by_verdict = {_WORDS[verdict]: change for verdict, change in comparison.changes.items()}
+    yield from _table("Per cent", by_verdict)
     for column, groups in comparison.groups.items():
         yield from _table(f"Supported, by {column}", groups)
 
-    yield from ("", f"Answers that were supported and are not now: {len(comparison.worse):,}.")
+    yield ""
+    yield f"Answers that were supported and are not now: {len(comparison.worse):,}."
     for _, answer in comparison.worse[:_MOST_WORSE]:
         yield f"  {answer.columns[comparison.key]}: {_WORDS[answer.verdict]}"
         yield from (f"    {' '.join(claim.split())}" for claim in answer.failing)
@@ -51,7 +54,8 @@ def _lines(comparison: Comparison) -> Iterator[str]:
 
 def _table(title: str, changes: Mapping[str, Change]) -> Iterator[str]:
     width = max(map(len, [title, *changes]))
-    yield from ("", f"{title:{width}}  Answers  Before   After  Change  95% interval")
+    yield ""
+    yield f"{title:{width}}  Answers  Before   After  Change  95% interval"
     for name, (answers, before, after, change, low, high) in changes.items():
         interval = "" if low is None or high is None else f"[{100 * low:+.1f}, {100 * high:+.1f}]"
         shares = f"{100 * before:6.1f}  {100 * after:6.1f}  {100 * change:+6.1f}"

@@ -8,6 +8,8 @@ from allennlp_coverage.checking.output.results import CheckedText
 
 
 class ShownText(CheckedText):
+    """One text's result, which a notebook shows as the review page."""
+
     checker: UsedChecker
 
     def _repr_html_(self) -> str:
@@ -15,24 +17,28 @@ class ShownText(CheckedText):
 
 
 class ShownTexts(list[ShownText]):
+    """Several texts' results, which a notebook shows as one review page."""
+
     checker: UsedChecker
 
     @classmethod
     def of(cls, texts: Iterable[CheckedText], name: str, threshold: float) -> "ShownTexts":
-        """The `name` and the `threshold` are the checker's."""
-        shown = cls()
-        shown.checker = UsedChecker(name, threshold)
+        """Wraps the results of the checker that has this `name` and `threshold`."""
+        shown_texts = cls()
+        shown_texts.checker = UsedChecker(name, threshold)
         for checked in texts:
-            shown.append(ShownText(checked))
-            shown[-1].document, shown[-1].checker = checked.document, shown.checker
-        return shown
+            shown = ShownText(checked)
+            shown.document = checked.document
+            shown.checker = shown_texts.checker
+            shown_texts.append(shown)
+        return shown_texts
 
     def _repr_html_(self) -> str:
         return _framed(render_page(self, self.checker))
 
 
 def _framed(page: str) -> str:
-    """In a frame, the page's script, keys and styles cannot reach the notebook."""
+    """The page in a frame, from which its script, keys and styles cannot reach the notebook."""
     return (
         '<iframe title="Review of checked answers" sandbox="allow-scripts allow-downloads" '
         'style="width: 100%; height: 40rem; border: 0; resize: vertical" '

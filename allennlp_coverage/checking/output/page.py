@@ -20,17 +20,19 @@ _PACKAGE = "allennlp_coverage.checking.output"
 _SCRIPTS = (
     "elements text marks download folds parts sources claim answer filters list keys main"
 ).split()
-# The first could end the element that holds the data, and the others are no characters.
+# A "<" could end the element that holds the data, and a lone surrogate cannot be written as UTF-8.
 _UNSAFE = re.compile("[<\ud800-\udfff]")
 
 
 class UsedChecker(NamedTuple):
+    """What the page's header says of the checker."""
+
     name: str
     threshold: float
 
 
 def render_page(texts: Iterable[CheckedText], checker: UsedChecker) -> str:
-    """The summary counts all texts, and the worst of them are shown."""
+    """The page's HTML. It shows the worst of the texts, and its summary counts them all."""
     summary, worst = Summary(), WorstTexts()
     for checked in texts:
         summary.add(checked)
@@ -58,4 +60,4 @@ def _script() -> str:
 def _embedded(data: object) -> str:
     """JSON that may stand in a page, whatever its strings hold."""
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)

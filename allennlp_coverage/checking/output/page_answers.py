@@ -23,17 +23,22 @@ _GRAPHEME = regex.compile(r"\X")
 
 
 def answer_data(checked: CheckedText, number: int, sources: PageSources) -> Data:
-    """`number` is the text's place in the input."""
+    """
+    The page's data for one checked text, whose sources are added to `sources`.
+
+    `number` is the text's place in the input, from 1.
+    """
     document = checked.document
-    own = [] if document.error else document.sources
-    stored = [sources.store(source) for source in own]
-    shown_text, shown_sources = Markdown(document.answer).shown, [each.shown for each in stored]
-    claims = [_claim(claim, checked, shown_text, shown_sources) for claim in checked["claims"]]
+    text_sources = [] if document.error else document.sources
+    stored_sources = [sources.store(source) for source in text_sources]
+    shown_text = Markdown(document.answer).shown
+    shown_sources = [stored.shown for stored in stored_sources]
+    claims = [_claim_data(claim, checked, shown_text, shown_sources) for claim in checked["claims"]]
     for claim, gold in zip(claims, document.golds, strict=False):
         claim["gold"] = gold
     return {
         "number": number,
-        "key": _key(document, stored),
+        "key": _storage_key(document, stored_sources),
         "where": document.where,
         "id": _json(checked["id"]) if "id" in checked else None,
         "question": document.question,
@@ -45,24 +50,29 @@ def answer_data(checked: CheckedText, number: int, sources: PageSources) -> Data
         "flags": list(_flags(checked, claims)),
         "columns": list(_columns(document)),
         "sources": [
-            {"name": source.name, "suffix": source.suffix, "place": each.place}
-            for source, each in zip(own, stored, strict=True)
+            {"name": source.name, "suffix": source.suffix, "place": stored.place}
+            for source, stored in zip(text_sources, stored_sources, strict=True)
         ],
         "claims": claims,
     }
 
 
-def _claim(claim: CheckedClaim, checked: CheckedText, text: str, sources: Sequence[str]) -> Data:
-    wrong, overlap = checked.wrong_citations(claim), overlap_of(claim, text, sources)
+def _claim_data(
+    claim: CheckedClaim, checked: CheckedText, text: str, sources: Sequence[str]
+) -> Data:
+    """The page's data for one claim. The `text` and the `sources` have their markup hidden."""
+    wrong = checked.wrong_citations(claim)
+    overlap = overlap_of(claim, text, sources)
     # Where a checker blames the whole claim, the words that its evidence lacks say more.
-    doubted = overlap.gaps if claim["spans"] == [claim["offsets"]] else claim["spans"]
+    is_blamed_whole = claim["spans"] == [claim["offsets"]]
+    doubted = overlap.gaps if is_blamed_whole else claim["spans"]
     return {
         "span": claim["offsets"],
         "verdict": claim["verdict"],
         "reason": claim["reason"],
         "support": round(claim["support"], 4),
         "doubted": _whole_letters(doubted, claim),
-        "evidence": [[each["source_index"], *each["offsets"]] for each in claim["evidence"]],
+        "evidence": [[piece["source_index"], *piece["offsets"]] for piece in claim["evidence"]],
         "citations": [
             {
                 "span": cited["offsets"],
@@ -99,6 +109,7 @@ def _whole_letters(spans: Sequence[Sequence[int]], claim: CheckedClaim) -> Seque
     if claim["text"].isascii():
         return spans
     offset = claim["offsets"][0]
+    # The places between two code points of one letter.
     inside = {
         offset + place
         for letter in _GRAPHEME.finditer(claim["text"])
@@ -115,22 +126,24 @@ def _whole_letters(spans: Sequence[Sequence[int]], claim: CheckedClaim) -> Seque
 
 
 def _columns(document: Document) -> Iterator[Data]:
-    """Each has the name under which a table of labels keeps it."""
+    """The row's other columns, each with the name under which a table of labels saves it."""
     taken = set(document.columns)
     for name, value in document.columns.items():
         saved = name
-        while name_key(saved) in _RESERVED or (saved != name and saved in taken):
-            saved = f"input_{saved}"
+        if name_key(name) in _RESERVED:
+            saved = f"input_{name}"
+            while name_key(saved) in _RESERVED or saved in taken:
+                saved = f"input_{saved}"
         taken.add(saved)
         yield {"name": name, "saved": saved, "json": _json(value)}
 
 
 def _json(value: object) -> str:
-    """A user's value stays in this form, since JavaScript would round a long number."""
+    """A user's value as JSON. The page keeps it so, since JavaScript would round a long number."""
     return json.dumps(value, ensure_ascii=False)
 
 
-def _key(document: Document, sources: Sequence[StoredSource]) -> str:
-    """A browser keeps marks under it, so they hold for the same row on any page."""
-    row = [document.id, document.question, document.text, *(each.digest for each in sources)]
+def _storage_key(document: Document, sources: Sequence[StoredSource]) -> str:
+    """The key under which a browser keeps a row's marks. It is the same on any page."""
+    row = [document.id, document.question, document.text, *(source.digest for source in sources)]
     return hashlib.sha256(json.dumps(row).encode()).hexdigest()[:24]

@@ -14,15 +14,19 @@ Data = dict[str, Any]
 
 
 class StoredSource(NamedTuple):
+    """What an answer needs to know of a source that the page holds."""
+
     # Its place among the page's sources.
     place: int
     # Its text with the quotes, escapes and markup of its cells hidden.
     shown: str
-    # Of its text.
+    # The SHA-256 of its text.
     digest: str
 
 
 class PageSources:
+    """The distinct sources of a page. `data` is what the page's script is told of them."""
+
     def __init__(self) -> None:
         self.data: list[Data] = []
         self._stored: dict[tuple[str, str], StoredSource] = {}
@@ -38,39 +42,44 @@ class PageSources:
 
 
 class _Layout:
+    """Divides a source into `parts`, and gathers in `shown` the characters that a reader sees."""
+
     def __init__(self, source: Source) -> None:
-        self._text, self.shown = source.text, list(source.text)
+        self._text = source.text
+        self.shown = list(source.text)
         self.parts: list[Data] = []
         done = 0
-        for found in data_of(source):
-            self._add_prose(done, found.span.start)
+        for structure in data_of(source):
+            span = structure.span
+            self._add_prose(done, span.start)
             # Only its cells are shown, so that a comma cannot make one number of two.
-            self.shown[found.span.start : found.span.end] = " " * len(found.span.of(source.text))
-            self.parts.append(self._structure(found))
-            done = found.span.end
+            self.shown[span.start : span.end] = " " * len(span.of(source.text))
+            self.parts.append(self._structure(structure))
+            done = span.end
         self._add_prose(done, len(source.text))
 
     def _add_prose(self, start: int, end: int) -> None:
-        """Without the blank lines around it."""
+        """Adds a stretch of prose, without the blank lines around it."""
         written = self._text[start:end]
         if stripped := written.strip():
             start += len(written) - len(written.lstrip())
             self.parts.append({"kind": "prose", "span": [start, start + len(stripped)]})
 
-    def _structure(self, found: Union[Table, Record]) -> Data:
-        if isinstance(found, Table):
+    def _structure(self, structure: Union[Table, Record]) -> Data:
+        if isinstance(structure, Table):
             return {
                 "kind": "table",
-                "span": found.span,
-                "titles": [self._cell(cell) for cell in found.titles],
-                "header": [self._cell(cell) for cell in found.header.cells],
-                "rows": [[self._cell(cell) for cell in row.cells] for row in found.rows],
+                "span": structure.span,
+                "titles": [self._cell(cell) for cell in structure.titles],
+                "header": [self._cell(cell) for cell in structure.header.cells],
+                "rows": [[self._cell(cell) for cell in row.cells] for row in structure.rows],
             }
         fields = [
             {"span": field.span, "key": self._key(field.key), "value": self._value(field.value)}
-            for field in found.fields
+            for field in structure.fields
         ]
-        return {"kind": "list" if found.is_list else "record", "span": found.span, "fields": fields}
+        kind = "list" if structure.is_list else "record"
+        return {"kind": kind, "span": structure.span, "fields": fields}
 
     def _key(self, key: Cell) -> Optional[list[Any]]:
         return None if key == NO_CELL else self._cell(key)
@@ -79,6 +88,9 @@ class _Layout:
         return self._cell(value) if isinstance(value, Cell) else self._structure(value)
 
     def _cell(self, cell: Cell) -> list[Any]:
-        """Its start and end, and what is shown there if that is not what is written."""
-        self.shown[cell.span.start : cell.span.end] = cell.shown
-        return [*cell.span] if cell.shown == cell.span.of(self._text) else [*cell.span, cell.shown]
+        """A cell's start and end, and what is shown there if that is not what is written."""
+        start, end = cell.span
+        self.shown[start:end] = cell.shown
+        if cell.shown == self._text[start:end]:
+            return [start, end]
+        return [start, end, cell.shown]

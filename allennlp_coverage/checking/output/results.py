@@ -16,7 +16,7 @@ from allennlp_coverage.checking.output.keys import (
 )
 
 # A column of the input that has one of these names gets the prefix.
-_OWN_KEYS = (
+_RESULT_KEYS = (
     "id question verdict error support share_supported wrong_citations empty_source claims"
 ).split()
 _PREFIX = "input_"
@@ -29,42 +29,67 @@ class CheckedText(dict[str, Any]):
 
     @classmethod
     def of(cls, document: Document, claims: list[CheckedClaim]) -> "CheckedText":
-        checked = cls({} if document.id in (None, "") else {"id": document.id})
+        """The result for a document whose claims have been checked."""
+        checked = cls()
         checked.document = document
+        if document.id not in (None, ""):
+            checked["id"] = document.id
         if document.question:
             checked["question"] = document.question
-        if document.error:
-            checked.update(verdict=ERROR, error=document.error, support=0.0, share_supported=0.0)
-        else:
-            judged = [each for each in claims if each["verdict"] != SKIPPED]
-            passed = sum(each["verdict"] == SUPPORTED for each in judged)
-            verdict = SUPPORTED if passed == len(judged) else UNSUPPORTED
-            checked["verdict"] = verdict if judged else NO_CLAIMS
-            checked["support"] = min((each["support"] for each in judged), default=1.0)
-            checked["share_supported"] = passed / len(judged) if judged else 0.0
-        checked["wrong_citations"] = sum(len(checked.wrong_citations(each)) for each in claims)
-        has_evidence = any(each["evidence"] for each in claims)  # Then no source is read again.
-        checked["empty_source"] = not (document.error or has_evidence) and document.has_empty_source
+        checked.update(_verdict_and_scores(document, claims))
+        checked["wrong_citations"] = sum(len(checked.wrong_citations(claim)) for claim in claims)
+        checked["empty_source"] = _has_empty_source(document, claims)
         checked["claims"] = claims
         for name, value in document.columns.items():
-            key = name
-            while key in _OWN_KEYS or key in checked or (key != name and key in document.columns):
-                key = _PREFIX + key
-            checked[key] = value
+            checked[checked._key_for_column(name)] = value
         return checked
+
+    def _key_for_column(self, name: str) -> str:
+        """The column's name, with as many prefixes as it takes to be free."""
+        if name not in _RESULT_KEYS and name not in self:
+            return name
+        key = _PREFIX + name
+        while key in self or key in self.document.columns:
+            key = _PREFIX + key
+        return key
 
     @property
     def title(self) -> str:
-        return self.document.where + (f", id {self['id']}" if "id" in self else "")
+        """The text's place in the input, with its id if it has one."""
+        if "id" in self:
+            return f"{self.document.where}, id {self['id']}"
+        return self.document.where
 
     @property
     def failing(self) -> list[CheckedClaim]:
-        """The claims that are not supported."""
-        return [each for each in self["claims"] if each["verdict"] in FAILING]
+        """The claims that were judged and are not supported."""
+        return [claim for claim in self["claims"] if claim["verdict"] in FAILING]
 
     def wrong_citations(self, claim: CheckedClaim) -> list[Cited]:
+        """The citations of one of its claims that would mislead a reader."""
         return wrong_citations(claim, self.document.sources)
 
     def is_faulty(self, claim: CheckedClaim) -> bool:
         """Whether a claim is not supported, or is wrongly cited."""
         return claim["verdict"] in FAILING or bool(self.wrong_citations(claim))
+
+
+def _verdict_and_scores(document: Document, claims: list[CheckedClaim]) -> dict[str, Any]:
+    if document.error:
+        return {"verdict": ERROR, "error": document.error, "support": 0.0, "share_supported": 0.0}
+    judged = [claim for claim in claims if claim["verdict"] != SKIPPED]
+    if not judged:
+        return {"verdict": NO_CLAIMS, "support": 1.0, "share_supported": 0.0}
+    num_supported = sum(claim["verdict"] == SUPPORTED for claim in judged)
+    return {
+        "verdict": SUPPORTED if num_supported == len(judged) else UNSUPPORTED,
+        "support": min(claim["support"] for claim in judged),
+        "share_supported": num_supported / len(judged),
+    }
+
+
+def _has_empty_source(document: Document, claims: list[CheckedClaim]) -> bool:
+    # Any evidence settles it, and spares reading the sources again.
+    if document.error or any(claim["evidence"] for claim in claims):
+        return False
+    return document.has_empty_source

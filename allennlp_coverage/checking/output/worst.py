@@ -10,11 +10,13 @@ from allennlp_coverage.checking.output.keys import ERROR, NO_CLAIMS, UNSUPPORTED
 from allennlp_coverage.checking.output.results import CheckedText
 
 MAX_TEXTS = 1000
-# Of the texts and their sources together. A source that several share counts once.
+# The texts and their sources count together. A source that several texts share counts once.
 MAX_CHARACTERS = 50_000_000
 
 
 class _Rank(NamedTuple):
+    """A text's place on the page. The worse the text, the lower its rank."""
+
     group: int
     support: float
     # Its place in the input, from 1.
@@ -22,12 +24,17 @@ class _Rank(NamedTuple):
 
 
 class WorstTexts:
-    """It gives each text with its place in the input, the worst first."""
+    """
+    The worst of the texts that have been added.
+
+    Iterating gives each with its place in the input, the worst first.
+    """
 
     def __init__(self) -> None:
         self._kept: list[tuple[_Rank, CheckedText]] = []
-        self._added = self._characters = 0
-        # That of the worst text which has been left out. No better one may follow it in.
+        self._added = 0
+        self._characters = 0
+        # The rank of the worst text that has been left out. No better text is taken after that.
         self._limit: Optional[_Rank] = None
         # One copy of each source's text, and how often it is used.
         self._copies: dict[str, str] = {}
@@ -47,7 +54,7 @@ class WorstTexts:
             self._release(best)
 
     def _held(self, checked: CheckedText) -> CheckedText:
-        """The same result, whose sources are the shared copies."""
+        """Counts a result's characters, and returns a copy that shares its sources with others."""
         self._characters += len(checked.document.text)
         sources = []
         for source in checked.document.sources:
@@ -61,6 +68,7 @@ class WorstTexts:
         return held
 
     def _release(self, checked: CheckedText) -> None:
+        """Undoes `_held`."""
         self._characters -= len(checked.document.text)
         for source in checked.document.sources:
             self._uses[source.text] -= 1
@@ -70,11 +78,13 @@ class WorstTexts:
 
 
 def _group(checked: CheckedText) -> int:
-    """The place of the first of these that is true of a text."""
-    return [
-        checked["verdict"] == ERROR,
-        checked["verdict"] == UNSUPPORTED,
-        checked["wrong_citations"] > 0,
-        checked["verdict"] == NO_CLAIMS,
-        True,
-    ].index(True)
+    """The page lists its texts in groups. The lowest number comes first."""
+    if checked["verdict"] == ERROR:
+        return 0
+    if checked["verdict"] == UNSUPPORTED:
+        return 1
+    if checked["wrong_citations"]:
+        return 2
+    if checked["verdict"] == NO_CLAIMS:
+        return 3
+    return 4
