@@ -1,83 +1,75 @@
-"""Tables whose cells are separated by tabs, commas or semicolons. No cell's text is altered."""
+"""The records of a table: finds its header, and names the cells of each row by it."""
 
 import csv
 import itertools
-import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Optional, Union
+from typing import NamedTuple, Optional
 
 from more_itertools import consume, peekable, rstrip
 
 from allennlp_coverage.common.errors import InputError, excerpt, place
 from allennlp_coverage.common.notices import warn
 from allennlp_coverage.tables.columns import Columns
-from allennlp_coverage.tables.files import MAX_LINE_CHARACTERS, Line
+from allennlp_coverage.tables.files import Line
 from allennlp_coverage.tables.records import Record, bad_row, record_of
+from allennlp_coverage.tables.separated import Row, next_row, separated_rows
 from allennlp_coverage.tables.values import exact_text
 
 MAX_LINES_ABOVE = 100
 
-_QUOTED_CELL = re.compile(r' *"([^"]*(?:""[^"]*)*)" *')
-_MARK = "\ufeff"  # Files that were joined have their byte-order marks at the start of a row.
-_KEPT_SPACE = "\udc20"  # Decoded text never holds it.
+_SEPARATORS = "\t,;"
 
-# A row's line, and its cells or why they cannot be read.
-Row = tuple[int, Union[list[str], InputError]]
+
+class Header(NamedTuple):
+    """A table's header. A table without one has the names 0, 1, and so on."""
+
+    line: int
+    names: list[str]
+    # A workbook's sheet has none.
+    separator: str = ""
 
 
 def read_table(path: str, lines: "peekable[Line]", columns: Columns) -> Iterator[Record]:
-    first, separator, header = _find_header(path, lines, columns)
-    rows = _tab_rows(lines, header) if separator == "\t" else _csv_rows(path, lines, separator)
-    return named_cells(path, first, header, rows, columns, separator)
+    """The records of a text whose cells are separated by tabs, commas or semicolons."""
+    header = _find_header(path, lines, columns)
+    rows = separated_rows(path, lines, header.separator, len(header.names))
+    return table_records(path, header, rows, columns)
 
 
-def named_cells(
-    path: str,
-    first: int,
-    header: list[str],
-    rows: Iterator[Row],
-    columns: Columns,
-    separator: str = "",
+def table_records(
+    path: str, header: Header, rows: Iterator[Row], columns: Columns
 ) -> Iterator[Record]:
-    """`first` is the header's line, and each row comes with its own. A sheet has no `separator`."""
-    places, _ = columns.locate(header, place(path, first))
-    named, has_notes = len(list(rstrip(header, lambda name: not name))), False
-    last_text = next((f for f in (*columns.required, "answers") if places.get(f) == named - 1), "")
+    """A record for each of the rows below a header, except blank rows and repeats of the header."""
+    places, _ = columns.locate(header.names, place(path, header.line))
+    # The columns after these have no name. They may hold notes, which are ignored.
+    num_named = len(list(rstrip(header.names, lambda name: not name)))
+    texts = (*columns.required, "answers")
+    last_text = next((field for field in texts if places.get(field) == num_named - 1), None)
     if columns.positions:  # Without a header, a title is a first row that lacks both texts.
-        texts = list(places.values())[:2]
-        rows = itertools.dropwhile(partial(_lacks_cells, texts), rows)
+        text_places = list(places.values())[: len(columns.required)]
+        rows = itertools.dropwhile(partial(_is_empty_at, text_places), rows)
+
+    has_warned = False
     for number, cells in rows:
         where = place(path, number)
         if isinstance(cells, InputError):
             yield bad_row(cells, columns, where)
             continue
-        is_noted = any(map(str.strip, cells[named:]))
-        if not any(map(str.strip, cells[:named])):
+        if not any(map(str.strip, cells[:num_named])):
             continue
-        # A cell that starts with a space is the rest of a sentence, cut at its comma.
-        is_cut = is_noted and (len(cells) > len(header) or any(c[:1] == " " for c in cells))
-        if len(cells) < named or (is_cut and separator):
-            fault = (
-                f"expected {named} cells, as in the header, but found {len(cells)}. A cell that "
-                f"holds {separator!r} must be in double quotes."
-            )
-            yield bad_row(InputError(f"{where}: {fault}"), columns, where)
-            continue
-        if is_noted and last_text and separator in (",", ";") and cells[named].strip():
-            fault = (
-                f"{excerpt(cells[named])} stands in a column without a name, and may be the rest "
-                f"of the {last_text}. Name that column, or put the {last_text} in double quotes."
-            )
-            yield bad_row(InputError(f"{where}: {fault}"), columns, where)
-            continue
-        if is_noted and not has_notes:
-            has_notes = True
-            warn(f"{where}: text in a column without a name is ignored, here and further on.")
+        has_note = any(map(str.strip, cells[num_named:]))
+        if len(cells) < num_named or has_note:
+            if fault := _misdivision(cells, header, num_named, last_text):
+                yield bad_row(InputError(f"{where}: {fault}"), columns, where)
+                continue
+            if not has_warned:
+                has_warned = True
+                warn(f"{where}: text in a column without a name is ignored, here and further on.")
         if not columns.repeats_header(cells, places):
-            record = record_of(header, cells, columns, where)
+            record = record_of(header.names, cells, columns, where)
             if "id" in record.values:
                 record.values["id"] = exact_text(record.values["id"], "id", where).strip()
             yield record
@@ -85,33 +77,67 @@ def named_cells(
             raise InputError(f"{where}: a second header, whose columns stand in another order.")
 
 
-def _lacks_cells(places: list[int], row: Row) -> bool:
+def _misdivision(
+    cells: list[str], header: Header, num_named: int, last_text: Optional[str]
+) -> Optional[str]:
+    """
+    What is wrong with a row that has too few cells, or text after the `num_named` columns. None if
+    that text is only a note. `last_text` is the field of the last named column, if it is a text.
+    """
+    # A cell that starts with a space is the rest of a sentence, cut at its comma.
+    seems_cut = len(cells) > len(header.names) or any(cell.startswith(" ") for cell in cells)
+    if len(cells) < num_named or (seems_cut and header.separator):
+        return (
+            f"expected {num_named} cells, as in the header, but found {len(cells)}. A cell that "
+            f"holds {header.separator!r} must be in double quotes."
+        )
+    first_unnamed = cells[num_named]
+    if last_text and header.separator in (",", ";") and first_unnamed.strip():
+        return (
+            f"{excerpt(first_unnamed)} stands in a column without a name, and may be the rest "
+            f"of the {last_text}. Name that column, or put the {last_text} in double quotes."
+        )
+    return None
+
+
+def _is_empty_at(places: list[int], row: Row) -> bool:
     _, cells = row
     if isinstance(cells, InputError):
         return False
-    return not any("".join(cells[at : at + 1]).strip() for at in places)
+    return not any(cells[place].strip() for place in places if place < len(cells))
 
 
-def _find_header(
-    path: str, lines: "peekable[Line]", columns: Columns
-) -> tuple[int, str, list[str]]:
+def _find_header(path: str, lines: "peekable[Line]", columns: Columns) -> Header:
     """Consumes the lines up to the first one that names the required columns, if there is one."""
-    first, most = lines.peek(), MAX_LINES_ABOVE + 1
-    top = lines[:most] if columns.positions else itertools.islice(lines, most)
-    for count, (number, text) in enumerate(top, start=1):
-        for separator in "\t,;":
+    first = lines.peek()
+    where = place(path, first.number)
+    if not columns.positions:
+        header = _first_header(itertools.islice(lines, MAX_LINES_ABOVE + 1), columns)
+        if header is None:
+            raise no_header(where, columns, first.text.rstrip())
+        return header
+
+    # These lines are only looked at, since without a header they are rows.
+    top = lines[: MAX_LINES_ABOVE + 1]
+    if header := _first_header(top, columns):
+        consume(lines, sum(line.number <= header.line for line in top))
+        return header
+    separator, width = _find_separator(where, top, columns)
+    return Header(first.number, columns.numbered(width), separator)
+
+
+def _first_header(lines: Iterable[Line], columns: Columns) -> Optional[Header]:
+    for number, text in lines:
+        for separator in _SEPARATORS:
             with suppress(csv.Error):
                 names = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
                 if columns.is_header(names):
-                    consume(lines, count if columns.positions else 0)
-                    return number, separator, [name.strip() for name in names]
-    if not columns.positions:
-        raise no_header(place(path, first.number), columns, first.text.rstrip())
-    separator, width = _find_separator(place(path, first.number), lines[:most], columns)
-    return first.number, separator, columns.numbered(width)
+                    return Header(number, [name.strip() for name in names], separator)
+    return None
 
 
 def no_header(where: str, columns: Columns, found: object) -> InputError:
+    """The error for a file that starts with `found`, and has no header."""
     return InputError(
         f"{where}: expected JSON records, or a header that names {columns.expected()} with tabs, "
         f"commas or semicolons between the names and at most {MAX_LINES_ABOVE} lines above it, but "
@@ -121,103 +147,45 @@ def no_header(where: str, columns: Columns, found: object) -> InputError:
 
 
 def _find_separator(where: str, top: list[Line], columns: Columns) -> tuple[str, int]:
-    """The one that gives most rows the same number of cells, and that number."""
+    """
+    The separator of a table without a header, and its number of columns.
+
+    Tabs win if they give enough cells. Otherwise it is the one that gives the largest share of the
+    `top` rows the same number of cells.
+    """
     least = 1 + max(columns.positions[field] for field in columns.required)
-    found = []
-    for separator in "\t,;":
-        reader = csv.reader((text for _, text in top), delimiter=separator, skipinitialspace=True)
-        rows = (text.split("\t") for _, text in top) if separator == "\t" else reader
-        with suppress(csv.Error):
-            widths = Counter(
-                len(row) for row in iter(partial(_next_row, rows), None) if "".join(row).strip()
-            )
-            for width, count in widths.most_common(1):
-                if width >= least:
-                    found.append((separator == "\t", count / widths.total(), separator, width))
-    if not found:
+    shares, widths = {}, {}
+    for separator in _SEPARATORS:
+        counts = _count_widths(top, separator)
+        for width, count in counts.most_common(1):
+            if width >= least:
+                shares[separator], widths[separator] = count / counts.total(), width
+    if not shares:
         raise InputError(
             f"{where}: the `columns` option needs {least} cells in a row, with tabs, commas or "
             f"semicolons between them, but found {excerpt(top[0].text.rstrip())}."
         )
-    best, *others = sorted(found, reverse=True)
-    if any(other[:2] == best[:2] for other in others):
+    if "\t" in shares:
+        return "\t", widths["\t"]
+    if shares.get(",") == shares.get(";"):
         raise InputError(
             f"{where}: both commas and semicolons could separate the cells. Add a header."
         )
-    return best[2:]
+    best = max(shares, key=shares.__getitem__)
+    return best, widths[best]
 
 
-def _csv_rows(path: str, lines: "peekable[Line]", separator: str) -> Iterator[Row]:
-    """The spaces that a cell starts with are its own, unless an opening quote follows them."""
-    own_space = re.compile(f'{re.escape(separator)} (?! *")')
-    number = 0  # The line that the row starts on.
-    texts = (text.removeprefix(_MARK) if line == number else text for line, text in lines)
-    texts = (own_space.sub(separator + _KEPT_SPACE, separator + text)[1:] for text in texts)
-    reader = csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=True)
-    while lines:
-        number, before = lines.peek().number, reader.line_num
+def _count_widths(lines: list[Line], separator: str) -> Counter[int]:
+    """How many filled rows have each number of cells. It is empty if they are no valid CSV."""
+    texts = [line.text for line in lines]
+    if separator == "\t":
+        rows = [text.split("\t") for text in texts]
+    else:
+        reader = csv.reader(texts, delimiter=separator, skipinitialspace=True)
+        rows = []
         try:
-            yield number, [cell.replace(_KEPT_SPACE, " ") for cell in _next_row(reader)]
-        except csv.Error as error:
-            last = number + reader.line_num - before - 1
-            reach = f", up to line {last}" if last > number else ""
-            fault = (
-                f"not valid CSV ({error}){reach}. A cell that opens with a double quote must close "
-                "with one, and quotes inside it are doubled."
-            )
-            yield number, InputError(f"{place(path, number)}: {fault}")
-
-
-def _tab_rows(lines: "peekable[Line]", header: list[str]) -> Iterator[tuple[int, list[str]]]:
-    """
-    Publishers write tab-separated text with no quoting, and pandas and spreadsheets with it.
-
-    So a quote is text, unless it encloses a whole cell.
-    """
-    for number, text in lines:
-        cells, text = None, text.removeprefix(_MARK)
-        if text.startswith('"') or '\t"' in text:
-            cells = _take_quoted_row(text, lines, len(header))
-        yield number, cells or [unquote(cell) for cell in text.rstrip("\r\n").split("\t")]
-
-
-def _take_quoted_row(first: str, lines: "peekable[Line]", width: int) -> Optional[list[str]]:
-    """
-    The row that starts with `first`, if it is validly quoted. Consumes its other lines.
-
-    Two lines that are each a full row are never joined: a stray quote must not swallow a row.
-    """
-
-    def joinable_lines() -> Iterator[str]:
-        text, full_rows = first, 0
-        for ahead in itertools.count():
-            if text.count("\t") + 1 >= width:
-                full_rows += 1
-            if full_rows > 1:
-                return
-            yield text
-            text = lines[ahead].text
-
-    reader = csv.reader(joinable_lines(), delimiter="\t", strict=True)
-    try:
-        cells = _next_row(reader)
-    except (csv.Error, IndexError):
-        return None
-    if len(cells) != width:
-        return None
-    consume(lines, reader.line_num - 1)
-    return cells
-
-
-def _next_row(reader: Iterator[list[str]]) -> list[str]:
-    """The process's limit on a cell is below the longest passage, so it is lifted for one row."""
-    limit = csv.field_size_limit(MAX_LINE_CHARACTERS)
-    try:
-        return next(reader)
-    finally:
-        csv.field_size_limit(limit)
-
-
-def unquote(cell: str) -> str:
-    quoted = _QUOTED_CELL.fullmatch(cell)
-    return quoted[1].replace('""', '"') if quoted else cell
+            while reader.line_num < len(texts):
+                rows.append(next_row(reader))
+        except csv.Error:
+            return Counter()
+    return Counter(len(row) for row in rows if "".join(row).strip())

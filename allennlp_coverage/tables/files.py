@@ -10,7 +10,6 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Optional
 
@@ -24,21 +23,26 @@ DEFAULT_ENCODING = "utf-8"
 # All of MultiNLI as one JSON array is a line of half this length.
 MAX_JSON_CHARACTERS = 1_000_000_000
 MAX_LINE_CHARACTERS = 20_000_000
-# Twice a spreadsheet's rows.
+# Twice as many as a spreadsheet has rows.
 MAX_BLANK_LINES = 2_100_000
 
-# What stands for bytes that are no text, where `errors` is `MARK_BYTES`. No decoded text holds it.
-BAD_BYTES, MARK_BYTES = "\udc21", "allennlp_coverage.mark_bytes"
+# With this as a decoder's `errors`, bytes that are no text become `BAD_BYTES`.
+MARK_BYTES = "allennlp_coverage.mark_bytes"
+# No validly decoded text holds this character.
+BAD_BYTES = "\udc21"
 codecs.register_error(MARK_BYTES, lambda error: (BAD_BYTES, error.end))
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _KINDS = "Only text is read: plain, or in a file whose name ends in .gz, .bz2, .xz or .zip."
 _DAMAGED = (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_BLOCK_BYTES = 2**16
 _JSON_START = re.compile(r"\s*[\[{]")
 _ZIP_PATH = re.compile(r"(.*\.(?:zip|xls[xm]))(?:!(.+))?", re.IGNORECASE)
 
 
 class Line(NamedTuple):
+    """A line of a file, numbered from 1."""
+
     number: int
     # With its own ending: "\n", "\r\n", "\r" or none.
     text: str
@@ -66,7 +70,17 @@ def read_lines(
     stream: Optional[IO[bytes]] = None,
     errors: str = "strict",
 ) -> Iterator[Line]:
-    """A byte-order mark outranks `encoding`. With a `stream`, `path` is only its name."""
+    """
+    The lines of a text file. A fault in the file is an `InputError` that names its line.
+
+    # Parameters
+
+    path : a path or a URL, which may be compressed or name a member, as in `data.zip!test.txt`.
+    encoding : the text's encoding, unless it has a byte-order mark.
+    advice : what a message tells the user to do if the file is no such text.
+    stream : an open file to read instead. `path` is then only its name in messages.
+    errors : what to do with bytes that cannot be decoded, as in `bytes.decode`.
+    """
     number = blanks = 0
     try:
         with stream or _open(path) as file:
@@ -91,16 +105,23 @@ def read_lines(
 
 
 def _decode(file: IO[bytes], encoding: str, errors: str) -> Iterator[str]:
+    """The file's text, a block at a time."""
     codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
     decoder = webencodings.IncrementalDecoder(codec, errors=errors)
-    # It keeps a "\r\n" within one block.
+    # This wrapper never ends a block between "\r" and "\n".
     decode = io.IncrementalNewlineDecoder(decoder, translate=False).decode
-    yield from map(decode, iter(partial(file.read1, 2**16), b""))  # type: ignore[attr-defined]
+    while block := file.read1(_BLOCK_BYTES):  # type: ignore[attr-defined]
+        yield decode(block)
     yield decode(b"", True)
 
 
 def _split(blocks: Iterator[str], path: str) -> Iterator[tuple[int, str]]:
-    """Refuses a line before it is all in memory, since a small compressed file can hold any."""
+    """
+    The numbered lines of a text that comes in blocks.
+
+    Too long a line is refused before it is all in memory, since a small compressed file can hold
+    one of any length.
+    """
     number, parts, size = 1, [], 0
     for part in (part for block in blocks for part in io.StringIO(block, newline="")):
         parts.append(part)
@@ -122,9 +143,14 @@ def _split(blocks: Iterator[str], path: str) -> Iterator[tuple[int, str]]:
 def _open(path: str) -> IO[bytes]:
     file, member = locate(path)
     if not _ZIP_PATH.fullmatch(path):
-        return _OPENERS.get(Path(path).suffix.lower(), open)(file, "rb")
+        opener = _OPENERS.get(Path(path).suffix.lower(), open)
+        return opener(file, "rb")
     with zipfile.ZipFile(file) as archive:
-        names = [name for name in archive.namelist() if not re.search("/$|^__MACOSX/", name)]
+        names = [
+            name
+            for name in archive.namelist()
+            if not name.endswith("/") and not name.startswith("__MACOSX/")
+        ]
         if member is None and len(names) == 1:
             member = names[0]
         if member is None or member not in names:

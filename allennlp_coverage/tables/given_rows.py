@@ -18,11 +18,12 @@ if TYPE_CHECKING:
 Path = Union[str, "os.PathLike[str]"]
 Data = Union[Path, Iterable[Path], "pandas.DataFrame", Iterable[Mapping[str, object]]]
 
+# So many of a frame's rows are converted at a time.
 _FRAME_ROWS = 10_000
 
 
 def paths_of(data: Data) -> Optional[list[str]]:
-    """None unless it is a path, or a list of them."""
+    """The paths, if the data is a path or a list of paths. None if it is the rows themselves."""
     paths = list(data) if isinstance(data, (list, tuple)) else [data]
     if paths and all(isinstance(each, (str, os.PathLike)) for each in paths):
         return list(map(str, paths))
@@ -30,28 +31,30 @@ def paths_of(data: Data) -> Optional[list[str]]:
 
 
 def mappings_of(data: Data) -> Iterator[Mapping[str, object]]:
-    """A gap in a frame becomes None, and the number of a `ClassLabel` its name."""
+    """The rows as dicts. A missing value is None, and a `ClassLabel`'s number is its name."""
     # Whoever has a frame has imported pandas, which an exported model does not need.
-    frames = sys.modules.get("pandas")
-    if frames and isinstance(data, frames.DataFrame):
+    loaded_pandas = sys.modules.get("pandas")
+    if loaded_pandas and isinstance(data, loaded_pandas.DataFrame):
         yield from _frame_rows(data)
         return
-    if isinstance(data, Mapping) or not isinstance(data, Iterable):
-        found = (
-            f"a mapping of {excerpt(list(data))}" if isinstance(data, Mapping) else excerpt(data)
-        )
-        raise InputError(
-            f"Expected a path, a DataFrame, a Dataset or a list of dicts, but found {found}."
-        )
+    expected = "Expected a path, a DataFrame, a Dataset or a list of dicts"
+    if isinstance(data, Mapping):
+        raise InputError(f"{expected}, but found a mapping of {excerpt(list(data))}.")
+    if not isinstance(data, Iterable):
+        raise InputError(f"{expected}, but found {excerpt(data)}.")
+
+    missing = getattr(loaded_pandas, "NA", None)
     classes = class_names(getattr(data, "features", None))
+    # A `Dataset` may be set to give tensors.
     rows = data.with_format(None) if hasattr(data, "with_format") else data
     for number, row in enumerate(rows, start=1):
         where = f"row {number}"
         if not isinstance(row, Mapping):
             raise InputError(f"{where}: expected a dict, but found {excerpt(row)}.")
-        named = {key: class_name(row[key], names, where) for key, names in classes.items()}
-        gap = getattr(frames, "NA", None)
-        yield {key: None if value is gap else value for key, value in row.items()} | named
+        values = {key: None if value is missing else value for key, value in row.items()}
+        for key, names in classes.items():
+            values[key] = class_name(row[key], names, where)
+        yield values
 
 
 def records_of(data: Data, columns: Columns) -> Iterator[Record]:
@@ -61,7 +64,7 @@ def records_of(data: Data, columns: Columns) -> Iterator[Record]:
 
 
 def write_rows(data: Data, file: IO[bytes]) -> None:
-    """As JSON Lines, whose byte-order mark outranks a reader's `encoding`."""
+    """Writes the rows as JSON Lines, with a byte-order mark that outranks a reader's `encoding`."""
     file.write("\ufeff".encode())
     for row in mappings_of(data):
         line = json.dumps({str(key): value for key, value in row.items()}, default=_as_json)
@@ -70,15 +73,18 @@ def write_rows(data: Data, file: IO[bytes]) -> None:
 
 def class_names(features: object) -> dict[str, list[str]]:
     """By column, the names of a `ClassLabel`'s numbers, from `Features` or their JSON."""
-    found = {
-        column: kind.get("names") if isinstance(kind, dict) else getattr(kind, "names", None)
-        for column, kind in (features.items() if isinstance(features, dict) else ())
-    }
-    return {column: names for column, names in found.items() if isinstance(names, list)}
+    if not isinstance(features, dict):
+        return {}
+    classes = {}
+    for column, kind in features.items():
+        names = kind.get("names") if isinstance(kind, dict) else getattr(kind, "names", None)
+        if isinstance(names, list):
+            classes[column] = names
+    return classes
 
 
 def class_name(number: object, names: Sequence[str], where: str) -> object:
-    """`datasets` marks a row without a label by -1."""
+    """The name of a `ClassLabel`'s number. None for -1, which marks a row without a label."""
     if number is None or number == -1:
         return None
     if not isinstance(number, int) or not 0 <= number < len(names):
@@ -96,7 +102,12 @@ def _frame_rows(frame: "pandas.DataFrame") -> Iterator[dict[str, object]]:
 
 
 def _as_json(value: object) -> object:
-    """What is no text stays none, so it is refused where it is needed and harms nowhere else."""
+    """
+    A value that `json` cannot write, as one that it can.
+
+    An unknown object becomes a placeholder that is no text. So it is refused in a column that is
+    needed, and does no harm in any other.
+    """
     if isinstance(value, (numpy.ndarray, numpy.generic)):
         return value.tolist()
     if callable(dump := getattr(value, "model_dump", None)):  # LangChain's messages and documents.

@@ -1,4 +1,4 @@
-"""A row as named values, and the account that lets none be lost in silence."""
+"""A row as named values, and the count of a file's rows that are used and left out."""
 
 import logging
 from collections import Counter
@@ -15,6 +15,8 @@ logger = logging.getLogger(__name__)
 
 
 class Record(NamedTuple):
+    """A row's values, by the fields that `Columns` has found for them."""
+
     # The file and line, for messages.
     where: str
     # By field. A field that the row has no column for is absent.
@@ -23,17 +25,19 @@ class Record(NamedTuple):
     names: Mapping[str, str] = MappingProxyType({})
 
 
-# The one field of a `bad_row`.
+# The field of a `bad_row` that holds its error.
 FAULT = "fault"
 
 
 def bad_row(error: InputError, columns: Columns, where: str, id: object = None) -> Record:
+    """The record of a row that cannot be read. The error is raised, unless bad rows are kept."""
     if not columns.keeps_bad_rows:
         raise error
     return Record(where, {FAULT: error, "id": id})
 
 
 def record_of(header: Sequence[str], cells: Sequence[Any], columns: Columns, where: str) -> Record:
+    """The record of one row's cells."""
     places, names = columns.locate(header, where)
     values = {field: cells[index] for field, index in places.items()}
     if columns.consumed:
@@ -42,21 +46,22 @@ def record_of(header: Sequence[str], cells: Sequence[Any], columns: Columns, whe
     return Record(where, values, names)
 
 
-def json_record(given: object, columns: Columns, where: str) -> Record:
-    """`given` may be the error that its line has caused."""
-    if isinstance(given, InputError):
-        return bad_row(given, columns, where)
+def json_record(row: object, columns: Columns, where: str) -> Record:
+    """The record of a JSON object or a dict. `row` may also be the error that its line caused."""
+    if isinstance(row, InputError):
+        return bad_row(row, columns, where)
     try:
-        value = Node(given, where).expect(Mapping, "a JSON object")
+        value = Node(row, where).expect(Mapping, "a JSON object")
         if "annotations" in value and isinstance(value.get("data"), Mapping):
             return _labelled_task(Node(value, where), columns)
         return record_of(tuple(map(str, value)), list(value.values()), columns, where)
     except InputError as error:
-        return bad_row(error, columns, where, given.get("id") if isinstance(given, dict) else None)
+        id = row.get("id") if isinstance(row, dict) else None
+        return bad_row(error, columns, where, id)
 
 
 def _labelled_task(task: Node, columns: Columns) -> Record:
-    """Label Studio's export. What is gold comes from the annotations, never from `data`."""
+    """The record of a task in Label Studio's export. Its gold comes from the annotations alone."""
     marked = [
         result.member("value").expect(dict, "a JSON object")
         for annotation in task.member("annotations").items()
@@ -72,10 +77,14 @@ def _labelled_task(task: Node, columns: Columns) -> Record:
     return record._replace(values={"id": task.value.get("id")} | record.values | gold)
 
 
-UNLABELLED, UNANSWERED = "without a label", "without an answer"
+# The causes for which a row is left out, as messages word them.
+UNLABELLED = "without a label"
+UNANSWERED = "without an answer"
 UNANSWERABLE = "that the passage cannot answer"
 UNALIGNED = "whose answer is not at its offset, or not in the passage"
-EMPTY, OTHER_SPLIT, SHARED = "with an empty text", "of another split", "shared with training"
+EMPTY = "with an empty text"
+OTHER_SPLIT = "of another split"
+SHARED = "shared with training"
 # The metric that counts the rows which are left out for each cause.
 METRICS = {
     UNLABELLED: "left_out_unlabelled",
@@ -89,7 +98,7 @@ METRICS = {
 
 
 class RowAccount:
-    """Counts the rows of a file that are used, and the others by what is the matter with them."""
+    """Counts the rows of a file that are used, and the others by why they are left out."""
 
     def __init__(self, path: str) -> None:
         self.path, self.used = path, 0
@@ -98,22 +107,31 @@ class RowAccount:
         self.facts: Counter[str] = Counter()
         self._firsts: dict[str, str] = {}
 
-    def add(self, matter: str, where: str, id: object = None) -> None:
-        self.counts[matter] += 1
-        if matter not in self._firsts:
+    def add(self, cause: str, where: str, id: object = None) -> None:
+        """Counts a row that is left out. Messages name the first one for each cause."""
+        self.counts[cause] += 1
+        if cause not in self._firsts:
             line = where.removeprefix(f"{self.path}, ")
-            self._firsts[matter] = line if id is None else f"{line}, id {excerpt(id, 50)}"
+            self._firsts[cause] = line if id is None else f"{line}, id {excerpt(id, 50)}"
 
     def __str__(self) -> str:
-        counts = self.counts.items()
-        return ", ".join(f"{n:,} {matter} (first: {self._firsts[matter]})" for matter, n in counts)
+        return ", ".join(
+            f"{count:,} {cause} (first: {self._firsts[cause]})"
+            for cause, count in self.counts.items()
+        )
 
     def metrics(self) -> Counter[str]:
-        return self.facts + Counter({METRICS[matter]: n for matter, n in self.counts.items()})
+        """The counts by the names of their metrics."""
+        left_out = Counter({METRICS[cause]: count for cause, count in self.counts.items()})
+        return self.facts + left_out
 
-    def check_gold(self, matter: str, plural: str, columns: Columns) -> None:
-        """Refuses a file whose rows are all left out for `matter`, which is their lack of gold."""
-        if not self.used and self.counts.keys() - {OTHER_SPLIT} == {matter}:
+    def check_gold(self, cause: str, plural: str, columns: Columns) -> None:
+        """
+        Refuses a file whose split has no gold at all.
+
+        `cause` is that of a row without gold, and `plural` names what it lacks, such as "labels".
+        """
+        if not self.used and self.counts.keys() - {OTHER_SPLIT} == {cause}:
             raise InputError(
                 f"{self.path}: there are no {plural} (rows: {self}), so the file serves `predict` "
                 f"alone. Training and scoring need {columns.expected(columns.gold)}; the reader's "
@@ -121,7 +139,7 @@ class RowAccount:
             )
 
     def close(self, rows: str = "rows") -> None:
-        """For an account of the rows that are left out."""
+        """Refuses a file of which no row is used, and otherwise reports what is left out."""
         if not self.used:
             why = f"no row is usable: {self}" if self.counts else f"there are no {rows}"
             raise InputError(f"{self.path}: {why}.")

@@ -25,12 +25,13 @@ class Formatted(str):
 
 
 def whole_number(value: object) -> Optional[int]:
+    """The whole number that a value spells, or None."""
     text = category(value)
     return int(float(text)) if _NUMBER.fullmatch(text) and float(text).is_integer() else None
 
 
 def truth(value: object, field: str, where: str) -> bool:
-    """False if there is no value."""
+    """The truth value that true, yes, 1 or their opposites spell. An empty value is false."""
     text = category(value)
     if text in ("true", "yes") or whole_number(text) == 1:
         return True
@@ -41,7 +42,7 @@ def truth(value: object, field: str, where: str) -> bool:
 
 def category(value: object) -> str:
     """A label, group or split, whatever its case and spacing; empty if there is none."""
-    if type(value) is not str:
+    if type(value) is not str:  # NumPy's strings are a subclass.
         value = plain(value)
     return "" if value is None else _tidy(str(value))
 
@@ -92,6 +93,9 @@ def identifier(value: object) -> object:
 
 
 def plain(value: object) -> object:
-    """NumPy's values as Python's. A missing number is None."""
-    value = value.tolist() if isinstance(value, (numpy.ndarray, numpy.generic)) else value
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    """The value in Python's types instead of NumPy's. NaN and infinity are None."""
+    if isinstance(value, (numpy.ndarray, numpy.generic)):
+        value = value.tolist()
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value

@@ -3,7 +3,7 @@
 import warnings
 import zipfile
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Optional
@@ -12,9 +12,10 @@ from more_itertools import consume, peekable
 
 from allennlp_coverage.common.errors import InputError, excerpt, place
 from allennlp_coverage.tables.columns import Columns
-from allennlp_coverage.tables.delimited import MAX_LINES_ABOVE, Row, named_cells, no_header
+from allennlp_coverage.tables.delimited import MAX_LINES_ABOVE, Header, no_header, table_records
 from allennlp_coverage.tables.files import locate
 from allennlp_coverage.tables.records import Record
+from allennlp_coverage.tables.separated import Row
 from allennlp_coverage.tables.values import Formatted
 
 if TYPE_CHECKING:
@@ -22,22 +23,28 @@ if TYPE_CHECKING:
 
 # A full sheet of a million pairs has about half of this. Its texts are all held in memory.
 MAX_UNPACKED_BYTES = 1_000_000_000
-# No table of texts packs this well, so a larger ratio is refused beyond a tenth of that size.
+# The most that a workbook may grow by unpacking. No table of texts packs this well.
 MAX_PACKING = 200
+# Up to this unpacked size, it may grow by any factor.
+ANY_PACKING_BYTES = 100_000_000
 
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, ValueError)
 NO_VALUE = "a formula with no stored value. Open the workbook in a spreadsheet, and save it again."
 
-# Each with its number.
+# Rows, each with its number.
 _Rows = Generator[tuple[int, Any], None, None]
 
 
 class _Valueless(str):
-    """Stands for a cell that has no value to read, and says why."""
+    """
+    A cell that has no value to read. Its text is the cell's error, such as #N/A.
+
+    Without a text, the cell is either blank or a formula that was never calculated.
+    """
 
 
 def read_workbook(path: str, columns: Columns) -> Iterator[Record]:
-    """`book.xlsx!Name` names a sheet. Without a name, one sheet alone may hold anything."""
+    """The records of the sheet that `book.xlsx!Name` names, or else of the only filled sheet."""
     file, name = locate(path)
     try:
         _check_size(path, file)
@@ -52,31 +59,49 @@ def read_workbook(path: str, columns: Columns) -> Iterator[Record]:
 def _records(
     path: str, rows: "peekable[Any]", columns: Columns, formulas: _Rows
 ) -> Iterator[Record]:
-    top = rows[: MAX_LINES_ABOVE + 1]
-    found = next((index for index, (_, cells) in enumerate(top) if columns.is_header(cells)), None)
-    if found is not None:
-        first, header = top[found][0], [name.strip() for name in top[found][1]]
-        consume(rows, found + 1)
-    elif columns.positions:
-        first, header = top[0][0], columns.numbered(max(len(cells) for _, cells in top))
-    else:
-        raise no_header(place(path, top[0][0]), columns, top[0][1])
-    needed = columns.locate(header, place(path, first))[0].values()
+    header = _find_header(path, rows, columns)
+    places, _ = columns.locate(header.names, place(path, header.line))
 
-    def checked() -> Iterator[Row]:
+    def checked_rows() -> Iterator[Row]:
         for number, cells in rows:
-            cells += [""] * (len(header) - len(cells))
-            valueless = [index for index in needed if isinstance(cells[index], _Valueless)]
-            written = next(row for at, row in formulas if at == number) if valueless else ()
-            faulty = [index for index in valueless if cells[index] or written[index] is not None]
-            if not faulty:
+            cells += [""] * (len(header.names) - len(cells))
+            faulty = _first_faulty(number, cells, places.values(), formulas)
+            if faulty is None:
                 yield number, cells
                 continue
-            held = f"the error {cells[faulty[0]]}." if cells[faulty[0]] else NO_VALUE
-            fault = f"the column {header[faulty[0]]!r} holds {held}"
+            held = f"the error {cells[faulty]}." if cells[faulty] else NO_VALUE
+            fault = f"the column {header.names[faulty]!r} holds {held}"
             yield number, InputError(f"{place(path, number)}: {fault}")
 
-    return named_cells(path, first, header, checked(), columns)
+    return table_records(path, header, checked_rows(), columns)
+
+
+def _find_header(path: str, rows: "peekable[Any]", columns: Columns) -> Header:
+    """Consumes the rows up to the first one that names the required columns, if there is one."""
+    top = rows[: MAX_LINES_ABOVE + 1]
+    for count, (number, cells) in enumerate(top, start=1):
+        if columns.is_header(cells):
+            consume(rows, count)
+            return Header(number, [name.strip() for name in cells])
+    first_number, first_cells = top[0]
+    if not columns.positions:
+        raise no_header(place(path, first_number), columns, first_cells)
+    width = max(len(cells) for _, cells in top)
+    return Header(first_number, columns.numbered(width))
+
+
+def _first_faulty(
+    number: int, cells: list[str], needed: Iterable[int], formulas: _Rows
+) -> Optional[int]:
+    """The first of a row's `needed` columns that holds an error, or a formula without a value."""
+    valueless = [column for column in needed if isinstance(cells[column], _Valueless)]
+    if not valueless:
+        return None
+    written = next(row for row_number, row in formulas if row_number == number)
+    for column in valueless:
+        if cells[column] or written[column] is not None:
+            return column
+    return None
 
 
 def _rows(book: "Workbook", title: str) -> _Rows:
@@ -96,7 +121,9 @@ def _text(cell: Any) -> str:
     value = cell.value
     if cell is EMPTY_CELL:
         return ""
-    if cell.data_type == "e" or (value is None and cell.data_type == "n"):
+    is_error = cell.data_type == "e"
+    is_missing_number = value is None and cell.data_type == "n"
+    if is_error or is_missing_number:
         return _Valueless(value or "")
     if value is None or isinstance(value, str):
         return unescape(value or "")
@@ -106,14 +133,15 @@ def _text(cell: Any) -> str:
     if isinstance(value, (int, float)) and style.lower() in ("general", "@"):
         return str(value) if isinstance(value, int) else f"{value:.15g}"
     if isinstance(value, int) and set(style) == {"0"}:
-        return str(value).zfill(len(style) + (value < 0))
-    found = Formatted(value)
-    found.cell, found.number_format = cell.coordinate, style
-    return found
+        sign = "-" if value < 0 else ""
+        return sign + str(abs(value)).zfill(len(style))
+    formatted = Formatted(value)
+    formatted.cell, formatted.number_format = cell.coordinate, style
+    return formatted
 
 
 def _formulas(file: Path, title: str) -> _Rows:
-    """openpyxl gives a sheet's values or its formulas. This reads the latter, on demand."""
+    """The sheet's rows with formulas in place of values. The file is opened again, on demand."""
     with _opened(file, values=False) as book:
         book[title].reset_dimensions()
         yield from enumerate(book[title].iter_rows(values_only=True), start=1)
@@ -123,7 +151,7 @@ def _formulas(file: Path, title: str) -> _Rows:
 def _opened(file: Path, values: bool) -> Iterator["Workbook"]:
     import openpyxl
 
-    # By a stream, since the name of a cached download has no suffix.
+    # It is opened as a stream, since the name of a cached download has no suffix.
     with file.open("rb") as stream:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # They are about styles.
@@ -134,9 +162,8 @@ def _opened(file: Path, values: bool) -> Iterator["Workbook"]:
 def _check_size(path: str, file: Path) -> None:
     with zipfile.ZipFile(file) as archive:
         size = sum(member.file_size for member in archive.infolist())
-    limit = min(
-        MAX_UNPACKED_BYTES, max(MAX_UNPACKED_BYTES // 10, MAX_PACKING * file.stat().st_size)
-    )
+    plausible = max(ANY_PACKING_BYTES, MAX_PACKING * file.stat().st_size)
+    limit = min(plausible, MAX_UNPACKED_BYTES)
     if size > limit:
         raise InputError(
             f"{path}: unpacked, the workbook has {size:,} bytes, and the limit for it is "
@@ -145,8 +172,7 @@ def _check_size(path: str, file: Path) -> None:
 
 
 def _choose_sheet(path: str, book: "Workbook", name: Optional[str]) -> str:
-    titles = [sheet.title for sheet in book.worksheets]
-    titles = [title for title in titles if any(any(cells) for _, cells in _rows(book, title))]
+    titles = [sheet.title for sheet in book.worksheets if _is_filled(book, sheet.title)]
     chosen = [title for title in titles if name is None or title.lower() == name.lower()]
     if not titles:
         raise InputError(f"{path}: the workbook is empty.")
@@ -156,3 +182,7 @@ def _choose_sheet(path: str, book: "Workbook", name: Optional[str]) -> str:
             f"{excerpt('book.xlsx!' + titles[0])}."
         )
     return chosen[0]
+
+
+def _is_filled(book: "Workbook", title: str) -> bool:
+    return any(any(cells) for _, cells in _rows(book, title))
