@@ -65,7 +65,8 @@ COLUMN_NAMES = {
     "split": SPLIT_NAMES,
     "question_id": ("QuestionID", "query_id", "qid"),
 }
-# These are never mentioned as passed over, and count only where the file also has the second name.
+# These names are common words. Each counts only where the file also has the second name, and never
+# competes with another column.
 _COMPANIONS = {
     "claim": "claim",
     "evidence": "claim",
@@ -82,28 +83,36 @@ _QUERIES = ("qtext", "query")
 _WIKIQA = re.compile(r"wikiqasent[^/!]*$", re.IGNORECASE)
 _WIKIQA_POSITIONS = {"hypothesis": 0, "premise": 1, "label": 2}
 _INFERENCE = f"Known are {', '.join(LABELS)} (or e, n, c, or all of 0, 1, 2), {NON_ENTAILMENT}"
-# Prediction looks this far ahead for the three numbers.
+# The labels that a model of two classes counts as one.
+_MERGED = ("neutral", "contradiction")
+# In rows: prediction looks this far ahead for all of the labels 0, 1 and 2.
 _MOST_HELD = 100_000
+# An error about an unknown label lists up to so many of the file's labels.
+_MOST_LISTED = 30
 
 
 class Listed(NamedTuple):
-    """A row's place in ranking: what the rows of its list share, and what copies of it share."""
+    """A row's place in ranking."""
 
+    # The same for all rows of one list.
     question: str
+    # The same for rows that give the same answer.
     answer: str
 
 
 class NliPair(NamedTuple):
+    """Two texts, with their gold label if they have one."""
+
     premise: str
     hypothesis: str
     label: Optional[str]
     id: object
-    # By column name.
+    # The row's value in each of the reader's `group_columns`, by the column's name.
     groups: dict[str, str]
     where: str
     # As in QNLI, the hypothesis is a question and the premise a sentence that may answer it.
     is_question: bool = False
-    # For a checker, the same with its sources apart.
+    # For a checker, the `Document` that the pair stands for.
     document: Any = None
     # Rows with the same value in the column `group` are not independent.
     cluster: str = ""
@@ -114,12 +123,13 @@ class NliPair(NamedTuple):
 
     @property
     def listed(self) -> Optional[Listed]:
+        """The row's place in ranking, or None if it is not ranked."""
         if self.question is None:
             return None
         return Listed(self.question, text_key(self.premise).hex())
 
     def texts(self, question_first: bool, hypothesis_first: bool) -> tuple[str, str]:
-        """In the order that a model reads them."""
+        """The two texts in the order that a model with these reader options reads them."""
         if hypothesis_first or (question_first and self.is_question):
             return self.hypothesis, self.premise
         return self.premise, self.hypothesis
@@ -127,6 +137,8 @@ class NliPair(NamedTuple):
 
 @dataclass
 class NliSchema(Schema[NliPair]):
+    """Reads records as pairs. The reader `coverage_nli` describes the options."""
+
     group_columns: Sequence[str] = GROUP_COLUMNS
     labels: Optional[Sequence[object]] = None
     numeric_labels: Optional[Sequence[str]] = None
@@ -137,26 +149,41 @@ class NliSchema(Schema[NliPair]):
     def __post_init__(self) -> None:
         self._find_columns(COLUMN_NAMES, _COMPANIONS)
         self.classes = classes_of(self.labels)
-        self.classes_are_two_way = set(self.classes) == set(TWO_LABELS)
         self.relevance = relevance_meanings(self.classes)
+        self._is_two_way = set(self.classes) == set(TWO_LABELS)
 
-        # Classes that are numbers themselves stand for no others.
-        is_ordered = self.labels is not None and all(whole_number(n) is None for n in self.classes)
-        order = self.classes if is_ordered else ()
+        # What 0, 1, ... stand for in this file, as far as the options say.
+        self._numbered: Sequence[str] = ()
         if self.numeric_labels is not None:
             self._numbered = self.numeric_labels
-        else:
-            self._numbered = order if self.trained_with is None else ()
+        elif self.trained_with is None:
+            self._numbered = self._listed_classes()
         self.meanings = label_meanings(self._numbered, self.label_map, self.classes)
+        # Whether a file with all of 0, 1 and 2 is taken to mean the `USUAL_NUMBERS` by them.
+        self._takes_usual_numbers = is_inference(self.classes) and not self._numbered
+        if self.trained_with is not None:
+            self._inherit_meanings(self.trained_with)
 
-        earlier = self.trained_with or {}
-        numbered = earlier.get("numeric_labels", order if self.trained_with is not None else ())
-        theirs = label_meanings(numbered, earlier.get("label_map"), self.classes)
-        self.meanings = {key: theirs[key] for key in theirs if is_word(key)} | self.meanings
-        differs = "2" in theirs and any(theirs.get(n, to) != to for n, to in USUAL_NUMBERS.items())
-        self.takes_usual_numbers = is_inference(self.classes) and not (self._numbered or differs)
+    def _listed_classes(self) -> Sequence[str]:
+        """The classes in the order of the option `labels`, unless any is a number itself."""
+        has_numbers = any(whole_number(label) is not None for label in self.classes)
+        return () if self.labels is None or has_numbers else self.classes
+
+    def _inherit_meanings(self, trained_with: Mapping[str, Any]) -> None:
+        """Keeps what the training file's words meant. Its numbers may mean something else here."""
+        numbered = trained_with.get("numeric_labels", self._listed_classes())
+        in_training = label_meanings(numbered, trained_with.get("label_map"), self.classes)
+        words = {key: meaning for key, meaning in in_training.items() if is_word(key)}
+        self.meanings = words | self.meanings
+
+        is_unusual = any(
+            in_training.get(number, usual) != usual for number, usual in USUAL_NUMBERS.items()
+        )
+        if "2" in in_training and is_unusual:  # This file could follow either order.
+            self._takes_usual_numbers = False
 
     def ranks(self, record: Record) -> bool:
+        """Whether the record is one of the answers to a question, which are to be ranked."""
         if self.ranking is not None:
             return self.ranking
         name = record.names.get("hypothesis")
@@ -167,57 +194,78 @@ class NliSchema(Schema[NliPair]):
             return super()._of_file(path)
         columns = Columns(COLUMN_NAMES, _WIKIQA_POSITIONS, self.predicting, _COMPANIONS)
         records = read_records(path, columns, self.encoding)
-        return (each._replace(names={"hypothesis": _QUERIES[0]}) for each in records)
+        # As if its question's column had a name that marks a list to rank.
+        return (record._replace(names={"hypothesis": _QUERIES[0]}) for record in records)
+
+    def completed(self, records: Iterable[Record]) -> Iterator[Record]:
+        """The records, with a class in place of a label of ranking and of the usual numbers."""
+        records = map(self._with_relevance, records)
+        return self._with_usual_numbers(records) if self._takes_usual_numbers else records
 
     def _with_relevance(self, record: Record) -> Record:
         """In ranking, 1 marks a right answer, whatever the model calls that."""
         if self.ranks(record):
-            key = label_key(record.values.get("label"))
+            key = _label_key_of(record)
             if key in self.relevance and key not in self.meanings:
-                return record._replace(values=record.values | {"label": self.relevance[key]})
+                return _with_label(record, self.relevance[key])
         return record
 
-    def completed(self, records: Iterable[Record]) -> Iterator[Record]:
-        """Only together do 0, 1 and 2 show themselves as the numbers of inference."""
-        records, held, found = map(self._with_relevance, records), [], set()
-        for record in records if self.takes_usual_numbers else ():
+    def _with_usual_numbers(self, records: Iterator[Record]) -> Iterator[Record]:
+        """
+        Gives 0, 1 and 2 their usual meanings, if all three occur.
+
+        From the first of them that has no meaning, records are held back until that is known.
+        """
+        held, numbers = [], set()
+        for record in records:
+            if (key := _label_key_of(record)) in USUAL_NUMBERS:
+                numbers.add(key)
+            if numbers <= self.meanings.keys():
+                yield record
+                continue
             held.append(record)
-            found |= {label_key(record.values.get("label"))} & USUAL_NUMBERS.keys()
-            if found <= self.meanings.keys():
-                yield held.pop()
-            elif len(found) == len(USUAL_NUMBERS) or (self.predicting and len(held) > _MOST_HELD):
+            if numbers == USUAL_NUMBERS.keys() or (self.predicting and len(held) > _MOST_HELD):
                 break
-        numbers = found - self.meanings.keys() if len(found) == len(USUAL_NUMBERS) else set()
+
+        has_all = numbers == USUAL_NUMBERS.keys()
         for record in chain(held, records):
-            key = label_key(record.values.get("label"))
-            if key in numbers:
-                record = record._replace(values=record.values | {"label": USUAL_NUMBERS[key]})
+            key = _label_key_of(record)
+            if has_all and key in USUAL_NUMBERS and key not in self.meanings:
+                record = _with_label(record, USUAL_NUMBERS[key])
             yield record
 
-    def parse(self, record: Record, found: str = "") -> NliPair:
+    def parse(self, record: Record) -> NliPair:
         where, values, names = record
-        key = label_key(values.get("label"))
-        if key not in self.meanings and not self.predicting:
-            label = excerpt(values["label"])
-            raise InputError(f"{where}: unknown label {label}. {found}{self._advice(key)}")
-        # Prediction needs no label, and passes an unknown one on as it is written.
-        meant = self.meanings[key] if key in self.meanings else label_name(values["label"])
-        if self.classes_are_two_way and meant in LABELS[1:]:
-            meant = NON_ENTAILMENT
-        is_question = (names.get("premise"), names.get("hypothesis")) == ("sentence", "question")
+        label = self._label(record)
+        is_qnli = names.get("premise") == "sentence" and names.get("hypothesis") == "question"
         pair = NliPair(
-            sentence(values["premise"], "premise", where),
-            sentence(values["hypothesis"], "hypothesis", where),
-            meant,
-            identifier(values.get("id")),
-            where=where,
-            is_question=is_question or names.get("hypothesis") in _QUERIES,
+            premise=sentence(values["premise"], "premise", where),
+            hypothesis=sentence(values["hypothesis"], "hypothesis", where),
+            label=label,
+            id=identifier(values.get("id")),
             groups=self._groups(record),
+            where=where,
+            is_question=is_qnli or names.get("hypothesis") in _QUERIES,
             cluster=self._cluster(record),
         )
         return self._in_list(pair, record) if self.ranks(record) else pair
 
+    def _label(self, record: Record) -> Optional[str]:
+        """The record's class. Prediction passes an unknown label on as it is written."""
+        key = _label_key_of(record)
+        if key in self.meanings:
+            label = self.meanings[key]
+        elif self.predicting:
+            label = label_name(record.values["label"])
+        else:
+            raise self._unknown_label(record)
+        return NON_ENTAILMENT if self._is_merged(label) else label
+
+    def _is_merged(self, label: Optional[str]) -> bool:
+        return self._is_two_way and label in _MERGED
+
     def _in_list(self, pair: NliPair, record: Record) -> NliPair:
+        """The pair with its `question`, which tells the list that it is ranked in."""
         is_stated = "hypothesis" in (self.own_names or {})
         if record.names.get("hypothesis") in ("sentence2", "sentenceb") and not is_stated:
             raise InputError(
@@ -239,49 +287,70 @@ class NliSchema(Schema[NliPair]):
     def read(
         self, path: str, purpose: Optional[str] = None, account: Optional[RowAccount] = None
     ) -> Iterator[NliPair]:
-        account, labels = account or RowAccount(path), {}
+        account = account or RowAccount(path)
+        labels = {}  # As the file writes them, by `label_key`.
         records = self.records(path, purpose, account)
         for record in records:
-            key = label_key(record.values.get("label"))
+            key = _label_key_of(record)
             labels[key] = record.values.get("label")
             if key not in self.meanings and not self.predicting:
                 # The error lists the file's other labels too, so that one map mends them all.
-                while len(labels) < 30 and (other := next(records, None)):
-                    labels[label_key(other.values.get("label"))] = other.values.get("label")
-                self.parse(record, f"The labels found are {excerpt([*labels.values()], 600)}. ")
+                while len(labels) < _MOST_LISTED and (other := next(records, None)):
+                    labels[_label_key_of(other)] = other.values.get("label")
+                raise self._unknown_label(record, list(labels.values()))
             pair = self.parse(record)
-            if pair.label is None and not self.predicting:
-                account.add(UNLABELLED, pair.where, pair.id)
-            elif self.skip_empty and not self.predicting and "" in pair[:2]:
-                account.add(EMPTY, pair.where, pair.id)
-            else:
-                account.used += 1
-                if self.classes_are_two_way and self.meanings.get(key) in LABELS[1:]:
-                    account.facts["count_merged"] += 1
-                yield pair
+            if cause := self._why_left_out(pair):
+                account.add(cause, pair.where, pair.id)
+                continue
+            account.used += 1
+            if self._is_merged(self.meanings.get(key)):
+                account.facts["count_merged"] += 1
+            yield pair
 
         self._check_labels(path, labels)
         account.check_gold(UNLABELLED, "labels", self.columns)
         account.close()
 
+    def _why_left_out(self, pair: NliPair) -> Optional[str]:
+        if self.predicting:
+            return None
+        if pair.label is None:
+            return UNLABELLED
+        if self.skip_empty and not (pair.premise and pair.hypothesis):
+            return EMPTY
+        return None
+
     def _check_labels(self, path: str, labels: dict[str, object]) -> None:
-        meanings, found = self.meanings, excerpt(list(labels.values()))
+        """Refuses or warns of what only all of a file's `labels` together can show."""
+        found = excerpt(list(labels.values()))
         unmapped = labels.keys() - set(map(label_key, self.label_map or {}))
-        lacks_one = 0 < sum(key.isdecimal() for key in unmapped) < len(self._numbered)
-        if lacks_one and "-1" in unmapped and not self.predicting:
+        num_numbers = sum(key.isdecimal() for key in unmapped)
+        lacks_a_number = 0 < num_numbers < len(self._numbered)
+        if lacks_a_number and "-1" in unmapped and not self.predicting:
             raise InputError(f"{path}: -1 may be a class, among {found}. {self._advice('')}")
-        if labels.keys() - meanings.keys():
+        if labels.keys() - self.meanings.keys():
             warn(f"{path}: unknown labels, among {found}, are passed on as they are written.")
-        if self.classes_are_two_way and {meanings.get(key) for key in labels} & set(LABELS[1:]):
+        if any(self._is_merged(self.meanings.get(key)) for key in labels):
             warn(f"{path}: the model has two classes, so neutral and contradiction count as one.")
 
+    def _unknown_label(self, record: Record, all_labels: Sequence[object] = ()) -> InputError:
+        label = excerpt(record.values["label"])
+        listed = f"The labels found are {excerpt(all_labels, 600)}. " if all_labels else ""
+        advice = self._advice(_label_key_of(record))
+        return InputError(f"{record.where}: unknown label {label}. {listed}{advice}")
+
     def _advice(self, key: str) -> str:
-        own = f"The model's labels are {excerpt(list(self.classes), 600)}"
-        known = f"{_INFERENCE if self.labels is None else own}, and -, -1 or nothing for no label."
-        option, value = "label_map", json.dumps({"yes": self.classes[0], "NA": "-"})
-        how = "The reader's `label_map` option gives others a meaning"
-        if key.isdecimal():
-            order = TWO_LABELS if self.takes_usual_numbers else self.classes
+        """For messages: the known labels, and the option that would explain this one."""
+        if self.labels is None:
+            classes = _INFERENCE
+        else:
+            classes = f"The model's labels are {excerpt(list(self.classes), 600)}"
+        known = f"{classes}, and -, -1 or nothing for no label."
+        if not key.isdecimal():
+            option, value = "label_map", json.dumps({"yes": self.classes[0], "NA": "-"})
+            how = "The reader's `label_map` option gives others a meaning"
+        else:
+            order = TWO_LABELS if self._takes_usual_numbers else self.classes
             option, value = "numeric_labels", json.dumps(order)
             how = (
                 "Files number their labels differently. The reader's `label_map` option gives any "
@@ -292,3 +361,11 @@ class NliSchema(Schema[NliPair]):
             f"training, give the config function reader={{{option}: ...}}, or `labels` to name "
             "your own classes."
         )
+
+
+def _label_key_of(record: Record) -> str:
+    return label_key(record.values.get("label"))
+
+
+def _with_label(record: Record, label: str) -> Record:
+    return record._replace(values=record.values | {"label": label})

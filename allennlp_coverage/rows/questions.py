@@ -1,19 +1,15 @@
-"""What a record means as a question about a passage, and where its answers are."""
+"""What a record means as a question about a passage, and which rows of a file are used."""
 
-import ast
-import json
-import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, NamedTuple, Optional
 
-from allennlp_coverage.common.errors import InputError, excerpt
+from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.notices import warn
+from allennlp_coverage.rows.answer_spans import START_NAMES, Answer, answers_of, unpacked
 from allennlp_coverage.rows.schema import Schema
 from allennlp_coverage.rows.splits import SPLIT_NAMES, TEST, VALIDATION
-from allennlp_coverage.tables.json_files import Node
 from allennlp_coverage.tables.records import (
     EMPTY,
     UNALIGNED,
@@ -29,11 +25,8 @@ from allennlp_coverage.tables.values import (
     plain,
     sentence,
     truth,
-    whole_number,
 )
-from allennlp_coverage.text.words import UNSPACED
 
-START_NAMES = ("answer_start", "answers.answer_start", "start", "start_offset", "start_char")
 COLUMN_NAMES = {
     "passage": ("passage", "context"),
     "question": ("question",),
@@ -43,83 +36,16 @@ COLUMN_NAMES = {
     "id": ("id", "qid", "uid", "idx", "index"),
     "split": SPLIT_NAMES,
 }
-_UNSURE = "whose answer has no offset and occurs more than once"
-
-# How a list or an object starts when a table holds it in one cell.
-_PACKED = re.compile(r"""\s*(\[\s*(['"{]|\]$)|\{\s*['"])""")
-_NUMPY_ARRAY = re.compile(r"(?<=': )array\(|(?<=\])(,\s+dtype=[^)]*)?\)(?=, '\w+': |\}$)")
-_LETTER = re.compile(rf"[^\W{UNSPACED}]")
-
-
-class Answer(NamedTuple):
-    text: str
-    # Character offsets, the end excluded; None if the answer has no known place.
-    span: Optional[tuple[int, int]]
-    is_one_of_several: bool = False
-
-
-def _answers(answers: object, starts: object, passage: str, where: str) -> Iterator[Answer]:
-    """Takes SQuAD's list of objects, Hugging Face's object of lists, or texts and `starts`."""
-    answers, starts = plain(answers), plain(starts)
-    if isinstance(answers, Mapping):
-        node = Node(dict(answers), where)
-        start = next((found.value for name in START_NAMES if (found := node.find(name))), None)
-        yield from _answers(node.member("text").value, start, passage, where)
-    elif isinstance(answers, list):
-        if isinstance(starts, str) and starts.lstrip().startswith("["):
-            starts = re.findall(r"[^\s,\[\]]+", starts)
-        if not isinstance(starts, list):
-            starts = [starts] if category(starts) else [None] * len(answers)
-        if answers and len(starts) != len(answers):
-            raise InputError(f"{where}: {len(answers)} answers, but {len(starts)} offsets.")
-        for answer, start in zip(answers, starts, strict=False):
-            yield from _answers(answer, start, passage, where)
-    elif (text := exact_text(answers, "answer", where)).strip():
-        yield _locate(text, starts, passage, where)
-
-
-def _unpack(value: object, where: str) -> object:
-    """A cell that holds JSON, or a list or dict as Python prints it."""
-    if not (isinstance(value, str) and _PACKED.match(value)):
-        return value
-    # Python would join the strings of NumPy's ['a' 'b'] into one answer.
-    if not re.search(r"""[^\s:,]['"]\s+['"][^\s,\]}]""", value):
-        for parse in (json.loads, lambda text: ast.literal_eval(_NUMPY_ARRAY.sub("", text))):
-            with suppress(ValueError, SyntaxError, TypeError):
-                return parse(value.strip())
-    raise InputError(
-        f"{where}: the answers {excerpt(value)} look like a list or an object, but are neither "
-        "JSON nor plain Python. Export the data as JSON Lines, with `text` and `answer_start`."
-    )
-
-
-def _locate(text: str, start: object, passage: str, where: str) -> Answer:
-    """
-    An answer stands at its offset, or else at its only occurrence, or without an offset at its
-    first. Any kind of space matches any other, as where one was copied from a web page.
-    """
-    offset, bare = whole_number(start), text.strip()
-    if offset is None and category(start):
-        found = excerpt(start)
-        raise InputError(f"{where}: expected a whole number as answer_start, but found {found}.")
-    for written in (text, bare):
-        there = "" if offset is None or offset < 0 else passage[offset : offset + len(written)]
-        if offset is not None and re.split(r"\s", there) == re.split(r"\s", written):
-            return Answer(bare, (offset, offset + len(written)))
-    pattern = re.compile(r"\s+".join(map(re.escape, text.split())), re.IGNORECASE)
-    spans = [
-        found.span()
-        for found in pattern.finditer(passage)
-        if not _LETTER.search(passage[found.start() - 1 : found.start()])
-        and not _LETTER.match(passage, found.end())
-    ]
-    same_case = [span for span in spans if passage[slice(*span)].split() == text.split()]
-    if offset is None and spans:
-        return Answer(bare, (same_case or spans)[0], len(same_case or spans) > 1)
-    return Answer(bare, same_case[0] if len(same_case) == 1 else None)
+# What a warning says of questions that are used, though the place of their answer is in doubt.
+_WITHOUT_PLACE = f"questions {UNALIGNED}, are scored by its text"
+_WITH_SEVERAL_PLACES = (
+    "questions whose answer has no offset and occurs more than once are trained on the first"
+)
 
 
 class QaQuestion(NamedTuple):
+    """A question about a passage, with its right answers if it has any."""
+
     # Exactly as given, since offsets count its characters.
     passage: str
     question: str
@@ -147,6 +73,8 @@ class QaQuestion(NamedTuple):
 
 @dataclass
 class QaSchema(Schema[QaQuestion]):
+    """Reads records as questions. The reader `coverage_qa` describes the options."""
+
     skip_unaligned: bool = False
 
     def __post_init__(self) -> None:
@@ -154,25 +82,28 @@ class QaSchema(Schema[QaQuestion]):
 
     def parse(self, record: Record) -> QaQuestion:
         where, values, _ = record
-        passage, given, answers = exact_text(values["passage"], "passage", where), None, []
-        is_unanswerable, flag = False, values.get("is_impossible")
+        passage = exact_text(values["passage"], "passage", where)
+        flag = values.get("is_impossible")
+        written: object = None
+        answers: list[Answer] = []
+        is_unanswerable = False
         try:
             is_unanswerable = truth(flag, "is_impossible", where)
             if not is_unanswerable:
-                given = plain(_unpack(values.get("answers"), where))
-                answers = list(_answers(given, values.get("answer_start"), passage, where))
-                is_unanswerable = not category(flag) and _lists_nothing(given)
+                written = plain(unpacked(values.get("answers"), where))
+                answers = list(answers_of(written, values.get("answer_start"), passage, where))
+                is_unanswerable = not category(flag) and _lists_nothing(written)
         except InputError:
-            if not self.predicting:
+            if not self.predicting:  # Prediction needs no answers, so they may be unreadable.
                 raise
         return QaQuestion(
-            passage,
-            sentence(values["question"], "question", where),
-            answers,
-            identifier(values.get("id")),
-            where,
-            is_unanswerable or isinstance(given, (list, Mapping)),
-            is_unanswerable and not self.predicting,
+            passage=passage,
+            question=sentence(values["question"], "question", where),
+            answers=answers,
+            id=identifier(values.get("id")),
+            where=where,
+            lists_answers=is_unanswerable or isinstance(written, (list, Mapping)),
+            is_unanswerable=is_unanswerable and not self.predicting,
             groups=self._groups(record),
             cluster=self._cluster(record),
         )
@@ -180,62 +111,86 @@ class QaSchema(Schema[QaQuestion]):
     def read(
         self, path: str, purpose: Optional[str] = None, account: Optional[RowAccount] = None
     ) -> Iterator[QaQuestion]:
-        account, doubts = account or RowAccount(path), RowAccount(path)
-        rows = map(self.parse, self.records(path, purpose, account))
-        for row in rows if self.predicting else _with_answers_joined(rows, path):
-            if not self.predicting and (matter := self._why_left_out(row, purpose)):
-                account.add(matter, row.where, row.id)
+        account = account or RowAccount(path)
+        rows: Iterator[QaQuestion] = map(self.parse, self.records(path, purpose, account))
+        if self.predicting:
+            for row in rows:
+                account.used += 1
+                yield row
+            account.close("questions")
+            return
+
+        doubts, has_answers = RowAccount(path), False
+        for row in _with_answers_joined(rows, path):
+            if cause := self._why_left_out(row, purpose):
+                account.add(cause, row.where, row.id)
                 continue
-            if row.answers and not self.predicting:
-                doubts.used += 1
+            if row.answers:
+                has_answers = True
                 if row.span is None:
-                    doubts.add(f"questions {UNALIGNED}, are scored by its text", row.where, row.id)
+                    doubts.add(_WITHOUT_PLACE, row.where, row.id)
                 elif self.skip_unaligned and row.answers[0].is_one_of_several:
-                    doubts.add(f"questions {_UNSURE} are trained on the first", row.where, row.id)
+                    doubts.add(_WITH_SEVERAL_PLACES, row.where, row.id)
             account.used += 1
             yield row
 
         account.check_gold(UNANSWERED, "answers", self.columns)
         account.close("questions")
-        if not (doubts.used or self.predicting):  # A test file may hide its answers so.
+        if not has_answers:  # A test file may hide its answers as empty lists.
             raise InputError(f"{path}: there are no answers, so the file serves `predict` alone.")
         if doubts.counts:
             warn(f"{path}: {doubts}.")
 
     def _why_left_out(self, row: QaQuestion, purpose: Optional[str]) -> Optional[str]:
-        """An unanswerable question counts in a score, but has no span to train on."""
         if not row.golds:
             return UNANSWERED
+        # An unanswerable question counts in a score, but has no span to train on.
         if row.is_unanswerable and purpose not in (VALIDATION, TEST):
             return UNANSWERABLE
         if self.skip_empty and not (row.passage.strip() and row.question):
             return EMPTY
-        return UNALIGNED if self.skip_unaligned and row.answers and row.span is None else None
+        if self.skip_unaligned and row.answers and row.span is None:
+            return UNALIGNED
+        return None
 
 
 def _lists_nothing(answers: object) -> bool:
-    """Hugging Face's SQuAD 2.0 marks an unanswerable question only by an empty list."""
-    return plain(answers.get("text") if isinstance(answers, Mapping) else answers) == []
+    """Whether the answers are an empty list, which marks an unanswerable one in Hugging Face."""
+    texts = answers.get("text") if isinstance(answers, Mapping) else answers
+    return plain(texts) == []
 
 
 def _with_answers_joined(rows: Iterator[QaQuestion], path: str) -> Iterator[QaQuestion]:
-    """Rows that each hold one answer to the same question become one. They need not be adjacent."""
+    """
+    The questions, where rows that each hold one answer to the same question have become one.
+
+    Such rows need not be adjacent, so from the first of them on, all rows are held back.
+    """
     held: list[QaQuestion] = []
     for row in rows:
         if held or not row.lists_answers:
             held.append(row)
         else:
             yield row
+
     groups: dict[Any, list[QaQuestion]] = {}
     for number, row in enumerate(held):
         key = number if row.lists_answers else (str(row.id), row.passage, row.question)
         groups.setdefault(key, []).append(row)
-    # Without ids, rows that are wholly equal are repeated questions.
-    same = (group for group in groups.values() if len(group) > 1)
-    if any(row.id is not None or row.answers != one[0].answers for one in same for row in one):
-        warn(f"{path}: {len(held):,} rows, each with one answer, are {len(groups):,} questions.")
-        held = [
-            group[0]._replace(answers=[answer for row in group for answer in row.answers])
-            for group in groups.values()
-        ]
-    yield from held
+    if not any(map(_is_one_question, groups.values())):
+        yield from held
+        return
+    warn(f"{path}: {len(held):,} rows, each with one answer, are {len(groups):,} questions.")
+    for group in groups.values():
+        yield group[0]._replace(answers=[answer for row in group for answer in row.answers])
+
+
+def _is_one_question(rows: list[QaQuestion]) -> bool:
+    """
+    Whether several rows with the same texts and id give the answers of one question.
+
+    Rows without an id that have the same answer too are a question that the file repeats.
+    """
+    if len(rows) < 2:
+        return False
+    return any(row.id is not None or row.answers != rows[0].answers for row in rows)

@@ -28,10 +28,11 @@ class Part:
 
     paths: Any
     purpose: Optional[str]
-    # By `leak_keys`: the rows to leave out, and where to note those that are read.
+    # A row is left out if one of its `leak_keys` is among these.
     without: Collection[bytes] = frozenset()
+    # If there is this set, the reader adds the `leak_keys` of each row to it.
     seen: Optional[set[bytes]] = None
-    # The metrics that count what is left out, once this process has read it to its end.
+    # The metrics that count what is left out, once this process has read all of the files.
     left_out: Optional[dict[str, int]] = None
 
     def __str__(self) -> str:
@@ -39,18 +40,22 @@ class Part:
 
     @property
     def is_stream(self) -> bool:
-        """A pipe can be read only once."""
+        """Whether any of the paths is a pipe, which can be read only once."""
         names = map(str, always_iterable(self.paths))
         return any(is_stream(name) and not os.path.isdir(name) for name in names)
 
 
 @dataclass(frozen=True)
 class RowSource:
+    """Reads rows for a model, and applies the options of its training to its own files alone."""
+
+    # With the options for any other file.
     schema: Schema[Any]
-    # The options that a file was read with in training, or None if it is not the model's own.
+    # Gives the options that a path was read with in training, or None if it is not the model's own.
     own_options: Optional[Callable[[str], Optional[Options]]] = None
-    # Where a user overrides them.
+    # For messages, the reader's key in the config, under which a user overrides its options.
     config_key: str = "validation_dataset_reader"
+    # The user's options, which hold for every file.
     given: Options = field(default_factory=dict)
 
     def with_options(self, options: Optional[Options]) -> "RowSource":
@@ -62,13 +67,15 @@ class RowSource:
         return replace(self, schema=self.schema.with_options(**options), given=self.given | options)
 
     def for_prediction(self) -> "RowSource":
+        """A source that needs no labels or answers, and leaves out no row."""
         return replace(self, schema=self.schema.with_options(predicting=True))
 
     def parse(self, values: Mapping[str, object], where: str = "the input") -> Row:
+        """One row, from its values by column."""
         return self.schema.parse(json_record(values, self.schema.columns, where))
 
     def rows(self, data: Data) -> Iterator[Row]:
-        """Of files or of a program, as they come."""
+        """The rows of some files or those that a program holds, one at a time."""
         if (paths := paths_of(data)) is not None:
             yield from self.read(Part(paths, None))
             return
@@ -76,12 +83,12 @@ class RowSource:
             yield from self.schema.parse_given(data)
 
     def read(self, part: Part) -> Iterator[Row]:
+        """The rows of the part's files. After the last one, its `left_out` is filled in."""
         if isinstance(part.paths, dict) or not part.paths:
             raise InputError(f"Expected a file or a list of files, but found {part.paths!r}.")
         counts: Counter[str] = Counter()
         for path in map(str, always_iterable(part.paths)):
-            own, account = self.own_options and self.own_options(path), RowAccount(path)
-            schema = self.schema.with_options(**own | self.given) if own else self.schema
+            schema, account = self._schema_for(path), RowAccount(path)
             with mentioning(schema.trained_with, self.config_key):
                 for row in schema.read(path, part.purpose, account):
                     if part.without and is_seen(leak_keys(row), part.without):
@@ -92,15 +99,27 @@ class RowSource:
         total = sum(count for name, count in counts.items() if name.startswith("left_out_"))
         part.left_out = {"left_out": total, **counts}
 
+    def _schema_for(self, path: str) -> Schema[Any]:
+        in_training = self.own_options(path) if self.own_options else None
+        if not in_training:
+            return self.schema
+        return self.schema.with_options(**(in_training | self.given))
+
 
 @contextmanager
 def as_part(data: Data, purpose: str) -> Iterator[Part]:
-    """A program's rows become a file, so that they are chosen and counted as a file's are."""
+    """
+    The data as files to read for the `purpose`.
+
+    A program's rows are written to a temporary file, so that they are chosen and counted as any
+    file's are. Errors then name the row, and not that file.
+    """
     if (paths := paths_of(data)) is not None:
         yield Part(paths, purpose)
         return
     with scratch_folder() as scratch:
-        with open(path := os.path.join(scratch, "rows"), "wb") as file:
+        path = os.path.join(scratch, "rows")
+        with open(path, "wb") as file:
             write_rows(data, file)
         try:
             yield Part(path, purpose)

@@ -1,4 +1,4 @@
-"""What the schemas of pairs and of questions share, and whose files their options describe."""
+"""What all schemas share, and which of a reader's options hold for which files."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -20,17 +20,24 @@ from allennlp_coverage.tables.values import category
 FILE_OPTIONS = ("columns", "encoding", "label_map", "numeric_labels")
 # These chose rows for one purpose, so they hold for no other, even in the same file.
 ROW_OPTIONS = ("split", "max_instances", "sample")
+# Pairs are grouped by these columns by default, if a file has them.
 GROUP_COLUMNS = ("genre", "category", "heuristic", "subcase")
 
 Options = dict[str, Any]
 
 
 def file_options(reader: Mapping[str, Any]) -> Options:
+    """Those of a reader's options that say how its files are written."""
     return {name: reader[name] for name in FILE_OPTIONS if reader.get(name)}
 
 
 def for_other_files(stored: Mapping[str, Any], given: Mapping[str, Any]) -> Options:
-    """A reader's options for files that it was not made for, with those `given` for them."""
+    """
+    The options with which a trained model's reader reads other files than its own.
+
+    The `stored` options that described its own files move into `trained_with`, and those that chose
+    their rows are dropped. The options that the user has `given` are added.
+    """
     kept = {key: stored[key] for key in stored if key not in (*FILE_OPTIONS, *ROW_OPTIONS)}
     earlier = {key: value for key, value in file_options(stored).items() if key not in given}
     return {**kept, "trained_with": earlier, **given}
@@ -38,7 +45,7 @@ def for_other_files(stored: Mapping[str, Any], given: Mapping[str, Any]) -> Opti
 
 @contextmanager
 def mentioning(trained_with: object, key: str = "validation_dataset_reader") -> Iterator[None]:
-    """An error within the block also says how to apply the options that were not applied."""
+    """Adds to an error in the block how to apply `trained_with` to the reader under `key`."""
     try:
         yield
     except InputError as error:
@@ -58,19 +65,25 @@ Self = TypeVar("Self", bound="Schema[Any]")
 
 @dataclass
 class Schema(Generic[Row]):
-    """A reader's options that give a file its meaning. Prediction needs nothing gold."""
+    """
+    Reads files as rows of one kind, such as pairs. It is the part of a reader that needs no torch.
 
+    A subclass calls `_find_columns` once it is made, and defines `parse` and `read`.
+    """
+
+    # The reader's option `columns`. The attribute `columns` is the `Columns` that is made of it.
     own_names: Optional[Mapping[str, Union[int, str]]] = None
     encoding: str = DEFAULT_ENCODING
     split: Optional[str] = None
     skip_empty: bool = False
-    # For another file than the model's own: the options that described those.
+    # If the file is not one of the model's own, the options that described those.
     trained_with: Optional[Mapping[str, Any]] = None
+    # Prediction needs no labels or answers, and leaves out no row.
     predicting: bool = False
     group_columns: Sequence[str] = ()
 
     def with_options(self: Self, **options: Any) -> Self:
-        """Takes them by a reader's names."""
+        """A copy with other options, which are named as a reader names them."""
         if "columns" in options:
             options["own_names"] = options.pop("columns")
         return replace(self, **options)
@@ -81,38 +94,46 @@ class Schema(Generic[Row]):
         return [name for name in names if name == "columns" or hasattr(self, name)]
 
     def parse(self, record: Record) -> Row:
+        """What one record means."""
         raise NotImplementedError
 
     def read(
         self, path: str, purpose: Optional[str] = None, account: Optional[RowAccount] = None
     ) -> Iterator[Row]:
-        """The rows that serve the `purpose`. The `account` is told of the others."""
+        """A file's usable rows that serve the `purpose`. The `account` is told of the others."""
         raise NotImplementedError
 
     def completed(self, records: Iterable[Record]) -> Iterator[Record]:
-        """Each record with what only the others can tell of it."""
+        """The records, each with what only the others can tell of it, such as what a 2 means."""
         return iter(records)
 
     def parse_given(self, data: Data) -> Iterator[Row]:
-        """The rows that a program holds."""
+        """Parses the rows that a program holds."""
         return map(self.parse, self.completed(records_of(data, self.columns)))
 
     def records(self, path: str, purpose: Optional[str], account: RowAccount) -> Iterator[Record]:
-        found, fields = self.completed(self._of_file(path)), set[str]()
-        split = self.split or (ALL if self.predicting else None)
-        for record in in_split(found, split, purpose, account):
+        """A file's `completed` records that serve the `purpose`."""
+        split = self.split
+        if self.predicting and not split:
+            split = ALL
+        fields: set[str] = set()
+        for record in in_split(self.completed(self._of_file(path)), split, purpose, account):
             fields.update(record.values)
             yield record
-        if self.predicting or not fields:
-            return
-        if "group" not in fields and (name := (self.own_names or {}).get("group")) is not None:
-            raise InputError(f"{path} has no column {name!r}, which `columns` names as the group.")
+        if fields and not self.predicting:
+            self._check_groups(path, fields)
+
+    def _check_groups(self, path: str, fields: set[str]) -> None:
+        """Complains of each group that the user has named, and that is not among the `fields`."""
+        group = (self.own_names or {}).get("group")
+        if group is not None and "group" not in fields:
+            raise InputError(f"{path} has no column {group!r}, which `columns` names as the group.")
         for field, name in self._group_fields.items():
             if field not in fields and name not in GROUP_COLUMNS:
                 warn(f"{path} has no column {name!r}, which `group_columns` names.")
 
     def written(self, path: str, purpose: str) -> Iterator[Record]:
-        """The records that serve the `purpose`, not `completed`."""
+        """A file's records that serve the `purpose`, as they are written and not `completed`."""
         return in_split(self._of_file(path), self.split, purpose, RowAccount(path))
 
     def _of_file(self, path: str) -> Iterator[Record]:
@@ -124,14 +145,20 @@ class Schema(Generic[Row]):
         companions: Optional[Mapping[str, str]] = None,
         spares: Optional[Mapping[str, str]] = None,
     ) -> None:
+        """Makes `columns`, for the `usual` fields and the groups. See `Columns` for the rest."""
         if isinstance(self.group_columns, str):
             raise InputError(f"group_columns must be a list, such as [{self.group_columns!r}].")
+        # By field, the name of each of the `group_columns`.
         self._group_fields = {f"group {name}": category(name) for name in self.group_columns}
         names = {**usual, "group": ()}
         names |= {field: [name] for field, name in self._group_fields.items()}
-        inherited = (self.trained_with or {}).get("columns")
         self.columns = Columns(
-            names, self.own_names or {}, self.predicting, companions, inherited, spares=spares
+            names,
+            self.own_names or {},
+            lenient=self.predicting,
+            companions=companions,
+            trained_with=(self.trained_with or {}).get("columns"),
+            spares=spares,
         )
 
     def _groups(self, record: Record) -> dict[str, str]:

@@ -31,9 +31,9 @@ from allennlp_coverage.fingerprints import INPUTS, fingerprint_files, key_of
 from allennlp_coverage.models.cross_encoder import CrossEncoder
 from allennlp_coverage.models.esim import CoverageESIM
 from allennlp_coverage.models.trained_checker import Shape, TrainedChecker
+from allennlp_coverage.rows.found_labels import FoundLabels
 from allennlp_coverage.rows.labels import (
     TWO_LABELS,
-    FoundLabels,
     classes_of,
     is_inference,
     label_meanings,

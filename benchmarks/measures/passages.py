@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from allennlp_coverage.predictors.rows import QaPredictor
-from allennlp_coverage.rows.questions import Answer, QaQuestion, QaSchema
+from allennlp_coverage.rows.answer_spans import Answer
+from allennlp_coverage.rows.questions import QaQuestion, QaSchema
 from allennlp_coverage.text.words import split_words
 from measures.setups import SQUAD, ours
 from measures.subject import Subject
