@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import pairwise
-from typing import NamedTuple, Optional
+from typing import Any, NamedTuple, Optional
 
 from allennlp_coverage.common.errors import InputError, excerpt
 from allennlp_coverage.tables.values import plain, whole_number
@@ -29,7 +29,7 @@ def spans_of(value: object, text: str, where: str) -> Optional[list[Span]]:
     items = _items(value, "spans", where)
     if items is None:
         return None
-    return sorted(_span(each, text, "spans", where) for each in items)
+    return sorted(_span(item, text, "spans", where) for item in items)
 
 
 def parts_of(value: object, text: str, where: str) -> list[Part]:
@@ -37,13 +37,13 @@ def parts_of(value: object, text: str, where: str) -> list[Part]:
     parts = []
     for item in _items(value, "parts", where) or ():
         span = _span(item, text, "parts", where)
-        kinds = [item.get("kind")] if isinstance(item, Mapping) else item[2:]
-        if len(kinds) != 1 or not isinstance(kinds[0], str) or not kinds[0].strip():
+        kind = _third(item, "kind")
+        if not isinstance(kind, str) or not kind.strip():
             raise InputError(
                 f"{where}: expected each of the parts as [start, end, kind], but found "
                 f"{excerpt(item)}."
             )
-        parts.append(Part(span.start, span.end, kinds[0].strip()))
+        parts.append(Part(span.start, span.end, kind.strip()))
     return sorted(parts)
 
 
@@ -52,13 +52,13 @@ def claim_labels_of(value: object, text: str, where: str) -> list[tuple[Span, bo
     claims = []
     for item in _items(value, "claim_labels", where) or ():
         span = _span(item, text, "claim_labels", where)
-        labels = [item.get("supported")] if isinstance(item, Mapping) else item[2:]
-        if len(labels) != 1 or labels[0] not in (True, False):
+        label = _third(item, "supported")
+        if label not in (True, False):
             raise InputError(
                 f"{where}: expected each of the claim_labels as [start, end, true or false], but "
                 f"found {excerpt(item)}."
             )
-        claims.append((span, bool(labels[0])))
+        claims.append((span, bool(label)))
     claims.sort()
     for (before, _), (after, _) in pairwise(claims):
         if after.start < before.end:
@@ -67,7 +67,7 @@ def claim_labels_of(value: object, text: str, where: str) -> list[tuple[Span, bo
 
 
 def _items(value: object, column: str, where: str) -> Optional[list]:
-    """A list, which a cell may spell as JSON or as Python does."""
+    """The items of a list, which a cell may spell as JSON or Python does. None for no value."""
     value = plain(value)
     if isinstance(value, str):
         value = _unspelled(value.strip())
@@ -82,6 +82,7 @@ def _items(value: object, column: str, where: str) -> Optional[list]:
 
 
 def _unspelled(cell: str) -> object:
+    """The value that a cell spells as JSON or Python does, or else its text."""
     if not cell:
         return None
     with suppress(ValueError, RecursionError):
@@ -91,8 +92,15 @@ def _unspelled(cell: str) -> object:
     return cell
 
 
+def _third(item: Any, key: str) -> object:
+    """The `x` of `[start, end, x]`, or a dict's value under the key. None if there is none."""
+    if isinstance(item, Mapping):
+        return item.get(key)
+    return item[2] if len(item) == 3 else None
+
+
 def _span(item: object, text: str, column: str, where: str) -> Span:
-    """Of `[start, end, ...]` or of `{"start": ..., "end": ...}`."""
+    """The span that `[start, end, ...]` or `{"start": ..., "end": ...}` gives."""
     start = end = None
     if isinstance(item, Mapping):
         start, end = whole_number(item.get("start")), whole_number(item.get("end"))

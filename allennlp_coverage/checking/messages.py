@@ -9,9 +9,13 @@ from typing import Optional
 _HOLDERS = ("content", "output_text", "response", "message", "choices", "kwargs", "text")
 # One of these tells a message in JSON from a record, all of whose values would be the answer.
 _MESSAGE_KEYS = {"role", "lc", "choices", "source_nodes", "response_metadata", "additional_kwargs"}
+# The types of the blocks in a message's content that are its text.
 _TEXT_BLOCKS = ("text", "output_text", "input_text")
+# The roles or types of a user's message, and the types of any turn in a conversation.
 _ASKERS = ("user", "human")
+_TURNS = ("ai", *_ASKERS)
 _QUESTION_KEYS = ("question", "query", "input", "messages")
+# A text is looked for within at most so many objects.
 _DEEPEST = 5
 
 
@@ -22,7 +26,7 @@ def answer_in(value: object, depth: int = 0) -> object:
     if isinstance(value, (list, tuple)):
         text = _text_of_blocks(value)
         return value if text is None else text
-    if isinstance(value, Mapping) and not depth and not _is_message(value):
+    if isinstance(value, Mapping) and depth == 0 and not _is_message(value):
         return value
     if callable(finish := getattr(value, "get_response", None)):  # LlamaIndex's streams.
         return answer_in(finish(), depth + 1)
@@ -30,13 +34,16 @@ def answer_in(value: object, depth: int = 0) -> object:
         held = _member(value, name)
         if name == "choices" and isinstance(held, list):
             held = held[0] if len(held) == 1 else None
-        if isinstance(found := answer_in(held, depth + 1), str):
-            return found
+        if isinstance(answer := answer_in(held, depth + 1), str):
+            return answer
     return value
 
 
 def question_in(value: object) -> object:
-    """Also of a chain's inputs, and of a conversation, whose question is the user's last turn."""
+    """
+    The question in a message, in a chain's inputs, or in a conversation, where it is the user's
+    last turn. Any other value is returned as it is.
+    """
     if isinstance(value, Mapping):
         value = next((value[key] for key in _QUESTION_KEYS if key in value), value)
     if isinstance(value, (list, tuple)):
@@ -47,7 +54,11 @@ def question_in(value: object) -> object:
 
 
 def _text_of_blocks(blocks: Sequence[object]) -> Optional[str]:
-    """A message's content may be typed blocks, of which reasoning and tool calls are no text."""
+    """
+    The text of a message whose content is typed blocks, without reasoning and tool calls.
+
+    None if the list is something else, such as claims or a conversation.
+    """
     kinds = [_member(each, "type") for each in blocks]
     if not any(isinstance(kind, str) for kind in kinds):
         return None
@@ -59,13 +70,14 @@ def _text_of_blocks(blocks: Sequence[object]) -> Optional[str]:
             texts.append(block)
         elif kind in _TEXT_BLOCKS and isinstance(text := _member(block, "text"), str):
             texts.append(text)
-        elif kind is None or kind in ("ai", *_ASKERS):  # It is a list of something else.
+        elif kind is None or kind in _TURNS:
             return None
     return "".join(texts)
 
 
 def _is_message(value: Mapping) -> bool:
-    is_typed = value.get("type") in ("ai", *_ASKERS)
+    """Whether a dict is a message or a wrapper around one, and no record."""
+    is_typed = value.get("type") in _TURNS
     return is_typed or len(value) == 1 or not _MESSAGE_KEYS.isdisjoint(value)
 
 

@@ -21,33 +21,41 @@ _TAG = regex.compile(rf"(?i)(?P<opening>{_OPENING})|{_CLOSING}|(?P<fence>```)")
 
 def reasoning_in(text: str) -> list[Span]:
     """
-    Its stretches with their tags, in order.
+    The stretches of the text that are reasoning, with their tags and in order.
 
     A chat template may hold the opening tag, so a closing tag alone ends what began with the text.
     A text that starts with reasoning and never closes it was cut off, and has no answer.
     """
-    found: list[Span] = []
-    opened: Optional[int] = None
-    is_code = False
+    spans: list[Span] = []
+    opened: Optional[int] = None  # Where the reasoning that is still open starts.
+    in_code = False
     for tag in _tags(text):
         if tag["fence"]:
-            is_code = opened is None and not is_code
-        elif is_code:
+            if opened is None:  # A fence within reasoning hides no closing tag.
+                in_code = not in_code
+        elif in_code:
             continue
         elif tag["opening"]:
-            opened = tag.start() if opened is None else opened
+            if opened is None:
+                opened = tag.start()
         elif opened is not None:
-            found.append(Span(opened, tag.end()))
+            spans.append(Span(opened, tag.end()))
             opened = None
-        elif not found:
-            found.append(Span(0, tag.end()))
-    if opened is not None and not without(text, found)[:opened].strip():
-        found.append(Span(opened, len(text)))
-    return found
+        elif not spans:
+            spans.append(Span(0, tag.end()))
+    if opened is not None:
+        answer_before = without(text, spans)[:opened]
+        if not answer_before.strip():
+            spans.append(Span(opened, len(text)))
+    return spans
 
 
 def without(text: str, spans: list[Span]) -> str:
-    """Line breaks take their place, so that offsets stay and no indented block arises."""
+    """
+    The text with a line break for each character of the spans.
+
+    So offsets stay as they are. Spaces would do that too, but Markdown would take them for code.
+    """
     pieces, done = [], 0
     for start, end in spans:
         pieces += [text[done:start], "\n" * (end - start)]
@@ -56,10 +64,16 @@ def without(text: str, spans: list[Span]) -> str:
 
 
 def _tags(text: str) -> Iterator["regex.Match[str]"]:
-    """But for those that the text speaks of: in quotes, or as a word within a sentence."""
+    """The text's code fences, and its tags except those that it only speaks of."""
     for tag in _TAG.finditer(text):
-        before, after = text[max(tag.start() - 2, 0) : tag.start()], text[tag.end() : tag.end() + 2]
-        is_quoted = before[-1:] in ("`", '"', "'") and before[-1:] == after[:1]
-        is_word = regex.fullmatch(r"[\p{L},] ", before) and regex.match(r" \p{Ll}|[.,]", after)
-        if tag["fence"] or not (is_quoted or is_word):
+        if tag["fence"] or not _is_spoken_of(text, *tag.span()):
             yield tag
+
+
+def _is_spoken_of(text: str, start: int, end: int) -> bool:
+    """Whether a tag stands in quotes, or as a word within a sentence."""
+    before, after = text[max(start - 2, 0) : start], text[end : end + 2]
+    is_quoted = any(before.endswith(quote) and after.startswith(quote) for quote in "`\"'")
+    follows_a_word = regex.fullmatch(r"[\p{L},] ", before)
+    sentence_goes_on = regex.match(r" \p{Ll}|[.,]", after)
+    return is_quoted or bool(follows_a_word and sentence_goes_on)

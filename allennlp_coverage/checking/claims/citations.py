@@ -5,14 +5,18 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 import regex
-from more_itertools import map_reduce
 
 from allennlp_coverage.text.sentences import Span
 
+# A word that calls what follows a source, as in "passage 2".
 _KIND = r"(?:sources?|passages?|doc(?:ument)?s?|ref(?:erence)?s?|contexts?|citations?)"
+# Numbers as in "1", "1, 2", "1-3" or "1 and source 2".
 _NUMBERS = r"\d{1,3}(?:(?: ?[,;&\u2013-] ?| and |, and )(?:[a-z]{3,8} ?)?\d{1,3})*"
+# The inside of a mark that gives numbers, as in "^1" or "docs 1-3".
 _NUMBERED = regex.compile(rf"(?i)\^?(?P<kind>{_KIND}[ :_#-]*)?(?P<numbers>{_NUMBERS})(?:\u2020.*)?")
+# The inside of a mark that gives names, as in "source: policy" or "^policy".
 _NAMED = regex.compile(rf"(?i)(?P<kind>{_KIND} ?: ?|\^)?(?P<name>.+)")
+# What may be a mark: [x], [[x]], either with a link's address, (x), or x in lenticular brackets.
 _BRACKETED = regex.compile(
     r"\[\[?(?P<inner>[^\[\]\n]{1,200})\]\]?(?:\([^()\s]{1,2000}\))?|\((?P<inner>[^()\n]{1,200})\)"
     r"|\u3010(?P<inner>[^\u3011\n]{1,200})\u3011"
@@ -20,52 +24,90 @@ _BRACKETED = regex.compile(
 _ADDRESS = regex.compile(r"(?:see:? )?https?://\S+")
 _FILE = regex.compile(r"[\w ./-]+\.(?:md|txt|rst|pdf|docx|xlsx|html?|csv|tsv|jsonl?)")
 _RANGE = regex.compile(r"(\d+)(?: ?[\u2013-] ?(\d+))?")
+# After a mark, this shows that its clause goes on.
 _GOES_ON = regex.compile(r"[ -]?[\w%]")
 _LONGEST_RANGE = 20
 
+# Some sources, by their places from 0 among those of a text.
 Places = tuple[int, ...]
 
 
 class Citation(NamedTuple):
+    """One name or number in a mark. A mark such as [1, 2] makes two, with the same span."""
+
     span: Span
-    # The places of the sources that it names. The chunks of one file share their name.
+    # The sources with that name: none if it is unknown, and several for the chunks of one file.
     sources: Places
     # Whether it ends a clause. Elsewhere the sentence may need it, as in "within [30] days".
     stands_apart: bool
 
 
 def citations(text: str, names: Sequence[str]) -> Iterator[Citation]:
-    """One for each source of each mark. A number is a source's name, or else its place from 1."""
-    known: dict[str, Places] = {str(place + 1): (place,) for place in range(len(names))}
-    for spell in (lambda name: PurePath(name).stem, lambda name: PurePath(name).name, str):
-        spelt = [spell(name).lower() for name in names]
-        known |= map_reduce(range(len(names)), spelt.__getitem__, reducefunc=tuple)
+    """The citations in a text whose sources have these `names`."""
+    known = _places_by_name(names)
     for mark in _BRACKETED.finditer(text):
         stands_apart = not _GOES_ON.match(text, mark.end())
         is_link = mark[0].startswith("[") and mark[0].endswith(")")
+        is_footnote = stands_apart and mark[0].startswith("[[")
         for name in _cited(mark, known):
             # The number in "within [90](address) days" is a word of its sentence.
-            if not is_link or name in known or (stands_apart and mark[0].startswith("[[")):
+            is_word = is_link and name not in known and not is_footnote
+            if not is_word:
                 yield Citation(Span(*mark.span()), known.get(name, ()), stands_apart)
 
 
+def _places_by_name(names: Sequence[str]) -> dict[str, Places]:
+    """
+    The sources by all that a text may call them, in lower case.
+
+    `docs/policy.md` is also `policy.md`, `policy`, and its place counted from 1. Where two such
+    names are the same, the fuller form counts.
+    """
+    known: dict[str, Places] = {str(place + 1): (place,) for place in range(len(names))}
+    stems = [PurePath(name).stem for name in names]
+    file_names = [PurePath(name).name for name in names]
+    for forms in (stems, file_names, names):
+        places: dict[str, list[int]] = {}
+        for place, form in enumerate(forms):
+            places.setdefault(form.lower(), []).append(place)
+        known |= {form: tuple(shared) for form, shared in places.items()}
+    return known
+
+
 def _cited(mark: "regex.Match[str]", known: dict[str, Places]) -> list[str]:
-    """In round brackets and in a link, a bare number or word may be a part of the sentence."""
-    inner, is_round = mark["inner"].lower(), mark[0].startswith("(")
-    is_doubtful = is_round or mark[0].endswith(")")
-    if inner in known and not inner.isdecimal() and ("." in inner or not is_doubtful):
+    """The names and numbers that a mark cites. There are none if it is ordinary text."""
+    inner = mark["inner"].lower()
+    is_round = mark[0].startswith("(")
+    # In round brackets and in a link, a bare word may be a part of the sentence.
+    may_be_prose = mark[0].endswith(")")
+
+    if inner in known and not inner.isdecimal() and ("." in inner or not may_be_prose):
         return [inner]
-    if (found := _NUMBERED.fullmatch(inner)) and (found["kind"] or not is_round):
-        ranges = [(int(a), int(b or a)) for a, b in _RANGE.findall(found["numbers"])]
-        if all(0 <= last - first < _LONGEST_RANGE for first, last in ranges):
-            return [str(number) for first, last in ranges for number in range(first, last + 1)]
-    if not is_doubtful and _FILE.fullmatch(inner) and any(map(_FILE.fullmatch, known)):
+    numbered = _NUMBERED.fullmatch(inner)
+    # "(source 1)" cites, but "(1)" does not.
+    if numbered and (numbered["kind"] or not is_round):
+        numbers = _numbers(numbered["numbers"])
+        if numbers:
+            return numbers
+    if not may_be_prose and _FILE.fullmatch(inner) and any(map(_FILE.fullmatch, known)):
         return [inner]  # The sources are files, and this is none of them.
     if _ADDRESS.fullmatch(inner):
         return [inner.split()[-1]]
-    if (found := _NAMED.fullmatch(inner)) and found["kind"]:
-        named = [name.strip() for name in found["name"].split(",")]
+    named = _NAMED.fullmatch(inner)
+    if named and named["kind"]:
+        names = [name.strip() for name in named["name"].split(",")]
         # Several words that name no source are a remark, which must be read.
-        if all(name in known or " " not in name for name in named):
-            return named
+        if all(name in known or " " not in name for name in names):
+            return names
     return []
+
+
+def _numbers(written: str) -> list[str]:
+    """Each number in a text such as "1, 3-5". There are none if a range is implausible."""
+    numbers = []
+    for first, last in _RANGE.findall(written):
+        span = range(int(first), int(last or first) + 1)
+        if not 0 < len(span) <= _LONGEST_RANGE:
+            return []
+        numbers += [str(number) for number in span]
+    return numbers

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Optional
+from typing import NamedTuple, Optional
 
 import regex
 from pygments.lexers import find_lexer_class_by_name
@@ -15,46 +15,64 @@ _FENCE = regex.compile(
 _NOT_PROGRAMS = ("special", "markup", "html", "data", "configs", "textfmts")
 
 
+class _Fenced(NamedTuple):
+    """The two lines around a fenced block."""
+
+    opening: "regex.Match[str]"
+    closing: "Optional[regex.Match[str]]"
+
+
 def without_fences(text: str) -> str:
     """The text with spaces in place of each fence that holds no program, so that it is read."""
     characters = list(text)
-    for opening, closing in _fences(text):
-        _blank(characters, opening, closing)
+    for block in _fenced_blocks(text):
+        if not _is_program(block):
+            for start, end in _marks(block):
+                characters[start:end] = " " * (end - start)
     return "".join(characters)
 
 
 def before_open_fence(text: str) -> str:
     """The text up to a fence that is not closed, or else all of it."""
-    starts = (opening.start() for opening, closing in _fences(text) if closing is None)
-    return text[: next(starts, None)]
+    for opening, closing in _fenced_blocks(text):
+        if closing is None:
+            return text[: opening.start()]
+    return text
 
 
-def _fences(text: str) -> Iterator[tuple["regex.Match[str]", "Optional[regex.Match[str]]"]]:
-    """Each opening with its closing."""
+def _fenced_blocks(text: str) -> Iterator[_Fenced]:
     opening: Optional[regex.Match[str]] = None
     for fence in _FENCE.finditer(text):
         if opening is None:
             opening = fence
         elif fence["marks"].startswith(opening["marks"]) and not fence["name"]:
-            yield opening, fence
+            yield _Fenced(opening, fence)
             opening = None
     if opening is not None:
-        yield opening, None
+        yield _Fenced(opening, None)
 
 
-def _blank(
-    characters: list[str], opening: "regex.Match[str]", closing: "Optional[regex.Match[str]]"
-) -> None:
-    """A fence that is never closed is read too, since it would swallow the rest of the text."""
-    module = _lexer_module(opening["name"].lower())
-    if module and module not in _NOT_PROGRAMS and closing is not None:
-        return
-    is_label = bool(module or closing) and not opening["rest"].strip()
+def _is_program(block: _Fenced) -> bool:
+    """
+    Whether the block's label names a programming language.
+
+    A block that is never closed does not count, since it would swallow the rest of the text.
+    """
+    module = _lexer_module(block.opening["name"].lower())
+    return block.closing is not None and bool(module) and module not in _NOT_PROGRAMS
+
+
+def _marks(block: _Fenced) -> list[tuple[int, int]]:
+    """The places of the block's fences, with its label if it has one."""
+    opening, closing = block
+    # The word after the fence may also be the first of the answer.
+    is_language = bool(_lexer_module(opening["name"].lower()))
+    stands_alone = not opening["rest"].strip()
+    is_label = stands_alone and (is_language or closing is not None)
     places = [(opening.start("marks"), opening.end("name" if is_label else "marks"))]
     if closing is not None:
         places.append(closing.span("marks"))
-    for start, end in places:
-        characters[start:end] = " " * (end - start)
+    return places
 
 
 @lru_cache(maxsize=64)

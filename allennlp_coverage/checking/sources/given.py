@@ -22,27 +22,40 @@ from allennlp_coverage.checking.sources.source import (
 from allennlp_coverage.tables.files import DEFAULT_ENCODING
 from allennlp_coverage.tables.values import exact_text, identifier, plain
 
+# The keys under which libraries keep a document's text, its name and its metadata.
 _TEXT_KEYS = ("page_content", "pageContent", "content", "text", "context")
 _NAME_KEYS = ("name", "title", "source", "file_name", "filename", "file_path", "url")
 _METADATA_KEYS = ("metadata", "meta", "extra_info")
 # With it, a text is read as a whole file of that kind. The review page's labels have it.
 _SUFFIX_KEY = "file_suffix"
-# A record with no other keys than these beside its text is a document. Any other may be a fact.
+# A dict with no other keys than these beside its text is a document. Any other key may hold a fact,
+# so such a dict is read whole, as a record.
 _OTHER_KEYS = {*_NAME_KEYS, *_METADATA_KEYS, "id", "score", _SUFFIX_KEY}
 # One of these shows a document or a message that a library has serialized, with its bookkeeping.
 _LIBRARY_KEYS = {
     *"page_content pageContent excluded_llm_metadata_keys response_metadata tool_call_id".split(),
     "sparse_embedding",
 }
+# The keys of LlamaIndex's node with its score.
+_WRAPPER_KEYS = {"node", "score", "class_name"}
 _STRING = regex.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
-# NumPy writes no commas, and Python would join its strings into one.
+# A list of strings. NumPy writes no commas between them, so Python would join them into one.
 _STRINGS = regex.compile(rf"\[\s*(?:(?:{_STRING.pattern})\s*,?\s*)*+\]")
 
 
 def sources_of(
     value: object, where: str, column: str = "", encoding: str = DEFAULT_ENCODING
 ) -> list[Source]:
-    """One source or a list of them, which a cell may spell as JSON or Python does."""
+    """
+    The sources in a row's value.
+
+    # Parameters
+
+    value : a source or a list of them, which a cell may spell as JSON or Python does.
+    where : the row, for messages.
+    column : the `name_key` of the value's column. In DeepEval's, bars divide the passages.
+    encoding : that of the files which the value gives as paths.
+    """
     value = plain(value)
     if _has(value, "source_nodes"):  # A response of LlamaIndex, whose own text is no evidence.
         value = _member(value, "source_nodes")
@@ -50,23 +63,28 @@ def sources_of(
         value = _unspelled(value)
     if isinstance(value, str) and column == deepeval.COLUMN:
         value = deepeval.passages(value, where)
-    is_list = isinstance(value, (list, tuple)) and not any(map(_is_row, value))
-    items: Any = value if is_list else [value]
-    found: list[Source] = []
+    # A list of rows is one table.
+    is_several = isinstance(value, (list, tuple)) and not any(map(_is_row, value))
+    items: Any = value if is_several else [value]
+    sources: list[Source] = []
     for place, item in enumerate(items, start=1):
         if isinstance(item, os.PathLike):
-            found += read_sources([os.fspath(item)], encoding)
+            sources += read_sources([os.fspath(item)], encoding)
         else:
-            found.append(_source(item, str(place), where))
-    check_length(sum(len(each.text) for each in found), "source", where)
-    for source in found:
+            sources.append(_source(item, str(place), where))
+    check_length(sum(len(each.text) for each in sources), "source", where)
+    for source in sources:
         if not source.suffix:
             check_format(source, f"{where}: source {source.name}")
-    return found
+    return sources
 
 
 def _unspelled(cell: str) -> object:
-    """A list of texts or of documents. Any other stays a text, to which offsets can refer."""
+    """
+    The list of texts or of documents that a cell spells.
+
+    Any other cell stays a text, even a list of records, so that offsets can refer to it.
+    """
     spelled = cell.strip()
     if not spelled.startswith("[") or len(spelled) > 2 * MAX_CHARACTERS:
         return cell
@@ -82,7 +100,11 @@ def _unspelled(cell: str) -> object:
 
 
 def _python_items(spelled: str) -> Iterator[object]:
-    """Python prints a document as a call, such as `Document(page_content='...')`. None is run."""
+    """
+    The items of a list as Python prints it.
+
+    A call such as `Document(page_content='...')` is not run, but becomes a dict of its arguments.
+    """
     if _STRINGS.fullmatch(spelled):
         yield from map(ast.literal_eval, _STRING.findall(spelled))
         return
@@ -101,6 +123,7 @@ def _is_row(item: object) -> bool:
 
 
 def _source(item: Any, number: str, where: str) -> Source:
+    """One source. Unless it has a name of its own, it is called by its `number`."""
     if isinstance(item, str):
         name, text = deepeval.named(item)
         return Source(name or number, text)
@@ -109,15 +132,21 @@ def _source(item: Any, number: str, where: str) -> Source:
         suffix = str(_member(item, _SUFFIX_KEY) or "")
         return Source(name or number, exact_text(content, "source", where), suffix)
     if hasattr(item, "to_dict") and hasattr(item, "columns"):  # A table of pandas.
-        has_index = any(item.index.names) or item.index.inferred_type != "integer"
-        item = (item.reset_index() if has_index else item).to_dict("records")
+        index_has_meaning = any(item.index.names) or item.index.inferred_type != "integer"
+        if index_has_meaning:
+            item = item.reset_index()
+        item = item.to_dict("records")
     if isinstance(item, (Mapping, list, tuple)):
         return Source(number, json.dumps(identifier(item), ensure_ascii=False))
     return Source(number, exact_text(item, "source", where))
 
 
 def _document(item: Any) -> Optional[tuple[str, object]]:
-    """The name and the text of a document or a message, as an object or in JSON."""
+    """
+    The name and the text of a document or a message, as an object or in JSON.
+
+    None for anything else, such as a text, a record or a table.
+    """
     if isinstance(item, (list, tuple)):  # A search gives each document with its score.
         is_scored = len(item) == 2 and isinstance(plain(item[1]), (int, float))
         return _document(item[0]) if is_scored else None
@@ -125,24 +154,34 @@ def _document(item: Any) -> Optional[tuple[str, object]]:
         return None
     if _member(item, "lc") and isinstance(arguments := _member(item, "kwargs"), Mapping):
         return _document(SimpleNamespace(**arguments))  # LangChain has serialized an object.
-    is_wrapper = not isinstance(item, Mapping) or item.keys() <= {"node", "score", "class_name"}
-    if is_wrapper and (found := _document(_member(item, "node"))):
-        return found
-    keys = [key for key in _TEXT_KEYS if _has(item, key)]
-    if isinstance(item, Mapping) and not item.keys() & _LIBRARY_KEYS:
-        is_message = item.keys() == {"role", "content"}
-        if len(keys) != 1 or (item.keys() - {*keys, *_OTHER_KEYS} and not is_message):
-            return None
-    if not keys:
+    may_be_wrapper = not isinstance(item, Mapping) or item.keys() <= _WRAPPER_KEYS
+    if may_be_wrapper and (wrapped := _document(_member(item, "node"))):
+        return wrapped
+
+    text_keys = [key for key in _TEXT_KEYS if _has(item, key)]
+    if isinstance(item, Mapping) and _is_record(item, text_keys):
+        return None
+    if not text_keys:
         message = answer_in(item)
         return ("", message) if isinstance(message, str) else None
-    content = _member(item, keys[0])
-    content = answer_in(content) if isinstance(content, list) else content
-    return None if isinstance(content, (Mapping, list, bool)) else (_name(item), content)
+    content = _member(item, text_keys[0])
+    if isinstance(content, list):  # It may be a message's blocks.
+        content = answer_in(content)
+    if isinstance(content, (Mapping, list, bool)):
+        return None
+    return _name(item), content
+
+
+def _is_record(item: Mapping, text_keys: list[str]) -> bool:
+    """Whether a dict must be read whole, since it is more than one text with its bookkeeping."""
+    is_message = item.keys() == {"role", "content"}
+    if is_message or item.keys() & _LIBRARY_KEYS:
+        return False
+    return len(text_keys) != 1 or not item.keys() <= {*text_keys, *_OTHER_KEYS}
 
 
 def _name(document: object) -> str:
-    """An id is the last choice, since libraries make them up."""
+    """A document's name, or "". An id is the last choice, since libraries make them up."""
     metadata = next(filter(None, (_member(document, key) for key in _METADATA_KEYS)), None)
     names = [
         *(_member(document, key) for key in _NAME_KEYS),

@@ -18,33 +18,42 @@ from allennlp_coverage.checking.sources.merged_cells import (
 from allennlp_coverage.checking.sources.records import NO_CELL, Cell, Row, Table
 from allennlp_coverage.text.sentences import Span
 
-# One that holds another only lays out the page. One that is cut off reaches the text's end.
+# A table that holds no other, since an outer one only lays out the page. A table that is cut off
+# reaches the text's end.
 _INNERMOST = regex.compile(r"(?is)<table\b(?:(?!</?table\b).)*+(?:</table\s*>|\Z)")
 
 
 def html_tables(text: str, shown: str) -> Iterator[Table]:
-    """`shown` is the text as `Markdown` shows it, which has the cells' words."""
-    for found in _INNERMOST.finditer(text):
-        span = Span(*found.span())
-        cells = _Cells(found[0], span.of(shown))
+    """The text's tables. `shown` is the text as `Markdown` shows it, which has the cells' words."""
+    for match in _INNERMOST.finditer(text):
+        span = Span(*match.span())
+        cells = _Cells(match.group(), span.of(shown))
         grid = spread(cells.rows)
-        rows = [_row(each) for each in plain_rows(grid) if any(cell.text for cell in each)]
+        rows = [_row(row) for row in plain_rows(grid) if any(cell.text for cell in row)]
         if rows:
             table = table_of(rows, has_header=not lacks_header(grid))
-            titles = [*cells.captions, *table.titles]
-            yield table._replace(titles=titles).moved(span.start)._replace(span=span)
+            table = table._replace(titles=[*cells.captions, *table.titles])
+            yield table.moved(span.start)._replace(span=span)
 
 
 def _row(cells: list[Cell]) -> Row:
-    """A cell from a row above is shown where it stands, and so with the rows between."""
+    """
+    The row of some cells. A place that no cell fills gets an empty one at the row's end.
+
+    If a cell reaches down from a row above, the span starts there and takes in the rows between.
+    """
     spans = [cell.span for cell in cells if cell != NO_CELL]
     span = Span(min(spans).start, max(spans).end)
-    placed = [Cell(Span(span.end, span.end), "") if each == NO_CELL else each for each in cells]
-    return Row(span, placed)
+    empty = Cell(Span(span.end, span.end), "")
+    return Row(span, [empty if cell == NO_CELL else cell for cell in cells])
 
 
 class _Cells(HTMLParser):
-    """A cell ends at the next tag of the table, since closing tags may be left out."""
+    """
+    Collects the `rows` and `captions` of one table.
+
+    A cell ends at the table's next tag, since closing tags may be left out.
+    """
 
     def __init__(self, html: str, shown: str) -> None:
         super().__init__()
@@ -64,7 +73,8 @@ class _Cells(HTMLParser):
         if tag == "tr" or (tag in ("td", "th") and not self.rows):
             self.rows.append([])
         if tag in ("td", "th", "caption"):
-            self._open = tag, dict(attrs), self._place() + len(self.get_starttag_text() or "")
+            after_tag = self._place() + len(self.get_starttag_text() or "")
+            self._open = tag, dict(attrs), after_tag
 
     def handle_endtag(self, tag: str) -> None:
         if tag in ("table", "caption", "thead", "tbody", "tfoot", "tr", "td", "th"):
@@ -75,14 +85,17 @@ class _Cells(HTMLParser):
     def _close(self, end: int) -> None:
         if self._open is None:
             return
-        (tag, attributes, start), self._open = self._open, None
+        tag, attributes, start = self._open
+        self._open = None
         cell = Cell(Span(start, end), self._shown[start:end])
-        if tag == "caption":
-            self.captions += [cell] if cell.text else []
-        else:
-            spans = attributes.get("rowspan"), attributes.get("colspan")
-            self.rows[-1].append(html_cell(cell, "th" if self._in_head else tag, *spans))
+        if tag != "caption":
+            kind = "th" if self._in_head else tag
+            rowspan, colspan = attributes.get("rowspan"), attributes.get("colspan")
+            self.rows[-1].append(html_cell(cell, kind, rowspan, colspan))
+        elif cell.text:
+            self.captions.append(cell)
 
     def _place(self) -> int:
+        """The offset of the tag that is being handled."""
         line, column = self.getpos()
         return self._line_starts[line - 1] + column

@@ -14,29 +14,35 @@ from allennlp_coverage.text.sentences import Span
 _STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
 _COMMENT = r"(?://[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z))"
 _TOKEN = regex.compile(rf"""(?P<comment>{_COMMENT})|{_STRING}|[^\s,:"'/\[\]{{}}]+|\S""")
-# JavaScript prints its keys without quotes.
+# An object's first key. JavaScript prints it without quotes, and then its value must follow too.
 _KEY = rf"(?:{_STRING}\s*+:|\w++\s*+:\s*+(?:{_STRING}|[\d.]++)\s*+,)"
+# A start that is surely JSON: an object with a key, perhaps within lists, or a list of rows.
 _OPENING = regex.compile(
     rf"(?:\[(?:\s|{_COMMENT})*+){{0,3}}\{{(?:\s|{_COMMENT})*+{_KEY}|\[\s*+\[\s*+{_STRING}"
 )
 _BRACKET = regex.compile(r"[\[{]")
+# The start of a list of strings or numbers. In prose, it may also be a citation such as [1].
 _LIST = regex.compile(rf"\[\s*+(?:{_STRING}|-?[\d.]++)\s*+[,\]]")
 # What may stand around the values of a source that is all JSON.
 _AROUND = regex.compile(rf"(?:[\s,\ufeff]|{_COMMENT}|```\w*+)*+")
 _ESCAPE = regex.compile(r"(?:\\u[\da-fA-F]{4})+|\\x[\da-fA-F]{2}|\\U000[\da-fA-F]{5}|\\.")
-# In characters. A broken value is scanned again for each level within it.
+# In characters. Whole values are not sought in a longer broken one, as each level is scanned again.
 _LONGEST_BROKEN = 20_000
+# A hidden character that the escape of a quote or of white space has left.
 _AFTER_ESCAPE = regex.compile(r'(?<=["\s])\0')
+# Python's words as JSON has them.
 _PYTHON = {"True": "true", "False": "false", "None": "null", "nan": "NaN"}
 
 
 class Token(NamedTuple):
+    """A string, a number, a word or a punctuation mark."""
+
     span: Span
     text: str
 
 
 class BrokenJson(NamedTuple):
-    """What starts as JSON does not go on so. `place` is that of the fault, in characters."""
+    """A stretch that starts as JSON, but has a fault at the character `place`."""
 
     span: Span
     place: int
@@ -45,17 +51,19 @@ class BrokenJson(NamedTuple):
 
 def whole_json(text: str, is_json: bool = False) -> Union[list[Record], BrokenJson, None]:
     """
-    The values of a text that is all JSON, or its first fault. None for any other text, unless it
-    `is_json` by its file's name.
+    The values of a text that is all JSON, or the first fault of one that is surely meant as JSON.
+
+    It is None for any other text. `is_json` says that the file's name shows it to be meant so.
     """
     records: list[Record] = []
     start = _after_comments(text, 0)
-    while (_BRACKET if is_json else _OPENING).match(text, start) or _LIST.match(text, start):
-        found = _value_at(text, Span(start, len(text)))
-        if isinstance(found, BrokenJson):
-            return found if is_json or _OPENING.match(text, start) else None
-        records.append(found)
-        start = _after_comments(text, found.span.end)
+    opening = _BRACKET if is_json else _OPENING
+    while (is_sure := opening.match(text, start)) or _LIST.match(text, start):
+        value = _value_at(text, Span(start, len(text)))
+        if isinstance(value, BrokenJson):
+            return value if is_sure else None
+        records.append(value)
+        start = _after_comments(text, value.span.end)
     if is_json and start < len(text):
         return BrokenJson(Span(start, len(text)), start, "Expecting an object or a list")
     return records if records and start == len(text) else None
@@ -65,10 +73,10 @@ def json_within(text: str, span: Span) -> Iterator[Record]:
     """The values that stand among the span's prose or code, and the whole ones in a broken one."""
     start = span.start
     while opening := _OPENING.search(text, start, span.end):
-        found = _value_at(text, Span(opening.start(), span.end))
-        start = found.span.end
-        if isinstance(found, Record):
-            yield found
+        value = _value_at(text, Span(opening.start(), span.end))
+        start = value.span.end
+        if isinstance(value, Record):
+            yield value
         elif start - opening.start() <= _LONGEST_BROKEN:
             start = opening.start() + 1
 
@@ -86,15 +94,21 @@ def _value_at(text: str, span: Span, offset: int = 0) -> Union[Record, BrokenJso
     """
     tokens, depth = [], 0
     for match in _TOKEN.finditer(text, *span):
-        if not match["comment"]:
-            tokens.append(Token(Span(*match.span()).moved(offset), match[0]))
-            depth += (match[0] in ("{", "[")) - (match[0] in ("}", "]"))
-            if not 0 < depth <= MAX_NESTING:
-                break
+        if match["comment"]:
+            continue
+        token = Token(Span(*match.span()).moved(offset), match.group())
+        tokens.append(token)
+        if token.text in ("{", "["):
+            depth += 1
+        elif token.text in ("}", "]"):
+            depth -= 1
+        if not 0 < depth <= MAX_NESTING:
+            break
     whole = Span(span.start, tokens[-1].span.end)
     if depth > MAX_NESTING:
         return BrokenJson(span, whole.end, f"It is nested over {MAX_NESTING} deep")
     try:
+        # With a token on each line, an error's line tells its token.
         json.loads("\n".join(_strict(tokens)), parse_int=str)
     except json.JSONDecodeError as error:
         return BrokenJson(whole, tokens[error.lineno - 1].span.start, error.msg.removesuffix(" at"))
@@ -103,15 +117,17 @@ def _value_at(text: str, span: Span, offset: int = 0) -> Union[Record, BrokenJso
 
 
 def _strict(tokens: Sequence[Token]) -> Iterator[str]:
-    """Each token as the standard has it. A string's content is no matter of syntax."""
+    """The tokens as standard JSON. Strings are emptied, since only the syntax is to be judged."""
     for place, (_, text) in enumerate(tokens, start=1):
         following = tokens[place].text if place < len(tokens) else ""
-        if text == "," and following in ("}", "]"):
+        is_trailing_comma = text == "," and following in ("}", "]")
+        is_bare_key = following == ":" and text.isidentifier()
+        if is_trailing_comma:
             yield ""
-        elif following == ":" and text.isidentifier():
+        elif is_bare_key or _is_string(text):
             yield '""'
         else:
-            yield '""' if _is_string(text) else _PYTHON.get(text, text)
+            yield _PYTHON.get(text, text)
 
 
 def _is_string(token: str) -> bool:
@@ -119,6 +135,7 @@ def _is_string(token: str) -> bool:
 
 
 def _record(opening: Token, tokens: Iterator[Token]) -> Record:
+    """The object or list that `opening` starts. `tokens` follow it, without commas and colons."""
     fields = []
     while (token := next(tokens)).text not in ("}", "]"):
         start, key = token.span.start, NO_CELL
@@ -133,20 +150,20 @@ def _record(opening: Token, tokens: Iterator[Token]) -> Record:
 
 
 def _with_json(cell: Cell) -> Union[Cell, Record]:
-    """A tool may give its JSON as a string within other JSON."""
+    """The record that a string holds, as when a tool gives JSON within JSON. Else the cell."""
     if not cell.shown.startswith(("{", "[")):
         return cell
     # Each character keeps its place, and the places that escapes have left become spaces.
     text = _AFTER_ESCAPE.sub(" ", cell.shown.replace(f"\\{HIDDEN}", f"{HIDDEN}\\"))
     if not _OPENING.match(text):
         return cell
-    found = _value_at(text, Span(0, len(text)), cell.span.start)
-    is_whole = found.span.end == cell.span.start + len(text.rstrip())
-    return found if isinstance(found, Record) and is_whole else cell
+    value = _value_at(text, Span(0, len(text)), cell.span.start)
+    is_whole = value.span.end == cell.span.start + len(text.rstrip())
+    return value if isinstance(value, Record) and is_whole else cell
 
 
 def _cell(token: Token) -> Cell:
-    """A null is an empty cell."""
+    """The cell of a key or a plain value. That of a null is empty."""
     span, text = token
     if _is_string(text):
         return Cell(Span(span.start + 1, span.end - 1), _ESCAPE.sub(_unescaped, text[1:-1]))
@@ -155,12 +172,15 @@ def _cell(token: Token) -> Cell:
 
 
 def _unescaped(escape: "regex.Match[str]") -> str:
-    """The character stands in the first of the escape's places."""
-    written = escape[0]
-    if written[1] in "xU" and written[2:]:
-        character = chr(int(written[2:], 16))
-    elif written[1] in "bfnrt" or written[2:]:
+    """The character that an escape stands for, padded with hidden ones to the escape's length."""
+    written = escape.group()
+    letter, digits = written[1], written[2:]
+    if digits and letter in "xU":  # These are Python's alone.
+        character = chr(int(digits, 16))
+    elif digits or letter in "bfnrt":
         character = json.loads(f'"{written}"')
+    elif letter in "\"'/\\":
+        character = letter
     else:
-        character = written[1] if written[1] in "\"'/\\" else written
+        character = written
     return character.ljust(len(written), HIDDEN)

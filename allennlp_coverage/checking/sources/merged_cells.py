@@ -9,8 +9,10 @@ from more_itertools import unique_justseen
 from allennlp_coverage.checking.sources.records import NO_CELL, Cell, joined
 from allennlp_coverage.common.errors import InputError
 
-# A few merged cells can stand for any number of places.
+# A grid's size has a limit, since a few merged cells can fill any number of places.
 MAX_PLACES = 2_000_000
+# HTML's own limit on a `colspan`.
+_WIDEST_CELL = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,22 +25,26 @@ class Merged:
     is_header: bool = False
 
 
+# Rows of one length. A merged cell stands in each place that it fills.
 Grid = list[list[Merged]]
 
 _EMPTY = Merged(NO_CELL)
 
 
 def html_cell(cell: Cell, tag: str, rowspan: Optional[str], colspan: Optional[str]) -> Merged:
-    """As a browser takes the attributes: a `rowspan` of 0 reaches the last row."""
-    rows, columns = (
-        int(given) if (given := (each or "").strip()).isdecimal() else 1
-        for each in (rowspan, colspan)
-    )
-    return Merged(cell, rows or MAX_PLACES, min(columns, 1000) or 1, tag == "th")
+    """A cell of an HTML table, with its attributes taken as a browser takes them."""
+    rows = _extent(rowspan) or MAX_PLACES  # 0 reaches the last row.
+    columns = min(_extent(colspan), _WIDEST_CELL) or 1
+    return Merged(cell, rows, columns, is_header=tag == "th")
+
+
+def _extent(attribute: Optional[str]) -> int:
+    text = (attribute or "").strip()
+    return int(text) if text.isdecimal() else 1
 
 
 def spread(rows: Sequence[Sequence[Merged]]) -> Grid:
-    """Each cell takes the next free place of its row, and stands in all that it fills."""
+    """The grid of rows that list each cell once. A cell starts at its row's next free place."""
     places: list[dict[int, Merged]] = [{} for _ in rows]
     count = 0
     for number, row in enumerate(rows):
@@ -56,12 +62,15 @@ def spread(rows: Sequence[Sequence[Merged]]) -> Grid:
 
 
 def check_places(count: int) -> None:
+    """Refuses a grid with too many places."""
     if count > MAX_PLACES:
         raise InputError(f"a table has over {MAX_PLACES:,} cells, which is the limit.")
 
 
 def plain_rows(grid: Grid) -> list[list[Cell]]:
     """
+    The grid as rows of ordinary cells.
+
     A merged value is repeated in each of its places, but a title is not. A header of several rows
     becomes one, in which a column's name is all that stands above it, as in "2023 Revenue".
     """
@@ -75,26 +84,28 @@ def plain_rows(grid: Grid) -> list[list[Cell]]:
         elif _is_title(row):
             rows.append([row[0].cell, *[NO_CELL] * (len(row) - 1)])
         else:
-            rows.append([each.cell for each in row])
+            rows.append([merged.cell for merged in row])
     return rows
 
 
 def lacks_header(grid: Grid) -> bool:
-    """Whether it is two columns of keys and values, of which only the keys are marked as such."""
-    pairs = [row for row in grid if len(_filled(row)) > 1]
-    return bool(pairs) and [each.is_header for each in pairs[0]] == [True, False]
+    """Whether the grid is two columns of keys and values, with only the keys marked as headers."""
+    first = next((row for row in grid if len(_filled(row)) > 1), [])
+    return [merged.is_header for merged in first] == [True, False]
 
 
 def _filled(row: Sequence[Merged]) -> list[Merged]:
-    return [each for each in unique_justseen(row) if each.cell.text]
+    """The cells that have any text, each once."""
+    return [merged for merged in unique_justseen(row) if merged.cell.text]
 
 
 def _is_title(row: Sequence[Merged]) -> bool:
+    """Whether only the row's first cell has any text."""
     return _filled(row) == list(row[:1])
 
 
 def _header_rows(grid: Grid) -> tuple[int, int]:
-    """The numbers of its first row and of the row after it."""
+    """The numbers of the header's first row, and of the row after the header."""
     full = (number for number, row in enumerate(grid) if _filled(row) and not _is_title(row))
     start = next(full, len(grid))
     end = start + 1
@@ -108,9 +119,11 @@ def _continues_header(above: Sequence[Merged], row: Sequence[Merged]) -> bool:
         return False
     if all(each.is_header for each in (*_filled(above), *_filled(row))):
         return True
-    # It divides a group of columns, and is no record, since it has no name of its own.
-    has_group = any(each.columns > 1 for each in _filled(above))
-    return has_group and (row[0] is above[0] or not (row[0].cell.text and above[0].cell.text))
+    # A row that divides a group of columns belongs to the header, unless it seems to be a record:
+    # it has a first cell of its own, in a column that has a name.
+    has_group = any(merged.columns > 1 for merged in _filled(above))
+    is_record = row[0] is not above[0] and row[0].cell.text and above[0].cell.text
+    return has_group and not is_record
 
 
 def _joined(column: Sequence[Merged]) -> Cell:

@@ -6,6 +6,7 @@ import regex
 
 # In bytes: so much of each end of a file is looked at.
 _END = 4096
+# How the review page, a file of results and a summary start.
 _PAGE = rb'<meta name="generator" content="allennlp-coverage|"\s*>\s*<title>Checked texts</title>'
 _VERDICT = rb'"verdict": "(?:supported|unsupported|no_claims|error)", "(?:support|error)": '
 _RESULTS = rb'\A\{(?:"partial_check": |(?:"id": [^\n]*?, )?' + _VERDICT + rb")"
@@ -18,6 +19,7 @@ _LAST_LINE = regex.compile(
 
 
 def is_own_output(file: Path) -> bool:
+    """Whether `check` wrote the file, or printed what it holds."""
     if not file.is_file():  # A pipe can be read only once.
         return False
     with file.open("rb") as stream:

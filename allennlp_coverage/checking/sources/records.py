@@ -8,13 +8,15 @@ from allennlp_coverage.text.sentences import Span
 
 
 class Cell(NamedTuple):
-    """A value or a key. A value's `shown` has its span's length, with its markup `HIDDEN`."""
+    """A value or a key."""
 
     span: Span
+    # Its characters, with markup `HIDDEN`. For a value, there are as many as the span has.
     shown: str
 
     @property
     def text(self) -> str:
+        """Its words, without what is hidden."""
         return said(self.shown)
 
     def moved(self, offset: int) -> "Cell":
@@ -73,11 +75,12 @@ class Table(NamedTuple):
     rows: Sequence[Row]
 
     def records(self) -> Iterator[Record]:
-        """One for each row, with a field for each column that has a name or a value."""
+        """A record for each row, with a field for each column that has a name or a value."""
         keys = self.header.cells
         for row in self.rows:
             fields = []
-            lacking = [Cell(Span(row.span.end, row.span.end), "")] * (len(keys) - len(row.cells))
+            empty = Cell(Span(row.span.end, row.span.end), "")
+            lacking = [empty] * (len(keys) - len(row.cells))
             for column, cell in enumerate([*row.cells, *lacking]):
                 key = keys[column] if column < len(keys) else NO_CELL
                 if cell.text or key.text:
@@ -92,6 +95,6 @@ class Table(NamedTuple):
 
 
 def joined(cells: Sequence[Cell]) -> Cell:
-    """The name of a column, of those that stand above each other in its header."""
+    """A column's name, made of the cells that stand above each other in its header."""
     span = Span(cells[0].span.start, cells[-1].span.end)
     return Cell(span, " ".join(cell.shown for cell in cells))

@@ -11,13 +11,20 @@ from allennlp_coverage.checking.sources.passages import Passage, Piece, sentence
 from allennlp_coverage.checking.sources.records import Cell, Field, Record, Table
 from allennlp_coverage.text.sentences import Span, num_words
 
+# What a passage is read with, so that its subject is known: titles, keys and its record's name.
 Owners = tuple[Piece, ...]
 
-# In words: the fields that make one passage, a value that is read by sentences, and an owner.
-_LONGEST_LINE, _LONGEST_VALUE, _LONGEST_OWNER = 40, 30, 20
+# In words. Short fields are joined into lines of up to this length, each of which is a passage.
+_LONGEST_LINE = 40
+# In words. A longer value is not joined with others, but read sentence by sentence.
+_LONGEST_VALUE = 30
+# In words. A longer line does not own the records within its record.
+_LONGEST_OWNER = 20
 # In characters. A key is repeated for each row, so a longer one is read once and then cut.
 _LONGEST_KEY = 200
-_MOST_OWNERS = 6
+# So many owners are kept of the outermost, and of the innermost.
+_MOST_OUTER, _MOST_INNER = 2, 4
+# Truth values, ticks, crosses and the empty value, as they are read.
 _SPELLED = {
     **dict.fromkeys(["true", "[x]", *"\u2713\u2714\u2705\u2611\u2612"], "yes"),
     **dict.fromkeys(["false", "[ ]", *"\u2715\u2716\u2717\u2718\u274c\u2610"], "no"),
@@ -35,12 +42,16 @@ class Fact(NamedTuple):
 
 
 def name_in_words(name: Fact) -> str:
-    """A record's first field, which names it."""
+    """The words for the field that names a record, as in "product Kite:"."""
     return f"{name.key} {name.value}:".lstrip()
 
 
 def facts_in_words(facts: Sequence[Fact], name: Optional[Fact]) -> str:
-    """Some of its other fields."""
+    """
+    The words for some other fields, as in "price is $45; stock is 30."
+
+    The record's `name` is not said again here. It serves the wordings that the benchmark compares.
+    """
     text = "; ".join(f"{key} is {value}" if key else value for key, value in facts)
     return text.removesuffix(".") + "."
 
@@ -51,76 +62,87 @@ class Wording(NamedTuple):
     source: int
     language: str
 
-    def passages(self, found: Union[Table, Record], owners: Owners = ()) -> Iterator[Passage]:
-        if isinstance(found, Table):
-            return self._of_table(found, owners)
-        return self._of_record(found, owners)
+    def passages(self, data: Union[Table, Record], owners: Owners = ()) -> Iterator[Passage]:
+        """The passages of a table or a record, each of which is read with the `owners`."""
+        if isinstance(data, Table):
+            return self._of_table(data, owners)
+        return self._of_record(data, owners)
 
     def _of_table(self, table: Table, owners: Owners) -> Iterator[Passage]:
-        """The header is read within each row. As an owner without words, it is shown with it."""
+        """The passages of a table: its titles, and then each row as a record."""
         for title in table.titles:
             if _is_short(title):
-                yield Passage(heading := self._label(title.span, title.text), owners)
+                heading = self._label(title.span, title.text)
+                yield Passage(heading, owners)
                 owners = _limited((*owners, heading))
             else:
                 yield from self._of_prose(title, owners)
-        for key in table.header.cells:
+        keys = table.header.cells
+        for key in keys:
             if len(key.text) > _LONGEST_KEY:
                 yield from self._of_prose(key, owners)
-        if table.header.cells:
+        if keys:
+            # Each row says its keys itself. This owner has no words, but puts them in the evidence.
             owners = (*owners, Piece(self.source, table.header.span, ""))
+
         section: Owners = ()
         for row, record in zip(table.rows, table.records(), strict=True):
             if not row.filled:
                 continue
             first, *others = row.filled
-            if others or first != record.fields[0].value:
+            has_only_first_field = not others and first == record.fields[0].value
+            if not has_only_first_field:
                 yield from self._of_record(record, (*owners, *section))
-            elif _is_short(first) and len(table.header.cells) > 2:
-                # It heads the rows below it, as "Assets" does in a balance sheet.
-                section = (self._label(first.span, first.text),)
-                yield Passage(section[0], owners)
-            elif table.header.cells and _is_short(first):
-                yield from self._of_record(record, owners)
-            else:
+            elif not keys or not _is_short(first):
                 yield from self._of_prose(first, owners)
+            elif len(keys) > 2:
+                # It heads the rows below it, as "Assets" does in a balance sheet.
+                heading = self._label(first.span, first.text)
+                yield Passage(heading, owners)
+                section = (heading,)
+            else:
+                yield from self._of_record(record, owners)
 
     def _of_record(
         self, record: Record, owners: Owners, is_keyed: bool = False
     ) -> Iterator[Passage]:
         """
-        The record's name owns its other fields, and with its first line the records within it.
+        The passages of a record: lines of its short fields, and those of each long field.
 
-        A record that is the value of a key has that key as its name.
+        Its first field is its name, which owns all of them. But a record that `is_keyed` is the
+        value of a key, and has that key as its name and last owner already.
         """
         fields, name = record.fields, None
         if not is_keyed and len(fields) > 1 and _can_name(fields[0], fields[1]):
             name = _fact(fields[0])
-            owners = (*owners, Piece(self.source, fields[0].span, name_in_words(name)))
+            owners = (*owners, self._name(fields[0]))
             fields = fields[1:]
-        # An id may stand first. Then a line without the record's name or title is read with that.
+        said_name = owners[-1].text if name or is_keyed else ""
+        # The first field may be a mere id. So a field called name or title owns the lines too.
         title = next(filter(_is_title, fields), None)
-        # After an inner record, the name is said again: else the fields would seem to be its.
-        again = owners[-1].text if name or is_keyed else ""
-        inner_owners, is_resumed = owners, False
-        for place, (is_short, group) in enumerate(groupby(fields, lambda f: _is_short(f.value))):
-            if not is_short:
-                for field in group:
-                    yield from self._of_long_field(field, _limited(inner_owners))
-                is_resumed = True
+        # One of the record's opening lines also owns its long fields, if it is short enough.
+        opening_line: Owners = ()
+        is_opening, is_resumed = True, False
+
+        for are_short, run in groupby(fields, lambda field: _is_short(field.value)):
+            if not are_short:
+                for field in run:
+                    yield from self._of_long_field(field, _limited((*owners, *opening_line)))
+                is_opening, is_resumed = False, True
                 continue
-            for line in constrained_batches(group, _LONGEST_LINE, get_len=_length, strict=False):
+            for line in constrained_batches(run, _LONGEST_LINE, get_len=_length, strict=False):
                 text = facts_in_words([_fact(field) for field in line], name)
-                span = Span(line[0].span.start, line[-1].span.end)
-                piece = Piece(self.source, span, f"{again} {text}".lstrip() if is_resumed else text)
-                titles = () if title is None or title in line else (self._title(title),)
+                if is_resumed:  # Without the name, the fields would seem to be an inner record's.
+                    text = f"{said_name} {text}".lstrip()
+                    is_resumed = False
+                piece = Piece(self.source, Span(line[0].span.start, line[-1].span.end), text)
+                titles = () if title is None or title in line else (self._name(title),)
                 yield Passage(piece, _limited((*owners, *titles)))
-                is_resumed = False
-                if not place and inner_owners == owners and num_words(text) <= _LONGEST_OWNER:
-                    inner_owners = (*owners, piece)
+                if is_opening and not opening_line and num_words(text) <= _LONGEST_OWNER:
+                    opening_line = (piece,)
 
     def _of_long_field(self, field: Field, owners: Owners) -> Iterator[Passage]:
-        """Its key owns the sentences or the records of its value."""
+        """The passages of a long text, an inner record or an inner table, which its key owns."""
         key = _key(field)
         if key:
             # A column's name stands in the header, far from the value that it is read with.
@@ -137,7 +159,7 @@ class Wording(NamedTuple):
         for piece in sentence_pieces(cell.shown, self.source, cell.span.start, self.language):
             yield Passage(piece, owners)
 
-    def _title(self, field: Field) -> Piece:
+    def _name(self, field: Field) -> Piece:
         return Piece(self.source, field.span, name_in_words(_fact(field)))
 
     def _label(self, span: Span, text: str) -> Piece:
@@ -145,6 +167,7 @@ class Wording(NamedTuple):
 
 
 def _key(field: Field) -> str:
+    """The field's key in words: both `unit_price` and `unitPrice` are "unit price"."""
     key = field.key.text[:_LONGEST_KEY].rstrip(":")
     if " " in key:
         return key
@@ -153,7 +176,7 @@ def _key(field: Field) -> str:
 
 
 def _fact(field: Field) -> Fact:
-    """Of a field whose value `_is_short`."""
+    """A field in words. Its value must be one that `_is_short`."""
     if isinstance(field.value, Record):
         items = [_fact(item).value for item in field.value.fields]
         return Fact(_key(field), ", ".join(items) or "none")
@@ -172,7 +195,7 @@ def _is_short(value: Union[Cell, Record, Table]) -> bool:
 
 
 def _can_name(field: Field, following: Field) -> bool:
-    """The first item of a plain list names nothing."""
+    """Whether a record's first field can be its name. That of a plain list cannot."""
     if not isinstance(field.value, Cell) or field.value.text.lower() in _SPELLED:
         return False
     return _is_short(field.value) and bool(field.key.text or following.key.text)
@@ -187,5 +210,7 @@ def _length(field: Field) -> int:
 
 
 def _limited(owners: Owners) -> Owners:
-    """The outermost and the innermost ones."""
-    return owners if len(owners) <= _MOST_OWNERS else (*owners[:2], *owners[2 - _MOST_OWNERS :])
+    """The owners, or if there are too many, the outermost and the innermost ones."""
+    if len(owners) <= _MOST_OUTER + _MOST_INNER:
+        return owners
+    return (*owners[:_MOST_OUTER], *owners[-_MOST_INNER:])

@@ -14,14 +14,17 @@ from allennlp_coverage.checking.sources.formats.writing import escaped, markdown
 from allennlp_coverage.checking.sources.merged_cells import Merged, html_cell, spread
 from allennlp_coverage.text.markdown import UNSEEN_STYLE
 
+# A selector for the elements that are never shown, or struck out.
 _UNSEEN = "script, style, template, title, del, s, strike, [hidden], [class*=line-through]"
+_STRUCK_STYLE = regex.compile("line-through")
 _RAISED_STYLE = regex.compile(r"(?i)vertical-align\s*:\s*(sup|sub)")
 
 
 def html_markdown(html: str) -> str:
+    """The page as Markdown."""
     page = BeautifulSoup(html, "lxml")
     unseen = [*page.select(_UNSEEN), *page.find_all(style=UNSEEN_STYLE)]
-    for element in [*unseen, *_styled(page, regex.compile("line-through"))]:
+    for element in [*unseen, *_styled(page, _STRUCK_STYLE)]:
         # A cell stays, or others would move into its column.
         for part in _cells(element) if element.name == "tr" else [element]:
             part.clear()
@@ -44,7 +47,11 @@ def _styled(page: BeautifulSoup, style: "regex.Pattern[str]") -> Iterator[Tag]:
 
 
 class _Converter(MarkdownConverter):
-    """markdownify calls `convert_NAME` for each element, with its children's Markdown."""
+    """
+    Converts HTML as markdownify does, except for tables and a few other elements.
+
+    markdownify calls `convert_NAME` for each element, with its children's Markdown as `text`.
+    """
 
     def process_tag(self, node: Tag, parent_tags: Any = None) -> str:
         if node.name == "table":
@@ -60,11 +67,11 @@ class _Converter(MarkdownConverter):
         return "[x] " if element.has_attr("checked") else "[ ] "
 
     def convert_img(self, element: Tag, text: str, parent_tags: Any) -> str:
-        """An icon's description may be a cell's whole value."""
+        """An image's description. That of an icon may be a cell's whole value."""
         return f" {escaped(str(element['alt']))} " if element.get("alt") else ""
 
     def convert_a(self, element: Tag, text: str, parent_tags: Any) -> str:
-        """Only an address that leads elsewhere can be cited."""
+        """A link's text, with its address only if that is a whole URL, which a text can cite."""
         if not str(element.get("href")).startswith("http"):
             return text
         return super().convert_a(element, text, parent_tags)  # type: ignore[misc]
@@ -79,8 +86,8 @@ class _Converter(MarkdownConverter):
         return f"\n\n{text.strip()}\n\n"
 
     def _table(self, table: Tag) -> str:
-        lines = [each for each in table.find_all("tr") if each.find_parent("table") is table]
-        if not (rows := list(map(_cells, lines))):
+        rows = [_cells(row) for row in table.find_all("tr") if row.find_parent("table") is table]
+        if not rows:
             return self._inner(table)
         caption = table.find("caption", recursive=False)
         title = f"**{' '.join(self._inner(caption).split())}**\n\n" if caption else ""
@@ -90,7 +97,7 @@ class _Converter(MarkdownConverter):
 
     def _cell(self, cell: Tag) -> Merged:
         markdown = self._inner(cell, "_inline")
-        if cell.find("table"):
+        if cell.find("table"):  # Markdown has no tables within tables.
             markdown = escaped(cell.get_text(" "))
         group = cell.find_parent(["thead", "table"])
         kind = "th" if group and group.name == "thead" else cell.name
@@ -99,24 +106,28 @@ class _Converter(MarkdownConverter):
         )
 
     def _inner(self, element: Tag, *within: str) -> str:
+        """The Markdown of an element's children. `within` are markdownify's `parent_tags`."""
         convert = self.process_element  # type: ignore[attr-defined]
         return "".join(convert(each, {*within}) for each in element.children if _is_shown(each))
 
 
 def _cells(row: Tag) -> list[Tag]:
-    return [each for each in row.find_all(["td", "th"]) if each.find_parent("tr") is row]
+    """A row's own cells, without those of the tables within them."""
+    return [cell for cell in row.find_all(["td", "th"]) if cell.find_parent("tr") is row]
 
 
 def _is_shown(node: Any) -> bool:
-    """Comments and declarations are kinds of string."""
+    """Whether a node is an element or plain text. Comments and declarations have a `PREFIX`."""
     return isinstance(node, Tag) or not node.PREFIX
 
 
 def _is_layout(table: Tag, rows: list[list[Tag]]) -> bool:
-    """Whether it only places other parts on the page."""
+    """Whether a table only places other parts on the page."""
     if table.get("role") in ("presentation", "none"):
         return True
     if any(cell.name == "th" for row in rows for cell in row):
         return False
-    parts = ["table", "h1", "h2", "p"] if len(rows) < 2 else ["table"]
-    return max(map(len, rows), default=0) < 2 or table.find(parts) is not None
+    has_one_column = max(map(len, rows), default=0) < 2
+    if has_one_column or table.find("table") is not None:
+        return True
+    return len(rows) < 2 and table.find(["h1", "h2", "p"]) is not None

@@ -15,17 +15,18 @@ _GOES_ON = regex.compile(r"(?<=[\p{Ll},])\n\n(?=\p{Ll})")
 
 
 def pdf_markdown(file: Path, most_characters: int) -> str:
-    """It stops at the page that passes `most_characters`."""
+    """The PDF as Markdown, up to the page on which it passes `most_characters`."""
     blocks: list[str] = []
     length, scanned = 0, []
     with pdfplumber.open(file) as document:
         for page in document.pages:
-            own = _blocks(page)
-            if not own and page.images:
+            page_blocks = _blocks(page)
+            if not page_blocks and page.images:
                 scanned.append(page.page_number)
             page.close()
-            blocks += own
-            if (length := length + sum(map(len, own))) > most_characters:
+            blocks += page_blocks
+            length += sum(map(len, page_blocks))
+            if length > most_characters:
                 break
     if scanned and blocks:
         warn(f"{file}: {len(scanned):,} pages are only images and unread, such as {scanned[0]}.")
@@ -33,7 +34,8 @@ def pdf_markdown(file: Path, most_characters: int) -> str:
 
 
 def _blocks(drawn: Any) -> list[str]:
-    """Each step takes its letters from the page. Programs draw a page in its reading order."""
+    """The tables and paragraphs of a page of pdfplumber's, in the order in which it draws them."""
     page = Page(drawn)
+    # Each step takes its letters from the page, and leaves the rest to the next.
     blocks = [*ruled_tables(drawn, page), *aligned_tables(page), *page.paragraphs()]
     return [block.text for block in sorted(blocks) if block.text.strip()]

@@ -14,14 +14,20 @@ _LAYOUT = LAParams(boxes_flow=None)
 _HYPHENATED = regex.compile(r"(?<=\p{Ll}{2})-\n(?=\p{Ll})")
 _BULLET = regex.compile(r"(?m)^(?:[\u2022\u25cf\u25aa\uf0b7]|\(cid:127\)) *")
 _LIGATURES = str.maketrans({"\ufb00": "ff", "\ufb01": "fi", "\ufb02": "fl", "\ufb03": "ffi"})
-# In points.
+# In points. A thicker line strikes nothing out.
 _THICKEST_STROKE = 2
-# As a share of the letters' height.
+# These are shares of a letter's height. The widest space between two words of one fragment:
 _WIDEST_SPACE = 0.75
+# The largest step up or down between two letters on one line:
+_LARGEST_STEP = 0.7
+# The smallest step up that makes a digit a raised one:
+_SMALLEST_RISE = 0.2
+# The farthest from a letter's middle that a line strikes it out:
+_STROKE_REACH = 0.2
 
 
 class Area(NamedTuple):
-    """In points from the page's lower left corner."""
+    """A rectangle, in points from the page's lower left corner."""
 
     left: float
     bottom: float
@@ -30,6 +36,7 @@ class Area(NamedTuple):
 
     @classmethod
     def around(cls, areas: Iterable["Area"]) -> "Area":
+        """The smallest area that holds all of them."""
         lefts, bottoms, rights, tops = zip(*areas, strict=True)
         return cls(min(lefts), min(bottoms), max(rights), max(tops))
 
@@ -38,10 +45,12 @@ class Area(NamedTuple):
         return self.top - self.bottom
 
     def holds(self, letter: LTChar) -> bool:
-        x, y = (letter.x0 + letter.x1) / 2, (letter.y0 + letter.y1) / 2
+        """Whether the letter's middle is within it."""
+        x, y = _middle(letter)
         return self.left <= x < self.right and self.bottom <= y < self.top
 
     def shares_columns(self, other: "Area") -> bool:
+        """Whether the two overlap from left to right, at whatever heights they are."""
         return self.left < other.right and other.left < self.right
 
 
@@ -61,7 +70,7 @@ class Block(NamedTuple):
 
 
 class Page:
-    """Of one of pdfplumber's. `letters` are those that no block has taken yet."""
+    """The letters of a page of pdfplumber's. `letters` are those that no block has taken yet."""
 
     def __init__(self, page: Any) -> None:
         self.letters = list(_letters(page.layout))
@@ -69,20 +78,23 @@ class Page:
         self._struck = _struck(self.letters, page)
 
     def fragments(self, letters: Iterable[LTChar]) -> list[Fragment]:
-        found = []
-        for run in split_when((each for each in letters if each.get_text().strip()), _are_apart):
+        """The letters as fragments, in the order in which they are drawn."""
+        fragments = []
+        visible = (letter for letter in letters if letter.get_text().strip())
+        for run in split_when(visible, _are_apart):
             line = LTTextLineHorizontal(_LAYOUT.word_margin)
             line.extend(run)
-            found.append(Fragment(Area(*line.bbox), self._text(line), run))
-        return found
+            fragments.append(Fragment(Area(*line.bbox), self._text(line), run))
+        return fragments
 
     def take(self, letters: Iterable[LTChar], text: str) -> Block:
+        """Makes a block with this text, and takes its letters from the page."""
         taken = set(letters)
         self.letters = [each for each in self.letters if each not in taken]
         return Block(min(map(self._numbers.__getitem__, taken), default=0), text)
 
     def paragraphs(self) -> Iterator[Block]:
-        """As pdfminer groups the letters that are left."""
+        """The paragraphs into which pdfminer groups the letters that are left."""
         if not self.letters:
             return
         container = LTLayoutContainer(Area.around(Area(*each.bbox) for each in self.letters))
@@ -95,7 +107,11 @@ class Page:
                 yield Block(order, _BULLET.sub("- ", text))
 
     def _text(self, line: Iterable[Any]) -> str:
-        """A raised digit, which is a footnote's mark or a power, is kept apart from a number."""
+        """
+        A line as Markdown, without what is struck out.
+
+        A raised digit is a footnote's mark or a power, so it is kept apart from a number.
+        """
         items = [each for each in line if each not in self._struck]
         texts = [each.get_text() for each in items]
         for place, (before, after) in enumerate(pairwise(items), start=1):
@@ -104,10 +120,12 @@ class Page:
                     texts[place] = "^" + texts[place]
                 elif _is_raised(before, after):
                     texts[place] = " " + texts[place]
-        return escaped(" ".join("".join(texts).translate(_LIGATURES).split()))
+        words = "".join(texts).translate(_LIGATURES).split()
+        return escaped(" ".join(words))
 
 
 def _letters(items: Iterable[Any]) -> Iterator[LTChar]:
+    """The letters within pdfminer's items, at any depth."""
     for each in items:
         if isinstance(each, LTChar):
             yield each
@@ -116,26 +134,39 @@ def _letters(items: Iterable[Any]) -> Iterator[LTChar]:
 
 
 def _struck(letters: Sequence[LTChar], page: Any) -> set[LTChar]:
-    """Those that a line runs through, or that a reader's mark strikes out."""
-    drawn = [each for each in (*page.lines, *page.rects) if each["height"] <= _THICKEST_STROKE]
-    marks = [each for each in page.annots if "StrikeOut" in str(each["data"].get("Subtype"))]
-    strokes = [(each["x0"], each["x1"], (each["y0"] + each["y1"]) / 2) for each in drawn]
-    areas = [Area(each["x0"], each["y0"], each["x1"], each["y1"]) for each in marks]
+    """The letters that a line runs through, or that an annotation strikes out."""
+    strokes = [
+        (shape["x0"], shape["x1"], (shape["y0"] + shape["y1"]) / 2)
+        for shape in (*page.lines, *page.rects)
+        if shape["height"] <= _THICKEST_STROKE
+    ]
+    marked = [
+        Area(mark["x0"], mark["y0"], mark["x1"], mark["y1"])
+        for mark in page.annots
+        if "StrikeOut" in str(mark["data"].get("Subtype"))
+    ]
 
     def is_struck(letter: LTChar) -> bool:
-        middle, reach = (letter.x0 + letter.x1) / 2, 0.2 * letter.height
-        height = (letter.y0 + letter.y1) / 2
-        is_crossed = any(a <= middle <= b and abs(y - height) < reach for a, b, y in strokes)
-        return is_crossed or any(area.holds(letter) for area in areas)
+        x, y = _middle(letter)
+        reach = _STROKE_REACH * letter.height
+        is_crossed = any(
+            left <= x <= right and abs(level - y) < reach for left, right, level in strokes
+        )
+        return is_crossed or any(area.holds(letter) for area in marked)
 
     return set(filter(is_struck, letters))
 
 
 def _are_apart(before: LTChar, after: LTChar) -> bool:
     height = max(before.height, after.height)
-    is_level = abs(before.y0 - after.y0) < 0.7 * height
-    return not (is_level and -height < after.x0 - before.x1 < _WIDEST_SPACE * height)
+    is_level = abs(before.y0 - after.y0) < _LARGEST_STEP * height
+    is_near = -height < after.x0 - before.x1 < _WIDEST_SPACE * height
+    return not (is_level and is_near)
 
 
 def _is_raised(letter: LTChar, other: LTChar) -> bool:
-    return letter.y0 - other.y0 > 0.2 * other.height
+    return letter.y0 - other.y0 > _SMALLEST_RISE * other.height
+
+
+def _middle(letter: LTChar) -> tuple[float, float]:
+    return (letter.x0 + letter.x1) / 2, (letter.y0 + letter.y1) / 2

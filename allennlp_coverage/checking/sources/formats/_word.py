@@ -14,6 +14,7 @@ _PARSER = etree.XMLParser(resolve_entities=False)
 
 
 def word_markdown(file: Path) -> str:
+    """The document as Markdown. mammoth first makes HTML of it."""
     mended = io.BytesIO()
     with zipfile.ZipFile(file) as original, zipfile.ZipFile(mended, "w") as copy:
         for name in original.namelist():
@@ -23,23 +24,24 @@ def word_markdown(file: Path) -> str:
     # An image gives only its description.
     without_data = mammoth.images.img_element(lambda _: {})
     styles = "p[style-name='Title'] => h1:fresh"
-    return html_markdown(
-        mammoth.convert_to_html(mended, convert_image=without_data, style_map=styles).value
-    )
+    html = mammoth.convert_to_html(mended, convert_image=without_data, style_map=styles).value
+    return html_markdown(html)
 
 
 def _mended(part: bytes) -> bytes:
-    """Says in terms that mammoth knows what it would otherwise pass over."""
+    """An XML part of the document, rewritten where mammoth would pass over what it means."""
     root = etree.fromstring(part, _PARSER)
+    # Doubly struck and hidden text become struck text.
     for mark in root.iter(f"{_W}dstrike", f"{_W}vanish"):
         if mark.get(f"{_W}val") not in ("0", "false", "off"):
             mark.tag = f"{_W}strike"
             mark.getparent().insert(0, mark)
-    # A row may start in a later column, without any cell before it.
+    # A row that starts in a later column gets an empty cell for those that it skips.
     for skipped in list(root.iter(f"{_W}gridBefore")):
-        cell = etree.Element(f"{_W}tc")
-        span = etree.SubElement(etree.SubElement(cell, f"{_W}tcPr"), f"{_W}gridSpan")
-        span.set(f"{_W}val", skipped.get(f"{_W}val", "0"))
-        if span.get(f"{_W}val") != "0":
+        num_columns = skipped.get(f"{_W}val", "0")
+        if num_columns != "0":
+            cell = etree.Element(f"{_W}tc")
+            properties = etree.SubElement(cell, f"{_W}tcPr")
+            etree.SubElement(properties, f"{_W}gridSpan").set(f"{_W}val", num_columns)
             skipped.getparent().addnext(cell)
     return etree.tostring(root)

@@ -20,16 +20,18 @@ _ADVICE = """Save it as UTF-8, or name a source's encoding: --reader '{"encoding
 
 
 def suffix_of(path: str) -> str:
-    """The one that tells the format: without that of compression, and without a sheet's name."""
+    """The suffix that tells a file's format, as in `.csv` for `a.csv.gz`. It is in lower case."""
     name = Path(path).name.lower()
-    if any(f"{suffix}!" in name for suffix in _EXCEL):
-        return _EXCEL[0]
-    is_compressed = name.endswith((".gz", ".bz2", ".xz"))
-    return Path(Path(name).stem if is_compressed else name).suffix
+    names_a_sheet = any(f"{suffix}!" in name for suffix in _EXCEL)
+    if names_a_sheet:
+        return ".xlsx"
+    if name.endswith((".gz", ".bz2", ".xz")):
+        name = Path(name).stem
+    return Path(name).suffix
 
 
 def read_document(path: str, encoding: str = DEFAULT_ENCODING) -> str:
-    """HTML, PDF, Word and Excel become Markdown. Any other text is as it stands in the file."""
+    """A file's text as it stands, or for HTML, PDF, Word and Excel as Markdown."""
     if (suffix := suffix_of(path)) not in CONVERTED:
         return _text(path, encoding, MAX_CHARACTERS)
     file, _ = locate(path)
@@ -42,7 +44,7 @@ def read_document(path: str, encoding: str = DEFAULT_ENCODING) -> str:
             f"To read {path}, install an extra: pip install 'allennlp-coverage[documents]'"
         ) from None
     except Exception as error:  # Each format's library has its own kinds.
-        if str(error).startswith(path):
+        if str(error).startswith(path):  # It is one of ours, and names the file already.
             raise
         raise InputError(
             f"{path} cannot be read: {str(error) or 'it is locked or damaged.'}"
@@ -55,20 +57,24 @@ def _text(path: str, encoding: str, most: int) -> str:
     lines, length = [], 0
     for _, line in read_lines(path, encoding, _ADVICE):
         lines.append(line)
-        if (length := length + len(line)) > most:
+        length += len(line)
+        if length > most:
             raise InputError(f"{path}: the file has over {most:,} characters, which is the limit.")
     return "".join(lines)
 
 
 def _html(path: str, file: Path, encoding: str) -> str:
-    """As in a browser, the encoding that the page declares counts unless the user names another."""
+    """A page as Markdown. The encoding that it declares counts, unless the user names another."""
     from bs4.dammit import EncodingDetector
 
     from allennlp_coverage.checking.sources.formats._html import html_markdown
 
-    declared = EncodingDetector.find_declared_encoding(file.read_bytes(), is_html=True)
-    if codecs.lookup(encoding).name == "utf-8" and (own := webencodings.lookup(declared or "")):
-        encoding = encoding if own.name.startswith("utf-16") else own.codec_info.name
+    name = EncodingDetector.find_declared_encoding(file.read_bytes(), is_html=True)
+    declared = webencodings.lookup(name or "")
+    is_default = codecs.lookup(encoding).name == "utf-8"
+    # A declaration that could be read as ASCII is not in UTF-16, whatever it says.
+    if is_default and declared and not declared.name.startswith("utf-16"):
+        encoding = declared.codec_info.name
     return html_markdown(_text(path, encoding, MAX_MARKUP_BYTES))
 
 
@@ -89,6 +95,7 @@ def _converted(path: str, suffix: str) -> str:
 
 
 def _check_unpacked(file: Path) -> None:
+    """Refuses a Word or Excel file that would unpack to too much markup, or too much in all."""
     with zipfile.ZipFile(file) as archive:
         sizes = {member.filename: member.file_size for member in archive.infolist()}
     markup = sum(size for name, size in sizes.items() if name.endswith(".xml"))

@@ -17,6 +17,7 @@ from allennlp_coverage.checking.sources.merged_cells import Grid, Merged, check_
 from allennlp_coverage.common.errors import InputError, excerpt
 from allennlp_coverage.tables.workbooks import NO_VALUE
 
+# A number format has up to four sections, with semicolons between them. Only the first is used.
 _SECTION = regex.compile(r'(?:"[^"]*"|\\.|[^;])+')
 # A number format's literal text, its marks for padding and colour, and its digits.
 _PART = regex.compile(
@@ -27,16 +28,18 @@ _EMPTY = Merged(written_cell(""))
 
 
 def excel_markdown(file: Path, name: Optional[str]) -> str:
-    """Of the sheet with this name, or of all. Each of several has its name as a heading."""
+    """The named sheet as Markdown, or all visible ones. Each of several has a heading."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # They are about styles.
         book = openpyxl.load_workbook(file, data_only=True, rich_text=True)
         formulas = openpyxl.load_workbook(file)
     if name is None:
-        sheets = [each for each in book.worksheets if each.sheet_state == "visible"]
-    elif not (sheets := [each for each in book.worksheets if each.title.lower() == name.lower()]):
-        raise InputError(f"the workbook's sheets are {excerpt(book.sheetnames, 1000)}.")
-    tables = {each.title: markdown_table(_grid(each, formulas[each.title])) for each in sheets}
+        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    else:
+        sheets = [sheet for sheet in book.worksheets if sheet.title.lower() == name.lower()]
+        if not sheets:
+            raise InputError(f"the workbook's sheets are {excerpt(book.sheetnames, 1000)}.")
+    tables = {sheet.title: markdown_table(_grid(sheet, formulas[sheet.title])) for sheet in sheets}
     tables = {title: table for title, table in tables.items() if table}
     if len(tables) < 2:
         return "".join(tables.values())
@@ -44,10 +47,12 @@ def excel_markdown(file: Path, name: Optional[str]) -> str:
 
 
 def _grid(sheet: Any, formulas: Any) -> Grid:
+    """The sheet's filled cells. `formulas` is the same sheet with formulas in place of values."""
     places: dict[tuple[int, int], Merged] = {}
     # `iter_rows` would make every cell up to the last one that merely has a style.
     for place, cell in sheet._cells.items():
-        if cell.value is None and cell.data_type == "n" and formulas.cell(*place).data_type == "f":
+        lacks_value = cell.value is None and cell.data_type == "n"
+        if lacks_value and formulas.cell(*place).data_type == "f":
             raise InputError(f"the cell {sheet.title}!{cell.coordinate} holds {NO_VALUE}")
         if cell.value is not None and not cell.font.strike:
             places[place] = Merged(written_cell(escaped(_shown(cell))))
@@ -59,13 +64,15 @@ def _grid(sheet: Any, formulas: Any) -> Grid:
             places.update(dict.fromkeys(product(*spanned), merged))
     # One empty row is kept of each gap, since it may divide two tables.
     filled = {row for row, _ in places}
-    rows = sorted(filled | {row + 1 for row in filled})[:-1]
+    last = max(filled, default=0)
+    rows = sorted(filled | {row + 1 for row in filled if row != last})
     columns = sorted({column for _, column in places})
     check_places(len(rows) * len(columns))
     return [[places.get((row, column), _EMPTY) for column in columns] for row in rows]
 
 
 def _shown(cell: Any) -> str:
+    """A cell's value as text. Dates are written year first, whatever their format."""
     value = cell.value
     if isinstance(value, list):
         return unescape("".join(_runs(value)))
@@ -81,6 +88,7 @@ def _shown(cell: Any) -> str:
 
 
 def _runs(rich_text: list[Any]) -> Iterator[str]:
+    """The texts of a cell that has several styles, without what is struck out."""
     for run in rich_text:
         if isinstance(run, str):
             yield run
@@ -90,26 +98,37 @@ def _runs(rich_text: list[Any]) -> Iterator[str]:
 
 
 def _number(value: float, style: str) -> str:
-    """A fraction, a power of ten and the like are given as the plain number."""
+    """
+    The number as the format `style` shows it.
+
+    If that shows a fraction or a power of ten, or has a condition, the plain number is given.
+    """
     number = Decimal(f"{value:.15g}")
-    parts = list(_PART.finditer((_SECTION.findall(style) or ["General"])[0]))
+    section = _SECTION.search(style)
+    parts = list(_PART.finditer(section.group() if section else "General"))
     digits = [part["digits"] for part in parts if part["digits"]]
-    if len(digits) != 1 or regex.search(r"\[[<>=]", style):
+    has_condition = regex.search(r"\[[<>=]", style)
+    if len(digits) != 1 or has_condition:
         return f"{number:f}"
     if any(part[0] == "%" for part in parts):
         number = number.scaleb(2)
     written = _digits(abs(number), digits[0])
-    text = "".join(written if part["digits"] else part["text"] or "" for part in parts)
-    return f"-{text.strip()}" if number < 0 else text.strip()
+    texts = [written if part["digits"] else part["text"] for part in parts]
+    text = "".join(filter(None, texts)).strip()
+    return f"-{text}" if number < 0 else text
 
 
 def _digits(number: Decimal, pattern: str) -> str:
-    """Each comma at the pattern's end divides by a thousand."""
+    """The number's digits by a pattern such as `#,##0.00`."""
     if pattern.lower() == "general":
         return f"{number:f}"
-    number = number.scaleb(-3 * (len(pattern) - len(pattern.rstrip(","))))
-    whole, _, decimals = pattern.rstrip(",").partition(".")
+    # Each comma at the pattern's end divides by a thousand.
+    unscaled = pattern.rstrip(",")
+    num_commas = len(pattern) - len(unscaled)
+    number = number.scaleb(-3 * num_commas)
+    whole, _, decimals = unscaled.partition(".")
+    grouping = "," if "," in whole else ""
     with localcontext() as context:
         context.rounding = ROUND_HALF_UP
-        text = f"{number:{',' * (',' in whole)}.{len(decimals)}f}"
+        text = f"{number:{grouping}.{len(decimals)}f}"
     return text if decimals else text.zfill(whole.count("0"))

@@ -10,17 +10,23 @@ _MARKUP = regex.compile(r"[\\*`]|~(?=~)|(?<![^\W_])_|<(?=[/!a-zA-Z])|&(?=#?\w+;)
 
 
 def escaped(text: str) -> str:
+    """The text with a backslash before each character that Markdown would take for markup."""
     return _MARKUP.sub(r"\\\g<0>", text)
 
 
 def written_cell(markdown: str) -> Cell:
-    """It has no place until its table is written."""
+    """A cell with this Markdown on one line. It has no place until its table is written."""
     return Cell(NO_CELL.span, " ".join(markdown.split()))
 
 
 def markdown_table(grid: Grid) -> str:
-    """Of cells that are in Markdown already. Columns without any text are left out."""
-    columns = [each for each in zip(*grid, strict=True) if any(one.cell.text for one in each)]
+    """
+    The grid as a table in Markdown, which its cells must be in already.
+
+    Columns without any text are left out, and a single column becomes paragraphs.
+    """
+    all_columns = zip(*grid, strict=True)
+    columns = [column for column in all_columns if any(merged.cell.text for merged in column)]
     grid = [list(row) for row in zip(*columns, strict=True)]
     rows = [[cell.shown.replace("|", r"\|") for cell in row] for row in plain_rows(grid)]
     while rows and not any(rows[0]):

@@ -25,7 +25,7 @@ def test_the_text_and_earlier_results_in_a_folder_support_nothing(tmp_path, caps
         outputs = ["--output-file", folder / "a.jsonl", "--summary-file", folder / "counts.json"]
         assert run(*command, *outputs) == 0
         assert read_rows(folder / "a.jsonl")[0]["verdict"] == "unsupported"
-    assert [each.name for each in read_sources([str(folder)], text=str(text))] == [str(policy)]
+    assert [each.name for each in read_sources([str(folder)], text_path=str(text))] == [str(policy)]
 
     for name in ("checked.html", "a.jsonl", "counts.json", "log.txt"):
         with pytest.raises(InputError, match="is a result of `check`"):
@@ -37,7 +37,7 @@ def test_the_text_and_earlier_results_in_a_folder_support_nothing(tmp_path, caps
 def test_a_folder_with_only_the_text_is_refused(tmp_path):
     text = saved(tmp_path / "answer.md", INVENTION)
     with pytest.raises(InputError, match="holds no source"):
-        read_sources([str(tmp_path)], text=str(text))
+        read_sources([str(tmp_path)], text_path=str(text))
 
 
 @pytest.mark.parametrize(
