@@ -188,7 +188,11 @@ def _name(document: object) -> str:
         *(_member(metadata, key) for key in ("source", "file_name", *_NAME_KEYS)),
         _member(document, "id"),
     ]
-    return next((str(name) for name in names if name not in (None, "")), "")
+    for name in names:
+        # Metadata may be a text, whose `title` is a method.
+        if name not in (None, "") and not callable(name):
+            return str(name)
+    return ""
 
 
 def _has(item: object, key: str) -> bool:

@@ -76,3 +76,9 @@ def test_the_bars_of_a_table_divide_nothing():
 def test_a_bar_that_could_be_either_is_refused(cell):
     with pytest.raises(InputError, match="may divide two passages"):
         sources_of(cell, "the row", "retrievalcontext")
+
+
+def test_metadata_that_is_a_text_gives_no_name():
+    row = {"source": [{"text": FERRY, "metadata": "page 3"}], "text": FERRY}
+    (document,) = DocumentReader().read([row])
+    assert document.sources[0].name == "1"
