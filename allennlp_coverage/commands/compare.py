@@ -13,25 +13,27 @@ from allennlp_coverage.common.display import encodable
 from allennlp_coverage.common.files import check_outputs, is_stream, write_whole
 
 
-def compare(given: Namespace) -> None:
-    paths, output = (given.before, given.after), given.summary_file
+def compare(arguments: Namespace) -> None:
+    paths, output = (arguments.before, arguments.after), arguments.summary_file
     if output:
         check_outputs([output], [Path(each).expanduser() for each in paths])
     before, after = map(read_answers, paths)
-    comparison = Comparison(before, after, given.by or ())
+    comparison = Comparison(before, after, arguments.by or ())
     if output:
         write_whole(output, json.dumps(comparison.as_dict(), indent=1) + "\n")
     # What a pipe gets must stay JSON.
     stream = sys.stderr if output and is_stream(output) else sys.stdout
     print(encodable(described(comparison), stream), file=stream)
-    if given.fail_on_loss:
+    if arguments.fail_on_loss:
         _gate(comparison)
 
 
 def _gate(comparison: Comparison) -> None:
-    """A run cannot pass by leaving out what it found hard."""
+    """Exits with 1 if the second run is clearly worse, or if a loss could be hidden."""
     supported = comparison.changes[SUPPORTED]
-    if supported.is_clear_loss or supported.high is None:
+    has_no_interval = supported.high is None
+    if supported.is_clear_loss or has_no_interval:
         sys.exit(f"Failed. {conclusion(supported)}")
+    # A run must not pass by leaving out the rows that it found hard.
     if comparison.only_before:
         sys.exit(f"Failed. Rows that the second run lacks: {comparison.only_before:,}.")

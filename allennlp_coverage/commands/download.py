@@ -1,4 +1,4 @@
-"""Fetches the files that the paper's configs need, each whole or not at all."""
+"""The command `download`, which fetches each file that the paper's configs need."""
 
 import hashlib
 import logging
@@ -25,8 +25,35 @@ from allennlp_coverage.common.version import __version__
 _DAMAGED = (ValueError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error)
 
 
+def download(arguments: Namespace) -> None:
+    if unknown := [name for name in arguments.names if name not in PUBLICATIONS]:
+        raise InputError(f"{unknown[0]!r} is none of {', '.join(PUBLICATIONS)}.")
+    pooch.get_logger().setLevel(logging.WARNING)
+    failed = []
+    for name in arguments.names or PUBLICATIONS:
+        for publication in PUBLICATIONS[name]:
+            _announce(name, publication)
+            if arguments.list:
+                continue
+            try:
+                for path in fetch(publication, arguments.folder):
+                    print(f"  {path}")
+            except InputError as error:
+                print(f"error: {error}", file=sys.stderr)
+                failed.append(name)
+    if failed:
+        sys.exit(f"Not fetched: {', '.join(dict.fromkeys(failed))}. The same command tries again.")
+
+
+def _announce(name: str, publication: Publication) -> None:
+    lines = [f"{name}: {publication.url}", *(f"  or {url}" for url, _ in publication.mirrors)]
+    if publication.note:
+        lines.append(f"  {publication.note}")
+    print("\n".join(lines), flush=True)
+
+
 def fetch(publication: Publication, folder: Path) -> list[Path]:
-    """The publication's files. Those that exist are left as they are."""
+    """Fetches those of the publication's files that are missing, and returns the paths of all."""
     if not publication.files:
         try:
             return [Path(cached_path(publication.url))]
@@ -37,45 +64,53 @@ def fetch(publication: Publication, folder: Path) -> list[Path]:
     for target in filter(Path.exists, targets):
         _check_existing(target, publication)
     if missing := [target for target in targets if not target.exists()]:
-        download = folder / "downloads" / PurePosixPath(publication.url).name
-        # Pooch would replace a file that fails its checksum, and this one is the user's.
-        supplied = download.exists()
-        known = [publication.sha256, *(sha256 for _, sha256 in publication.mirrors)]
-        try:
-            if not supplied:
-                _retrieve([(publication.url, publication.sha256), *publication.mirrors], download)
-            elif None not in known and pooch.file_hash(str(download)) not in known:
-                raise ValueError(f"its SHA-256 is not {publication.sha256}")
-            for target in missing:
-                _extract(download, target, publication.unpacked_sha256)
-        except _DAMAGED as error:
-            if supplied:
-                raise InputError(f"{download}: {error}. Delete it and try again.") from None
-            download.unlink(missing_ok=True)
-            raise InputError(f"{publication.url}: {error}") from None
-        except OSError as error:
-            raise InputError(
-                f"{publication.url}: {error}. If you can get the file another way, save it as "
-                f"{download} and try again."
-            ) from None
-        if not supplied:
-            download.unlink()
+        _fetch_missing(publication, missing, folder / "downloads" / publication.download_name)
     return targets
 
 
-def _check_existing(target: Path, publication: Publication) -> None:
-    """Of most files that come packed, only the package's checksum is known."""
-    known = [publication.unpacked_sha256]
-    if target.name == PurePosixPath(publication.url).name:
-        known = [publication.sha256, *(sha256 for _, sha256 in publication.mirrors)]
-    if None not in known and pooch.file_hash(str(target)) not in known:
+def _fetch_missing(publication: Publication, targets: list[Path], download: Path) -> None:
+    """Unpacks `targets` from `download`, which is fetched unless the user has put it there."""
+    # Pooch would replace a file that fails its checksum, so it never sees the user's.
+    is_users = download.exists()
+    try:
+        if not is_users:
+            _retrieve([(publication.url, publication.sha256), *publication.mirrors], download)
+        elif _fails_checksum(download, publication.checksums):
+            raise ValueError(f"its SHA-256 is not {publication.sha256}")
+        for target in targets:
+            _extract(download, target, publication.unpacked_sha256)
+    except _DAMAGED as error:
+        if is_users:
+            raise InputError(f"{download}: {error}. Delete it and try again.") from None
+        download.unlink(missing_ok=True)
+        raise InputError(f"{publication.url}: {error}") from None
+    except OSError as error:
         raise InputError(
-            f"{target} is cut or changed: its SHA-256 is not {known[0]}. Delete it and try again."
+            f"{publication.url}: {error}. If you can get the file another way, save it as "
+            f"{download} and try again."
+        ) from None
+    if not is_users:
+        download.unlink()
+
+
+def _check_existing(target: Path, publication: Publication) -> None:
+    """Refuses a file that fails its checksum. Most files that come packed have none known."""
+    comes_packed = target.name != publication.download_name
+    checksums = [publication.unpacked_sha256] if comes_packed else publication.checksums
+    if _fails_checksum(target, checksums):
+        raise InputError(
+            f"{target} is cut or changed: its SHA-256 is not {checksums[0]}. "
+            "Delete it and try again."
         )
 
 
+def _fails_checksum(file: Path, checksums: list[Optional[str]]) -> bool:
+    """Whether the file has none of the checksums. If one of them is unknown, any file passes."""
+    return None not in checksums and pooch.file_hash(str(file)) not in checksums
+
+
 def _retrieve(addresses: list[tuple[str, Optional[str]]], download: Path) -> None:
-    """From the first address that gives the file with its checksum."""
+    """Downloads from the first address that gives the file with its checksum."""
     (url, sha256), *others = addresses
     # Zenodo asks a program to name itself, and has refused the library's default name.
     headers = {"User-Agent": f"allennlp-coverage/{__version__}"}
@@ -90,7 +125,7 @@ def _retrieve(addresses: list[tuple[str, Optional[str]]], download: Path) -> Non
 
 
 def _extract(download: Path, target: Path, sha256: Optional[str]) -> None:
-    """An archive's own paths are never written to, so it cannot reach outside the folder."""
+    """Copies one file out of a download. No path in the download decides where it is written."""
     with _member(download, target.name) as content:
         start = content.read(1000)
         if start.lstrip().lower().startswith((b"<!doctype html", b"<html")):
@@ -108,6 +143,7 @@ def _extract(download: Path, target: Path, sha256: Optional[str]) -> None:
 
 @contextmanager
 def _member(download: Path, name: str) -> Iterator[IO[bytes]]:
+    """Opens the file of this name in a zip or tar file, or else the download itself."""
     if download.suffix == ".zip":
         with zipfile.ZipFile(download) as zipped:
             yield zipped.open(_only(name, zipped.namelist()))
@@ -121,27 +157,7 @@ def _member(download: Path, name: str) -> Iterator[IO[bytes]]:
 
 
 def _only(name: str, paths: list[str]) -> str:
-    found = [path for path in paths if PurePosixPath(path).name == name]
-    if len(found) != 1:
-        raise ValueError(f"it has {len(found)} files named {name}, and should have one")
-    return found[0]
-
-
-def download(arguments: Namespace) -> None:
-    if unknown := [name for name in arguments.names if name not in PUBLICATIONS]:
-        raise InputError(f"{unknown[0]!r} is none of {', '.join(PUBLICATIONS)}.")
-    pooch.get_logger().setLevel(logging.WARNING)
-    failed = []
-    for name in arguments.names or PUBLICATIONS:
-        for publication in PUBLICATIONS[name]:
-            mirrors = [f"  or {url}" for url, _ in publication.mirrors]
-            notes = [f"  {publication.note}"] if publication.note else []
-            print(f"{name}: {publication.url}", *mirrors, *notes, sep="\n", flush=True)
-            try:
-                for path in [] if arguments.list else fetch(publication, arguments.folder):
-                    print(f"  {path}")
-            except InputError as error:
-                print(f"error: {error}", file=sys.stderr)
-                failed.append(name)
-    if failed:
-        sys.exit(f"Not fetched: {', '.join(dict.fromkeys(failed))}. The same command tries again.")
+    matches = [path for path in paths if PurePosixPath(path).name == name]
+    if len(matches) != 1:
+        raise ValueError(f"it has {len(matches)} files named {name}, and should have one")
+    return matches[0]

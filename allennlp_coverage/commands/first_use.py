@@ -9,7 +9,11 @@ from allennlp_coverage.loading import load
 
 
 def main() -> None:
-    """Unlike the command `export`, it loads none of the plugins that the working folder names."""
+    """
+    Exports the model that the first argument names into the folder that the second names.
+
+    Unlike the command `export`, it loads none of the plugins that the working folder names.
+    """
     model, folder = sys.argv[1:]
     try:
         import_plugin()

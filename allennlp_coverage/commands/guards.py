@@ -1,4 +1,9 @@
-"""`allennlp evaluate` and `predict` for our archives, with checked arguments and whole outputs."""
+"""
+Guards around AllenNLP's own `evaluate` and `predict`, which `mends.py` puts in place.
+
+AllenNLP does the work. For this package's archives, the guards check the arguments first, and let
+an output appear only once it is complete.
+"""
 
 import inspect
 import json
@@ -10,7 +15,7 @@ from collections.abc import Iterator, Sequence
 from functools import wraps
 from itertools import chain
 from pathlib import Path
-from typing import Any, Optional, cast
+from typing import Any, Optional, Union, cast
 
 from allennlp.commands import evaluate, predict
 from allennlp.common import JsonDict
@@ -28,38 +33,48 @@ from allennlp_coverage.configs import check_device
 from allennlp_coverage.predictors.rows import RowPredictor
 from allennlp_coverage.tables.files import read_lines
 
-# By the stock function's argument: the value of --auto-names that names it, and the suffix.
-_OUTPUTS = {
+# For each output argument of the stock function: the value of `--auto-names` that names it after
+# its input, and the suffix that it then gets.
+_AUTO_NAMES = {
     "metrics_output_file": ("METRICS", ".outputs"),
     "predictions_output_file": ("PREDS", ".preds"),
 }
 
-_stock = evaluate.evaluate_from_archive
+_STDIN = 0
+
+_stock_evaluate = evaluate.evaluate_from_archive
 
 
-@wraps(_stock)
+@wraps(_stock_evaluate)
 def evaluate_from_archive(*args: Any, **kwargs: Any) -> dict[str, Any]:
-    bound = inspect.signature(_stock).bind(*args, **kwargs)
-    bound.apply_defaults()
-    given = bound.arguments
-    check_batch_size(given["batch_size"])
-    check_device(given["cuda_device"])
-    inputs = _split_inputs(str(given["input_file"]))
-    outputs = {
-        key: _name_outputs(
-            given[key], inputs, suffix if given["auto_names"] in (auto, "ALL") else None
-        )
-        for key, (auto, suffix) in _OUTPUTS.items()
-        if given[key] is not None
-    }
-    model = str(given["archive_file"]), given["cmd_overrides"], given["weights_file"]
-    check_outputs(flatten(outputs.values()), input_files(inputs, *model))
+    call = inspect.signature(_stock_evaluate).bind(*args, **kwargs)
+    call.apply_defaults()
+    arguments = call.arguments
+    check_batch_size(arguments["batch_size"])
+    check_device(arguments["cuda_device"])
 
+    inputs = _split_inputs(str(arguments["input_file"]))
+    outputs = {
+        key: _name_outputs(key, arguments, inputs)
+        for key in _AUTO_NAMES
+        if arguments[key] is not None
+    }
+    read_files = input_files(
+        inputs,
+        str(arguments["archive_file"]),
+        arguments["cmd_overrides"],
+        arguments["weights_file"],
+    )
+    check_outputs(flatten(outputs.values()), read_files)
+
+    # The stock function writes into a scratch folder, from which each output is copied whole.
     with notices.repeated(), scratch_folder() as scratch:
         drafts = {key: [f"{scratch}/{key}{n}" for n in range(len(inputs))] for key in outputs}
-        given.update({key: ",".join(names) for key, names in drafts.items()})
-        given.update(input_file=json.dumps(inputs)[1:-1], auto_names="NONE")
-        metrics = _stock(**given)
+        for key, names in drafts.items():
+            arguments[key] = ",".join(names)
+        arguments["input_file"] = ", ".join(map(json.dumps, inputs))
+        arguments["auto_names"] = "NONE"
+        metrics = _stock_evaluate(**arguments)
         for key in outputs:
             for draft, output in zip(drafts[key], outputs[key], strict=True):
                 with open(draft, "rb") as source, whole_file(output) as file:
@@ -68,21 +83,34 @@ def evaluate_from_archive(*args: Any, **kwargs: Any) -> dict[str, Any]:
 
 
 def _split_inputs(text: str) -> Sequence[object]:
-    """JSON, or names with commas between them. A comma within a file's name is no separator."""
+    """Splits the inputs of `evaluate`, which are JSON values or names, with commas between them."""
+    if os.path.exists(text):
+        return [text]
     try:
-        return [text] if os.path.exists(text) else json.loads(f"[{text}]")
+        return json.loads(f"[{text}]")
     except json.JSONDecodeError:
-        parts, names = text.split(","), list[str]()
+        return _split_names(text)
+
+
+def _split_names(text: str) -> list[str]:
+    """Splits at each comma that is not within the name of an existing file."""
+    parts, names = text.split(","), []
     while parts:
-        runs = (n for n in range(len(parts), 1, -1) if os.path.exists(",".join(parts[:n])))
-        size = next(runs, 1)
-        names, parts = [*names, ",".join(parts[:size])], parts[size:]
+        count = len(parts)
+        while count > 1 and not os.path.exists(",".join(parts[:count])):
+            count -= 1
+        names.append(",".join(parts[:count]))
+        parts = parts[count:]
     return names
 
 
-def _name_outputs(text: str, inputs: Sequence[object], auto_suffix: Optional[str]) -> list[str]:
-    if auto_suffix is not None and all(isinstance(each, str) for each in inputs):
-        return [str(Path(str(each)).with_suffix(auto_suffix)) for each in inputs]
+def _name_outputs(key: str, arguments: dict[str, Any], inputs: Sequence[object]) -> list[str]:
+    """The file that the argument `key` asks for, for each input."""
+    choice, suffix = _AUTO_NAMES[key]
+    is_automatic = arguments["auto_names"] in (choice, "ALL")
+    if is_automatic and all(isinstance(name, str) for name in inputs):
+        return [str(Path(str(name)).with_suffix(suffix)) for name in inputs]
+    text = arguments[key]
     names = str(text).split(",") if len(inputs) > 1 else [str(text)]
     if len(names) != len(inputs):
         raise InputError(
@@ -91,16 +119,21 @@ def _name_outputs(text: str, inputs: Sequence[object], auto_suffix: Optional[str
     return names
 
 
-def check_prediction(given: Namespace) -> None:
-    check_batch_size(given.batch_size)
-    check_device(given.cuda_device)
-    inputs = input_files(given.input_file, given.archive_file, given.overrides, given.weights_file)
-    stdin = [0] if given.input_file == "-" else []
-    check_outputs(filter(None, [given.output_file]), chain[Any](stdin, inputs))
+def check_prediction(arguments: Namespace) -> None:
+    """Checks the arguments of `allennlp predict`, before its model is loaded."""
+    check_batch_size(arguments.batch_size)
+    check_device(arguments.cuda_device)
+    inputs: Iterator[Union[Path, int]] = input_files(
+        arguments.input_file, arguments.archive_file, arguments.overrides, arguments.weights_file
+    )
+    if arguments.input_file == "-":
+        inputs = chain([_STDIN], inputs)
+    if arguments.output_file:
+        check_outputs([arguments.output_file], inputs)
 
 
 class PredictManager(predict._PredictManager):
-    """Reads lines within the limits, and writes an output that appears only once it is complete."""
+    """The stock loop of `predict`, which here limits a line's length and writes a whole output."""
 
     def __init__(
         self, predictor: Predictor, input_file: str, output_file: Optional[str], *args: Any
@@ -116,8 +149,8 @@ class PredictManager(predict._PredictManager):
             return
         name, is_empty = self._input_file, True
         lines = read_lines(name, stream=sys.stdin.buffer if name == "-" else None)
-        filled = (text for _, text in lines if text.strip("\ufeff").strip())
-        for line in cast(RowPredictor, self._predictor).load_lines(filled):
+        nonblank_lines = (text for _, text in lines if text.strip("\ufeff").strip())
+        for line in cast(RowPredictor, self._predictor).load_lines(nonblank_lines):
             is_empty = False
             yield line
         if is_empty:

@@ -11,28 +11,41 @@ from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
 from allennlp_coverage.common.version import __version__
 from allennlp_coverage.study.launch import JOB_COMMAND
 
-# A flag's spellings or a position's name, its help, and what else `add_argument` takes.
-Argument = tuple[str, str, dict[str, Any]]
+PAIR_TEXTS, QUESTION_TEXTS = ("premise", "hypothesis"), ("passage", "question")
+PAGE_SUFFIXES = (".html", ".htm")
+JSON_LINES_SUFFIXES = (".jsonl", ".json", ".ndjson")
+
+
+class Argument:
+    """What to give to argparse's `add_argument`."""
+
+    def __init__(self, *names: str, **options: Any) -> None:
+        self.names, self.options = names, options
 
 
 class Command(NamedTuple):
-    # Its module in this package, and its function there.
+    # The function that runs it, as `module.function` within this folder.
     handler: str
-    # One without a description is not listed.
-    about: Optional[str]
+    # Without a description, `--help` does not list the command.
+    description: Optional[str]
     arguments: list[Argument]
 
     def add_to(self, subparsers: Any, name: str) -> ArgumentParser:
-        listed = {"help": self.about, "description": self.about} if self.about else {}
-        parser = subparsers.add_parser(name, **listed)
-        for names, text, options in self.arguments:
-            parser.add_argument(*names.split(), help=text, **options)
+        if self.description:
+            parser = subparsers.add_parser(
+                name, help=self.description, description=self.description
+            )
+        else:
+            parser = subparsers.add_parser(name)
+        for argument in self.arguments:
+            parser.add_argument(*argument.names, **argument.options)
         parser.set_defaults(func=self._run)
         return parser
 
     def _run(self, arguments: Namespace) -> None:
-        module, function = self.handler.split(".")
-        getattr(import_module(f"allennlp_coverage.commands.{module}"), function)(arguments)
+        module_name, function_name = self.handler.split(".")
+        module = import_module(f"allennlp_coverage.commands.{module_name}")
+        getattr(module, function_name)(arguments)
 
 
 def _positive(text: str) -> int:
@@ -47,47 +60,43 @@ def _port(text: str) -> int:
     return int(text)
 
 
-_SWITCH, _PATH, _OPTIONAL = {"action": "store_true"}, {"type": Path}, {"nargs": "?"}
-_NEEDED_PATH = {"type": Path, "required": True}
-_MODEL: Argument = ("archive", "a run's model.tar.gz, or a Hugging Face classifier", {})
-_CHECKER: Argument = ("archive", "a checker's name or file", {"nargs": "?", "default": CHECKERS[0]})
-_EXPORT: Argument = ("archive", "a folder that `export` wrote", {})
-_OVERRIDES: Argument = ("-o --overrides", "changes to the config", {"default": ""})
-_DEVICE: Argument = ("--cuda-device", "the GPU's number", {"type": int, "default": -1})
-_NEW_ARCHIVE: Argument = ("--output-file", "the new archive", _NEEDED_PATH)
-_BATCH_SIZE: Argument = ("--batch-size", "rows read at once", {"type": _positive})
-_READER: Argument = ("--reader", """such as '{"encoding": "cp1252"}'""", {"default": ""})
-PAIR_TEXTS, QUESTION_TEXTS = ("premise", "hypothesis"), ("passage", "question")
-PAGE_SUFFIXES = (".html", ".htm")
-JSON_LINES_SUFFIXES = (".jsonl", ".json", ".ndjson")
+_MODEL = Argument("archive", help="a run's model.tar.gz, or a Hugging Face classifier")
+_CHECKER = Argument("archive", help="a checker's name or file", nargs="?", default=CHECKERS[0])
+_EXPORT = Argument("archive", help="a folder that `export` wrote")
+_OVERRIDES = Argument("-o", "--overrides", help="changes to the config", default="")
+_DEVICE = Argument("--cuda-device", help="the GPU's number", type=int, default=-1)
+_READER = Argument("--reader", help="""such as '{"encoding": "cp1252"}'""", default="")
 
 COMMANDS = {
     "check": Command(
         "check.check",
         "Say whether sources support each claim of a text, and show the evidence.",
         [
-            (
+            Argument(
                 "archive",
-                "a checker, a classifier, an archive or an export; it may be left out",
-                _OPTIONAL,
+                help="a checker, a classifier, an archive or an export; it may be left out",
+                nargs="?",
             ),
-            ("input", "a table with the columns source and text", _OPTIONAL),
-            ("--source", "a document or a folder; it may be repeated", {"action": "append"}),
-            ("--text", "what to check against the sources", {"metavar": "FILE"}),
-            ("--question", "what the text answers", {"default": ""}),
-            ("--threshold", "the least support of a supported claim", {"type": float}),
-            (
+            Argument("input", help="a table with the columns source and text", nargs="?"),
+            Argument(
+                "--source", help="a document or a folder; it may be repeated", action="append"
+            ),
+            Argument("--text", help="what to check against the sources", metavar="FILE"),
+            Argument("--question", help="what the text answers", default=""),
+            Argument("--threshold", help="the least support of a supported claim", type=float),
+            Argument(
                 "--fail-under",
-                "exit with 1 if a smaller share of the claims passes, or if none is judged",
-                {"type": float, "metavar": "SHARE"},
+                help="exit with 1 if a smaller share of the claims passes, or if none is judged",
+                type=float,
+                metavar="SHARE",
             ),
-            (
+            Argument(
                 "--evidence",
-                "the most passages for a claim, or all",
-                {"default": str(DEFAULT_EVIDENCE)},
+                help="the most passages for a claim, or all",
+                default=str(DEFAULT_EVIDENCE),
             ),
-            ("--output-file", "JSON Lines (.jsonl) or a page (.html)", _PATH),
-            ("--summary-file", "for the summary, as JSON", _PATH),
+            Argument("--output-file", help="JSON Lines (.jsonl) or a page (.html)", type=Path),
+            Argument("--summary-file", help="for the summary, as JSON", type=Path),
             _READER,
             _OVERRIDES,
             _DEVICE,
@@ -97,11 +106,13 @@ COMMANDS = {
         "compare.compare",
         "Say whether one run of `check` has more supported answers than another.",
         [
-            ("before", "the results of `check`, as JSON Lines", {}),
-            ("after", "those of the same questions after a change", {}),
-            ("--by", "a column to group by; it may be repeated", {"action": "append"}),
-            ("--fail-on-loss", "exit with 1 if the loss is clear", _SWITCH),
-            ("--summary-file", "for the whole comparison, as JSON", _PATH),
+            Argument("before", help="the results of `check`, as JSON Lines"),
+            Argument("after", help="those of the same questions after a change"),
+            Argument("--by", help="a column to group by; it may be repeated", action="append"),
+            Argument(
+                "--fail-on-loss", help="exit with 1 if the loss is clear", action="store_true"
+            ),
+            Argument("--summary-file", help="for the whole comparison, as JSON", type=Path),
         ],
     ),
     "serve": Command(
@@ -109,8 +120,8 @@ COMMANDS = {
         "Answer `POST /check` over HTTP.",
         [
             _CHECKER,
-            ("--host", "the address to listen on", {"default": "127.0.0.1"}),
-            ("--port", "its port", {"type": _port, "default": 8000}),
+            Argument("--host", help="the address to listen on", default="127.0.0.1"),
+            Argument("--port", help="its port", type=_port, default=8000),
         ],
     ),
     "prepare": Command(
@@ -123,16 +134,16 @@ COMMANDS = {
         "Show a model's answers with the coverage of each word.",
         [
             _MODEL,
-            ("input", "a file in any layout; it needs no labels", _OPTIONAL),
+            Argument("input", help="a file in any layout; it needs no labels", nargs="?"),
             *(
-                (f"--{name}", "with its partner, in place of a file", {})
+                Argument(f"--{name}", help="with its partner, in place of a file")
                 for name in (*PAIR_TEXTS, *QUESTION_TEXTS)
             ),
-            ("--compare", "a second model, to show where the two disagree", {}),
-            ("--output-file", "write a page instead of printing", _PATH),
-            ("--limit", "the most rows to show", {"type": int, "default": 20}),
+            Argument("--compare", help="a second model, to show where the two disagree"),
+            Argument("--output-file", help="write a page instead of printing", type=Path),
+            Argument("--limit", help="the most rows to show", type=int, default=20),
             _OVERRIDES,
-            ("--compare-overrides", "other changes for the second archive", {}),
+            Argument("--compare-overrides", help="other changes for the second archive"),
             _DEVICE,
         ],
     ),
@@ -140,26 +151,39 @@ COMMANDS = {
         "study.study",
         "Train variants over seeds, test them, and report differences with intervals.",
         [
-            ("config", "the study's Jsonnet file", {}),
-            ("-s --serialization-dir", "the study's folder", _NEEDED_PATH),
+            Argument("config", help="the study's Jsonnet file"),
+            Argument(
+                "-s", "--serialization-dir", help="the study's folder", type=Path, required=True
+            ),
             _OVERRIDES,
-            ("--dry-run", "check the study and list its runs", _SWITCH),
-            ("-j --jobs", "processes at a time (default: GPUs, or cores)", {"type": _positive}),
-            ("--slurm", "submit the runs to Slurm", _SWITCH),
+            Argument("--dry-run", help="check the study and list its runs", action="store_true"),
+            Argument(
+                "-j", "--jobs", help="processes at a time (default: GPUs, or cores)", type=_positive
+            ),
+            Argument("--slurm", help="submit the runs to Slurm", action="store_true"),
         ],
     ),
-    JOB_COMMAND: Command("study.job", None, [("job", "what a study has saved for a run", _PATH)]),
+    JOB_COMMAND: Command(
+        "study.job", None, [Argument("job", help="what a study has saved for a run", type=Path)]
+    ),
     "calibrate": Command(
         "calibrate.calibrate",
         "Fit a model's probabilities, its threshold for no answer, or a checker to labelled rows.",
         [
-            ("archive", "a run's model.tar.gz, a Hugging Face classifier, or a checker", {}),
-            ("input", "labelled rows of your domain, in any layout; 100 may do", {}),
-            ("--output-file", "the new archive, or a checker (.json)", _NEEDED_PATH),
-            (
+            Argument(
+                "archive", help="a run's model.tar.gz, a Hugging Face classifier, or a checker"
+            ),
+            Argument("input", help="labelled rows of your domain, in any layout; 100 may do"),
+            Argument(
+                "--output-file",
+                help="the new archive, or a checker (.json)",
+                type=Path,
+                required=True,
+            ),
+            Argument(
                 "--miss-rate",
-                "the share of unsupported texts that a checker may pass",
-                {"type": float},
+                help="the share of unsupported texts that a checker may pass",
+                type=float,
             ),
             _READER,
             _OVERRIDES,
@@ -167,48 +191,56 @@ COMMANDS = {
         ],
     ),
     "export": Command(
-        "models.export",
+        "export.export",
         "Write ESIM or a cross-encoder as ONNX, to run without torch and AllenNLP.",
         [
             _MODEL,
-            ("--output-folder", "a new or empty one", _NEEDED_PATH),
-            ("--int8", "smaller and faster, but less exact", _SWITCH),
-            ("--data", "labelled rows to compare on; for --int8, by default the run's dev", {}),
+            Argument("--output-folder", help="a new or empty one", type=Path, required=True),
+            Argument("--int8", help="smaller and faster, but less exact", action="store_true"),
+            Argument(
+                "--data", help="labelled rows to compare on; for --int8, by default the run's dev"
+            ),
             _OVERRIDES,
         ],
     ),
     "pack": Command(
-        "models.pack",
+        "pack.pack",
         "Write an archive that holds its word vectors, transformer and ELMo itself.",
-        [("archive", "a run's model.tar.gz", {}), _NEW_ARCHIVE, _OVERRIDES],
+        [
+            Argument("archive", help="a run's model.tar.gz"),
+            Argument("--output-file", help="the new archive", type=Path, required=True),
+            _OVERRIDES,
+        ],
     ),
     "init": Command(
         "init.init",
         "Write the configs and the demo data into a folder. Nothing is overwritten.",
-        [("folder", "it is made if need be", _PATH)],
+        [Argument("folder", help="it is made if need be", type=Path)],
     ),
     "download": Command(
         "download.download",
         "Fetch the data and vectors that the paper's configs need. Existing files are kept.",
         [
-            ("names", f"of {', '.join(PUBLICATIONS)}; or all", {"nargs": "*", "type": str.lower}),
-            ("--folder", "where the files go", {"type": Path, "default": Path("data")}),
-            ("--list", "show the addresses and fetch nothing", _SWITCH),
+            Argument(
+                "names", help=f"of {', '.join(PUBLICATIONS)}; or all", nargs="*", type=str.lower
+            ),
+            Argument("--folder", help="where the files go", type=Path, default=Path("data")),
+            Argument("--list", help="show the addresses and fetch nothing", action="store_true"),
         ],
     ),
 }
-# For any model but an export, these two are AllenNLP's.
+# These two run an export. For any other model, AllenNLP's commands of the same names run.
 FOR_EXPORTS = {
     "predict": Command(
         "exported.predict",
         "Answer each row of a file.",
         [
             _EXPORT,
-            ("input", "pairs in any layout, or - for standard input", {}),
-            ("--output-file", "for a line of JSON for each row", _PATH),
-            ("--silent", "print no answers", _SWITCH),
-            ("--use-dataset-reader", "it always is", _SWITCH),
-            _BATCH_SIZE,
+            Argument("input", help="pairs in any layout, or - for standard input"),
+            Argument("--output-file", help="for a line of JSON for each row", type=Path),
+            Argument("--silent", help="print no answers", action="store_true"),
+            Argument("--use-dataset-reader", help="it always is", action="store_true"),
+            Argument("--batch-size", help="rows read at once", type=_positive),
             _OVERRIDES,
         ],
     ),
@@ -217,8 +249,8 @@ FOR_EXPORTS = {
         "Score a model on a labelled file.",
         [
             _EXPORT,
-            ("input", "labelled pairs in any layout", {}),
-            ("--output-file", "for the metrics, as JSON", _PATH),
+            Argument("input", help="labelled pairs in any layout"),
+            Argument("--output-file", help="for the metrics, as JSON", type=Path),
             _OVERRIDES,
         ],
     ),
@@ -235,6 +267,8 @@ def make_parser() -> ArgumentParser:
     parser.set_defaults(func=lambda _: parser.print_help())
     subparsers = parser.add_subparsers(title="commands", metavar="")
     for name, command in (COMMANDS | FOR_EXPORTS).items():
-        own = command.add_to(subparsers, name)
-        own.add_argument("--include-package", action="append", help="a package with your own parts")
+        subparser = command.add_to(subparsers, name)
+        subparser.add_argument(
+            "--include-package", action="append", help="a package with your own parts"
+        )
     return parser

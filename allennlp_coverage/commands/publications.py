@@ -1,12 +1,15 @@
 """Where each file is published, and where the paper's configs look for it."""
 
+from pathlib import PurePosixPath
 from typing import NamedTuple, Optional
 
 
 class Publication(NamedTuple):
+    """One download, and the files that it gives."""
+
     url: str
-    # Within `data/`. An archive holds each under its last name, in any folder. With none, the
-    # configs name the address itself, and the file goes to AllenNLP's cache.
+    # Their paths within `data/`. In a zip or tar file, each is found by its name in any folder.
+    # If there are none, the configs name the address itself, and it goes to AllenNLP's cache.
     files: tuple[str, ...]
     sha256: Optional[str] = None
     # Addresses to try next, each with its own checksum: a mirror's copy need not be the same.
@@ -15,6 +18,15 @@ class Publication(NamedTuple):
     note: str = ""
     # The checksum of its one file once that is unpacked, which holds however a mirror packs it.
     unpacked_sha256: Optional[str] = None
+
+    @property
+    def download_name(self) -> str:
+        return PurePosixPath(self.url).name
+
+    @property
+    def checksums(self) -> list[Optional[str]]:
+        """The download's checksum at each address, or `None` where it is not known."""
+        return [self.sha256, *(sha256 for _, sha256 in self.mirrors)]
 
 
 _SQUAD = "https://rajpurkar.github.io/SQuAD-explorer/dataset/"

@@ -3,7 +3,8 @@
 import logging
 import sys
 from argparse import Namespace
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Optional, TextIO
 
 from allennlp.common.checks import ConfigurationError
@@ -19,6 +20,7 @@ from allennlp_coverage.study.loading import load_study
 from allennlp_coverage.study.runners import LocalRunner, SlurmRunner
 from allennlp_coverage.study.running import check_study, list_runs, run_study, summary
 
+# Exit statuses.
 _FAILED_RUNS, _REFUSED, _INTERRUPTED = 1, 2, 130
 
 
@@ -28,13 +30,11 @@ def job(arguments: Namespace) -> None:
 
 
 def study(arguments: Namespace) -> None:
+    # A real study puts its warnings into its report, and a dry run prints them.
+    warnings = notices.repeated() if arguments.dry_run else notices.collected()
     try:
-        with ExitStack() as stack:
-            # AllenNLP logs every parameter of every model that is checked.
-            for name, level in (("", logging.WARNING), ("allennlp", logging.ERROR)):
-                stack.callback(logging.getLogger(name).setLevel, logging.getLogger(name).level)
-                logging.getLogger(name).setLevel(level)
-            stack.enter_context(notices.repeated() if arguments.dry_run else notices.collected())
+        # AllenNLP logs every parameter of every model that is checked.
+        with _log_level("", logging.WARNING), _log_level("allennlp", logging.ERROR), warnings:
             _study(arguments)
     except (InputError, ConfigurationError, OSError) as error:
         _say(f"error: {error}")
@@ -42,6 +42,17 @@ def study(arguments: Namespace) -> None:
     except (KeyboardInterrupt, SigTermReceived):
         _say("Stopped. The same command goes on from here.")
         sys.exit(_INTERRUPTED)
+
+
+@contextmanager
+def _log_level(name: str, level: int) -> Iterator[None]:
+    logger = logging.getLogger(name)
+    earlier_level = logger.level
+    logger.setLevel(level)
+    try:
+        yield
+    finally:
+        logger.setLevel(earlier_level)
 
 
 def _study(arguments: Namespace) -> None:
