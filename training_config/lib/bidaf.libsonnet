@@ -45,7 +45,7 @@ local sizes = {
 
 function(
   size='small',
-  coverage=if init == null then 'recommended',
+  coverage=if init == null then 'recommended' else null,
   seed=1,
   vectors=null,
   train=common.squad.train,
@@ -60,14 +60,18 @@ function(
   init=null,
 )
   local settings = common.choose('size', size, sizes);
-  local embeddings = make_embeddings(vectors, vectors_dim, pack_vectors, elmo, settings.characters, transformer=transformer);
-  local placed = place_coverage(if coverage == null && init != null then 'none' else coverage, presets, layers);
+  local embeddings = make_embeddings(
+    vectors, vectors_dim, pack_vectors, elmo, settings.characters, transformer=transformer
+  );
+  local inherits_coverage = init != null && coverage == null;
+  local placed = place_coverage(if inherits_coverage then 'none' else coverage, presets, layers);
   local hidden_dim = settings.hidden_dim;
   local phrase_input_dim = embeddings.dim + placed.width('phrase_layer', 'input');
   local encoded_dim = 2 * hidden_dim + placed.width('phrase_layer', 'output');
   // A word, the question's words that it attends to, and its products with both attentions.
   local merged_dim = 4 * encoded_dim;
-  local qa_reader = { type: 'coverage_qa', token_indexers: embeddings.indexers } + common.reader_options(null, language) + reader;
+  local qa_reader = { type: 'coverage_qa', token_indexers: embeddings.indexers } +
+                    common.reader_options(null, language) + reader;
 
   common.experiment(seed, train, dev) {
     dataset_reader: { skip_empty: true, skip_unaligned: true } + qa_reader,
@@ -94,4 +98,4 @@ function(
     data_loader: { type: 'bounded', batch_size: settings.batch_size, shuffle: true },
     validation_data_loader: { type: 'bounded', batch_size: settings.batch_size },
     trainer+: { validation_metric: '+f1', grad_norm: 5 } + settings.trainer + embeddings.tuning,
-  } + common.from_archive(init, if coverage == null then [] else [placed.options], embeddings.given)
+  } + common.from_archive(init, if inherits_coverage then [] else [placed.options], embeddings.given)

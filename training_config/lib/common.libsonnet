@@ -1,6 +1,6 @@
 // Parts that every model's config shares.
 {
-  // options[name], or an error that lists the choices.
+  // Returns options[name], or fails with an error that names the `argument` and lists the choices.
   choose(argument, name, options)::
     if std.isString(name) && std.objectHas(options, name) then options[name]
     else error '%s must be one of %s, not %s' % [
@@ -15,8 +15,8 @@
     dev: [prefix + 'dev_matched.jsonl', prefix + 'dev_mismatched.jsonl'],
   },
   squad:: { train: 'data/squad/train-v1.1.json', dev: 'data/squad/dev-v1.1.json' },
-  // A published development set goes only with its own training file.
-  dev_for(train, published):: if train == published.train then published.dev,
+  // The default of `dev`. A published development set goes only with its own training file.
+  dev_for(train, published):: if train == published.train then published.dev else null,
 
   recommended_coverage:: {
     features: ['value', 'same_word', 'rare_match', 'nearby_matches'],
@@ -29,6 +29,7 @@
     features+: ['same_lemma', 'synonym', 'more_specific', 'more_general', 'antonym', 'sibling'],
   },
 
+  // What every run starts from: its seeds, its data and the trainer's common parts.
   experiment(seed, train, dev):: {
     random_seed: seed,
     numpy_seed: seed,
@@ -55,9 +56,12 @@
     [if language != null then 'language']: language,
   },
 
-  // With `init` the model is the archive's, so a config keeps only what was asked for.
-  //   coverage   a list that holds the options, if they were given
-  //   embedders  those that were given
+  // What to add to a config that starts from an archive. The model is then the archive's, so the
+  // config keeps only the parts of it that the user has named.
+  //   init       the archive, or null
+  //   coverage   [] if the user has left `coverage` out, and otherwise [options]. A list is needed
+  //              because the options of 'none' are null.
+  //   embedders  the blocks of the embedders that the user has named
   from_archive(init, coverage, embedders):: if init == null then {} else {
     init: { archive: init, [if coverage != [] then 'coverage']: coverage[0] },
     local type = super.model.type,

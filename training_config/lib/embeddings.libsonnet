@@ -5,10 +5,12 @@
 local published = 'https://allennlp.s3.amazonaws.com/models/elmo/2x4096_512_2048cnn_2xhighway/' +
                   'elmo_2x4096_512_2048cnn_2xhighway';
 
-// The embedder's error gives the right width where this guess is wrong.
+// Guesses a transformer's width from its name. If it is wrong, the embedder's error gives the width.
 local usual_width(name) =
   local has(part) = std.length(std.findSubstr(part, std.asciiLower(name))) > 0;
-  if has('minilm') || has('e5-small') then 384 else if has('large') then 1024 else 768;
+  if has('minilm') || has('e5-small') then 384
+  else if has('large') then 1024
+  else 768;
 
 function(vectors, vectors_dim, pack_vectors, elmo, characters=false, ngrams=null, transformer=null)
   local use_elmo = elmo != false && elmo != null;
@@ -16,7 +18,8 @@ function(vectors, vectors_dim, pack_vectors, elmo, characters=false, ngrams=null
   local use_vectors = vectors != null || !(use_elmo || use_transformer);
   local pretrained = { dim: usual_width(self.name), tune: false, lr: 2e-5 } +
                      (if std.isObject(transformer) then transformer else { name: transformer });
-  local unknown = std.setDiff(std.objectFields(pretrained), ['dim', 'lr', 'name', 'tune', 'window']);
+  local known = ['dim', 'lr', 'name', 'tune', 'window'];
+  local unknown = std.setDiff(std.objectFields(pretrained), known);
   assert unknown == [] : 'transformer takes name, dim, tune, lr and window, not %s' % unknown[0];
   local elmo_options = {
     type: 'elmo_token_embedder',
@@ -27,16 +30,19 @@ function(vectors, vectors_dim, pack_vectors, elmo, characters=false, ngrams=null
   } + (if std.isObject(elmo) then elmo else {});
   local filters = if characters then 100 else 0;
   local ngram_dim = if ngrams != null then 100 else 0;
+  local word_dim = if use_vectors then vectors_dim else 0;
+  local elmo_dim = if use_elmo then elmo_options.dim else 0;
+  local transformer_dim = if use_transformer then pretrained.dim else 0;
   {
-    dim: (if use_vectors then vectors_dim else 0) + (if use_elmo then elmo_options.dim else 0) + filters + ngram_dim +
-         (if use_transformer then pretrained.dim else 0),
-    // Added to the trainer. A transformer that is tuned needs a far lower rate than the rest.
+    dim: word_dim + elmo_dim + filters + ngram_dim + transformer_dim,
+    // What to add to the trainer. A transformer that is tuned needs a far lower rate than the rest.
     tuning: if !(use_transformer && pretrained.tune) then {} else {
       optimizer+: { parameter_groups: [[['token_embedder_transformer'], { lr: pretrained.lr }]] },
-      // `noam` gives every group the same rate. This one heeds a group's own.
+      // `noam` gives every group the same rate, whereas `slanted_triangular` heeds a group's own.
       local scheduler = super.learning_rate_scheduler,
       learning_rate_scheduler:
-        if scheduler.type == 'noam' then { type: 'slanted_triangular', cut_frac: 0.01 } else scheduler,
+        if scheduler.type == 'noam' then { type: 'slanted_triangular', cut_frac: 0.01 }
+        else scheduler,
     },
     indexers: {
       [if use_vectors then 'tokens']: { type: 'open_vocabulary' },
@@ -50,9 +56,12 @@ function(vectors, vectors_dim, pack_vectors, elmo, characters=false, ngrams=null
         min_padding_length: 5,
       },
     },
-    // For a run that starts from an archive.
+    // Only the embedders that the user has named, for a run that starts from an archive.
     given: {
-      [if vectors != null then 'tokens']: { vectors: vectors, [if pack_vectors then 'pack_vectors']: true },
+      [if vectors != null then 'tokens']: {
+        vectors: vectors,
+        [if pack_vectors then 'pack_vectors']: true,
+      },
       [if use_elmo then 'elmo']: $.embedders.elmo,
       [if use_transformer then 'transformer']: $.embedders.transformer,
     },

@@ -4,14 +4,26 @@ local place_coverage = import 'coverage.libsonnet';
 local make_embeddings = import 'embeddings.libsonnet';
 
 local presets = {
-  paper: { features: ['value', 'value_2'], similarity: 'dot', both_texts: false, scaling: 'standard', ngram_filters: 64 },
+  paper: {
+    features: ['value', 'value_2'],
+    similarity: 'dot',
+    both_texts: false,
+    scaling: 'standard',
+    ngram_filters: 64,
+  },
   recommended: common.recommended_coverage,
   typed: common.typed_coverage,
   // These two also change the defaults of `order_pairs` and `debias`.
-  robust: common.recommended_coverage { features: ['value', 'same_word', 'left_neighbour', 'right_neighbour', 'step'] },
+  robust: common.recommended_coverage {
+    features: ['value', 'same_word', 'left_neighbour', 'right_neighbour', 'step'],
+  },
   debiased: common.recommended_coverage { features: ['value', 'same_word'] },
 };
-local preset_name(coverage) = if std.isObject(coverage) then ({ preset: null } + coverage).preset else coverage;
+
+local preset_name(coverage) =
+  if !std.isObject(coverage) then coverage
+  else if std.objectHasAll(coverage, 'preset') then coverage.preset
+  else null;
 
 local layers = {
   embeddings: { key: 'encoder', site: 'input' },
@@ -58,7 +70,7 @@ local sizes = {
 
 function(
   size='small',
-  coverage=if init == null then 'recommended',
+  coverage=if init == null then 'recommended' else null,
   seed=1,
   vectors=null,
   train=common.multinli.train,
@@ -75,16 +87,23 @@ function(
   init=null,
 )
   local settings = common.choose('size', size, sizes);
-  local embeddings = make_embeddings(vectors, vectors_dim, pack_vectors, elmo, transformer=transformer);
-  local placed = place_coverage(if coverage == null && init != null then 'none' else coverage, presets, layers);
+  local embeddings =
+    make_embeddings(vectors, vectors_dim, pack_vectors, elmo, transformer=transformer);
+  local inherits_coverage = init != null && coverage == null;
+  local placed = place_coverage(if inherits_coverage then 'none' else coverage, presets, layers);
   local hidden_dim = settings.hidden_dim;
   local encoder(key, input_dim) =
     placed.wrap(key, common.bilstm(input_dim + placed.width(key, 'input'), hidden_dim));
   local output_dim(key) = 2 * hidden_dim + placed.width(key, 'output');
-  local nli_reader = { type: 'coverage_nli', token_indexers: embeddings.indexers } + common.reader_options(labels, language) + reader;
+  local num_labels = if labels == null then 3 else std.length(labels);
+  local nli_reader = { type: 'coverage_nli', token_indexers: embeddings.indexers } +
+                     common.reader_options(labels, language) + reader;
 
   common.experiment(seed, train, dev) {
-    dataset_reader: { skip_empty: true, [if order_pairs != 0 then 'order_pairs']: order_pairs } + nli_reader,
+    dataset_reader: {
+      skip_empty: true,
+      [if order_pairs != 0 then 'order_pairs']: order_pairs,
+    } + nli_reader,
     validation_dataset_reader: nli_reader,
 
     model: {
@@ -99,7 +118,7 @@ function(
       // The mean and the maximum of each text.
       output_feedforward:
         common.dense(4 * output_dim('inference_encoder'), hidden_dim, 'relu', settings.dropout),
-      output_logit: common.dense(hidden_dim, if labels == null then 3 else std.length(labels), 'linear'),
+      output_logit: common.dense(hidden_dim, num_labels, 'linear'),
       [if debias then 'debias']: true,
     } + settings.model,
 
@@ -111,7 +130,7 @@ function(
         sorting_keys: ['premise', 'hypothesis'],
       },
     },
-    // No sampler, which `allennlp evaluate --batch-size` cannot override.
+    // It has no sampler, since `allennlp evaluate --batch-size` could not override one.
     validation_data_loader: { type: 'fast', batch_size: settings.batch_size },
     trainer+: { validation_metric: '+accuracy' } + settings.trainer + embeddings.tuning,
-  } + common.from_archive(init, if coverage == null then [] else [placed.options], embeddings.given)
+  } + common.from_archive(init, if inherits_coverage then [] else [placed.options], embeddings.given)

@@ -29,12 +29,26 @@ local tasks = {
 
 local sizes(task) = {
   small: task.small {
-    shape: { hidden_dim: 64, feedforward_dim: 48, num_heads: 2, num_layers: 1, dropout: 0, coattention_dropout: 0.1 },
+    shape: {
+      hidden_dim: 64,
+      feedforward_dim: 48,
+      num_heads: 2,
+      num_layers: 1,
+      dropout: 0,
+      coattention_dropout: 0.1,
+    },
     vocabulary_size: 1000,
     ngrams: false,
   },
   paper: {
-    shape: { hidden_dim: 200, feedforward_dim: 150, num_heads: 3, num_layers: 2, dropout: 0.2, coattention_dropout: 0.3 },
+    shape: {
+      hidden_dim: 200,
+      feedforward_dim: 150,
+      num_heads: 3,
+      num_layers: 2,
+      dropout: 0.2,
+      coattention_dropout: 0.3,
+    },
     vocabulary_size: 50000,
     ngrams: true,
     batch_size: 9000,  // Never reached: the bound on tokens decides.
@@ -50,7 +64,7 @@ local sizes(task) = {
 function(
   task='nli',
   size='small',
-  coverage=if init == null then 'recommended',
+  coverage=if init == null then 'recommended' else null,
   seed=1,
   vectors=null,
   train=common.choose('task', task, tasks).train,
@@ -68,17 +82,31 @@ function(
 )
   local chosen = common.choose('task', task, tasks);
   local settings = common.choose('size', size, sizes(chosen));
-  local ngrams = if settings.ngrams || ngram_vectors != null then { vectors: ngram_vectors };
-  local embeddings = make_embeddings(vectors, vectors_dim, pack_vectors, elmo, ngrams=ngrams, transformer=transformer);
+  local use_ngrams = settings.ngrams || ngram_vectors != null;
+  local ngrams = if use_ngrams then { vectors: ngram_vectors } else null;
+  local embeddings = make_embeddings(
+    vectors, vectors_dim, pack_vectors, elmo, ngrams=ngrams, transformer=transformer
+  );
   local presets = {
-    paper: { features: chosen.paper_features, similarity: 'dot', both_texts: false, scaling: 'standard', ngram_filters: 64 },
+    paper: {
+      features: chosen.paper_features,
+      similarity: 'dot',
+      both_texts: false,
+      scaling: 'standard',
+      ngram_filters: 64,
+    },
     recommended: common.recommended_coverage { layer: 'embeddings' },
     typed: common.typed_coverage { layer: 'embeddings' },
   };
+  // The model places coverage itself, so only the layers' names matter.
   local layers = { embeddings: {}, encoder: {} };
-  local placed = place_coverage(if coverage == null && init != null then 'none' else coverage, presets, layers, 'encoder');
+  local inherits_coverage = init != null && coverage == null;
+  local placed = place_coverage(
+    if inherits_coverage then 'none' else coverage, presets, layers, default_layer='encoder'
+  );
   local type = 'coverage_mqan_' + task;
-  local mqan_reader = { type: type, token_indexers: embeddings.indexers } + common.reader_options(labels, language) + reader;
+  local mqan_reader = { type: type, token_indexers: embeddings.indexers } +
+                      common.reader_options(labels, language) + reader;
   local loader = { type: 'bounded', batch_size: settings.batch_size, max_batch_tokens: 9000 };
 
   common.experiment(seed, train, dev) {
@@ -98,5 +126,6 @@ function(
 
     data_loader: loader { shuffle: true },
     validation_data_loader: loader,
-    trainer+: { validation_metric: chosen.metric, grad_norm: 1 } + settings.trainer + embeddings.tuning,
-  } + common.from_archive(init, if coverage == null then [] else [placed.options], embeddings.given)
+    trainer+:
+      { validation_metric: chosen.metric, grad_norm: 1 } + settings.trainer + embeddings.tuning,
+  } + common.from_archive(init, if inherits_coverage then [] else [placed.options], embeddings.given)

@@ -1,6 +1,7 @@
 // Grids for a study's variants. docs/studies.md describes them.
 {
-  // The paper's feature sets. C is always on, with any of C′, Q and Q′.
+  // The paper's feature sets. Each has `value` (C), with any of `value_2` (C′), `position` (Q) and
+  // `position_2` (Q′).
   paper_features:: [
     ['value'],
     ['value', 'value_2'],
@@ -18,7 +19,7 @@
     mqan: ['embeddings', 'encoder'],
   },
 
-  // A cell for each layer and set of features. `model` takes a `coverage` argument to its config.
+  // A cell for each layer and set of features. `model` is a function from `coverage` to a config.
   grid(model, layers, features=$.paper_features, preset='paper'):: [
     {
       name: '%s: %s' % [layer, std.join(', ', chosen)],
