@@ -1,4 +1,4 @@
-"""Questions about an AllenNLP config that need nothing to be built from it."""
+"""Looks into an AllenNLP config, and changes it, without building anything from it."""
 
 import os
 from typing import Any, Optional
@@ -15,10 +15,14 @@ from allennlp_coverage.common.errors import InputError
 Config = dict[str, Any]
 
 READER_KEYS = ("dataset_reader", "validation_dataset_reader")
+# The folder within an archive that holds the files which its model needs.
+PACKED = "packed"
+# The config and the tokenizer of a cross-encoder, which its archive always has.
+PACKED_CHECKPOINT = f"{PACKED}/cross_encoder"
 
 
 def as_block(options: object) -> Config:
-    """A bare name stands for a block with that `type`."""
+    """A config's value as a dict. A bare name becomes `{"type": name}`, and anything else `{}`."""
     if isinstance(options, str):
         return {"type": options}
     return options if isinstance(options, dict) else {}
@@ -33,7 +37,28 @@ def registered(base: type[Registrable], options: object) -> type:
         return object
 
 
+def names_model(config: Config, kind: type) -> bool:
+    """Whether the config's model is of this class, or of a subclass."""
+    return issubclass(registered(Model, config.get("model")), kind)
+
+
+def reader_keys(config: Config, kind: type = object) -> list[str]:
+    """Those of `READER_KEYS` that the config has. With a `kind`, only readers of that class."""
+    return [
+        key
+        for key in READER_KEYS
+        if key in config and issubclass(registered(DatasetReader, config[key]), kind)
+    ]
+
+
+def set_reader_defaults(config: Config, options: Config, kind: type = object) -> None:
+    """Gives the readers of this `kind` each of the `options` that they do not state themselves."""
+    for key in reader_keys(config, kind):
+        config[key] = options | as_block(config[key])
+
+
 def validation_reader(config: Config) -> Config:
+    """The block of the reader that scores the model, which by default is the training reader."""
     return as_block(config.get("validation_dataset_reader") or config.get("dataset_reader"))
 
 
@@ -44,19 +69,21 @@ def embedders_of(model: Config) -> dict[str, Config]:
 
 
 def set_num_outputs(feedforward: Config, count: int) -> None:
-    """`hidden_dims` is one width, or a list with one for each layer."""
+    """Sets the last layer's width. `hidden_dims` is one width, or a list of each layer's."""
     widths = feedforward.get("hidden_dims")
     feedforward["hidden_dims"] = [*widths[:-1], count] if isinstance(widths, list) else count
 
 
 def differing_keys(one: Config, other: Config) -> list[str]:
-    """Of two flat configs. A key that is missing differs from one that is null."""
-    return sorted(key for key in one | other if one.get(key, ...) != other.get(key, ...))
+    """The keys at which two flat configs differ. A missing key differs from one that is null."""
+    missing = object()
+    return sorted(key for key in one | other if one.get(key, missing) != other.get(key, missing))
 
 
 def data_paths(config: Config) -> list[str]:
-    parts = (config.get(f"{part}_data_path") for part in ("train", "validation"))
-    return [str(path) for paths in parts for path in always_iterable(paths)]
+    """The training and the development files."""
+    keys = ("train_data_path", "validation_data_path")
+    return [str(path) for key in keys for path in always_iterable(config.get(key))]
 
 
 def has_stock_trainer(config: Config) -> bool:
@@ -64,40 +91,47 @@ def has_stock_trainer(config: Config) -> bool:
 
 
 def is_resumable(config: Config) -> bool:
-    return as_block(as_block(config.get("trainer")).get("checkpointer")).get("type") == "resumable"
+    trainer = as_block(config.get("trainer"))
+    return as_block(trainer.get("checkpointer")).get("type") == "resumable"
 
 
 def is_ours(config: Config) -> bool:
     """Whether the config names a model, a reader or a checkpointer of this package."""
-    parts = (
-        registered(Model, config.get("model")),
-        *(registered(DatasetReader, config.get(key)) for key in READER_KEYS),
-    )
-    modules = (base.__module__ for part in parts for base in part.__mro__)
-    return is_resumable(config) or any(each.startswith("allennlp_coverage.") for each in modules)
+    model = registered(Model, config.get("model"))
+    readers = [registered(DatasetReader, config.get(key)) for key in READER_KEYS]
+    return is_resumable(config) or any(map(is_our_class, [model, *readers]))
 
 
-PACKED = "packed"
-# The config and the tokenizer of a cross-encoder, which its archive always has.
-PACKED_CHECKPOINT = f"{PACKED}/cross_encoder"
+def is_our_class(kind: type) -> bool:
+    """Whether a class is this package's, or inherits from one that is."""
+    return any(base.__module__.startswith("allennlp_coverage.") for base in kind.__mro__)
 
 
 def within_archive(path: str, folder: Optional[str]) -> str:
-    """`folder` is the `serialization_dir` that AllenNLP gives a module: the unpacked archive."""
-    is_there = folder and _names_one(path) and os.path.exists(os.path.join(folder, path))
-    return os.path.join(str(folder), path) if is_there else path
+    """
+    Where a packed file lies in the unpacked archive. Any other path is returned as it is.
+
+    `folder` is that archive, which AllenNLP gives to a module as its `serialization_dir`.
+    """
+    if folder and _is_packed_path(path):
+        unpacked_path = os.path.join(folder, path)
+        if os.path.exists(unpacked_path):
+            return unpacked_path
+    return path
 
 
 def is_packed(model: Config) -> bool:
+    """Whether a model or one of its embedders names a file within its archive."""
     blocks = (model, *embedders_of(model).values())
-    return any(_names_one(value) for each in blocks for value in each.values())
+    return any(_is_packed_path(value) for block in blocks for value in block.values())
 
 
-def _names_one(value: object) -> bool:
+def _is_packed_path(value: object) -> bool:
     return isinstance(value, str) and value.startswith(f"{PACKED}/")
 
 
 def check_device(device: int, advice: str = "leave out --cuda-device") -> None:
+    """Refuses a GPU that the machine lacks. `advice` says how to choose the CPU instead."""
     try:
         check_for_gpu(device)
     except ConfigurationError:  # Its advice is for a trainer.

@@ -47,9 +47,10 @@ class _OurSubcommand(Subcommand):
 
 
 for name in COMMANDS:
-    # AllenNLP tells a subcommand's name by its class.
-    needs = {"requires_plugins": name not in ("init", "download")}
-    Subcommand.register(name)(type(name, (_OurSubcommand,), needs))
+    # AllenNLP finds a subcommand's name by its class, so each needs a class of its own.
+    attributes = {"requires_plugins": name not in ("init", "download")}
+    subclass = type(name, (_OurSubcommand,), attributes)
+    Subcommand.register(name)(subclass)
 
 mend_libraries()
 route_entry_points()

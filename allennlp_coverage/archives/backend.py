@@ -6,12 +6,12 @@ import threading
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Optional, cast
+from typing import Any, Optional
 
 from allennlp.common import Params
 from allennlp.models.archival import Archive
 from allennlp.predictors import Predictor
-from more_itertools import chunked, flatten
+from more_itertools import chunked
 
 from allennlp_coverage.archives.files import standing_alone
 from allennlp_coverage.archives.packing import save
@@ -22,8 +22,8 @@ from allennlp_coverage.calibration.probabilities import Calibration, asks_two_wa
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.files import check_outputs
 from allennlp_coverage.common.notices import quiet
-from allennlp_coverage.common.predictions import Losses
-from allennlp_coverage.configs import registered, validation_reader
+from allennlp_coverage.common.predictions import Losses, Prediction
+from allennlp_coverage.configs import Config, registered, validation_reader
 from allennlp_coverage.explain.view import Panel
 from allennlp_coverage.fingerprints import local_files
 from allennlp_coverage.models.cross_encoder import CrossEncoder
@@ -42,7 +42,11 @@ _RUNNING = threading.RLock()
 
 
 class TorchBackend:
-    """`place` is the archive's path or name. `predictor` stands in for the model's own."""
+    """
+    The `Backend` of a loaded archive, which can also explain, calibrate and save its model.
+
+    `place` is the archive's path or name. `predictor` replaces the model's default one.
+    """
 
     def __init__(
         self, archive: Archive, place: str, predictor: Optional[type[RowPredictor]] = None
@@ -65,27 +69,29 @@ class TorchBackend:
 
     def fits(self, row: NliPair) -> bool:
         with _RUNNING:
-            return self._fits(row)
+            if not self._reader_takes(row):
+                return False
+            if isinstance(self.model, CrossEncoder):
+                return self.model.pieces.fits(row.premise, row.hypothesis)
+            return True
 
-    def _fits(self, row: NliPair) -> bool:
+    def _reader_takes(self, row: NliPair) -> bool:
         reader: Any = self.predictor.labelled_reader
         if reader.text_fields.tokenizer is None:
-            fits = reader.text_fields.splitter.fits(row[:2], reader.limit, row.where)
-        else:
-            try:
-                fits = bool(self.predictor.row_to_instance(row))
-            except InputError:
-                fits = False
-        return fits and (
-            not isinstance(self.model, CrossEncoder) or self.model.pieces.fits(*row[:2])
-        )
+            texts = (row.premise, row.hypothesis)
+            return reader.text_fields.splitter.fits(texts, reader.limit, row.where)
+        try:
+            return bool(self.predictor.row_to_instance(row))
+        except InputError:
+            return False
 
     def predict(self, rows: Sequence[Row], losses: Optional[Losses] = None) -> list[Any]:
+        is_labelled = losses is not None
         with _RUNNING:
-            instances = [self.predictor.row_to_instance(row, losses is not None) for row in rows]
+            instances = [self.predictor.row_to_instance(row, is_labelled) for row in rows]
             with noting_losses(self.model, [] if losses is None else losses):
                 predictions = self.predictor.predict_batch_instance(instances)
-            if losses is not None:
+            if is_labelled:
                 self.model.get_metrics(reset=True)  # It has counted the rows for itself too.
         return predictions
 
@@ -99,33 +105,50 @@ class TorchBackend:
             return make_panel(name, self.predictor, row)
 
     def calibrated(self, answers: Answers, golds: list[str]) -> tuple["TorchBackend", Expectation]:
-        """A twin that shares the weights. `answers` are this model's to the labelled rows."""
+        """
+        A calibrated copy of a classifier, which shares its weights, and what to expect of it.
+
+        `answers` are this model's answers to the rows whose labels are `golds`.
+        """
         scorer = self.model.scorer
         two_way = scorer.rule.two_way
         expected = calibration_for(answers, golds, bool(two_way))
-        whole = (scorer.calibration or Calibration()).then(expected.calibration)
-        config = standing_alone(self.archive.config.as_dict(quiet=True))
-        config["model"]["calibration"] = asdict(whole)
-        if expected.calibration.biases and asks_two_way(self.labels, golds) != two_way:
-            config["model"]["two_way"] = two_way = asks_two_way(self.labels, golds)
-        model = self.model.with_calibration(whole, two_way)
-        twin = self.archive._replace(model=model, config=Params(config))
-        return TorchBackend(twin, self._place), expected
+        # The answers already had any earlier calibration, so the new one comes on top of it.
+        combined = (scorer.calibration or Calibration()).then(expected.calibration)
+        changes: Config = {"calibration": asdict(combined)}
+        rows_ask_two_way = asks_two_way(self.labels, golds)
+        if expected.calibration.biases and rows_ask_two_way != two_way:
+            two_way = rows_ask_two_way
+            changes["two_way"] = two_way
+        return self._with_model(self.model.with_calibration(combined, two_way), changes), expected
 
     def abstaining(self, rows: Sequence[Any]) -> tuple["TorchBackend", Abstention]:
-        """The same for questions. An earlier threshold is replaced."""
+        """A copy of the model with a new threshold for no answer, and what to expect of it."""
         if not hasattr(self.model, "abstain_below"):
             raise InputError(f"A {type(self.model).__name__} cannot be calibrated.")
-        config = standing_alone(self.archive.config.as_dict(quiet=True))
+        answering_all = self._with_threshold(0.0)
+        predictions: list[Prediction] = [
+            # Only what the fit reads is kept, since the coverage of many rows is large.
+            {
+                "best_span_str": prediction["best_span_str"],
+                "best_span_probability": prediction["best_span_probability"],
+            }
+            for batch in chunked(rows, ROWS_AT_ONCE)
+            for prediction in answering_all.predict(batch)
+        ]
+        expected = abstention_for(predictions, rows)
+        return self._with_threshold(expected.threshold), expected
+
+    def _with_threshold(self, threshold: float) -> "TorchBackend":
         model = copy.copy(self.model)
-        model.abstain_below = 0.0
-        twin = TorchBackend(self.archive._replace(model=model, config=Params(config)), self._place)
-        keys = ("best_span_str", "best_span_probability")
-        found = flatten(map(twin.predict, chunked(rows, ROWS_AT_ONCE)))
-        expected = abstention_for([cast(Any, {k: each[k] for k in keys}) for each in found], rows)
-        twin.archive.config.params["model"]["abstain_below"] = expected.threshold
-        model.abstain_below = expected.threshold
-        return twin, expected
+        model.abstain_below = threshold
+        return self._with_model(model, {"abstain_below": threshold})
+
+    def _with_model(self, model: Any, changes: Config) -> "TorchBackend":
+        """A backend for a changed copy of the model. `changes` go into its block of the config."""
+        config = standing_alone(self.archive.config.as_dict(quiet=True))
+        config["model"].update(changes)
+        return TorchBackend(self.archive._replace(model=model, config=Params(config)), self._place)
 
     def save(self, output: Path) -> None:
         inputs = local_files({"path": self._place, "model": self.archive.config.params["model"]})

@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any, Optional, Union
 
 from allennlp.common import Params
-from allennlp.common.params import parse_overrides
 from allennlp.data import DatasetReader
-from allennlp.models import Model
 from more_itertools import always_iterable
 
-from allennlp_coverage.archives.files import allow_any_script, set_split_marks
+from allennlp_coverage.archives.files import parsed_overrides
+from allennlp_coverage.archives.reader_defaults import allow_any_script, set_split_marks
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.configs import (
@@ -23,7 +22,8 @@ from allennlp_coverage.configs import (
     as_block,
     embedders_of,
     is_ours,
-    registered,
+    names_model,
+    reader_keys,
     validation_reader,
 )
 from allennlp_coverage.data.readers import RowReader
@@ -42,17 +42,22 @@ from allennlp_coverage.rows.schema import (
 )
 from allennlp_coverage.rows.splits import ALL, TEST, TRAIN, VALIDATION
 
-# The key that has the content of `INPUTS`, so that it lasts when the model is saved again.
+# The content of the file `INPUTS` goes under this key, so that saving the model again keeps it.
 _FINGERPRINTS = "data_fingerprints"
-# So many rows of each training file tell the kind of its labels.
+# The kind of labels in a training file is judged from this many rows.
 _TELLING_ROWS = 2000
 
 
 class ArchiveConfig(Params):
-    """Overrides that describe the data at hand are kept apart, since they are not the model's."""
+    """
+    The config of an archive that is being loaded. It replaces AllenNLP's `Params` there.
 
-    # By reader's key.
-    given: dict[str, Options]
+    Some overrides, such as `columns`, describe the file at hand and not the model. Those are kept
+    in `file_overrides`, so that saving the model again does not store them.
+    """
+
+    # By the reader's key in the config.
+    file_overrides: dict[str, Options]
 
     @classmethod
     def from_file(
@@ -61,108 +66,141 @@ class ArchiveConfig(Params):
         params_overrides: Union[str, Config] = "",
         ext_vars: Any = None,
     ) -> "ArchiveConfig":
-        opened = cls(Params.from_file(params_file, params_overrides, ext_vars).params)
-        opened.given = {}
-        if is_ours(opened.params):
+        config = cls(Params.from_file(params_file, params_overrides, ext_vars).params)
+        config.file_overrides = {}
+        if is_ours(config.params):
             stored = Params.from_file(params_file, "", ext_vars).params
-            opened._set_apart(stored, params_overrides)
-            _bring_up_to_date(opened.params, stored, Path(params_file).parent)
-        return opened
+            config._set_file_overrides_apart(stored, parsed_overrides(params_overrides))
+            _bring_up_to_date(config.params, stored, Path(params_file).parent)
+        return config
 
-    def _set_apart(self, stored: Config, overrides: Union[str, Config]) -> None:
-        changed = overrides if isinstance(overrides, dict) else parse_overrides(overrides)
-        for key in filter(partial(_has_our_reader, self.params), READER_KEYS):
+    def _set_file_overrides_apart(self, stored: Config, overrides: Config) -> None:
+        """Moves them out of the readers' blocks, which get back their `stored` values."""
+        for key in reader_keys(self.params, RowReader):
             reader = self.params[key] = as_block(self.params[key])
-            self.given[key] = {}
-            for name in reader.keys() & {*FILE_OPTIONS, *ROW_OPTIONS}:
-                if any(each.split(".")[:2] in ([key], [key, name]) for each in changed):
-                    self.given[key][name] = reader.pop(name)
-                    if name in (before := as_block(stored.get(key))):
-                        reader[name] = before[name]
+            stored_reader = as_block(stored.get(key))
+            self.file_overrides[key] = {}
+            for option in reader.keys() & {*FILE_OPTIONS, *ROW_OPTIONS}:
+                if _is_overridden(key, option, overrides):
+                    self.file_overrides[key][option] = reader.pop(option)
+                    if option in stored_reader:
+                        reader[option] = stored_reader[option]
 
 
-def _has_our_reader(config: Config, key: str) -> bool:
-    return issubclass(registered(DatasetReader, config.get(key)), RowReader)
+def _is_overridden(reader_key: str, option: str, overrides: Config) -> bool:
+    """Whether an override sets the whole reader, this option of it, or a part of the option."""
+    option_key = f"{reader_key}.{option}"
+    return any(
+        key in (reader_key, option_key) or key.startswith(f"{option_key}.") for key in overrides
+    )
 
 
 def _bring_up_to_date(config: Config, stored: Config, folder: Path) -> None:
+    """Adds what the configs of earlier releases leave unsaid, and the data's fingerprints."""
     set_split_marks(config, as_block(stored["dataset_reader"]).get("split_marks", False))
     allow_any_script(config)
     config.setdefault("evaluation", {"type": "per_example"})
     if (folder / INPUTS).exists():
         config[_FINGERPRINTS] = json.loads((folder / INPUTS).read_bytes())
-    if INPUTS in (included := config.get("include_in_archive") or []):
+    included = config.get("include_in_archive") or []
+    if INPUTS in included:
         included.remove(INPUTS)
 
-    model = config.get("model")
-    lacks_rule = not (folder / "vocabulary" / f"{KINDS_NAMESPACE}.txt").exists()
-    if lacks_rule and issubclass(registered(Model, model), PairClassifier):
-        model = as_block(model)
-        if model.get("two_way") is None and (two_way := _was_two_way(config)) is not None:
-            model["two_way"] = two_way
+    records_label_kinds = (folder / "vocabulary" / f"{KINDS_NAMESPACE}.txt").exists()
+    if not records_label_kinds and names_model(config, PairClassifier):
+        model = as_block(config["model"])
+        if model.get("two_way") is None:
+            two_way = _was_two_way(config)
+            if two_way is not None:
+                model["two_way"] = two_way
 
 
 def _was_two_way(config: Config) -> Optional[bool]:
-    """An archive of the first format does not say. Its label options or training files may."""
+    """
+    Whether a model was trained on two-way labels, or `None` if that cannot be told.
+
+    An archive of the first format does not say, but its label options or training files may.
+    """
     reader = as_block(config["dataset_reader"])
-    if reader.get("labels") or not _has_our_reader(config, "dataset_reader"):
+    if reader.get("labels") or "dataset_reader" not in reader_keys(config, RowReader):
         return None
     schema = NliSchema().with_options(**file_options(reader), split=reader.get("split") or ALL)
-    labels = {schema.meanings.get(number) for number in "012"} - {None}
+    labels = {schema.meanings.get(number) for number in ("0", "1", "2")} - {None}
     paths = list(map(str, always_iterable(config.get("train_data_path"))))
-    if not labels and not any("://" in path for path in paths):
+    has_url = any("://" in path for path in paths)
+    if not labels and not has_url:
         with suppress(OSError, InputError), notices.muted():
             rows = [row for path in paths for row in islice(schema.read(path), _TELLING_ROWS)]
             labels = {row.label for row in rows}
-    is_two_way, is_three_way = NON_ENTAILMENT in labels, bool(labels & set(LABELS[1:]))
-    return None if is_two_way == is_three_way else is_two_way
+    has_two_way_label = NON_ENTAILMENT in labels
+    has_three_way_label = bool(labels & set(LABELS[1:]))
+    if has_two_way_label == has_three_way_label:
+        return None
+    return has_two_way_label
 
 
 def load_readers(config: Params, folder: str) -> tuple[DatasetReader, DatasetReader]:
-    """The first step in loading an unpacked archive."""
+    """
+    Builds the training reader and the validation reader of an unpacked archive.
+
+    AllenNLP does this first when it loads an archive, so ELMo's files are checked here too.
+    """
     for name, options in embedders_of(as_block(config.params.get("model"))).items():
         if options.get("type") == "elmo_token_embedder":
             check_elmo_files(options, name)
-    second = READER_KEYS[1] if config.params.get(READER_KEYS[1]) else READER_KEYS[0]
-    return _reader(config, READER_KEYS[0], folder), _reader(config, second, folder)
+    training_key, validation_key = READER_KEYS
+    if not config.params.get(validation_key):
+        validation_key = training_key
+    return _reader(config, training_key, folder), _reader(config, validation_key, folder)
 
 
 def _reader(config: Params, key: str, folder: str) -> DatasetReader:
-    options, given = as_block(config.params[key]), getattr(config, "given", {}).get(key, {})
-    if _has_our_reader(config.params, key):
-        options = for_other_files(options, given)
+    options = as_block(config.params[key])
+    overrides = getattr(config, "file_overrides", {}).get(key, {})
+    if key in reader_keys(config.params, RowReader):
+        options = for_other_files(options, overrides)
     reader = DatasetReader.from_params(Params(options).duplicate(), serialization_dir=folder)
     if isinstance(reader, RowReader):
         reader.purpose = TEST
-        reader.source = RowSource(reader.schema, partial(_own_options, config.params, given), key)
+        options_of = partial(_options_in_training, config.params, overrides)
+        reader.source = RowSource(reader.schema, options_of, key)
     return reader
 
 
-def _own_options(config: Config, given: Options, path: str) -> Optional[Options]:
-    """Those that the file was read with in training. None if it is another file."""
+def _options_in_training(config: Config, overrides: Options, path: str) -> Optional[Options]:
+    """The options with which training read this file, or `None` if it is not one of the run's."""
     for purpose in (VALIDATION, TEST, TRAIN):
         reader = (
             as_block(config["dataset_reader"]) if purpose == TRAIN else validation_reader(config)
         )
         options = {name: reader[name] for name in FILE_OPTIONS if reader.get(name) is not None}
-        has_any = options or reader.get("labels")
-        own = map(str, always_iterable(config.get(f"{purpose}_data_path")))
-        if has_any and any(_is_same(path, each, config.get(_FINGERPRINTS)) for each in own):
-            kept = {name: value for name, value in options.items() if name not in given}
-            return kept | {"trained_with": None}
+        if not options and not reader.get("labels"):
+            continue
+        for run_path in always_iterable(config.get(f"{purpose}_data_path")):
+            if _is_same_data(path, str(run_path), config.get(_FINGERPRINTS)):
+                kept = {name: value for name, value in options.items() if name not in overrides}
+                return kept | {"trained_with": None}
     return None
 
 
-def _is_same(path: str, own: str, fingerprints: Optional[dict[str, str]]) -> bool:
-    """By content, where the archive records it. Of a zip file or a workbook, the same part."""
-    (file, _, part), (own_file, _, own_part) = path.partition("!"), own.partition("!")
+def _is_same_data(path: str, run_path: str, fingerprints: Optional[dict[str, str]]) -> bool:
+    """
+    Whether `path` holds what the run read at `run_path`.
+
+    Contents are compared if the archive has their fingerprints, and otherwise paths. Within a zip
+    file or a workbook, both must also name the same part after the `!`.
+    """
+    file, _, part = path.partition("!")
+    run_file, _, run_part = run_path.partition("!")
+    if part != run_part:
+        return False
     if fingerprints is None:
-        return part == own_part and os.path.realpath(file) == os.path.realpath(own_file)
-    place = Path(own_file).expanduser()
+        return os.path.realpath(file) == os.path.realpath(run_file)
+    run_place = Path(run_file).expanduser()
     recorded = [
         digest
         for name, digest in fingerprints.items()
-        if name == own_file or Path(name).is_relative_to(place)
+        if name == run_file or Path(name).is_relative_to(run_place)
     ]
-    found = list(fingerprint_files(file, "path").values())
-    return part == own_part and bool(found) and sorted(found) == sorted(recorded)
+    actual = list(fingerprint_files(file, "path").values())
+    return bool(actual) and sorted(actual) == sorted(recorded)

@@ -22,12 +22,16 @@ from allennlp_coverage.modules.open_vocabulary import OpenVocabularyEmbedder
 from allennlp_coverage.text.pieces import SIDES
 from allennlp_coverage.text.spelling import PADDING_ID
 
-# The first with a scatter that adds.
+# The first version of ONNX's operators that has a scatter that adds.
 _OPSET = 16
 
 
 class Graph(torch.nn.Module):
-    """It refuses, by name, each part that it cannot hold."""
+    """
+    A model as a function from tensors to tensors, which torch can trace.
+
+    It refuses a model with a part that a graph cannot hold, and names the part.
+    """
 
     def __init__(self, model: Any) -> None:
         super().__init__()
@@ -41,7 +45,8 @@ class Graph(torch.nn.Module):
         _word_vectors(model._text_field_embedder)  # It refuses any other embedder.
         if isinstance(model, CoverageESIM):
             for name in ("_encoder", "_inference_encoder"):
-                if isinstance(encoder := getattr(model, name), CoverageEncoder):
+                encoder = getattr(model, name)
+                if isinstance(encoder, CoverageEncoder):
                     encoder.encoder = _traceable(encoder.encoder)
                 else:
                     setattr(model, name, _traceable(encoder))
@@ -53,7 +58,7 @@ class Graph(torch.nn.Module):
 
     @property
     def embedder(self) -> Optional[OpenVocabularyEmbedder]:
-        """Its vectors are looked up outside the graph."""
+        """The model's word vectors, if it has any. They are looked up outside the graph."""
         return _word_vectors(self.model._text_field_embedder)
 
     @property
@@ -62,34 +67,43 @@ class Graph(torch.nn.Module):
 
     @property
     def input_names(self) -> list[str]:
-        of_side = ["spellings", "vectors" if self.embedder else "pieces"]
+        """A cross-encoder's inputs for the pair, and then the inputs about each side's words."""
+        pair_names = []
+        word_kinds = ["spellings", "vectors" if self.embedder else "pieces"]
         if self.coverage and self.coverage.relations:
-            of_side.append("relations")
-        names = []
+            word_kinds.append("relations")
         if isinstance(self.model, CrossEncoder):
-            names = list(self.model.piece_keys)
+            pair_names = list(self.model.piece_keys)
             if self.model.pieces.with_offsets:
-                names, of_side = [*names, "piece_places"], [*of_side, "spans"]
+                pair_names.append("piece_places")
+                word_kinds.append("spans")
             if self.coverage is None:
-                return names
-        return [*names, *(f"{side}_{kind}" for side in SIDES for kind in of_side)]
+                return pair_names
+        return [*pair_names, *(f"{side}_{kind}" for side in SIDES for kind in word_kinds)]
 
     @property
     def output_names(self) -> list[str]:
-        sides = SIDES[not self.coverage.both_texts :] if self.coverage else ()
-        return ["probabilities", *(f"{s}_{k}" for s in sides for k in ("features", "covered_by"))]
+        names = ["probabilities"]
+        if self.coverage is not None:
+            covered_sides = SIDES if self.coverage.both_texts else ("hypothesis",)
+            for side in covered_sides:
+                names += [f"{side}_features", f"{side}_covered_by"]
+        return names
 
-    def forward(self, *given: torch.Tensor) -> tuple[Any, ...]:
-        inputs, model = dict(zip(self._traced, given, strict=True)), self.model
+    def forward(self, *tensors: torch.Tensor) -> tuple[Any, ...]:
+        inputs, model = dict(zip(self._traced_names, tensors, strict=True)), self.model
         texts = [self._text(inputs, side) for side in SIDES if f"{side}_spellings" in inputs]
         if isinstance(model, CoverageESIM):
-            logits, found = model.classify(*texts)
+            logits, coverage = model.classify(*texts)
         else:
-            found = model.coverage(*texts) if texts else None
-            logits = model.one_pass(inputs, texts, found)
-        sides = [side for side in (found or ())[:2] if side.covered_by is not None]
-        described = (each for side in sides for each in (side.raw_features, side.covered_by))
-        return model.scorer.calibrated(logits).softmax(dim=-1), *described
+            coverage = model.coverage(*texts) if texts else None
+            logits = model.one_pass(inputs, texts, coverage)
+        outputs = [model.scorer.calibrated(logits).softmax(dim=-1)]
+        if coverage is not None:
+            for side in (coverage.premise, coverage.hypothesis):
+                if side.covered_by is not None:
+                    outputs += [side.raw_features, side.covered_by]
+        return tuple(outputs)
 
     def _text(self, inputs: Mapping[str, torch.Tensor], side: str) -> Text:
         spellings: Any = inputs[f"{side}_spellings"]
@@ -97,52 +111,61 @@ class Graph(torch.nn.Module):
             vectors = inputs[f"{side}_vectors"]
         else:
             vectors = self.model.own_word_vectors(inputs[f"{side}_pieces"], spellings)
-        return Text(
-            vectors, spellings != PADDING_ID, spellings, None, inputs.get(f"{side}_relations")
-        )
+        mask = spellings != PADDING_ID
+        return Text(vectors, mask, spellings, relations=inputs.get(f"{side}_relations"))
 
     def write(self, example: Mapping[str, numpy.ndarray], path: Path) -> None:
-        self._traced = list(example)
-        axes = {name: _free_axes(name) for name in (*example, *self.output_names)}
-        options: Any = {"input_names": self._traced, "output_names": self.output_names}
-        # torch's newer exporter takes many times as long, and fixes an LSTM's length.
-        options["dynamo"] = False
-        with warnings.catch_warnings(record=True) as found, torch.no_grad(), _no_native_log():
+        """Traces the model on the inputs of one pass, and writes the graph."""
+        self._traced_names = list(example)
+        options: Any = {
+            "input_names": self._traced_names,
+            "output_names": self.output_names,
+            "dynamic_axes": {name: _free_axes(name) for name in (*example, *self.output_names)},
+            "opset_version": _OPSET,
+            # torch's newer exporter takes many times as long, and fixes an LSTM's length.
+            "dynamo": False,
+        }
+        with warnings.catch_warnings(record=True) as caught, torch.no_grad(), _no_native_log():
             warnings.simplefilter("always")
             try:
                 tensors = tuple(map(torch.from_numpy, example.values()))
-                torch.onnx.export(
-                    self, tensors, str(path), dynamic_axes=axes, opset_version=_OPSET, **options
-                )
+                torch.onnx.export(self, tensors, str(path), **options)
             except OSError:
                 raise
             except Exception as error:  # A user's feature or a transformer may raise any kind.
-                cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
-                raise refusal(f"{self._own_parts} cannot be traced ({cause})") from error
-        own = {
-            inspect.getfile(type(each).compute) for each in getattr(self.coverage, "_features", ())
-        }
-        for each in found:
-            if each.category is torch.jit.TracerWarning and each.filename in own - {kinds.__file__}:
-                where = f"line {each.lineno} of {each.filename}"
-                raise refusal(f"a feature of {self._own_parts} leaves torch, at {where}")
+                first_line = str(error).strip().partition("\n")[0]
+                cause = first_line[:200].rstrip(".")
+                raise refusal(f"{self._description} cannot be traced ({cause})") from error
+        self._refuse_untraced_features(caught)
+
+    def _refuse_untraced_features(self, caught: list[warnings.WarningMessage]) -> None:
+        """Where a user's feature takes a value out of torch, the graph has it as a constant."""
+        features = getattr(self.coverage, "_features", ())
+        feature_files = {inspect.getfile(type(feature).compute) for feature in features}
+        users_files = feature_files - {kinds.__file__}
+        for warning in caught:
+            if warning.category is torch.jit.TracerWarning and warning.filename in users_files:
+                where = f"line {warning.lineno} of {warning.filename}"
+                raise refusal(f"a feature of {self._description} leaves torch, at {where}")
 
     @property
-    def _own_parts(self) -> str:
+    def _description(self) -> str:
+        """The network's class and its features, for a message."""
         network = type(getattr(self.model, "classifier", self.model)).__name__
-        return network + (
-            f" with {', '.join(self.coverage.feature_names)}" if self.coverage else ""
-        )
+        if self.coverage is None:
+            return network
+        return f"{network} with {', '.join(self.coverage.feature_names)}"
 
 
 def refusal(cause: str, possible: str = "") -> InputError:
+    """The error for a model that cannot be exported. `possible` says what can be."""
     limit = f" Export is for {possible}." if possible else ""
     return InputError(f"The model cannot be exported: {cause}.{limit}")
 
 
 @contextmanager
 def _no_native_log() -> Iterator[None]:
-    """The exporter's C++ writes harmless lines about each LSTM straight to standard error."""
+    """Hides the harmless lines about each LSTM that the exporter's C++ writes to standard error."""
     kept = os.dup(2)
     try:
         with open(os.devnull, "wb") as nowhere:
@@ -154,6 +177,7 @@ def _no_native_log() -> Iterator[None]:
 
 
 def _free_axes(name: str) -> dict[int, str]:
+    """The axes of an input or output whose sizes may vary, each with a name for its size."""
     side, _, kind = name.partition("_")
     if name == "probabilities":
         return {0: "rows"}
@@ -163,6 +187,7 @@ def _free_axes(name: str) -> dict[int, str]:
 
 
 def _word_vectors(embedder: Optional[torch.nn.Module]) -> Optional[OpenVocabularyEmbedder]:
+    """The only part of a model's embedder, if it has one. Other kinds of part are refused."""
     parts: list[Any] = [] if embedder is None else list(embedder.children())
     if parts and [type(each) for each in parts] != [OpenVocabularyEmbedder]:
         names = " and ".join(type(each).__name__ for each in parts)

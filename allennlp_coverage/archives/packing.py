@@ -11,8 +11,9 @@ from allennlp.models import Model, archival
 from transformers import AutoConfig, AutoTokenizer
 
 from allennlp_coverage.archives.config import ArchiveConfig
-from allennlp_coverage.archives.files import refuse_export, standing_alone, unpacked
+from allennlp_coverage.archives.files import refuse_export, standing_alone
 from allennlp_coverage.archives.licences import write_licences
+from allennlp_coverage.archives.unpacking import unpacked
 from allennlp_coverage.common.drafts import scratch_folder
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.files import whole_file
@@ -33,15 +34,23 @@ _WITH_VECTORS = ("open_vocabulary", "character_ngrams")
 
 
 def pack(archive: str, output: Path, overrides: str = "") -> None:
-    """`overrides` say where files have moved to, and the new archive keeps them."""
+    """
+    Writes a copy of an archive that holds every file which its model needs.
+
+    # Parameters
+
+    archive : the archive to copy.
+    output : the new archive.
+    overrides : changes to the config, such as where a file has moved. The new archive keeps them.
+    """
     refuse_export(archive)
     with unpacked(archive) as source, scratch_folder() as folder:
         config = standing_alone(
             ArchiveConfig.from_file(Path(source, "config.json"), overrides).params
         )
         shutil.copytree(Path(source, "vocabulary"), folder / "vocabulary")
-        for meta in Path(source).glob("meta.json"):
-            shutil.copy(meta, folder)
+        if Path(source, META_NAME).exists():
+            shutil.copy(Path(source, META_NAME), folder)
         if Path(source, PACKED_CHECKPOINT).is_dir():
             shutil.copytree(Path(source, PACKED_CHECKPOINT), folder / PACKED_CHECKPOINT)
         for name, options in embedders_of(config["model"]).items():
@@ -54,29 +63,46 @@ def pack(archive: str, output: Path, overrides: str = "") -> None:
 
 
 def save(archive: archival.Archive, source: str, output: Path) -> None:
-    """Files beyond the config, the words and the weights come from the archive at `source`."""
+    """
+    Writes a loaded model as an archive.
+
+    The config, the vocabulary and the weights come from memory. Any other files are copied from
+    `source`, the archive that the model was loaded from.
+    """
     config = standing_alone(archive.config.as_dict(quiet=True))
-    extra = [*(config.get("include_in_archive") or []), *[PACKED] * is_packed(config["model"])]
+    extra = list(config.get("include_in_archive") or [])
+    if is_packed(config["model"]):
+        extra.append(PACKED)
     with scratch_folder() as folder:
-        extra = list(dict.fromkeys(extra))
-        copied = [pattern for pattern in extra if pattern != LICENCE_FILE]  # It is written anew.
+        written_anew = {LICENCE_FILE}
         if isinstance(archive.model, CrossEncoder):
             archive.model.save_files(folder)
-            copied = [pattern for pattern in copied if pattern != PACKED]
+            written_anew.add(PACKED)
+        copied = [pattern for pattern in extra if pattern not in written_anew]
         if copied:
-            with unpacked(source) as files:
-                for path in (path for pattern in copied for path in Path(files).glob(pattern)):
-                    copy = folder / path.relative_to(files)
-                    copy.parent.mkdir(parents=True, exist_ok=True)
-                    if not copy.exists():
-                        (shutil.copytree if path.is_dir() else shutil.copy)(path, copy)
+            _copy_from_archive(source, copied, folder)
         archive.model.vocab.save_to_files(str(folder / "vocabulary"))
         Meta.new().to_file(folder / META_NAME)
         (folder / "config.json").write_text(json.dumps(config, indent=4))
         _archive(archive.model, folder, extra, output)
 
 
+def _copy_from_archive(archive: str, patterns: list[str], folder: Path) -> None:
+    with unpacked(archive) as source:
+        paths = [path for pattern in patterns for path in Path(source).glob(pattern)]
+        for path in paths:
+            copy = folder / path.relative_to(source)
+            if copy.exists():
+                continue
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            if path.is_dir():
+                shutil.copytree(path, copy)
+            else:
+                shutil.copy(path, copy)
+
+
 def _archive(model: Model, folder: Path, extra: list[str], output: Path) -> None:
+    """Archives a folder with the model's weights, and with the files that `extra` matches."""
     torch.save(model.state_dict(), folder / "best.th")
     included = dict.fromkeys([*extra, *write_licences(model, folder)])
     archival.archive_model(folder, include_in_archive=list(included))
@@ -85,7 +111,11 @@ def _archive(model: Model, folder: Path, extra: list[str], output: Path) -> None
 
 
 def _pack_embedder(name: str, options: Config, source: str, folder: Path) -> None:
-    """Changes `options`. Word vectors and a transformer's weights go into the model's weights."""
+    """
+    Copies an embedder's files into `folder`, and changes its `options` to name them there.
+
+    Word vectors and a transformer's weights need no files: they go into the model's weights.
+    """
     kind, place = options.get("type"), f"{PACKED}/{name}"
     if kind in _WITH_VECTORS:
         options["pack_vectors"] = True

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Optional, Union
 
 import torch
-from allennlp.common.params import parse_overrides
 from allennlp.data import Vocabulary
 from allennlp.models.archival import Archive, load_archive
 
-from allennlp_coverage.archives.files import input_files, refuse_export
+from allennlp_coverage.archives.files import input_files, parsed_overrides, refuse_export
 from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.common.drafts import scratch_folder
 from allennlp_coverage.common.errors import InputError
@@ -26,13 +25,13 @@ from allennlp_coverage.rows.labels import LABELS, TWO_LABELS, classes_of
 from allennlp_coverage.runtime.checkers import stored_head
 
 LABELS_KEY = "model.checkpoint_labels"
-_HUB_NAME = re.compile(
-    r"\w[\w.-]*(/\w[\w.-]*)?(@\w[\w./-]*)?(?<!\.gz)(?<!\.tgz)(?<!\.tar)", re.ASCII
-)
+# NAME or OWNER/NAME, with an optional @REVISION.
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?(@\w[\w./-]*)?", re.ASCII)
+_ARCHIVE_SUFFIXES = (".gz", ".tgz", ".tar")
 
 
 def is_pretrained(name: str) -> bool:
-    """A checker, a transformer's folder, or a name on the Hub that no path here has."""
+    """Whether a name is that of a checker, a transformer's folder, or a model on the Hub."""
     if is_checker(name):
         return True
     path = Path(name).expanduser()
@@ -40,31 +39,32 @@ def is_pretrained(name: str) -> bool:
         with suppress(OSError, ValueError, TypeError):
             return "model_type" in json.loads((path / "config.json").read_bytes())
         return False
-    return (
-        bool(_HUB_NAME.fullmatch(name)) and not path.exists() and not os.path.isdir(path.parts[0])
-    )
+    if not _HUB_NAME.fullmatch(name) or name.endswith(_ARCHIVE_SUFFIXES):
+        return False
+    # If the folder `runs` exists, `runs/typo` is a wrong path and not a model on the Hub.
+    return not path.exists() and not os.path.isdir(path.parts[0])
 
 
 def model_files(data: object, name: str, overrides: str) -> Iterator[Path]:
-    """As `input_files`, for either kind of model."""
+    """The files of a command's data and of its model, which need not be an archive."""
     if is_pretrained(name) or is_export(name):
         return local_files({"data_path": data, "model_name": name})
     return input_files(data, name, overrides, None)
 
 
 def pretrained_config(name: str, labels: Optional[Sequence[str]] = None) -> Config:
-    """What its archive's config would be. It has no data and no trainer."""
+    """The config that a pretrained classifier would have as an archive, without any data."""
     checkpoint = Checkpoint(os.path.expanduser(name), labels)
     reader: Config = {"type": "coverage_nli", "keep_texts": True, "question_first": True}
     model: Config = {"type": "coverage_cross_encoder", "model_name": checkpoint.name}
     if checkpoint.is_reranker and labels is None:
-        found: Sequence[str] = ("0", "1")
+        outputs: Sequence[str] = ("0", "1")
         reader |= {"ranking": True, "hypothesis_first": True}
         model["ranks"] = True
     else:
-        found = _labels_of(checkpoint)
-    if set(found) != set(LABELS):
-        ordered = TWO_LABELS if set(found) == set(TWO_LABELS) else found
+        outputs = _labels_of(checkpoint)
+    if set(outputs) != set(LABELS):
+        ordered = TWO_LABELS if set(outputs) == set(TWO_LABELS) else outputs
         reader |= {"labels": list(ordered), "numeric_labels": []}
     return {
         "dataset_reader": reader,
@@ -86,8 +86,8 @@ def _labels_of(checkpoint: Checkpoint) -> Sequence[str]:
             f"The problem_type of {name} is {problem}, so its outputs are not the chances of one "
             "label for a pair. The config function `cross_encoder` can train it to choose one."
         )
-    if (found := checkpoint.labels) is not None:
-        return found
+    if (labels := checkpoint.labels) is not None:
+        return labels
     if not checkpoint.has_classifier:
         raise InputError(
             f"{name} has no classifier, so it cannot answer before it is trained. The config "
@@ -98,12 +98,17 @@ def _labels_of(checkpoint: Checkpoint) -> Sequence[str]:
 
 
 def _checker_config(name: str, head: Head) -> Config:
-    """Only the checker's own file has its adapter and its language."""
-    model = os.path.expanduser(name) if head.adapter or head.language else head.model
-    own = {"model_name": model, "weights": head.weights, "threshold": head.threshold}
+    """The config that a checker would have as an archive."""
+    # A config cannot hold an adapter or a language, so it then names the checker's own file.
+    needs_own_file = head.adapter or head.language
     return {
         "dataset_reader": {"type": "coverage_documents"},
-        "model": {"type": "coverage_checker", **own},
+        "model": {
+            "type": "coverage_checker",
+            "model_name": os.path.expanduser(name) if needs_own_file else head.model,
+            "weights": head.weights,
+            "threshold": head.threshold,
+        },
         "data_loader": {"type": "fast", "batch_size": 64},
         "trainer": {},
     }
@@ -115,18 +120,14 @@ def load_model(
     cuda_device: int = -1,
     labels: Optional[Sequence[str]] = None,
 ) -> Archive:
-    """An archive's, or a pretrained one."""
+    """Loads an archive or a pretrained model. The parameters are those of the package's `load`."""
     check_device(cuda_device, "name no device, or -1")
     if labels is not None:
         if not is_pretrained(name):
             raise InputError(f"{name} is no pretrained model, so it takes no `labels`.")
-        overrides = _parsed(overrides) | {LABELS_KEY: labels}
+        overrides = parsed_overrides(overrides) | {LABELS_KEY: labels}
     with as_archive(name, overrides) as path:
         return load_archive(path, cuda_device, overrides or "")
-
-
-def _parsed(overrides: Union[str, Config, None]) -> Config:
-    return overrides if isinstance(overrides, dict) else parse_overrides(overrides or "")
 
 
 @contextmanager
@@ -142,7 +143,7 @@ def as_archive(name: str, overrides: Union[str, Config, None] = None) -> Iterato
             weights = torch.tensor([*head.weights.values()], dtype=torch.float64)
             torch.save({"weights": weights}, folder / "weights.th")
         else:
-            config = pretrained_config(name, _parsed(overrides).get(LABELS_KEY))
+            config = pretrained_config(name, parsed_overrides(overrides).get(LABELS_KEY))
             labels = classes_of(config["dataset_reader"].get("labels"))
             (folder / UNTRAINED).touch()
         Vocabulary(tokens_to_add={"labels": list(labels)}).save_to_files(f"{folder}/vocabulary")

@@ -1,4 +1,4 @@
-"""Users' text as it may stand in a page or a terminal."""
+"""Makes users' text safe to show in a page or a terminal."""
 
 from typing import TYPE_CHECKING
 
@@ -10,19 +10,27 @@ _SHAPING = "\u200c\u200d\u200e\u200f"
 
 
 def visible(text: str) -> str:
-    """Control characters, which could steer a terminal or turn a line around, become escapes."""
-    return "".join(
-        each if each.isprintable() else " " if each.isspace() else ascii(each)[1:-1]
-        for each in text
-    )
+    """Escapes control characters, which could steer a terminal or turn a line around."""
+    if text.isprintable():
+        return text
+    return "".join(map(_visible_character, text))
+
+
+def _visible_character(character: str) -> str:
+    if character.isprintable():
+        return character
+    if character.isspace():
+        return " "
+    return character.encode("unicode_escape").decode()
 
 
 def visible_lines(text: str) -> str:
+    """Escapes control characters, but keeps the line breaks."""
     return "\n".join(map(visible, text.split("\n")))
 
 
 def templates(package: str) -> "jinja2.Environment":
-    """Those in a package's folder `templates`, and their base. They show every value as text."""
+    """The templates of a package, and the shared base page. They escape every value."""
     import jinja2  # An exported model needs the other functions without it.
 
     loaders = [jinja2.PackageLoader(each) for each in (package, "allennlp_coverage.common")]
@@ -37,12 +45,13 @@ def templates(package: str) -> "jinja2.Environment":
 
 
 def _shown(value: object) -> object:
+    """A value as a template shows it. Markup that our own code has made is left alone."""
     if not isinstance(value, str) or hasattr(value, "__html__"):
         return value
     return "".join(each if each in _SHAPING else visible(each) for each in value)
 
 
 def encodable(text: str, stream: object) -> str:
-    """What the stream's encoding lacks becomes an escape."""
+    """Escapes each character that the stream's encoding lacks."""
     encoding = getattr(stream, "encoding", None) or "utf-8"
     return text.encode(encoding, "backslashreplace").decode(encoding)

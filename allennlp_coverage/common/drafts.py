@@ -21,7 +21,7 @@ if sys.platform != "win32":
     import fcntl
 
 _DRAFT = re.compile(r"\.(?P<name>.*)\.[0-9a-f]{16}\.part", re.DOTALL)
-# So much of its target's name stands in a draft's, which must not grow too long.
+# A draft's name has at most this many characters of its target's, so that it cannot be too long.
 _NAME_LENGTH = 50
 # Some shared disks keep each machine's locks apart, so the draft of another target may look
 # abandoned and be at work. It is left alone until it is this many seconds old.
@@ -63,11 +63,15 @@ def remove_abandoned(target: Path) -> None:
         names = os.listdir(target.parent)
     except OSError:
         return
-    for found in filter(None, map(_DRAFT.fullmatch, names)):
-        path = target.parent / found[0]
+    for name in names:
+        match = _DRAFT.fullmatch(name)
+        if match is None:
+            continue
+        path = target.parent / name
+        is_for_target = match["name"] == target.name[:_NAME_LENGTH]
         with suppress(OSError):  # It is in use, already gone, or another user's.
             is_old = time.time() - path.lstat().st_mtime > _PATIENCE
-            if is_old or found["name"] == target.name[:_NAME_LENGTH]:
+            if is_for_target or is_old:
                 _remove_unless_held(path)
 
 
@@ -94,7 +98,7 @@ def _draft(target: Path, create: Callable[[Path], None]) -> Iterator[Path]:
 
 @contextmanager
 def _held(path: Path) -> Iterator[None]:
-    """Where there are no locks, nothing is held, and nothing counts as abandoned either."""
+    """Holds a lock on a draft. On a system without locks, no draft ever counts as abandoned."""
     handle = None
     if sys.platform != "win32":
         with suppress(OSError):

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Optional, Union
 
@@ -45,33 +45,51 @@ def write_whole(path: Path, text: str) -> None:
 
 
 def is_stream(path: Union[str, Path]) -> bool:
-    """`/dev/stdout` is one even when the shell has pointed it at a file."""
+    """Whether a path is a device or a pipe. `/dev/stdout` is one even if it leads to a file."""
     in_dev = os.path.dirname(os.path.abspath(path)) in ("/dev", "/dev/fd", "/proc/self/fd")
     return os.path.exists(path) and (in_dev or not os.path.isfile(path))
 
 
 def check_outputs(outputs: Iterable[Union[str, Path]], inputs: Iterable[Union[Path, int]]) -> None:
-    """An input may be an open file's number. Files are compared, not names, so links count."""
-    files = [Path(each) for each in outputs if os.path.isdir(each) or not is_stream(each)]
-    targets = [Path(os.path.realpath(each)) for each in files]
+    """
+    Refuses an output that cannot be written, or that would replace an input or another output.
+
+    An input is a path or a file descriptor. Files are compared, not names, so links count.
+    """
+    files = [Path(output) for output in outputs if os.path.isdir(output) or not is_stream(output)]
+    targets = [Path(os.path.realpath(file)) for file in files]
     for output, target in zip(files, targets, strict=True):
         if targets.count(target) > 1:
             raise InputError(f"{output} is named for two outputs.")
-        if target.is_dir():
-            raise InputError(f"The output {output} is a folder. Name a file.")
-        if not target.parent.is_dir():
-            raise InputError(f"The folder of the output {output} does not exist.")
-        if not all(os.access(each, os.W_OK) for each in (target, target.parent) if each.exists()):
-            raise InputError(f"There is no permission to write the output {output}.")
-    existing = [each for each in files if each.exists()]
-    for source in inputs if existing else ():
-        with suppress(OSError):
-            for output in existing:
-                if os.path.samestat(os.stat(source), output.stat()):
-                    raise InputError(
-                        f"The output {output} would replace an input of this command or of its "
-                        "model. Name another file."
-                    )
+        _check_writable(output, target)
+
+    existing = [file for file in files if file.exists()]
+    if not existing:  # Listing the inputs may be slow.
+        return
+    for source in inputs:
+        for output in existing:
+            if _is_same_file(source, output):
+                raise InputError(
+                    f"The output {output} would replace an input of this command or of its "
+                    "model. Name another file."
+                )
+
+
+def _check_writable(output: Path, target: Path) -> None:
+    """Checks the `target` to which the name `output` leads, after any links."""
+    if target.is_dir():
+        raise InputError(f"The output {output} is a folder. Name a file.")
+    if not target.parent.is_dir():
+        raise InputError(f"The folder of the output {output} does not exist.")
+    if not all(os.access(path, os.W_OK) for path in (target, target.parent) if path.exists()):
+        raise InputError(f"There is no permission to write the output {output}.")
+
+
+def _is_same_file(source: Union[Path, int], output: Path) -> bool:
+    try:
+        return os.path.samestat(os.stat(source), output.stat())
+    except OSError:
+        return False
 
 
 def check_batch_size(batch_size: Optional[int]) -> None:

@@ -10,7 +10,7 @@ from typing import Optional
 from allennlp_coverage.common.errors import InputError
 
 _TOKEN = "set HF_TOKEN to a token that may read it."
-# What the libraries say, and what that means. The first that is found holds.
+# Patterns in the libraries' errors, each with what it means. The first that matches is used.
 _CAUSES = {
     "trust_remote_code": "needs code of its own, which is never run.",
     "Weights only load failed|TorchScript": "holds more than weights, and that is never run.",
@@ -34,7 +34,7 @@ _OFFLINE_VARIABLES = ("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE")
 
 def download_file(model: str, file: str) -> Path:
     """
-    The path of one file of a model, which is a folder, NAME or NAME@REVISION.
+    Returns the path of one file of a model. `model` is a folder, NAME or NAME@REVISION.
 
     The file is kept in Hugging Face's cache, and one that is damaged there is fetched again. A
     cached file of a model that is pinned to a commit needs no network.
@@ -64,12 +64,15 @@ def download_file(model: str, file: str) -> Path:
 
 def known_cause(error: BaseException) -> Optional[str]:
     """What an error of Hugging Face's libraries means, as words to follow the model's name."""
-    said = " ".join(_messages(error))
-    return next((meant for sign, meant in _CAUSES.items() if re.search(sign, said)), None)
+    messages = " ".join(_messages(error))
+    for pattern, cause in _CAUSES.items():
+        if re.search(pattern, messages):
+            return cause
+    return None
 
 
 def offline_cause() -> Optional[str]:
-    """The same for a missing file, if a variable forbids downloads."""
+    """Why a file is missing if a variable forbids downloads, as words to follow a model's name."""
     from huggingface_hub import constants
 
     for variable in _OFFLINE_VARIABLES:
@@ -89,7 +92,11 @@ def _messages(error: Optional[BaseException]) -> Iterator[str]:
 
 
 def _is_damaged(path: Path) -> bool:
-    """The cache names a large file by its SHA-256, and a small one by its hash in git."""
+    """
+    Whether a cached file's content differs from what its name promises.
+
+    The cache names a large file by its SHA-256, and a small one by its hash in git.
+    """
     name = path.resolve().name
     if re.fullmatch("[0-9a-f]{64}", name):
         digest = hashlib.sha256()

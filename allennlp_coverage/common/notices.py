@@ -1,4 +1,4 @@
-"""Warnings, which change no result and which a command repeats at its end, and a quiet log."""
+"""Gives warnings, repeats them at the end of a command, and keeps AllenNLP's log off the screen."""
 
 import json
 import logging
@@ -14,22 +14,23 @@ from allennlp_coverage.common.drafts import scratch_folder
 
 logger = logging.getLogger("allennlp_coverage")
 
-# Names the file that collects them, so that a loader's workers and a trainer's processes reach it.
+# This environment variable names the file that collects the warnings, so that a loader's workers
+# and a trainer's processes write to it too.
 _VARIABLE = "ALLENNLP_COVERAGE_NOTICES"
 
 
 class _Collector(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        # On another machine, or on a full disk, the log has it still.
+        # The file may be on another machine, or the disk full. The log still has the warning.
         with suppress(KeyError, OSError), open(os.environ[_VARIABLE], "a") as file:
             file.write(json.dumps(record.getMessage()) + "\n")
 
 
-# The files of the blocks that are collecting, the latest last. Those of threads end in any order.
+# The file of each open `collected` block, the latest last. With threads, any one may close first.
 _files: list[str] = []
 _CHANGING = threading.Lock()
 
-if _VARIABLE in os.environ:
+if _VARIABLE in os.environ:  # The process that started this one is collecting.
     _files.append(os.environ[_VARIABLE])
     logger.addHandler(_Collector(logging.WARNING))
 
@@ -48,7 +49,7 @@ def so_far() -> list[str]:
 
 @contextmanager
 def muted() -> Iterator[None]:
-    """For a first look at a file that will be read again."""
+    """Drops the block's warnings. This suits a first look at a file that will be read again."""
     was_muted, logger.disabled = logger.disabled, True
     try:
         yield
@@ -58,20 +59,20 @@ def muted() -> Iterator[None]:
 
 @contextmanager
 def collected() -> Iterator[None]:
-    """Within the block, `so_far` gives the block's own warnings."""
+    """Collects the block's warnings, which `so_far` returns within it."""
     handler = _Collector(logging.WARNING)
     with scratch_folder() as folder:
-        own = str(folder / "notices.jsonl")
+        file = str(folder / "notices.jsonl")
         with _CHANGING:
-            _files.append(own)
-            os.environ[_VARIABLE] = own
+            _files.append(file)
+            os.environ[_VARIABLE] = file
         logger.addHandler(handler)
         try:
             yield
         finally:
             logger.removeHandler(handler)
             with _CHANGING:
-                _files.remove(own)
+                _files.remove(file)
                 if _files:
                     os.environ[_VARIABLE] = _files[-1]
                 else:
@@ -93,9 +94,9 @@ def quiet() -> Iterator[None]:
     """Keeps AllenNLP off the screen, and undoes what its training does to the process's logging."""
     with ExitStack() as stack:
         stack.callback(setattr, sys, "excepthook", sys.excepthook)
-        for each in (logging.getLogger(), logging.getLogger("tqdm")):
-            stack.callback(_restore, each, each.handlers, each.level)
-            each.handlers = [logging.NullHandler()]
+        for log in (logging.getLogger(), logging.getLogger("tqdm")):
+            stack.callback(_restore, log, log.handlers, log.level)
+            log.handlers = [logging.NullHandler()]
         nowhere = stack.enter_context(open(os.devnull, "w", encoding="utf-8"))
         stack.enter_context(redirect_stdout(nowhere))
         stack.enter_context(redirect_stderr(nowhere))

@@ -11,7 +11,7 @@ DEFAULT_MISS_RATE = 0.2
 
 class CoveredWord(TypedDict):
     word: str
-    # Before scaling, by name.
+    # Each feature's value before scaling, by its name.
     features: dict[str, float]
     covered_by: str
     covered_by_position: int
@@ -24,21 +24,26 @@ def covered_words(
     features: Any,
     positions: Any,
 ) -> list[list[CoveredWord]]:
-    """From a `TextCoverage`'s `raw_features` and `covered_by`, as tensors or arrays."""
-    return [
-        [
+    """
+    Describes each word of each of the `texts`, with its best match in the other text of its row.
+
+    `features` and `positions` are a `TextCoverage`'s `raw_features` and `covered_by`, as tensors or
+    arrays. They are padded, and so may be longer than a text.
+    """
+    rows = zip(texts, others, features.tolist(), positions.tolist(), strict=True)
+    described = []
+    for words, other_words, row_features, row_positions in rows:
+        row: list[CoveredWord] = [
             {
                 "word": word,
                 "features": dict(zip(names, values, strict=True)),
-                "covered_by": other[position],
+                "covered_by": other_words[position],
                 "covered_by_position": position,
             }
-            for word, values, position in zip(words, rows, places, strict=False)
+            for word, values, position in zip(words, row_features, row_positions, strict=False)
         ]
-        for words, other, rows, places in zip(
-            texts, others, features.tolist(), positions.tolist(), strict=True
-        )
-    ]
+        described.append(row)
+    return described
 
 
 class Prediction(TypedDict, total=False):
@@ -62,9 +67,9 @@ def answer_of(prediction: Prediction) -> str:
     return prediction["label"] if "label" in prediction else prediction["best_span_str"]
 
 
-def echoed(**given: object) -> Any:
-    """Those of a row's own values that it has. Its prediction repeats them."""
-    return {key: value for key, value in given.items() if value not in (None, [])}
+def echoed(**values: object) -> Any:
+    """The values of a row that its prediction repeats, such as `id`. Empty ones are left out."""
+    return {key: value for key, value in values.items() if value not in (None, [])}
 
 
 # For each pass, its mean loss and the number of terms in that.
@@ -72,6 +77,8 @@ Losses = list[tuple[float, float]]
 
 
 def mean_loss(losses: Losses) -> dict[str, float]:
-    """The metric `loss`, unless there is no term."""
-    terms = sum(count for _, count in losses)
-    return {"loss": sum(loss * count for loss, count in losses) / terms} if terms else {}
+    """The metric `loss` over all passes, or no metric if they have no terms."""
+    num_terms = sum(count for _, count in losses)
+    if num_terms == 0:
+        return {}
+    return {"loss": sum(loss * count for loss, count in losses) / num_terms}

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 from typing import Optional
 
-# Python would look for every module in the working folder first. The package's own folder comes
-# last, for a clone that is not installed.
+# The program removes the working folder from the path, where Python would look first. It adds the
+# package's own folder at the end, for a clone that is not installed.
 _PROGRAM = (
     "import sys; sys.path[:] = [*filter(None, sys.path), {root!r}]; "
     "from {module} import main; main()"
@@ -14,7 +14,7 @@ _PROGRAM = (
 
 
 def python_command(module: str, *arguments: str) -> list[str]:
-    """Runs the function `main` of a module, and imports nothing from the working folder."""
+    """A command that runs a module's `main`, and imports nothing from the working folder."""
     program = _PROGRAM.format(root=str(Path(__file__).parents[2]), module=module)
     # This option also reaches the processes that `multiprocessing` starts in turn.
     safe_path = ["-P"] if sys.version_info >= (3, 11) else []
@@ -23,14 +23,11 @@ def python_command(module: str, *arguments: str) -> list[str]:
 
 def usable_cores() -> int:
     """The cores that the process may use, given its affinity, its CPU quota and Slurm's grant."""
-    try:
-        from joblib import cpu_count
-    except ImportError:  # The small environment of an earlier release's export lacks it.
-        cores = os.cpu_count() or 1
-    else:
-        cores = cpu_count()
-    granted = os.environ.get("SLURM_CPUS_PER_TASK", "")
-    return min(cores, int(granted) or cores) if granted.isdecimal() else cores
+    import joblib  # It is slow to import, and most commands do without it.
+
+    cores = joblib.cpu_count()
+    granted = _count_in("SLURM_CPUS_PER_TASK")
+    return min(cores, granted) if granted else cores
 
 
 def thread_limit() -> Optional[int]:
@@ -39,8 +36,14 @@ def thread_limit() -> Optional[int]:
 
     By themselves, torch and ONNX Runtime count the host's cores, whoever may use them.
     """
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    if asked.isdecimal() and int(asked):
-        return int(asked)
+    if asked := _count_in("OMP_NUM_THREADS"):
+        return asked
     cores = usable_cores()
-    return cores if cores < (os.cpu_count() or 1) else None
+    host_cores = os.cpu_count() or 1
+    return cores if cores < host_cores else None
+
+
+def _count_in(variable: str) -> Optional[int]:
+    """The whole number that an environment variable holds, if it holds one."""
+    text = os.environ.get(variable, "")
+    return int(text) if text.isdecimal() else None

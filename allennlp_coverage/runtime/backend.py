@@ -11,7 +11,9 @@ from allennlp_coverage.rows.row_source import RowSource
 
 
 class Backend(Protocol):
-    # A model for questions has none.
+    """What a `Model` needs of its network, whether torch or ONNX Runtime runs that."""
+
+    # The labels that it chooses from. A model for questions has none.
     labels: Sequence[str]
     language: str
     source: RowSource
@@ -20,14 +22,18 @@ class Backend(Protocol):
         """Whether the network can read the pair whole."""
 
     def predict(self, rows: Sequence[Any], losses: Optional[Losses] = None) -> list[Prediction]:
-        """With `losses`, the rows are labelled, and their loss is added to it."""
+        """Answers each row. If `losses` is given, the rows are labelled and their loss joins it."""
 
     def metrics(self) -> Any:
         """A new `NliMetrics` or `QaMetrics`."""
 
 
 class DeferredBackend:
-    """An inference model that is loaded only if it is asked, as a trained checker's seldom is."""
+    """
+    A backend that is loaded on its first use.
+
+    A trained checker has its base model behind one, since checking does not need that model.
+    """
 
     labels, language = LABELS, "en"
 

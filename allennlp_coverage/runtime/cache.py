@@ -12,7 +12,7 @@ from allennlp_coverage.common.files import write_whole
 from allennlp_coverage.common.installation import cache_folder
 from allennlp_coverage.common.notices import warn
 
-# In each cached folder: the CRC-32 of every other file.
+# The file in each cached folder that has the CRC-32 of every other file.
 CHECKSUMS = "checksums.json"
 
 _BLOCK = 2**20
@@ -35,7 +35,7 @@ def cached_folder(name: str, build: Callable[[Path], None], root: Optional[Path]
     if is_intact(folder):
         return folder
 
-    from filelock import FileLock  # An export's small environment lacks it.
+    from filelock import FileLock  # An export's own requirements.txt does not list it.
 
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
@@ -58,8 +58,8 @@ def is_intact(folder: Path) -> bool:
 
 
 def write_checksums(folder: Path) -> None:
-    files = sorted(each for each in folder.rglob("*") if each.is_file())
-    checksums = {each.relative_to(folder).as_posix(): _checksum(each) for each in files}
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    checksums = {file.relative_to(folder).as_posix(): _checksum(file) for file in files}
     write_whole(folder / CHECKSUMS, json.dumps(checksums, indent=1))
 
 

@@ -13,17 +13,22 @@ from allennlp_coverage.common.predictions import Losses, Prediction, covered_wor
 from allennlp_coverage.common.processes import thread_limit
 from allennlp_coverage.rows.pairs import NliPair, NliSchema
 from allennlp_coverage.rows.row_source import RowSource
-from allennlp_coverage.runtime.folder import GRAPH, LIKENESS, Inputs, Pass, Settings, read_settings
+from allennlp_coverage.runtime.export_inputs import LIKENESS, Inputs, Pass
+from allennlp_coverage.runtime.folder import GRAPH, Settings, read_settings
 from allennlp_coverage.scoring.metrics import NliMetrics
 from allennlp_coverage.scoring.pairs import likeliest, right_labels
 from allennlp_coverage.text.batching import ONE_ROW
-from allennlp_coverage.text.pieces import SIDES
+
+# A smaller probability counts as this in the loss, which must stay finite.
+_LEAST_PROBABILITY = 1e-45
 
 
 class OnnxBackend:
+    """The `Backend` of an exported folder. `read_settings` describes the `overrides`."""
+
     def __init__(self, folder: Path, overrides: Union[str, Settings, None] = None) -> None:
         self._settings = settings = read_settings(folder, overrides)
-        options = {key: each for key, each in settings["reader"].items() if key != "max_tokens"}
+        options = {key: value for key, value in settings["reader"].items() if key != "max_tokens"}
         self.source = RowSource(NliSchema().with_options(**options, labels=settings["classes"]))
         # In int8 a pass shares one scale, so a transformer reads each row alone, on one core. The
         # row's answer is then the same in any batch.
@@ -41,54 +46,66 @@ class OnnxBackend:
         return NliMetrics(self.labels)
 
     def predict(self, rows: Sequence[NliPair], losses: Optional[Losses] = None) -> list[Prediction]:
-        found: dict[int, Prediction] = {}
-        wanted = [given.name for given in self._session.get_inputs()]
-        passes = self._inputs(rows, wanted, ONE_ROW if self._reads_alone else LIKENESS)
-        with ThreadPoolExecutor(self._threads or os.cpu_count()) as pool:
-            for own in (pool.map if self._reads_alone else map)(self._answer, passes):
-                found.update(own)
-        answers = [echoed(id=r.id, gold_label=r.label) | found[n] for n, r in enumerate(rows)]
-        if losses is not None:
-            table = numpy.array([list(each["probabilities"].values()) for each in answers])
-            right = (table * right_labels(self.labels, [str(row.label) for row in rows])).sum(1)
-            losses.append((float(-numpy.log(right.clip(min=1e-45)).mean()), len(rows)))
-        return answers
+        input_names = [node.name for node in self._session.get_inputs()]
+        if self._reads_alone:
+            passes = self._inputs(rows, input_names, ONE_ROW)
+            with ThreadPoolExecutor(self._threads or os.cpu_count()) as pool:
+                answered = list(pool.map(self._answer, passes))
+        else:
+            answered = list(map(self._answer, self._inputs(rows, input_names, LIKENESS)))
 
-    def _answer(self, given: Pass) -> dict[int, Prediction]:
-        """By the rows' places."""
-        names = [each.name for each in self._session.get_outputs()]
-        found = dict(zip(names, self._session.run(names, given.arrays), strict=True))
-        if not numpy.isfinite(probabilities := found["probabilities"]).all():
+        by_place = {place: answer for answers in answered for place, answer in answers.items()}
+        predictions = [
+            echoed(id=row.id, gold_label=row.label) | by_place[place]
+            for place, row in enumerate(rows)
+        ]
+        if losses is not None:
+            losses.append((self._mean_loss(predictions, rows), len(rows)))
+        return predictions
+
+    def _mean_loss(self, predictions: list[Prediction], rows: Sequence[NliPair]) -> float:
+        # Shape: (num_rows, num_labels)
+        probabilities = numpy.array([list(each["probabilities"].values()) for each in predictions])
+        is_right = right_labels(self.labels, [str(row.label) for row in rows])
+        right_probabilities = (probabilities * is_right).sum(axis=1)
+        return float(-numpy.log(right_probabilities.clip(min=_LEAST_PROBABILITY)).mean())
+
+    def _answer(self, batch: Pass) -> dict[int, Prediction]:
+        """Runs one pass. Returns each row's prediction by its place among all the rows."""
+        names = [node.name for node in self._session.get_outputs()]
+        outputs = dict(zip(names, self._session.run(names, batch.arrays), strict=True))
+        probabilities = outputs["probabilities"]
+        if not numpy.isfinite(probabilities).all():
             raise InputError("The export gives probabilities that are no numbers.")
         chosen = likeliest(probabilities, self.labels, self._settings["two_way"])
-        covered = {
+        coverage = {
             side: covered_words(
-                given.words[side],
-                given.words[other],
+                batch.words[side],
+                batch.words[other_side],
                 self._settings["features"],
-                found[f"{side}_features"],
-                found[f"{side}_covered_by"],
+                outputs[f"{side}_features"],
+                outputs[f"{side}_covered_by"],
             )
-            for side, other in (SIDES[::-1], SIDES)
-            if f"{side}_features" in found
+            for side, other_side in (("hypothesis", "premise"), ("premise", "hypothesis"))
+            if f"{side}_features" in outputs
         }
         return {
-            given.rows[row]: {
+            batch.rows[row]: {
                 "label": self.labels[chosen[row]],
-                "probabilities": dict(zip(self.labels, chances, strict=True)),
-                "coverage": {side: texts[row] for side, texts in covered.items()},
+                "probabilities": dict(zip(self.labels, row_probabilities, strict=True)),
+                "coverage": {side: texts[row] for side, texts in coverage.items()},
             }
-            for row, chances in enumerate(probabilities.tolist())
+            for row, row_probabilities in enumerate(probabilities.tolist())
         }
 
 
 def session_of(graph: Path, threads: Optional[int]) -> Any:
-    """Without a number of `threads`, ONNX Runtime takes every core."""
+    """Opens a graph in ONNX Runtime on the CPU. If `threads` is `None`, it takes every core."""
     import onnxruntime  # Late, so that a mistake in the folder is found without it.
 
     if os.environ.get("ORT_DISABLE_TELEMETRY") == "1":  # A program may have imported it before us.
         onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
+    options.log_severity_level = 3  # Only errors.
     options.intra_op_num_threads = threads or 0
     return onnxruntime.InferenceSession(str(graph), options, ["CPUExecutionProvider"])

@@ -11,8 +11,8 @@ from allennlp.common import JsonDict, Params
 from allennlp.models.archival import archive_model
 from filelock import FileLock
 
-from allennlp_coverage.archives.files import verify
 from allennlp_coverage.archives.pretrained import load_model
+from allennlp_coverage.archives.unpacking import verify
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.files import write_whole
 from allennlp_coverage.configs import Config, has_stock_trainer, is_resumable

@@ -1,12 +1,7 @@
-"""Trainer callbacks: half precision on the CPU, the reuse of memory, and one progress bar."""
+"""Trainer callbacks: half precision on the CPU, writing a checker's file, and reusing memory."""
 
 import ctypes
-import math
 import platform
-import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +9,6 @@ import torch
 from allennlp.data import TensorDict
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 from overrides import override
-from tqdm.auto import tqdm
 
 from allennlp_coverage.common.errors import InputError
 
@@ -67,7 +61,7 @@ class WriteChecker(TrainerCallback):
             model.head.save(Path(self.serialization_dir, "checker.json"))
 
 
-_BATCHES_BETWEEN = 50
+_BATCHES_BETWEEN_TRIMS = 50
 # The options of glibc's `mallopt`.
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4
 _KEEPING = {_MMAP_MAX: 0, _TRIM_THRESHOLD: -1}
@@ -76,9 +70,14 @@ _USUAL = {_MMAP_MAX: 65_536, _MMAP_THRESHOLD: 2**25, _TRIM_THRESHOLD: 2**26}
 
 
 def keep_freed_memory(keep: bool = True) -> None:
-    """glibc maps each large block afresh, and the system then has to clear every page of it."""
-    for option, value in (_KEEPING if keep else _USUAL).items():
-        _call("mallopt", option, value)
+    """
+    Has glibc reuse freed memory, or go back to its usual ways.
+
+    It usually maps each large block afresh, and the system then has to clear every page of it.
+    """
+    settings = _KEEPING if keep else _USUAL
+    for option, value in settings.items():
+        _call_glibc("mallopt", option, value)
 
 
 @TrainerCallback.register("trim_memory")
@@ -97,56 +96,15 @@ class TrimMemory(TrainerCallback):
     def on_batch(self, *args: object, **kwargs: object) -> None:
         keep_freed_memory()
         self._batches += 1
-        if self._batches % _BATCHES_BETWEEN == 0:
-            _call("malloc_trim", 0)
+        if self._batches % _BATCHES_BETWEEN_TRIMS == 0:
+            _call_glibc("malloc_trim", 0)
 
     @override(check_signature=False)
     def on_end(self, *args: object, **kwargs: object) -> None:
         keep_freed_memory(False)
-        _call("malloc_trim", 0)
+        _call_glibc("malloc_trim", 0)
 
 
-def _call(function: str, *arguments: int) -> None:
+def _call_glibc(function: str, *arguments: int) -> None:
     if platform.libc_ver()[0] == "glibc":
         getattr(ctypes.CDLL(None), function)(*arguments)
-
-
-# It is no part of the config, which `allennlp train --recover` may be given later.
-shown_callbacks: ContextVar[tuple[TrainerCallback, ...]] = ContextVar("shown", default=())
-
-
-@contextmanager
-def progress_bar() -> Iterator[None]:
-    """A training that starts within the block draws its bar on the present standard error."""
-    with tqdm(desc="Reading", unit="step", file=sys.stderr, mininterval=0.5) as bar:
-        token = shown_callbacks.set((_Bar(bar),))
-        try:
-            yield
-        finally:
-            shown_callbacks.reset(token)
-
-
-class _Bar(TrainerCallback):
-    def __init__(self, bar: tqdm) -> None:
-        super().__init__("")
-        self._bar, self._steps = bar, 0
-
-    @override(check_signature=False)
-    def on_start(self, trainer: GradientDescentTrainer, **kwargs: object) -> None:
-        self._steps = math.ceil(len(trainer.data_loader) / trainer._num_gradient_accumulation_steps)
-        self._bar.set_description("Training", refresh=False)
-        self._bar.reset(self._steps * trainer._num_epochs)
-
-    @override(check_signature=False)
-    def on_batch(self, *args: object, is_training: bool = True, **kwargs: object) -> None:
-        if is_training and self._bar.n < self._bar.total:
-            self._bar.update()
-
-    @override(check_signature=False)
-    def on_epoch(
-        self, trainer: object, metrics: Mapping[str, float], epoch: int, **kwargs: object
-    ) -> None:
-        self._bar.n = self._steps * (epoch + 1)
-        shown = ("validation_accuracy", "validation_map", "validation_f1")
-        keys = [key for key in shown if key in metrics]
-        self._bar.set_postfix({key: metrics[key] for key in ("training_loss", *keys)})

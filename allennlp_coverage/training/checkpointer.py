@@ -17,8 +17,9 @@ from allennlp_coverage.common.files import whole_file
 @Checkpointer.register("resumable")
 class ResumableCheckpointer(Checkpointer):
     """
-    Takes the stock checkpointer's parameters. Unlike it, it survives a kill at any moment, and
-    keeps torch's random state. The trainer replays the order of batches itself.
+    A checkpointer that survives a kill at any moment, and keeps torch's random state.
+
+    It takes the stock checkpointer's parameters. The trainer replays the order of batches itself.
     """
 
     @override
@@ -29,20 +30,19 @@ class ResumableCheckpointer(Checkpointer):
 
     def _write(self, trainer: GradientDescentTrainer) -> None:
         weights, state = cast(TrainerCheckpoint, trainer.get_checkpoint_state())
-        moment = state["epochs_completed"], state["batches_in_epoch_completed"]
+        epochs, batches = state["epochs_completed"], state["batches_in_epoch_completed"]
         tracker, device = trainer._metric_tracker, trainer.cuda_device
+        was_just_validated = batches == 0 and trainer._should_validate_this_epoch
         state["resumable"] = {
             "random": torch.get_rng_state(),
             "cuda_random": torch.cuda.get_rng_state(device) if device.type == "cuda" else None,
             "cuda_device": device.index,
-            "is_best": not moment[1]
-            and trainer._should_validate_this_epoch
-            and tracker.is_best_so_far(),
-            "epochs_to_skip": trainer._num_epochs if tracker.should_stop_early() else moment[0],
+            "is_best": was_just_validated and tracker.is_best_so_far(),
+            "epochs_to_skip": trainer._num_epochs if tracker.should_stop_early() else epochs,
         }
         # A checkpoint is found by its weights, so they come last.
-        _save(state, self._training_state_path(*moment))
-        _save(weights, self._model_state_path(*moment))
+        _save(state, self._training_state_path(epochs, batches))
+        _save(weights, self._model_state_path(epochs, batches))
 
     @override
     def load_checkpoint(self) -> Optional[TrainerCheckpoint]:
@@ -56,7 +56,8 @@ class ResumableCheckpointer(Checkpointer):
                 "the model's weights. Start it again with --force."
             )
         extra: dict[str, Any] = state["resumable"]
-        # The trainer writes best.th after the checkpoint, and stops for patience later still.
+        # Only after a checkpoint does the trainer write best.th and decide to stop early. A kill
+        # may have come in between, so both are made up for here.
         best = Path(self._serialization_dir, "best.th")
         if extra["is_best"] and self._is_primary:
             _save(weights, str(best))
@@ -75,7 +76,11 @@ class ResumableCheckpointer(Checkpointer):
 
 
 def _save(value: object, path: str) -> None:
-    """If a write of its own fails, torch hides the cause, and torch 1 aborts the process."""
+    """
+    Saves a value in a file that appears whole or not at all.
+
+    It goes through memory, since torch hides why a write of its own fails, and torch 1 aborts.
+    """
     content = io.BytesIO()
     torch.save(value, content)
     with whole_file(path) as file:

@@ -1,4 +1,4 @@
-"""Mistakes in a config that AllenNLP would ignore, or meet with an error that names no cause."""
+"""Finds mistakes in a config that AllenNLP would ignore, or report without their cause."""
 
 import difflib
 import inspect
@@ -15,12 +15,8 @@ from allennlp_coverage.rows.splits import TEST, TRAIN, VALIDATION
 from allennlp_coverage.tables.files import locate
 from allennlp_coverage.training.preparation import LENGTH_KEYS, is_row_reader
 
-_TRAINER_KEYS = {
-    *inspect.signature(GradientDescentTrainer.from_partial_objects).parameters.keys() - {"kwargs"},
-    *LENGTH_KEYS,
-    "run_sanity_checks",
-    "type",
-}
+_STOCK_TRAINER_KEYS = inspect.signature(GradientDescentTrainer.from_partial_objects).parameters
+_TRAINER_KEYS = {*_STOCK_TRAINER_KEYS, *LENGTH_KEYS, "run_sanity_checks", "type"} - {"kwargs"}
 _DISTRIBUTED_KEYS = {
     "cuda_devices",
     "num_nodes",
@@ -28,6 +24,7 @@ _DISTRIBUTED_KEYS = {
     "primary_port",
     "ddp_accelerator",
 }
+# Keys whose values must be at least 1, wherever they stand.
 _COUNTS = (
     "num_epochs",
     "min_epochs",
@@ -44,23 +41,29 @@ def check_config(config: Config) -> None:
     # Nothing else reads this block before the model is trained.
     Evaluator.from_params(Params(config.get("evaluation") or {}).duplicate())
     for key, value in Params(config).as_flat_dict().items():
-        if key.rpartition(".")[2] in _COUNTS and isinstance(value, (int, float)) and value < 1:
+        name = key.split(".")[-1]
+        if name in _COUNTS and isinstance(value, (int, float)) and value < 1:
             raise InputError(f"{key} must be at least 1, not {value}.")
 
     if config.get("validation_data_path") is None:
         check_scheduler_without_dev(as_block(config.get("trainer")))
 
     for paths in own_paths(config).values():
-        for path in () if isinstance(paths, dict) else always_iterable(paths):
+        if isinstance(paths, dict):  # The reader will refuse it.
+            continue
+        for path in always_iterable(paths):
             locate(str(path))
 
 
 def own_paths(config: Config) -> Config:
-    """By purpose, the data paths that a reader of ours is given."""
+    """The data paths that a reader of this package is given, by their purpose."""
     scoring = validation_reader(config)
     readers = {TRAIN: config.get("dataset_reader"), VALIDATION: scoring, TEST: scoring}
-    paths = {key: config.get(f"{key}_data_path") for key in readers if is_row_reader(readers[key])}
-    return {purpose: each for purpose, each in paths.items() if each is not None}
+    return {
+        purpose: config[f"{purpose}_data_path"]
+        for purpose, reader in readers.items()
+        if is_row_reader(reader) and config.get(f"{purpose}_data_path") is not None
+    }
 
 
 def check_scheduler_without_dev(trainer: Config) -> None:
@@ -71,7 +74,8 @@ def check_scheduler_without_dev(trainer: Config) -> None:
         )
 
 
-def _check_keys(block: str, given: Config, known: Collection[str]) -> None:
-    for key in sorted(given.keys() - set(known)):
-        near = difflib.get_close_matches(key, known, n=1) or sorted(known)
-        raise InputError(f"{block} has no key {key!r}. Did you mean {' or '.join(near)}?")
+def _check_keys(name: str, block: Config, known: Collection[str]) -> None:
+    if unknown := block.keys() - set(known):
+        key = min(unknown)
+        suggestions = difflib.get_close_matches(key, known, n=1) or sorted(known)
+        raise InputError(f"{name} has no key {key!r}. Did you mean {' or '.join(suggestions)}?")

@@ -23,7 +23,8 @@ class PerExampleEvaluator(SimpleEvaluator):
 
     The stock evaluator averages over batches, so its loss changes with the batch size. This one
     weighs each batch by the `batch_size` in the model's output, where there is one: the number of
-    terms in its loss. If the whole file has none, there is no `loss`.
+    terms in its loss. If the whole file has no terms, there is no `loss`. The parameters are those
+    of the stock evaluator.
     """
 
     @override(check_signature=False)

@@ -22,7 +22,7 @@ from allennlp_coverage.common.notices import quiet
 from allennlp_coverage.configs import Config
 from allennlp_coverage.fingerprints import fingerprint_files
 from allennlp_coverage.tables.given_rows import Data, paths_of, write_rows
-from allennlp_coverage.training.callbacks import progress_bar
+from allennlp_coverage.training.progress import progress_bar
 from allennlp_coverage.training.recovery import GIVEN_DATA, WARNINGS, read_json
 from allennlp_coverage.training.start import train_model
 
@@ -38,24 +38,31 @@ def train_in_folder(
     force: bool,
     recover: bool,
 ) -> None:
-    """`data` has `train` and `dev`. Rows in memory are kept in the folder, for its recovery."""
-    kept = folder.absolute() / GIVEN_DATA
-    before = set(kept.glob("*"))
+    """
+    Trains the config that a config `function` makes of the `arguments` and the `data`.
+
+    `data` has `train` and `dev`. Rows in memory are written into the folder, so that the run can
+    be recovered. The other parameters are those of the package's `train`.
+    """
+    data_folder = folder.absolute() / GIVEN_DATA
+    earlier_files = set(data_folder.glob("*"))
     call_function(function, arguments)  # Its mistakes show before any row is written.
     try:
-        paths = {name: _paths(name, rows, kept) for name, rows in data.items()}
+        paths = {name: _paths(name, rows, data_folder) for name, rows in data.items()}
         params = Params(with_overrides(call_function(function, arguments | paths), overrides))
         with progress_bar(), quiet():
             train_model(params, folder, recover=recover, force=force, include_package=[PLUGIN])
     except BaseException:
-        _remove_unused(set(kept.glob("*")) - before, read_json(folder / "config.json"))
+        new_files = set(data_folder.glob("*")) - earlier_files
+        _remove_unused(new_files, read_json(folder / "config.json"))
         raise
-    _remove_unused(before, paths)
+    _remove_unused(earlier_files, paths)
     for text in read_json(folder / WARNINGS) or []:
         print(f"warning: {text}", file=sys.stderr)
 
 
 def call_function(function: str, arguments: Config) -> Config:
+    """The config that one of the functions in `training_config/lib` returns."""
     name = function.lower().replace("-", "_")
     if name not in FUNCTIONS:
         raise InputError(f"model must be one of {', '.join(FUNCTIONS)}, not {function!r}.")
@@ -69,12 +76,17 @@ def call_function(function: str, arguments: Config) -> Config:
 
 
 def unused_folder(function: str) -> Path:
+    """The first free name such as `runs/esim-1`."""
     folders = (Path("runs", f"{function}-{number}") for number in itertools.count(1))
     return next(folder for folder in folders if not folder.exists())
 
 
-def _paths(name: str, data: Optional[Data], kept: Path) -> object:
-    """A file of rows is named by its content, so it never replaces one that another run needs."""
+def _paths(name: str, data: Optional[Data], data_folder: Path) -> object:
+    """
+    The path or paths of the data, for a config. Rows in memory are first written to a file.
+
+    That file is named by its content, so it never replaces one that another run needs.
+    """
     if data is None:
         return None
     if paths := paths_of(data):
@@ -83,14 +95,15 @@ def _paths(name: str, data: Optional[Data], kept: Path) -> object:
         write_rows(data, draft)
         draft.seek(0)  # This also flushes it.
         digest = fingerprint_files(draft.name, "path")[draft.name]
-        kept.mkdir(parents=True, exist_ok=True)
-        path = kept / f"{name}-{digest[:12]}.jsonl"
+        data_folder.mkdir(parents=True, exist_ok=True)
+        path = data_folder / f"{name}-{digest[:12]}.jsonl"
         with whole_file(path) as file:
             shutil.copyfileobj(draft, file)
     return str(path)
 
 
 def _remove_unused(files: set[Path], config: object) -> None:
+    """Removes those of the files that the config does not name."""
     for file in files:
         if file.name not in json.dumps(config):
             file.unlink()

@@ -13,7 +13,7 @@ from allennlp.common import Params
 from allennlp.training import util
 from filelock import FileLock, Timeout
 
-from allennlp_coverage.archives.files import set_question_order
+from allennlp_coverage.archives.reader_defaults import set_question_order
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.files import write_whole
 from allennlp_coverage.configs import PACKED, Config, as_block, differing_keys, is_ours
@@ -24,16 +24,21 @@ from allennlp_coverage.training.preparation import prepare
 
 logger = logging.getLogger(__name__)
 
-_stock = util.create_serialization_dir
+_stock_create_dir = util.create_serialization_dir
 
-# The warnings of the last start.
+# The file with the warnings of the last start.
 WARNINGS = "warnings.json"
-# The rows that a program has given in memory.
+# The folder with the rows that a program has given in memory.
 GIVEN_DATA = "given_data"
 
-_LOCK, _EARLIER = ".training.lock", "replaced_by_force"
+_LOCK = ".training.lock"
+# The folder where an earlier run waits while `--force` trains a new one.
+_EARLIER = "replaced_by_force"
+# Either of these files shows that a run has started in the folder.
+_MARKERS = (INPUTS, "meta.json")
+_DRAFTS = ".*.part"
 # What a start writes before it has trained anything.
-_OF_A_START = (
+_WRITTEN_AT_START = (
     INPUTS,
     "config.json",
     "meta.json",
@@ -42,12 +47,12 @@ _OF_A_START = (
     "vocabulary",
     PACKED,
     LICENCE_FILE,
-    ".*.part",
+    _DRAFTS,
 )
 
 
 def read_json(path: Path) -> Any:
-    """None if a kill has left no whole file."""
+    """A file's content, or `None` if it is missing or a kill has cut it short."""
     try:
         return json.loads(path.read_bytes())
     except (FileNotFoundError, ValueError):
@@ -55,6 +60,8 @@ def read_json(path: Path) -> Any:
 
 
 class RunFolder:
+    """The folder of one training, which AllenNLP calls its `serialization_dir`."""
+
     def __init__(self, path: Union[str, "PathLike[str]"]) -> None:
         self.path = Path(path)
         self._earlier = self.path / _EARLIER
@@ -65,17 +72,21 @@ class RunFolder:
 
     @property
     def has_started(self) -> bool:
-        return any((self.path / name).exists() for name in (INPUTS, "meta.json"))
+        return any((self.path / name).exists() for name in _MARKERS)
+
+    @property
+    def has_archive(self) -> bool:
+        return (self.path / "model.tar.gz").exists()
 
     @property
     def is_unused(self) -> bool:
-        """Whether it holds no more than a start that trained nothing has left."""
-        patterns = _OF_A_START if self.has_started else (".*.part",)
-        return all(any(map(each.match, patterns)) for each in self._entries())
+        """Whether it is empty, or holds only the leftovers of a start that trained nothing."""
+        patterns = _WRITTEN_AT_START if self.has_started else (_DRAFTS,)
+        return all(any(map(entry.match, patterns)) for entry in self._entries())
 
     def clear(self) -> None:
-        # What marks the folder as a run's goes last, in case of a kill.
-        for entry in sorted(self._entries(), key=lambda each: each.name in (INPUTS, "meta.json")):
+        # The markers go last, so that after a kill the rest is still known as a run's.
+        for entry in sorted(self._entries(), key=lambda entry: entry.name in _MARKERS):
             if entry.is_dir() and not entry.is_symlink():
                 shutil.rmtree(entry)
             else:
@@ -103,7 +114,7 @@ class RunFolder:
                 if force and self._earlier.exists() and not self.has_checkpoint:
                     self._bring_back()
                 raise
-            if (self.path / "model.tar.gz").exists():
+            if self.has_archive:
                 shutil.rmtree(self._earlier, ignore_errors=True)
             elif force and self._earlier.exists():  # A dry run.
                 self._bring_back()
@@ -112,13 +123,14 @@ class RunFolder:
             held.lock.release()
 
     def _entries(self) -> list[Path]:
-        return [
-            each for each in self.path.glob("*") if each.name not in (_LOCK, _EARLIER, GIVEN_DATA)
-        ]
+        """What belongs to the run itself."""
+        others = (_LOCK, _EARLIER, GIVEN_DATA)
+        return [entry for entry in self.path.glob("*") if entry.name not in others]
 
     def _set_aside(self) -> None:
-        if self._earlier.exists() and not (self.path / "model.tar.gz").exists():
-            self.clear()  # The run that an unfinished one was to replace outranks it.
+        if self._earlier.exists() and not self.has_archive:
+            # An earlier `--force` never finished. The run that it set aside is the one to keep.
+            self.clear()
         elif not self.is_unused:
             shutil.rmtree(self._earlier, ignore_errors=True)
             self._earlier.mkdir()
@@ -137,12 +149,14 @@ def create_serialization_dir(
 ) -> None:
     """AllenNLP's function of this name, with repairs for a run that has a part of ours."""
     if not is_ours(params.params):
-        return _stock(params, serialization_dir, recover, force)
+        _stock_create_dir(params, serialization_dir, recover, force)
+        return
     folder, config = RunFolder(serialization_dir), params.params
     inputs = fingerprint_files({key: config[key] for key in config if key.endswith("_data_path")})
     # Another node may just have started in a shared folder.
-    is_alone = (config.get("distributed") or {}).get("num_nodes", 1) == 1
-    if force or (folder.is_unused and (is_alone or not folder.has_started)):
+    has_other_nodes = (config.get("distributed") or {}).get("num_nodes", 1) != 1
+    is_free = folder.is_unused and not (has_other_nodes and folder.has_started)
+    if force or is_free:
         if recover and not force:
             logger.warning("There is nothing to recover in %s, so training starts.", folder.path)
         folder.clear()
@@ -160,30 +174,33 @@ def create_serialization_dir(
     if recover and "distributed" in config:  # A single process makes its vocabulary by itself.
         shutil.rmtree(folder.path / "vocabulary", ignore_errors=True)
         util.make_vocab_from_params(params.duplicate(), folder.path)
-    return None
 
 
 def _check_same_run(config: Config, inputs: dict[str, str], folder: RunFolder) -> None:
+    """Completes the config, and refuses to recover a run whose config or data was different."""
     if not (folder.path / "config.json").exists():
         raise InputError(f"{folder.path} holds no run to recover: it has no config.json.")
     if read_json(folder.path / "metrics.json") and not folder.has_checkpoint:
         raise InputError(f"The run in {folder.path} is finished, and has no checkpoint.")
-    before = read_json(folder.path / INPUTS)
+    saved_inputs = read_json(folder.path / INPUTS)
     # Every start rewrites the config in place, so a kill may have cut it short.
     saved = read_json(folder.path / "config.json")
-    if saved is not None and "question_first" not in as_block(saved["dataset_reader"]):
-        set_question_order(config, False)
-    may_rank = saved is None or "ranking" in as_block(saved["dataset_reader"])
-    prepare(config, before is None, may_rank)
-    if saved is not None:
-        prepare(saved, is_first_format=True)  # A later one is complete as it is.
-        now, then = Params(config).as_flat_dict(), Params(saved).as_flat_dict()
-        if keys := differing_keys(now, then):
+    is_first_format = saved_inputs is None
+    if saved is None:
+        prepare(config, is_first_format)
+    else:
+        # An option that the run lacks is one that its release did not have, so it stays off.
+        saved_reader = as_block(saved["dataset_reader"])
+        if "question_first" not in saved_reader:
+            set_question_order(config, False)
+        prepare(config, is_first_format, may_rank="ranking" in saved_reader)
+        prepare(saved, is_first_format=True)  # A later format is complete as it is.
+        if keys := differing_keys(Params(config).as_flat_dict(), Params(saved).as_flat_dict()):
             raise InputError(
                 f"The config differs from that of the run in {folder.path}, in {', '.join(keys)}. "
                 "To recover it, give its own config.json. For a new run, name another folder."
             )
-    if before is not None and (changed := differing_keys(inputs, before)):
+    if saved_inputs is not None and (changed := differing_keys(inputs, saved_inputs)):
         raise InputError(
             f"{changed[0]} has changed since the run in {folder.path} began. To recover it, bring "
             "the earlier data back. For a new run, name another folder or give --force."

@@ -23,7 +23,17 @@ _NEVER = -20.0
 
 @Trainer.register("coverage_regression")
 class RegressionTrainer(Trainer):
-    """A checker's head is also written as `checker.json`, which needs no torch."""
+    """
+    Fits a logistic model to all its training rows at once.
+
+    A checker's head is also written as `checker.json`, which needs no torch.
+
+    # Parameters
+
+    model : a `coverage_overlap` or a `coverage_checker`. AllenNLP supplies it, like the others.
+    data_loader : the training rows.
+    serialization_dir : the run's folder.
+    """
 
     def __init__(self, model: Model, data_loader: DataLoader, serialization_dir: str) -> None:
         if not isinstance(model, (OverlapRegression, CheckerModel)):
@@ -49,18 +59,24 @@ class RegressionTrainer(Trainer):
 
 
 def _fit_overlap(model: OverlapRegression, rows: list[JsonDict]) -> None:
-    """scikit-learn's logistic regression, with its default penalty."""
+    """Sets the model's weights by scikit-learn's logistic regression, with its default penalty."""
     features = numpy.array(list(map(features_of, rows)))
-    # A non-entailment row counts as half a neutral one and half a contradiction.
+    # Each right label of a row makes one sample. So a non-entailment row counts as half a neutral
+    # one and half a contradiction.
     right = right_labels(model.scorer.labels, [row["gold_label"] for row in rows])
-    places, labels = right.nonzero()
+    sample_rows, sample_labels = right.nonzero()
+    sample_weights = 1 / right.sum(axis=1)[sample_rows]
+
     weight, bias = model.linear.weight.data, model.linear.bias.data
-    weight[:], bias[:] = 0, _NEVER
-    seen = numpy.unique(labels)
-    bias[seen] = 0
-    if len(seen) > 1:
-        fitted = LogisticRegression(max_iter=1000).fit(
-            features[places], labels, 1 / right.sum(axis=1)[places]
-        )
-        own = seen[-len(fitted.coef_) :]  # Of two classes, the first has the logit 0.
-        weight[own], bias[own] = map(weight.new_tensor, (fitted.coef_, fitted.intercept_))
+    seen_labels = numpy.unique(sample_labels)
+    weight[:] = 0
+    bias[:] = _NEVER
+    bias[seen_labels] = 0
+    if len(seen_labels) < 2:
+        return
+    regression = LogisticRegression(max_iter=1000)
+    regression.fit(features[sample_rows], sample_labels, sample_weights)
+    # For two classes, scikit-learn fits only the second. The first keeps the logit 0.
+    fitted_labels = seen_labels[1:] if len(seen_labels) == 2 else seen_labels
+    weight[fitted_labels] = weight.new_tensor(regression.coef_)
+    bias[fitted_labels] = weight.new_tensor(regression.intercept_)

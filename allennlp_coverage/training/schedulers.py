@@ -1,4 +1,4 @@
-"""Two of AllenNLP's schedulers, each without one fault."""
+"""Two of AllenNLP's schedulers, each with one fault mended."""
 
 from typing import Any, Optional
 
@@ -14,7 +14,11 @@ from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 
 class ReduceOnPlateau(ReduceOnPlateauLearningRateScheduler):
-    """The stock scheduler, except that `verbose` is ignored: today's torch refuses it."""
+    """
+    Lowers the learning rate when the validation metric stops improving.
+
+    It has the stock scheduler's parameters, but ignores `verbose`, which today's torch refuses.
+    """
 
     def __init__(self, optimizer: Optimizer, verbose: bool = False, **kwargs: Any) -> None:
         self.lr_scheduler = ReduceLROnPlateau(optimizer, **kwargs)  # type: ignore[assignment]
@@ -23,8 +27,11 @@ class ReduceOnPlateau(ReduceOnPlateauLearningRateScheduler):
 @LearningRateScheduler.register("shared_slanted_triangular")
 class SharedSlantedTriangular(SlantedTriangular):
     """
-    The stock scheduler, except that all processes count the shortest shard's steps, as the trainer
-    does. Otherwise uneven shards get different rates, and their weights drift apart.
+    Raises and then lowers the learning rate, alike in every process of a `distributed` run.
+
+    It has the parameters of the stock `slanted_triangular`. All processes count the shortest
+    shard's steps, as the trainer does. Otherwise uneven shards would get different rates, and their
+    weights would drift apart.
     """
 
     def __init__(

@@ -29,19 +29,20 @@ from allennlp_coverage.training.recovery import (
     create_serialization_dir,
 )
 
-_stock, _stock_from_file = train.train_model, train.train_model_from_file
+_stock_train = train.train_model
+_stock_from_file = train.train_model_from_file
 _stock_loaders = util.data_loaders_from_params
 
 
-@wraps(_stock)
+@wraps(_stock_train)
 def train_model(*args: Any, **kwargs: Any) -> Optional[Model]:
-    given = inspect.signature(_stock).bind(*args, **kwargs).arguments
-    params: Params = given["params"]
+    arguments = inspect.signature(_stock_train).bind(*args, **kwargs).arguments
+    params: Params = arguments["params"]
     # Where the nodes of a run share its folder, the first looks after it.
-    if not is_ours(params.params) or given.get("node_rank"):
-        return _train(given)
-    folder, force = RunFolder(given["serialization_dir"]), given.get("force", False)
-    if force and given.get("recover"):
+    if not is_ours(params.params) or arguments.get("node_rank"):
+        return _train(arguments)
+    folder, force = RunFolder(arguments["serialization_dir"]), arguments.get("force", False)
+    if force and arguments.get("recover"):
         raise InputError("Give --force or --recover, not both.")
     check_config(params.params)
     device = params.params.get("trainer", {}).get("cuda_device")
@@ -50,36 +51,42 @@ def train_model(*args: Any, **kwargs: Any) -> Optional[Model]:
         _refuse_inputs_in(folder.path, local_files(params.params))
 
     with notices.repeated(), folder.claimed(force):
-        model = _train(given)
+        model = _train(arguments)
         warnings = notices.so_far()
-        if warnings and not given.get("dry_run"):
+        if warnings and not arguments.get("dry_run"):
             write_whole(folder.path / WARNINGS, json.dumps(warnings, indent=1))
     return model
 
 
 @wraps(_stock_from_file)
 def train_model_from_file(*args: Any, **kwargs: Any) -> Optional[Model]:
-    given = inspect.signature(_stock_from_file).bind(*args, **kwargs).arguments
-    config, folder = Path(given["parameter_filename"]), Path(given["serialization_dir"])
+    arguments = inspect.signature(_stock_from_file).bind(*args, **kwargs).arguments
+    config, folder = Path(arguments["parameter_filename"]), Path(arguments["serialization_dir"])
     # A run's own config.json is written anew.
-    is_own = RunFolder(folder).has_started and config.resolve() == folder.resolve() / "config.json"
-    if given.get("force") and not is_own:
+    is_runs_own = (
+        RunFolder(folder).has_started and config.resolve() == folder.resolve() / "config.json"
+    )
+    if arguments.get("force") and not is_runs_own:
         _refuse_inputs_in(folder, [config])
-    return _stock_from_file(**given)
+    return _stock_from_file(**arguments)
 
 
 def _train(arguments: Mapping[str, Any]) -> Optional[Model]:
-    """The stock function finds two helpers by global names, which are ours for this call alone."""
+    """Runs the stock training, with two of its helpers replaced by ours for this call alone."""
     with mock.patch.multiple(
         util,
         create_serialization_dir=create_serialization_dir,
         data_loaders_from_params=_loaders_by_purpose,
     ):
-        return _stock(**arguments)
+        return _stock_train(**arguments)
 
 
 def _loaders_by_purpose(params: Params, *args: Any, **kwargs: Any) -> dict[str, DataLoader]:
-    """For the vocabulary that `distributed` and a dry run make beforehand."""
+    """
+    Makes AllenNLP's loaders, and tells our readers what each file is read for.
+
+    `distributed` and a dry run use these loaders to make the vocabulary beforehand.
+    """
     config = params.params
     for key in [key for key in config if key.endswith("_data_path") and config[key] is None]:
         del config[key]
@@ -89,11 +96,12 @@ def _loaders_by_purpose(params: Params, *args: Any, **kwargs: Any) -> dict[str, 
 
 
 def _refuse_inputs_in(folder: Path, inputs: Iterable[Path]) -> None:
+    """Refuses a new run whose folder holds a file that it reads, or a link to one."""
     for path in inputs:
-        if path.resolve().parent == folder.resolve() / GIVEN_DATA:
+        if path.resolve().parent == folder.resolve() / GIVEN_DATA:  # That folder is never cleared.
             continue
-        places = (path.resolve(), Path(os.path.realpath(path.parent), path.name))
-        if any(place.is_relative_to(folder.resolve()) for place in places):
+        target, link = path.resolve(), Path(os.path.realpath(path.parent), path.name)
+        if target.is_relative_to(folder.resolve()) or link.is_relative_to(folder.resolve()):
             raise InputError(
                 f"A new run in {folder} would delete {path}, which it reads. Name another folder."
             )

@@ -1,86 +1,49 @@
 """Watches a training for what would make its model or its scores worthless."""
 
 import logging
-from collections import ChainMap
-from collections.abc import Iterator, Mapping
 from functools import wraps
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Optional, cast
 
 import torch
 from allennlp.commands.train import TrainModel
 from allennlp.common import JsonDict
-from allennlp.common.util import is_distributed
 from allennlp.data import DataLoader, Instance, TensorDict
-from allennlp.nn.util import dist_reduce_sum
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 from allennlp.training.callbacks import console_logger
-from more_itertools import consume, flatten
 from overrides import override
 
 from allennlp_coverage.archives.licences import write_licences
 from allennlp_coverage.common.display import visible_lines
-from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.common.notices import muted, warn
-from allennlp_coverage.configs import Config
-from allennlp_coverage.data.readers import Part, RowReader, metadata_of
+from allennlp_coverage.common.notices import warn
+from allennlp_coverage.data.readers import RowReader, metadata_of
 from allennlp_coverage.models.cross_encoder import CrossEncoder
-from allennlp_coverage.rows.splits import MOST_SHARED, TEST, TRAIN, VALIDATION, is_seen, leak_keys
 from allennlp_coverage.scoring.metrics import warn_of_one_answer
-from allennlp_coverage.training.callbacks import shown_callbacks
-from allennlp_coverage.training.config_checks import check_scheduler_without_dev
 from allennlp_coverage.training.evaluator import left_out
+from allennlp_coverage.training.held_out import hold_out
+from allennlp_coverage.training.progress import shown_callbacks
 from allennlp_coverage.training.recovery import read_json
-
-
-class _EvenShards:
-    """Yields batches while every process has one, and puts the rest through the model itself."""
-
-    def __init__(self, loader: DataLoader, model: torch.nn.Module) -> None:
-        self._loader, self._model = loader, model
-
-    def __getattr__(self, name: str) -> object:
-        return getattr(self._loader, name)
-
-    def __len__(self) -> int:
-        return len(self._loader)
-
-    def __iter__(self) -> Iterator[TensorDict]:
-        batches = iter(self._loader)
-        batch = next(batches, None)
-        while not dist_reduce_sum(int(batch is None)):
-            yield batch  # type: ignore[misc]
-            batch = next(batches, None)
-        for surplus in chain([] if batch is None else [batch], batches):
-            self._model(**surplus)
-
-
-def _validate_every_row(trainer: GradientDescentTrainer) -> None:
-    """
-    The stock trainer drops the batches that one shard has over another, since a stock metric waits
-    for all processes at each batch. Ours meet once, at the end, so they can count those too.
-    """
-    model, loader = trainer.model, trainer._validation_data_loader
-    is_ours = any(each.__module__.startswith("allennlp_coverage.") for each in type(model).__mro__)
-    # Unlike a sharded model, this one runs without its peers.
-    is_whole = isinstance(trainer._pytorch_model, torch.nn.parallel.DistributedDataParallel)
-    if is_distributed() and is_ours and is_whole and loader is not None:
-        trainer._validation_data_loader = _EvenShards(loader, model)  # type: ignore[assignment]
+from allennlp_coverage.training.shards import validate_every_row
 
 
 @TrainModel.register("coverage", constructor="from_partial_objects")
 class WatchedTrainModel(TrainModel):
-    """The stock training. It adds its checks only where a reader of this package gives the rows."""
+    """
+    AllenNLP's training, with its parameters and with checks of the data and the results.
+
+    It keeps training rows out of the other sets, counts the rows that were left out, and warns of
+    a model that gives only one answer. The checks apply only to rows from a reader of this package.
+    """
 
     _dropped_dev: dict[str, int]
 
     @classmethod
     @wraps(TrainModel.from_partial_objects.__func__)  # type: ignore[attr-defined]
-    def from_partial_objects(cls, **given: Any) -> "WatchedTrainModel":
-        changes, dropped = _held_out(given)
-        watched = cast(WatchedTrainModel, super().from_partial_objects(**given | changes))
-        watched._dropped_dev = dropped
+    def from_partial_objects(cls, **arguments: Any) -> "WatchedTrainModel":
+        held_out = hold_out(arguments)
+        arguments |= held_out.changes
+        watched = cast(WatchedTrainModel, super().from_partial_objects(**arguments))
+        watched._dropped_dev = held_out.dropped_dev
         return watched
 
     @override
@@ -100,16 +63,17 @@ class WatchedTrainModel(TrainModel):
                 trainer.model.count_pieces(_instances(loader))
             if trainer._primary:
                 trainer.model.save_files(Path(self.serialization_dir))
-        _validate_every_row(trainer)
+        validate_every_row(trainer)
         trainer._callbacks.extend(shown_callbacks.get())
-        console_logger.logger.addFilter(_as_text)
+        console_logger.logger.addFilter(_escape_record)
         try:
             metrics = super().run()
         finally:
-            console_logger.logger.removeFilter(_as_text)
+            console_logger.logger.removeFilter(_escape_record)
         if "epoch" not in metrics:  # It was recovered after its last epoch.
             metrics |= _last_metrics(Path(self.serialization_dir))
-        warn_of_one_answer(metrics, "The model", "training_" if dev is None else "best_validation_")
+        prefix = "training_" if dev is None else "best_validation_"
+        warn_of_one_answer(metrics, "The model", prefix)
         return metrics | counts
 
     @override
@@ -119,79 +83,16 @@ class WatchedTrainModel(TrainModel):
         super().finish(metrics)
 
 
-def _held_out(given: Mapping[str, Any]) -> tuple[Config, dict[str, int]]:
-    """
-    Takes the arguments of `TrainModel.from_partial_objects`. Returns those to replace, and the
-    metrics of a development set that is dropped for being all training rows.
-    """
-    training = given["dataset_reader"]
-    scoring = given.get("validation_dataset_reader") or training
-    if not isinstance(training, RowReader):
-        return {}, {}
-    seen = set[bytes]()
-    train = Part(given["train_data_path"], TRAIN)
-    changes: Config = {"train_data_path": train}
-    paths: Config = {purpose: given.get(f"{purpose}_data_path") for purpose in (VALIDATION, TEST)}
-    if not isinstance(scoring, RowReader) or not any(paths.values()):
-        return changes, {}
-
-    if train.is_stream:
-        train.seen = seen  # Its loader fills this before the next one is made.
-    else:
-        with muted():
-            rows = training.read_rows(Part(train.paths, TRAIN, seen=seen))
-            consume(islice(rows, training.max_instances))
-
-    dropped: dict[str, int] = {}
-    chosen_by = set[bytes]()
-    if paths[VALIDATION] is not None:
-        dev = changes["validation_data_path"] = Part(paths[VALIDATION], VALIDATION, seen)
-        keys = _keys(scoring, dev)
-        chosen_by, shared = set(flatten(keys)), sum(is_seen(each, seen) for each in keys)
-        if dev.is_stream:
-            dev.seen = chosen_by
-        if shared:
-            outcome = "the last epoch is kept" if shared == len(keys) else "they are left out"
-            warn(
-                f"{shared:,} of the {len(keys):,} development rows {scoring.shared_with} the "
-                f"training data, so {outcome}."
-            )
-        if keys and shared == len(keys):
-            check_scheduler_without_dev(given["trainer"]._params.params)
-            changes["validation_data_path"] = None
-            dropped = {"count": 0, "left_out": shared, "left_out_shared": shared}
-            if counted := given.get("datasets_for_vocab_creation"):
-                changes["datasets_for_vocab_creation"] = [n for n in counted if n != VALIDATION]
-    if paths[TEST] is not None:
-        # A view, not a copy, since the rows of a pipe are still to come.
-        both = ChainMap[bytes, Any](seen, chosen_by)  # type: ignore[arg-type]
-        known = both if given.get("evaluate_on_test") else {}
-        test = changes["test_data_path"] = Part(paths[TEST], TEST, known)
-        keys = _keys(scoring, test) if known else []
-        shared = sum(is_seen(each, known) for each in keys)
-        if shared > MOST_SHARED * len(keys):
-            raise InputError(
-                f"{test}: {shared:,} of its {len(keys):,} rows {scoring.shared_with} the training "
-                "or development data, so it is no test set."
-            )
-    return changes, dropped
-
-
-def _keys(reader: RowReader, part: Part) -> list[tuple[bytes, ...]]:
-    """Of each of its rows. Those of a pipe are left for its loader."""
-    if part.is_stream:
-        return []
-    with muted():
-        rows = reader.read_rows(Part(part.paths, part.purpose))
-        return list(map(leak_keys, islice(rows, reader.max_instances)))
-
-
 def _prefixed(prefix: str, metrics: JsonDict) -> JsonDict:
     return {f"{prefix}_{name}": value for name, value in metrics.items()}
 
 
 class _TryLastWeights(TrainerCallback):
-    """Without a development set nothing else runs them, and a model refuses to answer NaN."""
+    """
+    Runs one batch after the last epoch, so that a model whose weights give NaN refuses now.
+
+    Without a development set, nothing else would run those weights before they are saved.
+    """
 
     _batch: Optional[JsonDict] = None
 
@@ -222,18 +123,26 @@ def _check_labels(training: DataLoader) -> None:
 
 
 def _instances(loader: Optional[DataLoader]) -> list[Instance]:
-    """None of a loader that does not keep its rows in memory."""
-    return (getattr(loader, "_instances", None) if _is_ours(loader) else None) or []
+    """The rows that a loader keeps in memory, if a reader of this package has read them."""
+    if not _is_ours(loader):
+        return []
+    return getattr(loader, "_instances", None) or []
 
 
 def _last_metrics(folder: Path) -> JsonDict:
-    epochs = sorted(
-        folder.glob("metrics_epoch_*.json"), key=lambda path: int(path.stem.split("_")[-1])
-    )
-    return next(filter(None, map(read_json, [folder / "metrics.json", *reversed(epochs)])), {})
+    """The latest metrics that a run has written whole."""
+
+    def epoch_of(path: Path) -> int:
+        return int(path.stem.removeprefix("metrics_epoch_"))
+
+    latest_first = sorted(folder.glob("metrics_epoch_*.json"), key=epoch_of, reverse=True)
+    for path in [folder / "metrics.json", *latest_first]:
+        if metrics := read_json(path):
+            return metrics
+    return {}
 
 
-def _as_text(record: logging.LogRecord) -> bool:
-    """The names of metrics hold the values of users' group columns."""
+def _escape_record(record: logging.LogRecord) -> bool:
+    """Escapes control characters, since the names of metrics hold values from users' files."""
     record.msg, record.args = visible_lines(record.getMessage()), None
     return True

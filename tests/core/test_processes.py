@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 
 import joblib
 import pytest
@@ -51,10 +50,3 @@ def test_the_threads_are_the_cores_that_may_be_used_of_64(cores, variables, expe
         patch.setattr(joblib, "cpu_count", lambda: cores)
         found = thread_limit()
     assert found == expected
-
-
-def test_an_earlier_exports_environment_does_without_joblib(monkeypatch):
-    monkeypatch.setitem(sys.modules, "joblib", None)
-    monkeypatch.delenv("OMP_NUM_THREADS")
-    monkeypatch.delenv("SLURM_CPUS_PER_TASK", raising=False)
-    assert thread_limit() is None

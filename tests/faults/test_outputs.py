@@ -14,7 +14,7 @@ import pytest
 from allennlp.models.archival import load_archive
 
 from allennlp_coverage import load
-from allennlp_coverage.archives import files
+from allennlp_coverage.archives import unpacking
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.files import whole_file, write_whole
 from tests.helpers import allennlp, esim_config, evaluate, train
@@ -219,7 +219,7 @@ def test_every_command_refuses_it(command, esim):
 
 
 def test_what_follows_the_members_counts_towards_the_limit(esim, write, monkeypatch):
-    monkeypatch.setattr(files, "ANY_PACKING_BYTES", 0)
+    monkeypatch.setattr(unpacking, "ANY_PACKING_BYTES", 0)
     padding = gzip.compress(bytes(40 * esim.stat().st_size))
     load(esim)
     with pytest.raises(InputError, match="which is the limit"):
