@@ -146,7 +146,7 @@ class TorchBackend:
 
     def _with_model(self, model: Any, changes: Config) -> "TorchBackend":
         """A backend for a changed copy of the model. `changes` go into its block of the config."""
-        config = standing_alone(self.archive.config.as_dict(quiet=True))
+        config = standing_alone(copy.deepcopy(self.archive.config.params))
         config["model"].update(changes)
         return TorchBackend(self.archive._replace(model=model, config=Params(config)), self._place)
 

@@ -71,6 +71,14 @@ def test_python_returns_a_new_model_and_two_way_rows_set_the_rule(archive, tmp_p
     assert loaded.model.scorer.rule.two_way
 
 
+def test_the_original_is_saved_without_the_calibration_of_its_copy(tmp_path):
+    model = allennlp_coverage.load(STORED / "esim_labels.tar.gz", taste("no", 9))
+    before = list(model.predict_many(ROWS))
+    model.calibrate(ROWS)
+    model.save(tmp_path / "original.tar.gz")
+    assert list(allennlp_coverage.load(tmp_path / "original.tar.gz").predict_many(ROWS)) == before
+
+
 def test_without_a_shift_no_answer_changes(archive, capsys):
     model = allennlp_coverage.load(archive)
     frame = pandas.read_csv(ROWS, sep="\t")
