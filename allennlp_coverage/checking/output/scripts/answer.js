@@ -8,23 +8,27 @@ function answerLink(answer) {
   return `#answer-${answer.number}`;
 }
 
-// An answer that fails only by its citations is not shown as plainly supported.
+// An answer's verdict and flags. One that fails only by its citations is not tagged as supported.
 function answerTags(answer) {
   const isMiscited = answer.flags.some((flag) => flag.endsWith("citation"));
-  const verdict = isMiscited && answer.verdict === "supported" ? [] : [answer.verdict];
-  return [...verdict, ...answer.flags].map((kind) => tag(kind));
+  const hidesVerdict = isMiscited && answer.verdict === "supported";
+  const kinds = hidesVerdict ? answer.flags : [answer.verdict, ...answer.flags];
+  return kinds.map((kind) => tag(kind));
 }
 
 function drawAnswer(review) {
   const { answer, marks } = review;
   if (!answer) return fill(byId("answer"), element("p", {}, "No answer matches."));
   const onclick = (event) => review.follow(event, answer);
-  const link = element("a", { href: answerLink(answer), onclick, "data-focus": "link" }, isolated(answerName(answer)));
+  const name = isolated(answerName(answer));
+  const link = element("a", { href: answerLink(answer), onclick, "data-focus": "link" }, name);
   const steps = [
     button("Previous", () => review.stepAnswer(-1), { "data-focus": "previous" }),
     button("Next", () => review.stepAnswer(1), { "data-focus": "next" }),
   ];
+  // The mark of an answer cannot be changed while one of its claims is marked as not supported.
   const isFixed = marks.hasFailingClaim(answer);
+  const markAnswer = (mark) => review.markAnswer(mark);
   fill(
     byId("answer"),
     element(
@@ -36,7 +40,7 @@ function drawAnswer(review) {
     answerWarning(answer),
     answer.question && element("p", {}, element("b", {}, "Question: "), isolated(answer.question)),
     element("div", { class: "text written" }, answerText(review)),
-    !answer.error && markButtons("answer", marks.ofAnswer(answer), (mark) => review.markAnswer(mark), isFixed),
+    !answer.error && markButtons("answer", marks.ofAnswer(answer), markAnswer, isFixed),
     isFixed && element("p", { class: "faint" }, "It is not supported, since you marked a claim so."),
     answerColumns(answer),
   );
@@ -78,7 +82,8 @@ function claimInText(review, claim, place, nodes) {
     review.chooseClaim(claim);
     // On a narrow screen the evidence stands below the answer.
     const beside = byId("claim").parentElement;
-    if (beside.offsetLeft === byId("answer").offsetLeft) beside.scrollIntoView({ block: "nearest" });
+    const isBelow = beside.offsetLeft === byId("answer").offsetLeft;
+    if (isBelow) beside.scrollIntoView({ block: "nearest" });
   };
   const attributes = {
     class: `claim ${lookOf(claim)}`,

@@ -19,9 +19,10 @@ function isFailing(claim) {
 
 // The claim that most needs a reader.
 function worstClaim(answer) {
-  const order = ["contradicted", "miscited", "unread", "supported", "skipped"];
-  const rank = (claim) => (isFailing(claim) ? 0 : order.indexOf(lookOf(claim)));
-  return answer.claims.toSorted((one, other) => rank(one) - rank(other) || one.support - other.support)[0];
+  const order = ["failing", "miscited", "unread", "supported", "skipped"];
+  const rank = (claim) => order.indexOf(isFailing(claim) ? "failing" : lookOf(claim));
+  const worseFirst = (one, other) => rank(one) - rank(other) || one.support - other.support;
+  return answer.claims.toSorted(worseFirst)[0];
 }
 
 function drawClaim(review) {
@@ -64,7 +65,8 @@ function evidenceNotes(claim) {
 function citationNote(cited, characters) {
   const mark = isolated(characters.slice(...cited.span));
   if (cited.source === null) {
-    return [mark, cited.fault ? " names a source that is not there." : " names something within a source."];
+    if (cited.fault) return [mark, " names a source that is not there."];
+    return [mark, " names something within a source."];
   }
   const ending = cited.supports ? ", which supports it." : ", which does not support it.";
   return [mark, " cites source ", isolated(cited.source), ending];

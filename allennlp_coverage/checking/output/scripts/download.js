@@ -30,7 +30,7 @@ function labelsOf(answer, marks) {
 }
 
 function labelledLine(answer, labels, sources) {
-  const own = {
+  const row = {
     source: answer.sources.map(({ name, suffix, place }) => ({
       name,
       text: sources[place].text,
@@ -42,14 +42,14 @@ function labelledLine(answer, labels, sources) {
   };
   const members = [
     ["id", answer.id ?? "null"],
-    ...Object.entries(own).map(([name, value]) => [name, JSON.stringify(value)]),
+    ...Object.entries(row).map(([name, value]) => [name, JSON.stringify(value)]),
     ...answer.columns.map((column) => [column.saved, column.json]),
   ];
   const written = members.map(([name, json]) => `${JSON.stringify(name)}:${json}`);
   return `{${withoutFormulas(written.join(","))}}\n`;
 }
 
-// JSON's escapes change no string, and a spreadsheet runs none.
+// Writes each sign that could start a formula as a JSON escape, which no spreadsheet runs.
 function withoutFormulas(json) {
   const escaped = (sign) => `\\u00${sign.charCodeAt(0).toString(16)}`;
   return json.replace(JSON_STRING, (string) =>

@@ -74,7 +74,7 @@ function folded(text) {
   return text.normalize("NFKC").toLowerCase();
 }
 
-// Only those that some answer has.
+// A choice for each verdict and flag that some answer has.
 function verdictChoices(answers) {
   const choices = [];
   for (const kind of Object.keys(NAMES).filter((each) => each !== "skipped")) {
@@ -99,17 +99,19 @@ function markChoices(marks) {
 
 // By name, the choices of each of the user's columns that tells some answers from others.
 function columnChoices(answers) {
+  // By column and then by value, the answers that hold it.
   const columns = new Map();
   for (const answer of answers) {
     for (const { name, json } of answer.columns) {
       if (!columns.has(name)) columns.set(name, new Map());
-      const [holders, value] = [columns.get(name), valueText(json)];
+      const holders = columns.get(name);
+      const value = valueText(json);
       if (!holders.has(value)) holders.set(value, new Set());
       holders.get(value).add(answer);
     }
   }
   const collator = new Intl.Collator("en", { numeric: true });
-  const found = new Map();
+  const choicesByName = new Map();
   for (const [name, holders] of columns) {
     const choices = Array.from(holders.keys())
       .sort(collator.compare)
@@ -117,7 +119,8 @@ function columnChoices(answers) {
         title: `${shortened(value, 60) || "empty"} (${holders.get(value).size})`,
         accepts: (answer) => holders.get(value).has(answer),
       }));
-    if (!answers.every(choices[0].accepts)) found.set(name, choices);
+    const isConstant = answers.every(choices[0].accepts);
+    if (!isConstant) choicesByName.set(name, choices);
   }
-  return found;
+  return choicesByName;
 }

@@ -48,8 +48,9 @@ class Folds {
     let closed = [];
     const fold = () => {
       if (!closed.length) return;
-      const span = [spansOf(closed[0])[0][0], spansOf(closed.at(-1)).at(-1)[1]];
-      nodes.push(wrap(this.button(span, counted(closed.length, noun))));
+      const [start] = spansOf(closed[0])[0];
+      const [, end] = spansOf(closed.at(-1)).at(-1);
+      nodes.push(wrap(this.button([start, end], counted(closed.length, noun))));
       closed = [];
     };
     for (const item of items) {
@@ -67,13 +68,13 @@ class Folds {
 
 // The spans in order, with those that touch as one.
 function joined(spans) {
-  const found = [];
+  const merged = [];
   for (const [start, end] of spans.toSorted((one, other) => one[0] - other[0])) {
-    const last = found.at(-1);
+    const last = merged.at(-1);
     if (last && start <= last[1] + 1) last[1] = Math.max(last[1], end);
-    else found.push([start, end]);
+    else merged.push([start, end]);
   }
-  return found;
+  return merged;
 }
 
 // The nearest space in one direction, so that a fold divides no word.

@@ -29,7 +29,8 @@ class AnswerList {
   show(answers, order) {
     fill(this.pane, answers.map((answer) => this.rows.get(answer).item));
     const total = counted(this.rows.size, "answer");
-    const count = answers.length < this.rows.size ? `${answers.length.toLocaleString("en")} of ${total}` : total;
+    const isFiltered = answers.length < this.rows.size;
+    const count = isFiltered ? `${answers.length.toLocaleString("en")} of ${total}` : total;
     byId("count").textContent = `${count}, ${order.words}.`;
   }
 

@@ -47,11 +47,16 @@ class Review {
   }
 
   chooseAnswer(answer) {
+    // An answer that is shown already keeps its claim and its scroll position.
     const isShown = answer === this.answer && answer?.claims.includes(this.claim);
     this.answer = answer;
     this.list.choose(answer);
-    if (!isShown) byId("answer").scrollTop = 0;
-    this.chooseClaim(isShown ? this.claim : answer && worstClaim(answer));
+    if (isShown) {
+      this.chooseClaim(this.claim);
+    } else {
+      byId("answer").scrollTop = 0;
+      this.chooseClaim(answer && worstClaim(answer));
+    }
     if (answer) history.replaceState(null, "", location.href.split("#")[0] + answerLink(answer));
   }
 
@@ -84,9 +89,10 @@ class Review {
     this.announce("claim", this.marks.ofClaim(this.answer, this.claim));
   }
 
-  // For a screen reader.
+  // Tells a screen reader of a new mark.
   announce(name, mark) {
-    byId("announcement").textContent = `The ${name}: ${mark === undefined ? "no mark" : markWords(mark)}`;
+    const words = mark === undefined ? "no mark" : markWords(mark);
+    byId("announcement").textContent = `The ${name}: ${words}`;
   }
 
   showMarks() {

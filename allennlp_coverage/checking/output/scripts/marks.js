@@ -32,16 +32,14 @@ class Marks {
 
   // The marks of the claims that this page shows. Another checker may have divided the text anew.
   ofClaims(answer) {
-    return this.entry(answer).claims.filter(([start, end]) =>
-      answer.claims.some((claim) => claim.span[0] === start && claim.span[1] === end),
+    return this.entry(answer).claims.filter((marked) =>
+      answer.claims.some((claim) => isOfClaim(marked, claim)),
     );
   }
 
   ofClaim(answer, claim) {
-    const found = this.entry(answer).claims.find(
-      ([start, end]) => claim.span[0] === start && claim.span[1] === end,
-    );
-    return found?.[2];
+    const [, , mark] = this.entry(answer).claims.find((marked) => isOfClaim(marked, claim)) ?? [];
+    return mark;
   }
 
   hasFailingClaim(answer) {
@@ -67,7 +65,9 @@ class Marks {
   toggleClaim(answer, claim, mark) {
     const entry = this.entry(answer);
     const isTakenBack = this.ofClaim(answer, claim) === mark;
-    entry.claims = entry.claims.filter(([start, end]) => end <= claim.span[0] || claim.span[1] <= start);
+    // The new mark replaces all that overlap its claim.
+    const [claimStart, claimEnd] = claim.span;
+    entry.claims = entry.claims.filter(([start, end]) => end <= claimStart || claimEnd <= start);
     if (!isTakenBack) entry.claims.push([...claim.span, mark]);
     entry.claims.sort((one, other) => one[0] - other[0]);
     this.store(answer);
@@ -83,11 +83,15 @@ class Marks {
   }
 }
 
+function isOfClaim([start, end], claim) {
+  return claim.span[0] === start && claim.span[1] === end;
+}
+
 function markWords(mark) {
   return mark ? "✓ supported" : "✗ not supported";
 }
 
-// `name` is "claim" or "answer".
+// The two buttons that mark a claim or an answer. `name` is "claim" or "answer".
 function markButtons(name, current, toggle, isFixed = false) {
   const buttons = [true, false].map((mark) => {
     const attributes = { "aria-pressed": current === mark, "data-focus": `${name}-${mark}` };

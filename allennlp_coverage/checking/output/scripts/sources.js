@@ -25,12 +25,14 @@ class SourcesPane {
     this.revealEvidence();
   }
 
-  // The piece with most of the claim's words is more likely the fact than a heading above it.
+  // Scrolls to the piece of evidence with most of the claim's words, which is more likely the fact
+  // than a heading above it. Of equals, the last wins. A table's header counts only if it is all.
   revealEvidence() {
-    const score = (piece) => piece.querySelectorAll(".covered").length;
+    const coveredWords = (piece) => piece.querySelectorAll(".covered").length;
     const pieces = Array.from(this.pane.querySelectorAll("mark"));
-    const body = pieces.filter((piece) => !piece.closest("thead"));
-    const best = (body.length ? body : pieces).reverse().sort((one, other) => score(other) - score(one))[0];
+    const outsideHeaders = pieces.filter((piece) => !piece.closest("thead"));
+    const candidates = outsideHeaders.length ? outsideHeaders : pieces;
+    const best = candidates.toSorted((one, other) => coveredWords(one) - coveredWords(other)).at(-1);
     if (!best) return;
     reveal(this.pane, best);
     this.pane.scrollLeft = 0;
@@ -39,13 +41,18 @@ class SourcesPane {
 
   draw() {
     const length = this.views.reduce((sum, view) => sum + view.characters.end, 0);
-    const drawn = this.views.map((view, index) => this.source(view, index, length > LONGEST_UNFOLDED));
-    const isLacking = !drawn.length && !this.answer.error;
-    keepingFocus(() => fill(this.pane, drawn, isLacking && element("p", {}, "This answer has no source.")));
+    const isLong = length > LONGEST_UNFOLDED;
+    const drawn = this.views.map((view, index) => this.source(view, index, isLong));
+    if (!drawn.length && !this.answer.error) {
+      drawn.push(element("p", {}, "This answer has no source."));
+    }
+    keepingFocus(() => fill(this.pane, drawn));
   }
 
   source(view, index, isLong) {
-    const within = (places) => places.filter((each) => each[0] === index).map((each) => each.slice(1));
+    // Of some places as [source, start, end], the spans of those in this source.
+    const within = (places) =>
+      places.filter(([source]) => source === index).map(([, start, end]) => [start, end]);
     const evidence = within(this.claim?.evidence ?? []);
     const whole = [0, view.characters.end];
     const open = isLong ? [...this.openAtFirst(evidence, index), ...view.unfolded] : [whole];
@@ -69,6 +76,7 @@ class SourcesPane {
     return element("article", {}, heading, content);
   }
 
+  // The spans that are shown before anything is unfolded: those around the evidence.
   // A claim without evidence gets the start of the first source.
   openAtFirst(evidence, index) {
     if (!this.claim?.evidence.length) return index === 0 ? [[0, 4 * AROUND_EVIDENCE]] : [];

@@ -5,17 +5,19 @@ const CONTROLS = /([\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069])/
 
 function visible(text) {
   return text.split(CONTROLS).map((piece, place) => {
+    // The pieces alternate between plain text and one control character.
     if (place % 2 === 0) return piece.replace(/\r\n?/g, "\n");
     const code = piece.charCodeAt(0).toString(16).padStart(4, "0");
     return element("span", { class: "escape" }, `\\u${code}`);
   });
 }
 
-// Its direction is its own, and does not change that of the line around it.
+// A text in an element whose direction is its own, and does not change that of the line around it.
 function isolated(text, attributes = {}) {
   return element("bdi", attributes, visible(text));
 }
 
+// At most `length` characters of a text. Each may take two of JavaScript's units.
 function shortened(text, length) {
   const start = Array.from(text.slice(0, 2 * length + 1));
   return start.length > length ? `${start.slice(0, length).join("")}…` : text;
@@ -72,6 +74,7 @@ function byStart(one, other) {
   return one.span[0] - other.span[0];
 }
 
+// A layer for `marked`, which wraps each span in an element of this name.
 function layer(spans, name, attributes) {
   const wrap = (nodes) => element(name, attributes, nodes);
   return spans.map((span) => ({ span, wrap })).sort(byStart);
