@@ -17,8 +17,9 @@ from statistics import fmean
 from allennlp.common import JsonDict
 
 from allennlp_coverage.study.report import markdown, tables
+from allennlp_coverage.study.report.document import Table
 from allennlp_coverage.study.report.overview import overview
-from allennlp_coverage.study.report.tables import Table, percent
+from allennlp_coverage.study.report.tables import percent
 from allennlp_coverage.study.sets import CALIBRATED
 
 ROOT = Path(__file__).resolve().parents[1]

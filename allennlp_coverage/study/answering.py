@@ -15,7 +15,6 @@ from allennlp_coverage.common.errors import InputError, excerpt
 from allennlp_coverage.common.predictions import Losses
 from allennlp_coverage.data.mqan_readers import MqanReader
 from allennlp_coverage.rows.labels import (
-    LABELS,
     classes_of,
     label_key,
     label_meanings,
@@ -26,7 +25,10 @@ from allennlp_coverage.runtime.model import Model
 from allennlp_coverage.study.sets import QA, ExampleSet
 from allennlp_coverage.tables.values import plain
 
-_LISTS = ("label_probs", "probs", "probabilities")
+# The outputs in which stock models list their probabilities.
+_PROBABILITY_KEYS = ("label_probs", "probs", "probabilities")
+# How far from 1 a model's probabilities may sum.
+_SLACK = 0.02
 # The rows that a predictor of another package gets at once.
 _BATCH_SIZE = 32
 
@@ -34,24 +36,30 @@ _BATCH_SIZE = 32
 def model_for(
     example_set: ExampleSet, network: Network, reader: DatasetReader, predictor: Optional[str]
 ) -> Model:
-    """The task's predictor runs it. With the name of another, that one gets JSON."""
+    """
+    Wraps any AllenNLP model, so that it can answer a set's rows.
+
+    The task's own predictor runs it, unless `predictor` names another, which then gets JSON.
+    """
     archive = Archive(network, Params({}), reader, reader, None)
     return Model(_AnyBackend(archive, example_set, predictor), type(network).__name__)
 
 
 class _AnyBackend(TorchBackend):
-    """Its predictions have only the answer and the probabilities, in the set's own labels."""
+    """A backend that gives only the answer and the probabilities, in the set's own labels."""
 
     def __init__(self, archive: Archive, example_set: ExampleSet, predictor: Optional[str]) -> None:
         super().__init__(archive, "", example_set.task.predictor)
         reader, vocab = archive.dataset_reader, archive.model.vocab
-        self._task, self._classes = example_set.task, classes_of(example_set.reader.get("labels"))
+        self._task = example_set.task
+        self._classes = classes_of(example_set.reader.get("labels"))
         self._other = Predictor.by_name(predictor)(self.model, reader) if predictor else None
         self._writes_freely = isinstance(reader, MqanReader)
+        # By each way to write a label, the class that it means.
         self._meanings = label_meanings(classes=self._classes)
         if example_set.lists:  # A model of inference ranks by entailment.
             relevance = relevance_meanings(self._classes)
-            wrong = dict.fromkeys(LABELS[1:], relevance["0"])
+            wrong = dict.fromkeys(("neutral", "contradiction"), relevance["0"])
             self._meanings = wrong | relevance | self._meanings
         has_labels = "labels" in vocab.get_namespaces()
         self._columns = [*vocab.get_token_to_index_vocabulary("labels")] if has_labels else []
@@ -63,27 +71,37 @@ class _AnyBackend(TorchBackend):
             batches = chunked((self._task.to_example(row).texts for row in rows), _BATCH_SIZE)
             outputs = list(flatten(map(self._other.predict_batch_json, batches)))
         return [
-            {"label": self._answer(each), "probabilities": self._probabilities(each)}
-            for each in outputs
+            {"label": self._answer(output), "probabilities": self._probabilities(output)}
+            for output in outputs
         ]
 
     def _probabilities(self, output: JsonDict) -> dict[str, float]:
-        """Stock models list theirs in the vocabulary's order. Empty unless all can be named."""
-        named = output.get("probabilities")
-        if not isinstance(named, dict):
-            listed = next((plain(output[key]) for key in _LISTS if key in output), None)
-            if not isinstance(listed, list) or len(listed) != len(self._columns):
+        """The probability of each class. It is empty unless all can be named, and they sum to 1."""
+        if self._task is QA:
+            return {}
+        by_class: dict[str, float] = {}
+        for written, chance in self._as_written(output).items():
+            label = self._meanings.get(label_key(written))
+            if label is None:
                 return {}
-            named = dict(zip(self._columns, listed, strict=True))
-        found: dict[str, float] = {}
-        for written, chance in named.items():
-            if (label := self._meanings.get(label_key(written))) is None:
-                return {}
-            found[label] = found.get(label, 0) + float(chance)
-        return found if self._task is not QA and abs(sum(found.values()) - 1) < 0.02 else {}
+            by_class[label] = by_class.get(label, 0) + float(chance)
+        return by_class if abs(sum(by_class.values()) - 1) < _SLACK else {}
+
+    def _as_written(self, output: JsonDict) -> dict[str, Any]:
+        """The probabilities by the model's own labels. A list has the vocabulary's order."""
+        if isinstance(output.get("probabilities"), dict):
+            return output["probabilities"]
+        listed = next((plain(output[key]) for key in _PROBABILITY_KEYS if key in output), None)
+        if not isinstance(listed, list) or len(listed) != len(self._columns):
+            return {}
+        return dict(zip(self._columns, listed, strict=True))
 
     def _answer(self, output: JsonDict) -> str:
-        """A model may keep its training file's spelling of a label. A number could mean any."""
+        """
+        The model's answer. A label, which it may spell as its training file did, becomes a class.
+
+        An answer that is a number is refused, since it could mean any class.
+        """
         key = self.predictor.answer_key
         if not isinstance(answer := output.get(key), str):
             raise InputError(

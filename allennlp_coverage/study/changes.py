@@ -12,38 +12,50 @@ MENDED, BROKEN = "mended", "broken"
 
 
 class Change(NamedTuple):
+    """An example that a variant mends or breaks."""
+
     kind: str
     id: object
     where: str
     texts: list[str]
     gold: str
-    # The baseline's and the variant's: the commonest answer, and the share of seeds that are right.
+    # The commonest answer over seeds: the baseline's, and then the variant's.
     answers: list[str]
+    # The share of the seeds that are right, in the same order.
     shares: list[float]
 
 
-def changed(own: SetScores, baseline: SetScores) -> dict[str, list[int]]:
-    """A variant is right where most of its seeds are. The clearest changes come first."""
-    if own.right is None or baseline.right is None:
+def changed(scores: SetScores, baseline: SetScores) -> dict[str, list[int]]:
+    """
+    The set's units that a variant mends, and those that it breaks, the clearest first.
+
+    A variant is right where most of its seeds are.
+    """
+    before, after = baseline.share_right, scores.share_right
+    if before is None or after is None:
         return {}
-    before, after = baseline.right, own.right
-    order = numpy.argsort(-abs(after - before), kind="stable")
-    kinds = {MENDED: (after > 0.5) & (before <= 0.5), BROKEN: (after <= 0.5) & (before > 0.5)}
-    return {kind: order[applies[order]].tolist() for kind, applies in kinds.items()}
+    was_right, is_right = before > 0.5, after > 0.5
+    clearest_first = numpy.argsort(-abs(after - before), kind="stable").tolist()
+    return {
+        MENDED: [unit for unit in clearest_first if is_right[unit] and not was_right[unit]],
+        BROKEN: [unit for unit in clearest_first if was_right[unit] and not is_right[unit]],
+    }
 
 
-def changes(own: SetScores, baseline: SetScores, most: int | None = None) -> Iterator[Change]:
-    """The `most` clearest of each kind."""
-    example_set, both = own.example_set, (baseline, own)
-    for kind, units in changed(own, baseline).items():
+def changes(scores: SetScores, baseline: SetScores, most: int | None = None) -> Iterator[Change]:
+    """The examples that a variant mends and breaks: all, or the `most` clearest of each kind."""
+    example_set = scores.example_set
+    sides = (baseline, scores)
+    for kind, units in changed(scores, baseline).items():
         for unit in units[:most]:
-            example = example_set.examples[index := example_set.shown[unit]]
+            index = example_set.units[unit]
+            example = example_set.examples[index]
             yield Change(
-                kind,
-                example.id,
-                example_set.rows[example_set.scored[index]].where,
-                list(example.texts.values()),
-                example.gold if isinstance(example.gold, str) else " | ".join(example.gold),
-                [mode(each.answers_to(unit)) for each in both],
-                [float(numpy.asarray(each.right)[unit]) for each in both],
+                kind=kind,
+                id=example.id,
+                where=example_set.rows[example_set.scored[index]].where,
+                texts=list(example.texts.values()),
+                gold=example.gold if isinstance(example.gold, str) else " | ".join(example.gold),
+                answers=[mode(side.answers_to(unit)) for side in sides],
+                shares=[float(numpy.asarray(side.share_right)[unit]) for side in sides],
             )

@@ -19,9 +19,13 @@ from allennlp_coverage.common.version import __version__
 _OURS = "allennlp_coverage"
 # AllenNLP registers classes of these. Their versions are recorded with each run instead.
 _STOCK = ("allennlp", "allennlp_models", "torch", "transformers")
+# The nodes whose docstrings are left out of a digest.
+_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
 
 
 class _Module(NamedTuple):
+    """What is read from a module's source."""
+
     digest: str
     # The full names of what it imports. Some are no modules, but things within one.
     imports: frozenset[str]
@@ -34,29 +38,39 @@ def code_of(config: object, predictor: Optional[str]) -> dict[str, str]:
     Imports are followed within those classes' packages, and into any code that is not installed.
     This package's modules are named with its release: `Cell.rules` tell releases apart.
     """
-    named = set(_classes_in([config, {"type": predictor}]))
-    classes = {each for _, each in named}
-    packages = {_package(each.__module__) for each in classes} - set(_STOCK)
-    waiting = [base.__module__ for each in classes for base in each.__mro__]
+    named: dict[str, set[type]] = {}
+    for name, kind in _classes_in([config, {"type": predictor}]):
+        named.setdefault(name, set()).add(kind)
+    classes = {kind for kinds in named.values() for kind in kinds}
+    packages = {_package(kind.__module__) for kind in classes} - set(_STOCK)
+    # A registered name may pass to another module, which no earlier run knew. So each name has an
+    # entry too, which says where its classes are.
+    digests = {repr(name): _outside_modules(kinds) for name, kinds in named.items()}
+
+    waiting = [base.__module__ for kind in classes for base in kind.__mro__]
     visited: set[str] = set()
-    # A name may pass to another module, which no earlier run knew.
-    digests = {repr(name): _outside_modules(named, name) for name, _ in named}
     while waiting:
         name = waiting.pop()
-        if name in visited or _package(name) in _STOCK:
+        package = _package(name)
+        if name in visited or package in _STOCK:
             continue
         visited.add(name)
         path = _file_of(name)
-        if path is None or (_is_installed(path) and _package(name) not in packages):
+        if path is None or (_is_installed(path) and package not in packages):
             continue
         module = _read(name, path, path.read_bytes())
-        digests[f"{name} {__version__}" if _package(name) == _OURS else name] = module.digest
+        entry = f"{name} {__version__}" if package == _OURS else name
+        digests[entry] = module.digest
         waiting += module.imports
     return dict(sorted(digests.items()))
 
 
 def _classes_in(value: object, key: str = "") -> Iterator[tuple[str, type]]:
-    """Any string may be a registered name, and a `type` also a full one, such as `mine.Model`."""
+    """
+    Each class that a config may name, with that name.
+
+    Any string may be a registered name, and a `type` may also be a full one, such as `mine.Model`.
+    """
     if isinstance(value, dict):
         for name, item in value.items():
             yield from _classes_in(item, name)
@@ -64,20 +78,23 @@ def _classes_in(value: object, key: str = "") -> Iterator[tuple[str, type]]:
         for item in value:
             yield from _classes_in(item, key)
     elif isinstance(value, str):
-        for names in Registrable._registry.values():
-            if value in names and inspect.isclass(names[value][0]):
-                yield value, names[value][0]
+        for registry in Registrable._registry.values():
+            if value in registry:
+                kind, _ = registry[value]
+                if inspect.isclass(kind):
+                    yield value, kind
         module, _, attribute = value.rpartition(".")
         if key == "type" and module and _file_of(module):
-            found = getattr(import_module(module), attribute, None)
-            if inspect.isclass(found):
-                yield value, found
+            imported = getattr(import_module(module), attribute, None)
+            if inspect.isclass(imported):
+                yield value, imported
 
 
-def _outside_modules(named: set[tuple[str, type]], name: str) -> str:
-    """The modules behind a name, other than ours and the stock ones."""
-    modules = {each.__module__ for own, each in named if own == name}
-    return " ".join(sorted(each for each in modules if _package(each) not in (_OURS, *_STOCK)))
+def _outside_modules(classes: set[type]) -> str:
+    """The modules of these classes, other than ours and the stock ones."""
+    modules = {kind.__module__ for kind in classes}
+    outside = [module for module in modules if _package(module) not in (_OURS, *_STOCK)]
+    return " ".join(sorted(outside))
 
 
 def _package(module: str) -> str:
@@ -85,7 +102,7 @@ def _package(module: str) -> str:
 
 
 def _file_of(module: str) -> Optional[Path]:
-    """None unless it is a module in Python. Nothing is imported to find it."""
+    """A module's source file, or None if it has none in Python. Nothing is imported to find it."""
     package, *inner = module.split(".")
     try:
         spec = find_spec(package)
@@ -94,15 +111,18 @@ def _file_of(module: str) -> Optional[Path]:
     if spec is None:
         return None
     if inner:
-        places = [Path(folder, *inner) for folder in spec.submodule_search_locations or ()]
-        files = [file for at in places for file in (at / "__init__.py", at.with_suffix(".py"))]
+        files = []
+        for folder in spec.submodule_search_locations or ():
+            place = Path(folder, *inner)
+            files += [place / "__init__.py", place.with_suffix(".py")]
     else:
         files = [Path(spec.origin or "")]
     return next((file for file in files if file.suffix == ".py" and file.is_file()), None)
 
 
 def _is_installed(path: Path) -> bool:
-    return any(map(path.resolve().is_relative_to, _library_folders()))
+    resolved = path.resolve()
+    return any(resolved.is_relative_to(folder) for folder in _library_folders())
 
 
 @cache
@@ -113,7 +133,7 @@ def _library_folders() -> list[Path]:
 
 @lru_cache(maxsize=1024)
 def _read(name: str, path: Path, source: bytes) -> _Module:
-    """Comments, docstrings and layout do not enter the digest."""
+    """A module's digest and imports. Comments, docstrings and layout do not enter the digest."""
     try:
         tree = ast.parse(source)
     except (SyntaxError, ValueError):  # Python has not imported it as it is now.
@@ -123,23 +143,28 @@ def _read(name: str, path: Path, source: bytes) -> _Module:
     imports: set[str] = set()
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            imports.update(each.name for each in node.names)
+            imports.update(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.level <= depth:
             origin = resolve_name("." * node.level + (node.module or ""), package)
-            imports.update([origin, *(f"{origin}.{each.name}" for each in node.names)])
-        elif isinstance(node, (ast.Module, ast.ClassDef, ast.FunctionDef)):
-            node.body = node.body if ast.get_docstring(node) is None else node.body[1:]
+            imports.add(origin)
+            imports.update(f"{origin}.{alias.name}" for alias in node.names)
+        elif isinstance(node, _DOCUMENTED) and ast.get_docstring(node) is not None:
+            node.body = node.body[1:]
     digest = hashlib.sha256(ascii(_outline(tree)).encode()).hexdigest()
     return _Module(digest[:16], frozenset(imports))
 
 
 def _outline(part: object) -> object:
-    """Unlike `ast.dump`, it omits the empty fields that each version of Python adds."""
+    """
+    A syntax tree as plain values.
+
+    Unlike `ast.dump`, it omits the empty fields that each version of Python adds.
+    """
     if isinstance(part, list):
         return list(map(_outline, part))
     if not isinstance(part, ast.AST):
         return part
     fields = {
-        name: _outline(each) for name, each in ast.iter_fields(part) if each not in (None, [])
+        name: _outline(value) for name, value in ast.iter_fields(part) if value not in (None, [])
     }
     return type(part).__name__, fields

@@ -20,14 +20,19 @@ from allennlp_coverage.scoring.pairs import Answers
 from allennlp_coverage.study.plan import Run, Study
 from allennlp_coverage.study.sets import QA, ExampleSet
 
-# Of the folder and of its results.json. Format 1 kept no probabilities. Its files have the same
-# names, and gain them where they can.
+# The format of the folder and of its results.json. Format 1 kept no probabilities. Its files have
+# the same names as today's, and gain their probabilities where they can.
 FORMAT_VERSION = 2
 
-_MANIFEST, _LOCK = "study.json", ".lock"
+_MANIFEST = "study.json"
+_LOCK = ".lock"
+# How many changed keys a message names.
+_MOST_NAMED = 5
 
 
 class RunFiles(NamedTuple):
+    """Where one run's files are, in the study's folder `root`."""
+
     root: Path
     name: str
 
@@ -37,7 +42,7 @@ class RunFiles(NamedTuple):
         return self.root / "runs" / self.name
 
     def of_job(self, suffix: str) -> Path:
-        """Outside the run's folder, which a fresh start empties."""
+        """A file of the run's job. It is outside the run's folder, which a fresh start empties."""
         return self.root / "jobs" / f"{self.name}.{suffix}"
 
     def predictions(self, example_set: ExampleSet, predictor: Optional[str]) -> Path:
@@ -45,18 +50,27 @@ class RunFiles(NamedTuple):
 
     @property
     def seems_trained(self) -> bool:
+        """Whether the files of a finished training exist. The archive may still be damaged."""
         return all((self.folder / name).exists() for name in ("metrics.json", "model.tar.gz"))
 
 
 class StudyFolder:
-    """Results are named by fingerprints of all that they depend on, so none is ever stale."""
+    """
+    The folder that holds a study's runs and reports.
+
+    Runs and predictions are named by fingerprints of all that they depend on, so none is stale.
+    """
 
     def __init__(self, root: Path) -> None:
         self.root = root
         self._earlier = self._read_manifest()
-        # A run keeps the name that it was started under.
-        started = [*root.glob("runs/*"), *(job.with_suffix("") for job in root.glob("jobs/*.json"))]
-        self._names = {path.name.rpartition("-")[2]: path.name for path in started}
+        # By key, each run's name, which ends in that key. A run keeps the name it started under.
+        self._names: dict[str, str] = {}
+        folders = [path.name for path in root.glob("runs/*")]
+        jobs = [path.stem for path in root.glob("jobs/*.json")]
+        for name in folders + jobs:
+            _, _, key = name.rpartition("-")
+            self._names[key] = name
 
     def files(self, run: Run) -> RunFiles:
         if run.key not in self._names:
@@ -70,7 +84,7 @@ class StudyFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The system frees the lock when its holder dies, however it dies."""
+        """Keeps other studies out. The system frees the lock however its holder dies."""
         self.root.mkdir(parents=True, exist_ok=True)
         try:
             held = FileLock(self.root / _LOCK).acquire(timeout=0)
@@ -80,7 +94,7 @@ class StudyFolder:
             yield
 
     def refuse_if_busy(self) -> None:
-        """Spares a long check that would end in this refusal."""
+        """Refuses a folder that another study has locked, before a long check is wasted."""
         if (self.root / _LOCK).exists():
             with self.locked():
                 pass
@@ -97,6 +111,7 @@ class StudyFolder:
                     cell.rules.append(f"the code of {name}, {digest}")
 
     def begin(self, study: Study) -> None:
+        """Records the study's inputs and code in the manifest, and makes the subfolders."""
         code = {name: digest for cell in study.cells for name, digest in cell.code.items()}
         first_code = code | self._earlier.get("first_code", {})
         manifest = {"format_version": FORMAT_VERSION, **_inputs(study), "first_code": first_code}
@@ -105,12 +120,14 @@ class StudyFolder:
             (self.root / name).mkdir(exist_ok=True)
 
     def changes(self, study: Study) -> Iterator[str]:
-        """A sentence for each config and set that differs from its namesake of the last start."""
+        """A sentence for each config and set that has changed since the last start."""
         now = _inputs(study)
         for label, inputs in now["cells"].items():
             before = self._earlier.get("cells", {}).get(label, inputs)
             if keys := differing_keys(inputs, before):
-                listed = ", ".join(keys if len(keys) <= 5 else [*keys[:5], "..."])
+                listed = ", ".join(keys[:_MOST_NAMED])
+                if len(keys) > _MOST_NAMED:
+                    listed += ", ..."
                 yield f"{label} has changed ({listed}). Its earlier runs are kept but not used."
         for name, key in now["sets"].items():
             if self._earlier.get("sets", {}).get(name, key) != key:
@@ -138,19 +155,17 @@ class StudyFolder:
 
 
 def _inputs(study: Study) -> JsonDict:
-    return {
-        "cells": {
-            cell.label: Params(cell.config).duplicate().as_flat_dict()
-            | cell.files
-            | dict.fromkeys(cell.rules)
-            for cell in study.cells
-        },
-        "sets": {each.name: each.key for each in study.sets},
-    }
+    """What the manifest records, so that the next start can say what has changed."""
+    cells = {}
+    for cell in study.cells:
+        flat_config = Params(cell.config).duplicate().as_flat_dict()
+        cells[cell.label] = flat_config | cell.files | dict.fromkeys(cell.rules)
+    sets = {example_set.name: example_set.key for example_set in study.sets}
+    return {"cells": cells, "sets": sets}
 
 
 def write_predictions(path: Path, example_set: ExampleSet, answers: Answers) -> None:
-    """A JSON line for each example, in the set's order."""
+    """Writes a JSON line for each example, in the set's order."""
     path.parent.mkdir(parents=True, exist_ok=True)
     examples = map(example_set.task.to_example, example_set.rows)
     with whole_file(path) as file:
@@ -165,13 +180,21 @@ def write_predictions(path: Path, example_set: ExampleSet, answers: Answers) -> 
 
 
 def is_first_format(path: Path, example_set: ExampleSet) -> bool:
-    """Then the key `probabilities` is absent. It is null where a model gives none."""
+    """
+    Whether a file of predictions has format 1, which lacks the key `probabilities`.
+
+    Today's files have that key even if it is null. Answers to questions never have it.
+    """
     with path.open("rb") as file:
         return example_set.task is not QA and b', "probabilities": ' not in file.readline()
 
 
 def read_answers(path: Path, example_set: ExampleSet) -> Answers:
-    count, given, labels, probabilities = len(example_set.rows), [], [], None
+    """Reads what `write_predictions` has written."""
+    count = len(example_set.rows)
+    given: list[str] = []
+    labels: list[str] = []
+    probabilities = None
     try:
         with path.open("rb") as file:
             for index, row in enumerate(map(json.loads, file)):
@@ -182,7 +205,7 @@ def read_answers(path: Path, example_set: ExampleSet) -> Answers:
                 if probabilities is not None:
                     probabilities[index] = [row["probabilities"][label] for label in labels]
     except (ValueError, LookupError, TypeError):
-        given = []
+        given = []  # Refused below, as a file that is too short is.
     if len(given) != count:
         raise InputError(f"{path} is damaged. Delete it, and the study makes it again.")
     return Answers(given, labels, probabilities)

@@ -8,7 +8,7 @@ from typing import Optional
 
 import torch
 from allennlp.common import JsonDict, Params
-from allennlp.models.archival import archive_model
+from allennlp.models.archival import Archive, archive_model
 from filelock import FileLock
 
 from allennlp_coverage.archives.pretrained import load_model
@@ -26,7 +26,7 @@ from allennlp_coverage.study.folder import (
     read_answers,
     write_predictions,
 )
-from allennlp_coverage.study.plan import Run
+from allennlp_coverage.study.plan import Run, distributed_devices
 from allennlp_coverage.study.results import VERSIONS, library_versions
 from allennlp_coverage.study.sets import TASKS, ExampleSet
 from allennlp_coverage.training.preparation import prepared
@@ -37,6 +37,7 @@ ARCHIVE = "model.tar.gz"
 
 
 def _ensure_archive(config: Config, folder: Path, packages: list[str]) -> None:
+    """Does what is left until a run has its archive: nothing, packing, resuming or training."""
     if has_whole_archive(folder):
         return
     if read_json(folder / "metrics.json") is not None and (folder / "best.th").exists():
@@ -65,20 +66,24 @@ def _ensure_archive(config: Config, folder: Path, packages: list[str]) -> None:
 
 
 def _as_trained(config: Config) -> Params:
-    """With our checkpointer, and GPUs counted from 0, since a run sees only its own."""
+    """A config as the job trains it: with our checkpointer, and with its GPUs counted from 0."""
     params = Params(config).duplicate()
     trainer = params.params["trainer"]
-    if has_stock_trainer(config) and trainer.get("checkpointer", {}) is not None:
-        trainer["checkpointer"] = {"type": "resumable"} | trainer.get("checkpointer", {})
+    checkpointer = trainer.get("checkpointer", {})
+    if has_stock_trainer(config) and checkpointer is not None:
+        trainer["checkpointer"] = {"type": "resumable"} | checkpointer
+    # A run sees only the GPUs that it was given.
     if (trainer.get("cuda_device") or 0) > 0:
         trainer["cuda_device"] = 0
-    devices = (params.params.get("distributed") or {}).get("cuda_devices", [])
-    devices[:] = [index if device >= 0 else device for index, device in enumerate(devices)]
+    devices = distributed_devices(params.params)
+    for index, device in enumerate(devices):
+        if device >= 0:
+            devices[index] = index
     return params
 
 
 def has_whole_archive(folder: Path) -> bool:
-    """AllenNLP writes metrics.json when training ends, and the archive after it."""
+    """Whether a run's archive is undamaged, and its training ended, as metrics.json shows."""
     try:
         verify(folder / ARCHIVE)
     except (OSError, InputError):
@@ -88,6 +93,8 @@ def has_whole_archive(folder: Path) -> bool:
 
 @dataclass(frozen=True)
 class Job:
+    """The work that is left for one run."""
+
     run: Run
     files: RunFiles
     # Each set to answer, with the predictor to answer it by.
@@ -95,29 +102,32 @@ class Job:
 
     @property
     def is_done(self) -> bool:
-        return all(_is_answered(self.files, *each) for each in self.sets)
+        return all(
+            _is_answered(self.files, example_set, predictor) for example_set, predictor in self.sets
+        )
 
     @property
     def trains(self) -> bool:
         return not (self.run.cell.archive or self.files.seems_trained)
 
     def save(self) -> Path:
-        """Writes the file that `work` takes."""
+        """Writes the order that `work` takes, and returns its path."""
+        first_set, _ = self.sets[0]
         order = {
             "config": self.run.config,
             "files": self.run.cell.files,
             "code": self.run.cell.code,
             "predictor": self.run.cell.predictor,
             "archive": self.run.cell.archive,
-            "task": self.sets[0][0].task.name,
+            "task": first_set.task.name,
             "sets": [
                 {
-                    "set": [each.name, each.paths, each.reader],
-                    "purpose": each.purpose,
-                    "key": each.key,
+                    "set": [example_set.name, example_set.paths, example_set.reader],
+                    "purpose": example_set.purpose,
+                    "key": example_set.key,
                     "by": predictor,
                 }
-                for each, predictor in self.sets
+                for example_set, predictor in self.sets
             ],
         }
         self.files.of_job("error").unlink(missing_ok=True)
@@ -142,7 +152,7 @@ def work(path: Path, packages: list[str]) -> None:
 
 
 def _work(order: JsonDict, files: RunFiles, packages: list[str]) -> None:
-    config, task = order["config"], TASKS[order["task"]]
+    config = order["config"]
     _check_unchanged(order["files"])
     _check_same_code(order)
     if not order.get("archive"):
@@ -153,21 +163,29 @@ def _work(order: JsonDict, files: RunFiles, packages: list[str]) -> None:
     archive = load_model(model, config.get("overrides"), 0 if on_gpu else -1)
     for entry in order["sets"]:
         name, paths, reader = entry["set"]
-        example_set = ExampleSet(name, paths, reader, task, entry.get("purpose", TEST))
+        purpose = entry.get("purpose", TEST)
+        example_set = ExampleSet(name, paths, reader, TASKS[order["task"]], purpose)
         if example_set.key != entry["key"]:
             raise InputError(f"{name} has changed since the study started.")
         if not _is_answered(files, example_set, entry["by"]):
-            reader = archive.validation_dataset_reader
-            answering = model_for(example_set, archive.model, reader, entry["by"])
-            answers = answering.answer(example_set.rows)
-            path = files.predictions(example_set, entry["by"])
-            if path.exists():
-                # Its scores may be in print, and another processor could round an answer otherwise.
-                answers = answers._replace(given=read_answers(path, example_set).given)
-            write_predictions(path, example_set, answers)
+            _answer(archive, files, example_set, entry["by"])
+
+
+def _answer(
+    archive: Archive, files: RunFiles, example_set: ExampleSet, predictor: Optional[str]
+) -> None:
+    model = model_for(example_set, archive.model, archive.validation_dataset_reader, predictor)
+    answers = model.answer(example_set.rows)
+    path = files.predictions(example_set, predictor)
+    if path.exists():
+        # A file of format 1 gains only probabilities. Its scores may be in print, and another
+        # processor could round an answer otherwise.
+        answers = answers._replace(given=read_answers(path, example_set).given)
+    write_predictions(path, example_set, answers)
 
 
 def _train(order: JsonDict, files: RunFiles, packages: list[str]) -> None:
+    """Trains a run if need be. It is set aside if one of its files has changed meanwhile."""
     was_trained = files.seems_trained
     _ensure_archive(order["config"], files.folder, packages)
     try:
@@ -188,7 +206,7 @@ def _check_unchanged(files: dict[str, str]) -> None:
 
 
 def _check_same_code(order: JsonDict) -> None:
-    """A job that an earlier release queued has no record of its code."""
+    """Refuses code that has changed since the job was saved. Older jobs have no record of it."""
     code = code_of(order["config"], order.get("predictor"))
     for name, digest in order.get("code", {}).items():
         if code.get(name, digest) != digest:

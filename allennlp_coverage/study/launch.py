@@ -14,7 +14,11 @@ JOB_COMMAND = "study-job"
 
 @dataclass(frozen=True)
 class Launch:
-    """Slurm's nodes unpickle this, so its module imports nothing heavy."""
+    """
+    What it takes to start a job's process.
+
+    Slurm's nodes unpickle this and call it, so its module imports nothing heavy.
+    """
 
     job_file: Path
     packages: list[str]
@@ -39,14 +43,14 @@ class Launch:
             return process.wait()
 
     def checkpoint(self) -> object:
-        """submitit queues this again when the time is up, and the run recovers."""
+        """Queues the job again. submitit calls this when the time is up, and the run recovers."""
         from submitit.helpers import DelayedSubmission
 
         return DelayedSubmission(self)
 
 
 def end_with_parent() -> None:
-    """In a job's process: when the pipe from its parent closes, it dies with its own children."""
+    """Makes a job's process die, with its own children, when the pipe from its parent closes."""
 
     def watch() -> None:
         os.read(0, 1)

@@ -28,7 +28,8 @@ from allennlp_coverage.rows.splits import (
 from allennlp_coverage.study.plan import Cell, concerning
 from allennlp_coverage.study.sets import ExampleSet, Task
 
-# AddOneSent, for one, is 56% questions of SQuAD's development set.
+# The largest share of a test set that may be development rows. It is high because some published
+# sets overlap: 56% of AddOneSent's questions are in SQuAD's development set.
 _MOST_OF_DEV = 0.9
 
 
@@ -49,96 +50,141 @@ class Seen:
 
 
 class SeenRows:
-    """Each file is read once, however many cells share it."""
+    """The rows in the cells' own data. Each file is read once, however many cells share it."""
 
     def __init__(self, task: Task) -> None:
         self._task = task
         self._read: dict[str, Seen] = {}
 
     def of(self, cell: Cell, purpose: str) -> Seen:
-        config, key = cell.prepared, f"{purpose}_data_path"
-        training = as_block(config["dataset_reader"])
-        options = training if purpose == TRAIN else validation_reader(config)
-        paths = [str(each) for each in always_iterable(config.get(key))]
-        # A sample is drawn by each seed anew, from all the rows.
-        wanted = ("labels", "split", "max_instances")
-        kept = file_options(options) | {n: options[n] for n in wanted if options.get(n)}
-        if options.get("ranking") is False:
-            kept["ranking"] = False
-        is_ours = issubclass(registered(DatasetReader, options), self._task.reader)
-        name = key_of([paths, purpose, kept, is_ours, bool(cell.archive)])
-        if name not in self._read:
-            seen = self._read[name] = Seen(f"the {key} of {cell.label}", purpose)
+        """The rows of a cell's training, validation or test data, as `purpose` says."""
+        config = cell.prepared
+        path_key = f"{purpose}_data_path"
+        paths = [str(path) for path in always_iterable(config.get(path_key))]
+        if purpose == TRAIN:
+            reader = as_block(config["dataset_reader"])
+        else:
+            reader = validation_reader(config)
+        options = _options_for_rows(reader)
+        is_ours = issubclass(registered(DatasetReader, reader), self._task.reader)
+        is_archive = bool(cell.archive)
+
+        key = key_of([paths, purpose, options, is_ours, is_archive])
+        if key not in self._read:
+            seen = Seen(f"the {path_key} of {cell.label}", purpose)
             with concerning(cell.label):
                 for path in paths:
-                    self._add(seen, path, kept if is_ours else None, bool(cell.archive))
-        return self._read[name]
+                    self._add(seen, path, options if is_ours else None, is_archive)
+            self._read[key] = seen
+        return self._read[key]
 
-    def _add(self, seen: Seen, path: str, options: Optional[Config], is_past: bool) -> None:
-        """Without `options`, the file is another reader's. A past run may have read every split."""
-        own: Config = {"split": ALL} if options is None else options
-        reader: RowReader = self._task.reader.from_params(Params(own).duplicate())
-        if options is None or is_past:
-            reader = reader.for_prediction()  # Whatever its labels are.
+    def _add(self, seen: Seen, path: str, options: Optional[Config], is_archive: bool) -> None:
+        """
+        Adds a file's rows to `seen`. Without `options`, it is a file for another package's reader.
+
+        Such a file need not be readable, and nor need an archive's. Either gets a warning.
+        """
+        is_best_effort = options is None or is_archive
+        if options is None:
+            options = {"split": ALL}
+        reader: RowReader = self._task.reader.from_params(Params(options).duplicate())
+        if is_best_effort:
+            reader = reader.for_prediction()  # It takes the rows whatever their labels are.
         try:
-            if is_past and "://" in path:
+            if is_archive and "://" in path:
                 raise OSError("it is not fetched merely to be compared")
             with notices.muted():
                 part = Part(path, seen.purpose)
-                for row in islice(reader.read_rows(part), own.get("max_instances")):
+                for row in islice(reader.read_rows(part), options.get("max_instances")):
                     seen.keys.update(leak_keys(row))
                     seen.distinct.add(row_key(row))
-                other = reader.left_out(part).get("left_out_other_split")
-            seen.has_splits |= bool(other) and "split" not in own
+                num_in_other_splits = reader.left_out(part).get("left_out_other_split")
+            if num_in_other_splits and "split" not in options:
+                seen.has_splits = True
         except (OSError, InputError) as error:
-            if options is not None and not is_past:
+            if not is_best_effort:
                 raise
-            if "://" not in path and "!" not in path:
+            is_plain_path = "://" not in path and "!" not in path
+            if is_plain_path:
                 seen.unread.update(fingerprint_files(path, "path").values())
             is_absent = isinstance(error, FileNotFoundError)
             cause = "it is not here" if is_absent else "it cannot be read"
             notices.warn(f"{path}, {seen.name}, is not compared with the sets: {cause}.")
 
 
+def _options_for_rows(reader: Config) -> Config:
+    """
+    The options of a reader that decide which rows a run may see.
+
+    `sample` is not among them, since each seed draws its sample anew from all the rows.
+    """
+    options = file_options(reader)
+    for name in ("labels", "split", "max_instances"):
+        if reader.get(name):
+            options[name] = reader[name]
+    if reader.get("ranking") is False:
+        options["ranking"] = False
+    return options
+
+
 def without_seen(
     sets: Sequence[ExampleSet], cells: Sequence[Cell], rows: SeenRows, has_grid: bool
 ) -> list[ExampleSet]:
-    """The first is the development set. Every variant is scored on the same rows."""
-    dev, *tests = sets
-    found = (rows.of(cell, purpose) for cell in cells for purpose in (TRAIN, VALIDATION, TEST))
-    sources = list(dict.fromkeys(found))
-    trained = [each for each in sources if each.purpose == TRAIN]
+    """
+    The sets, with the rows that any cell has seen left out of every variant's scores.
 
-    places = _places(dev, trained)
-    if len(places) > MOST_SHARED * len(dev.rows) and not has_grid:
-        scored = [dev.scored_as(num_seen=len(places))]  # It chooses nothing, and reports say so.
+    The first is the development set. A set with too many such rows is refused.
+    """
+    dev, *tests = sets
+    of_cells = (rows.of(cell, purpose) for cell in cells for purpose in (TRAIN, VALIDATION, TEST))
+    sources = list(dict.fromkeys(of_cells))
+    trained_on = [source for source in sources if source.purpose == TRAIN]
+
+    places = _seen_places(dev, trained_on)
+    is_mostly_seen = len(places) > MOST_SHARED * len(dev.rows)
+    if is_mostly_seen and not has_grid:
+        # It chooses nothing, so it is scored whole, and the reports say what it is.
+        scored = [dev.scored_as(num_seen=len(places))]
     else:
-        _refuse_over(MOST_SHARED, dev, trained)
+        _refuse_over(MOST_SHARED, dev, trained_on)
         scored = [dev.scored_as(shared=places)]
 
-    # Where it chooses nothing, its sources give nothing away, but a copy of it is still no test.
-    keys = flatten(dev.leak_keys) if has_grid else map(row_key, dev.rows)
-    own = Seen(f"the development set {dev.name}", VALIDATION, set(keys))
+    # The data that has shaped a model: by training, by early stopping, or by a grid's choice.
+    shaping = [source for source in sources if source.purpose != TEST]
+    dev_rows = Seen(f"the development set {dev.name}", VALIDATION)
+    if has_grid:
+        dev_rows.keys.update(flatten(dev.leak_keys))
+        shaping.append(dev_rows)
+    else:
+        # A development set that chooses nothing gives nothing away, but a copy of it is no test.
+        dev_rows.keys.update(map(row_key, dev.rows))
+
     for test in tests:
-        _refuse_over(MOST_SHARED, test, trained)
-        _refuse_over(_MOST_OF_DEV, test, [own, *sources])
-        choosing = [each for each in sources if each.purpose != TEST] + ([own] if has_grid else [])
-        scored.append(test.scored_as(shared=_places(test, choosing)))
+        _refuse_over(MOST_SHARED, test, trained_on)
+        _refuse_over(_MOST_OF_DEV, test, [dev_rows, *sources])
+        scored.append(test.scored_as(shared=_seen_places(test, shaping)))
     return scored
 
 
-def _places(example_set: ExampleSet, sources: Sequence[Seen]) -> frozenset[int]:
-    if any(each.unread.intersection(example_set.files.values()) for each in sources):
+def _seen_places(example_set: ExampleSet, sources: Sequence[Seen]) -> frozenset[int]:
+    """The places of the set's rows that the sources give away."""
+    is_same_file = any(source.unread.intersection(example_set.files.values()) for source in sources)
+    if is_same_file:
         return frozenset(range(len(example_set.rows)))
-    rows = enumerate(example_set.leak_keys)
-    return frozenset(at for at, keys in rows if any(is_seen(keys, each.keys) for each in sources))
+    return frozenset(
+        place
+        for place, keys in enumerate(example_set.leak_keys)
+        if any(is_seen(keys, source.keys) for source in sources)
+    )
 
 
 def _refuse_over(share: float, example_set: ExampleSet, sources: Sequence[Seen]) -> None:
-    count, total = len(_places(example_set, sources)), len(example_set.rows)
+    """Refuses a set if the sources give away more than this share of its rows."""
+    count = len(_seen_places(example_set, sources))
+    total = len(example_set.rows)
     if count > share * total:
-        most = max(sources, key=lambda each: len(_places(example_set, [each])))
+        worst = max(sources, key=lambda source: len(_seen_places(example_set, [source])))
         raise InputError(
             f"{example_set.name}: {count:,} of its {total:,} examples "
-            f"{example_set.task.reader.shared_with} {most.name}, so it is no unseen set."
+            f"{example_set.task.reader.shared_with} {worst.name}, so it is no unseen set."
         )

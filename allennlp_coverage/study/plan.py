@@ -21,15 +21,21 @@ from allennlp_coverage.training.preparation import prepared
 
 @contextmanager
 def concerning(what: str) -> Iterator[None]:
-    """Users' configs and classes can fail in any way. The error then says whose fault it is."""
+    """
+    Turns any error within the block into an `InputError` that starts with `what`.
+
+    Users' configs and classes can fail in any way, and the message must say which one did.
+    """
     try:
         yield
     except Exception as error:
-        is_expected = isinstance(error, (InputError, ConfigurationError))
-        kind = "" if is_expected else f"{type(error).__name__}: "
-        last = traceback.extract_tb(error.__traceback__)[-1]
-        cause = str(error).strip() or f"{last.line} ({last.filename}, line {last.lineno})"
-        raise InputError(f"{what}: {kind}{cause}") from error
+        cause = str(error).strip()
+        if not cause:  # A bare `assert` has no message, so its line stands for one.
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            cause = f"{frame.line} ({frame.filename}, line {frame.lineno})"
+        if not isinstance(error, (InputError, ConfigurationError)):
+            cause = f"{type(error).__name__}: {cause}"
+        raise InputError(f"{what}: {cause}") from error
 
 
 def check_distinct(names: Iterable[object], what: str) -> None:
@@ -49,11 +55,13 @@ SEED_KEYS = ("random_seed", "numpy_seed", "pytorch_seed")
 
 @dataclass(eq=False)
 class Cell:
-    """One AllenNLP config: a point of a variant's grid, or all of a variant that has none."""
+    """An AllenNLP config to train or load. A grid has a cell for each point, other variants one."""
 
+    # The name of its variant.
     variant: str
+    # Its name in a grid, or None outside one.
     name: Optional[str]
-    # Without seeds.
+    # It has no seeds.
     config: Config
     # The SHA-256 of each file that training depends on, by path.
     files: dict[str, str]
@@ -63,17 +71,23 @@ class Cell:
     archive: Optional[str] = None
     # For the learning curve: the same cell on a sample of each size.
     smaller: dict[int, "Cell"] = field(default_factory=dict)
+    # The size of its sample, if it is one of those.
     size: Optional[int] = None
     # What else tells its runs from earlier ones of the same config: the rules for reading its data
     # that earlier releases lacked, where they make a difference, and code that has changed.
     rules: list[str] = field(default_factory=list)
-    # Of its whole training data, where they are known.
+    # The number of distinct rows in its whole training data, or 0 if that is unknown.
     num_rows: int = 0
 
     @property
     def label(self) -> str:
-        label = self.variant if self.name is None else f"{self.variant} / {self.name}"
-        return label if self.size is None else f"{label}, {self.size} rows"
+        """Its name in messages, such as "ESIM / first layer, 500 rows"."""
+        label = self.variant
+        if self.name is not None:
+            label += f" / {self.name}"
+        if self.size is not None:
+            label += f", {self.size} rows"
+        return label
 
     @cached_property
     def code(self) -> dict[str, str]:
@@ -89,13 +103,17 @@ class Cell:
 
 @dataclass(frozen=True)
 class Run:
+    """A cell with one seed."""
+
     cell: Cell
     # None for a model from elsewhere.
     seed: Optional[int]
 
     @property
     def label(self) -> str:
-        return self.cell.label + ("" if self.seed is None else f", seed {self.seed}")
+        if self.seed is None:
+            return self.cell.label
+        return f"{self.cell.label}, seed {self.seed}"
 
     @property
     def config(self) -> Config:
@@ -103,12 +121,14 @@ class Run:
 
     @cached_property
     def key(self) -> str:
-        """Equal for runs that train the same model, whatever they are called."""
+        """A fingerprint, which runs share if they train the same model under any name."""
         return key_of([self.config, self.cell.files, *self.cell.rules])
 
 
 @dataclass(frozen=True, eq=False)
 class Variant:
+    """One of the systems that a study compares."""
+
     name: str
     cells: list[Cell]
     # The name of the variant that this one is compared with.
@@ -127,6 +147,8 @@ class Variant:
 
 @dataclass(frozen=True)
 class Study:
+    """A study's config, checked and with its sets read. docs/studies.md describes the keys."""
+
     title: str
     description: str
     task: Task
@@ -146,13 +168,23 @@ class Study:
 
     @property
     def cells(self) -> list[Cell]:
-        """Those of the learning curve come last."""
+        """Every variant's cells, followed by those of the learning curve."""
         whole = [cell for variant in self.variants for cell in variant.cells]
-        return [*whole, *(each for cell in whole for each in cell.smaller.values())]
+        smaller = [sample for cell in whole for sample in cell.smaller.values()]
+        return whole + smaller
 
     def runs(self, cell: Cell) -> list[Run]:
-        return [Run(cell, None)] if cell.archive else [Run(cell, seed) for seed in self.seeds]
+        """A run for each seed. A model from elsewhere has one run, without a seed."""
+        if cell.archive:
+            return [Run(cell, None)]
+        return [Run(cell, seed) for seed in self.seeds]
+
+
+def distributed_devices(config: Config) -> list[int]:
+    """The device of each process of a distributed run. It is empty for any other run."""
+    distributed = config.get("distributed") or {}
+    return distributed.get("cuda_devices") or []
 
 
 def num_processes(config: Config) -> int:
-    return len((config.get("distributed") or {}).get("cuda_devices") or [None])
+    return len(distributed_devices(config)) or 1

@@ -12,6 +12,7 @@ from allennlp.common import Params
 from allennlp.data import DatasetReader, Instance, Vocabulary
 from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput
 from allennlp.models import Model
+from more_itertools import consume
 
 from allennlp_coverage.archives.pretrained import load_model
 from allennlp_coverage.common.drafts import scratch_folder
@@ -44,19 +45,24 @@ class _Sample(DatasetReader):
 
 
 class Rehearsal:
-    """Each file is read once for each distinct reader, however many cells share them."""
+    """
+    Reads a study's data, builds its models, and has each answer a few examples.
+
+    Each file is read once for each distinct reader, however many cells share them.
+    """
 
     def __init__(self, study: Study) -> None:
         self._study = study
-        self._rows = [row for each in study.sets for row in each.rows]
+        self._rows = [row for example_set in study.sets for row in example_set.rows]
         self._checked: set[str] = set()
+        # By a key of the data and its options, what `_read_data` returns.
         self._data: dict[str, tuple[str, _Sample]] = {}
 
-    def check(self, cells: dict[Cell, bool]) -> None:
-        """Takes each cell with whether it is yet to be trained."""
+    def check(self, will_train: dict[Cell, bool]) -> None:
+        """Rehearses these cells. Each comes with whether it is yet to be trained."""
         # AllenNLP's progress bars have no switch.
         with scratch_folder() as scratch, redirect_stderr(io.StringIO()):
-            for cell, untrained in cells.items():
+            for cell, untrained in will_train.items():
                 with concerning(cell.label):
                     if cell.archive:
                         archive = load_model(cell.archive, cell.config.get("overrides"))
@@ -67,30 +73,37 @@ class Rehearsal:
                     self._check_sets(cell)
 
     def _check_rule(self, model: Model) -> None:
-        if isinstance(model, PairClassifier) and model.scorer.rule.two_way is None:
-            for each in self._study.sets:
-                if NON_ENTAILMENT in each.golds:
-                    raise InputError(
-                        f"Its answers to {each.name} depend on whether it was trained on two-way "
-                        "labels, which it does not record. Give it overrides: {'model.two_way': "
-                        "true}, or false."
-                    )
+        """Refuses an archive that does not say if it is two-way, where a set makes that matter."""
+        if not isinstance(model, PairClassifier) or model.scorer.rule.two_way is not None:
+            return
+        for example_set in self._study.sets:
+            if NON_ENTAILMENT in example_set.golds:
+                raise InputError(
+                    f"Its answers to {example_set.name} depend on whether it was trained on "
+                    "two-way labels, which it does not record. Give it overrides: "
+                    "{'model.two_way': true}, or false."
+                )
 
-    def _is_new(self, *check: object) -> bool:
-        is_new = key_of(check) not in self._checked
-        self._checked.add(key_of(check))
+    def _is_new(self, *inputs: object) -> bool:
+        """Whether a check has these inputs for the first time."""
+        key = key_of(inputs)
+        is_new = key not in self._checked
+        self._checked.add(key)
         return is_new
 
     def _check_sets(self, cell: Cell) -> None:
+        """Has a cell's reader make an instance of every row of the sets."""
         options = validation_reader(cell.prepared)
-        if cell.predictor is None and self._is_new(options):
-            reader = _reader(options)
-            ours = reader.for_prediction() if isinstance(reader, RowReader) else None
+        if cell.predictor is not None or not self._is_new(options):
+            return
+        reader = _reader(options)
+        if isinstance(reader, RowReader):
+            row_reader = reader.for_prediction()
             for row in self._rows:
-                if ours is not None:
-                    ours.row_to_instance(row)
-                else:
-                    reader.text_to_instance(*self._study.task.to_example(row).texts.values())
+                row_reader.row_to_instance(row)
+        else:
+            for row in self._rows:
+                reader.text_to_instance(*self._study.task.to_example(row).texts.values())
 
     def _check_training(self, cell: Cell, scratch: Path) -> None:
         """Builds the model and its trainer on the CPU, and has it answer a few examples."""
@@ -98,7 +111,8 @@ class Rehearsal:
         if (config.get("distributed") or {}).get("num_nodes", 1) > 1:
             raise InputError("A study's run must fit on one node.")
         check_config(config)
-        config, folder = cell.prepared, tempfile.mkdtemp(dir=scratch)
+        config = cell.prepared
+        folder = tempfile.mkdtemp(dir=scratch)
         copy_packed_files(config, Path(folder))
         vocabulary, sample = self._read_data(config, scratch)
         params = Params(config).duplicate()
@@ -113,6 +127,7 @@ class Rehearsal:
         self._try(cell, training.model, _reader(validation_reader(config)))
 
     def _try(self, cell: Cell, model: Model, reader: DatasetReader) -> None:
+        """Has a model answer a few examples. A cross-encoder also measures every row's length."""
         dev = self._study.dev
         model_for(dev, model, reader, cell.predictor).answer(dev.rows[:_SAMPLE_SIZE])
         if isinstance(model, CrossEncoder) and isinstance(reader, RowReader):
@@ -128,14 +143,14 @@ class Rehearsal:
             for part in ("train", "validation", "test")
             if config.get(f"{part}_data_path") is not None
         ]
-        counted, options = config.get("datasets_for_vocab_creation"), config.get("vocabulary", {})
+        counted = config.get("datasets_for_vocab_creation")
+        options = config.get("vocabulary", {})
         key = key_of([sources, counted, options])
         if key not in self._data:
             sample: list[Instance] = []
             instances = _instances(sources, counted, sample)
             vocabulary = Vocabulary.from_params(Params(options).duplicate(), instances=instances)
-            for _ in instances:  # A ready-made vocabulary reads none.
-                pass
+            consume(instances)  # A ready-made vocabulary reads none.
             folder = f"{scratch}/{key}"
             vocabulary.save_to_files(folder)
             self._data[key] = folder, _Sample(sample)

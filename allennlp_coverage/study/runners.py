@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Optional, Union
 
 import torch
+from more_itertools import unique_everseen
 
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.processes import usable_cores
@@ -18,10 +19,11 @@ from allennlp_coverage.configs import Config
 from allennlp_coverage.fingerprints import key_of
 from allennlp_coverage.study.job import Job
 from allennlp_coverage.study.launch import Launch, thread_limits
-from allennlp_coverage.study.plan import Cell, concerning, num_processes
+from allennlp_coverage.study.plan import Cell, concerning, distributed_devices, num_processes
 
 
 def visible_gpus() -> list[str]:
+    """The GPUs that this process may use, as `CUDA_VISIBLE_DEVICES` names them."""
     count = torch.cuda.device_count()
     named = os.environ.get("CUDA_VISIBLE_DEVICES")
     return named.split(",")[:count] if named else [str(index) for index in range(count)]
@@ -29,9 +31,11 @@ def visible_gpus() -> list[str]:
 
 class LocalRunner:
     """
+    Runs each job in a process on this machine.
+
     There are `slots` places for a process: by default one for each GPU, or else for each core.
     The GPUs are dealt to the slots in turn, and the cores are divided evenly, unless the user has
-    set `OMP_NUM_THREADS`.
+    set `OMP_NUM_THREADS`. Each process imports the `packages`.
     """
 
     def __init__(self, packages: list[str], slots: Optional[int] = None) -> None:
@@ -43,16 +47,16 @@ class LocalRunner:
         self._running: dict[str, tuple[subprocess.Popen[bytes], list[int]]] = {}
 
     def check(self, cell: Cell) -> None:
+        """Refuses a cell that needs more GPUs than there are."""
         config = cell.config
-        devices = (config.get("distributed") or {}).get("cuda_devices")
-        devices = devices or [config["trainer"].get("cuda_device")]
+        devices = distributed_devices(config) or [config["trainer"].get("cuda_device")]
         needed = sum(device is not None and device >= 0 for device in devices)
         usable = min(len(self._gpus), self._num_slots)
         if needed > usable:
             raise InputError(f"It needs {needed} GPUs, and the study has {usable}.")
 
     def try_start(self, job: Job) -> bool:
-        """False if there is no room for it now."""
+        """Starts a job, and returns True. Returns False if there is no room for it now."""
         slots = self._find_slots(num_processes(job.run.config))
         if slots is None:
             return False
@@ -65,11 +69,13 @@ class LocalRunner:
         return True
 
     def _find_slots(self, processes: int) -> Optional[list[int]]:
+        """Free slots for a run of so many processes, or None if too few are free."""
         taken = {slot for _, slots in self._running.values() for slot in slots}
         free = [slot for slot in range(self._num_slots) if slot not in taken]
-        wanted = min(processes, self._num_slots, len(self._gpus) or processes)
+        wanted = min(processes, self._num_slots)
         if self._gpus:  # The processes of one run need different GPUs.
-            free = sorted({slot % len(self._gpus): slot for slot in reversed(free)}.values())
+            wanted = min(wanted, len(self._gpus))
+            free = list(unique_everseen(free, key=lambda slot: slot % len(self._gpus)))
         return free[:wanted] if len(free) >= wanted else None
 
     def active(self) -> set[str]:
@@ -90,51 +96,60 @@ class LocalRunner:
 
 logger = logging.getLogger(__name__)
 
-_DAY = 24 * 60  # submitit's own limit is five minutes.
+# In minutes. It is the default time limit, since submitit's own is only five minutes.
+_DAY = 24 * 60
 _REQUEUES = 3
+# The parameter in which submitit takes any further options of sbatch.
 _EXTRA = "additional_parameters"
-_OURS = ("job_name", "nodes", "ntasks_per_node")
+_SET_BY_THE_STUDY = ("job_name", "nodes", "ntasks_per_node")
 _PAUSE_SECONDS = 5
 _MAX_SILENT_SECONDS = 600
 
 
 class SlurmRunner:
     """
+    Submits each job to Slurm. `options` are the `slurm` object of the study in the folder `root`.
+
     A job is known by its name in `squeue`, so a later start finds the jobs of an earlier one.
     Its outcome is judged by its files, so accounting need not be on.
     """
 
     def __init__(self, packages: list[str], root: Path, options: Config) -> None:
-        self._packages, self._root, self._options = packages, root.resolve(), dict(options)
+        self._packages = packages
+        self._root = root.resolve()
+        self._options = dict(options)
         self._prefix = f"coverage-{key_of(str(self._root))[:8]}-"
         with concerning("slurm"):
-            if fixed := [name for name in _OURS if name in options]:
+            if fixed := [name for name in _SET_BY_THE_STUDY if name in options]:
                 raise InputError(f"The study sets {', '.join(fixed)} itself.")
-            # submitit computes with the time limit when it is reached, and knows only this one.
             extra = {key.replace("-", "_"): value for key, value in options.get(_EXTRA, {}).items()}
-            self._options["time"] = _minutes(extra.get("time", options.get("time", _DAY)))
+            # What the user has asked for, in either place.
+            self._asked = options | extra
+            # When the time is up, submitit computes with this parameter, so it must be minutes.
+            self._options["time"] = _minutes(self._asked.get("time", _DAY))
             self._requeues = self._options.pop("max_num_timeout", _REQUEUES)
             if not isinstance(self._requeues, int) or self._requeues < 0:
                 raise InputError("max_num_timeout must be a whole number, from 0.")
-            self._asked = options | extra
-            self._executor({})
+            self._executor({})  # This refuses parameters that submitit does not know.
             self._queued = self._ask_queue()
         self._last_answer = time.monotonic()
 
     def check(self, cell: Cell) -> None:
-        """Only Slurm knows what its nodes have."""
+        """Checks nothing, since only Slurm knows what its nodes have."""
 
     def try_start(self, job: Job) -> bool:
+        """Submits a job. There is always room in the queue."""
         processes = num_processes(job.run.config)
-        own: Config = {"job_name": self._prefix + job.run.key}
+        parameters: Config = {"job_name": self._prefix + job.run.key}
         threads = self._asked.get("cpus_per_gpu")
         # sbatch refuses cpus_per_task beside cpus_per_gpu.
         if not threads:
-            own["cpus_per_task"] = int(self._asked.get("cpus_per_task") or processes)
-            threads = own["cpus_per_task"] // processes or 1
+            cpus = int(self._asked.get("cpus_per_task") or processes)
+            parameters["cpus_per_task"] = cpus
+            threads = max(cpus // processes, 1)
         launch = Launch(job.save().resolve(), self._packages, thread_limits(threads))
         with concerning(f"{job.run.label} was not submitted"):
-            self._executor(own).submit(launch)
+            self._executor(parameters).submit(launch)
         self._queued.add(job.run.key)
         return True
 
@@ -142,27 +157,31 @@ class SlurmRunner:
         return set(self._queued)
 
     def pause(self) -> None:
+        """Waits, and then reads the queue. Only a lasting failure of `squeue` is an error."""
         time.sleep(_PAUSE_SECONDS)
         try:
-            self._queued, self._last_answer = self._ask_queue(), time.monotonic()
+            self._queued = self._ask_queue()
+            self._last_answer = time.monotonic()
         except InputError as error:
             if time.monotonic() - self._last_answer > _MAX_SILENT_SECONDS:
                 raise
             logger.warning("%s", error)
 
     def close(self) -> None:
-        """Jobs outlive the command, which may run on a login node that closes."""
+        """Leaves the jobs running, since the command may be on a login node that closes."""
         if self._queued:
             logger.warning("Slurm's jobs go on; their names start with %s", self._prefix)
 
-    def _executor(self, own: Config) -> Any:
+    def _executor(self, job_parameters: Config) -> Any:
         import submitit  # Its import reconfigures logging.
 
         executor = submitit.SlurmExecutor(self._root / "jobs" / "slurm", self._requeues)
-        executor.update_parameters(**{"stderr_to_stdout": True} | self._options | own)
+        parameters = {"stderr_to_stdout": True} | self._options | job_parameters
+        executor.update_parameters(**parameters)
         return executor
 
     def _ask_queue(self) -> set[str]:
+        """The keys of this study's runs that Slurm has waiting or running."""
         command = ["squeue", "--all", "--noheader", "--format=%j", "--user", getpass.getuser()]
         answer = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if answer.returncode:
@@ -175,12 +194,14 @@ Runner = Union[LocalRunner, SlurmRunner]
 
 
 def _minutes(limit: object) -> int:
-    """Slurm's forms are M, M:S, H:M:S, D-H, D-H:M and D-H:M:S. It rounds up to minutes too."""
-    if not (found := re.fullmatch(r"(?:(\d+)-)?(\d+(?::\d+){0,2})", str(limit).strip())):
+    """A limit in minutes, rounded up. Slurm writes M, M:S, H:M:S, D-H, D-H:M or D-H:M:S."""
+    match = re.fullmatch(r"(?:(?P<days>\d+)-)?(?P<clock>\d+(?::\d+){0,2})", str(limit).strip())
+    if not match:
         raise InputError(
             f"time must be whole minutes, or a time such as '12:00:00' or '2-00', not {limit!r}."
         )
-    parts = list(map(int, found[2].split(":")))
-    seconds = (3600, 60, 1) if found[1] or len(parts) == 3 else (60, 1)
-    total = sum(part * unit for part, unit in zip(parts, seconds, strict=False))
-    return int(found[1] or 0) * _DAY + math.ceil(total / 60)
+    parts = [int(part) for part in match["clock"].split(":")]
+    starts_with_hours = match["days"] is not None or len(parts) == 3
+    units = (3600, 60, 1) if starts_with_hours else (60, 1)
+    seconds = sum(part * unit for part, unit in zip(parts, units, strict=False))
+    return int(match["days"] or 0) * _DAY + math.ceil(seconds / 60)

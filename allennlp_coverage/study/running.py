@@ -11,6 +11,7 @@ from tabulate import tabulate
 from allennlp_coverage.common.display import templates, visible, visible_lines
 from allennlp_coverage.common.files import check_outputs, whole_file, write_whole
 from allennlp_coverage.study.folder import StudyFolder
+from allennlp_coverage.study.job import Job
 from allennlp_coverage.study.plan import Study, concerning
 from allennlp_coverage.study.rehearsal import Rehearsal
 from allennlp_coverage.study.report import contents, latex, markdown, plot, spreadsheets
@@ -25,36 +26,39 @@ REPORTS = (
 
 
 def check_study(study: Study, folder: StudyFolder, runner: Runner) -> None:
-    """Checks all that has work left, and writes nothing to the folder."""
+    """Checks every cell that has work left. Nothing is written to the folder."""
     reports = [folder.root / name for name in REPORTS if (folder.root / name).exists()]
     parts: list[Any] = [*study.sets, *study.cells, *study.variants]
-    check_outputs(reports, (Path(name) for each in parts for name in each.files))
+    inputs = (Path(name) for part in parts for name in part.files)
+    check_outputs(reports, inputs)
+
     left = Schedule(study, folder).jobs_left()
-    trains = {}
+    will_train = {}
     for cell in study.cells:
-        if jobs := [left[run.key] for run in study.runs(cell) if run.key in left]:
+        jobs = [left[run.key] for run in study.runs(cell) if run.key in left]
+        if jobs:
             with concerning(cell.label):
                 runner.check(cell)
-            trains[cell] = any(job.trains for job in jobs)
-    Rehearsal(study).check(trains)
+            will_train[cell] = any(job.trains for job in jobs)
+    Rehearsal(study).check(will_train)
 
 
 def list_runs(study: Study, folder: StudyFolder) -> Iterator[tuple[str, str, str]]:
-    """Each run's state, label and folder."""
+    """Each run's state, label and folder. A grid's learning curve is listed after its choice."""
     left = Schedule(study, folder).jobs_left()
     for cell in study.cells:
         for run in study.runs(cell):
-            files = folder.files(run)
-            if run.key not in left:
-                # A grid's learning curve waits for its choice.
-                if not folder.predictions(run, study.dev).exists():
-                    continue
-                state = "done"
-            elif not left[run.key].trains:
-                state = "score"
-            else:
-                state = "resume" if files.folder.exists() else "train"
-            yield state, run.label, str(files.folder)
+            run_folder = str(folder.files(run).folder)
+            if run.key in left:
+                yield _next_step(left[run.key]), run.label, run_folder
+            elif folder.predictions(run, study.dev).exists():
+                yield "done", run.label, run_folder
+
+
+def _next_step(job: Job) -> str:
+    if not job.trains:
+        return "score"
+    return "resume" if job.files.folder.exists() else "train"
 
 
 def run_study(study: Study, folder: StudyFolder, runner: Runner) -> JsonDict:
@@ -63,6 +67,12 @@ def run_study(study: Study, folder: StudyFolder, runner: Runner) -> JsonDict:
     failures = Schedule(study, folder).carry_out(runner)
     results = Results(study, folder)
     content = results.as_json(failures)
+    _write_reports(results, content, folder.root)
+    return content
+
+
+def _write_reports(results: Results, content: JsonDict, root: Path) -> None:
+    """Writes the `REPORTS`. `content` is that of results.json."""
     document = contents.contents(content, contents.gains_and_losses(results))
     page = templates("allennlp_coverage.study.report").get_template("report.html")
     texts = {
@@ -73,23 +83,24 @@ def run_study(study: Study, folder: StudyFolder, runner: Runner) -> JsonDict:
         "slices.tex": latex.render_slices(content),
     }
     for name, text in texts.items():
-        write_whole(folder.root / name, text)
-    spreadsheets.write(folder.root / "tables.csv", spreadsheets.figures(document))
-    spreadsheets.write(folder.root / "changed_rows.csv", spreadsheets.changed_rows(results))
-    for path in (folder.root / "gains.pdf", folder.root / "gains.svg"):
-        if chart := plot.drawn(plot.gains, content, path.suffix[1:]):
+        write_whole(root / name, text)
+    spreadsheets.write(root / "tables.csv", spreadsheets.figures(document))
+    spreadsheets.write(root / "changed_rows.csv", spreadsheets.changed_rows(results))
+    for kind in ("pdf", "svg"):
+        path = root / f"gains.{kind}"
+        if chart := plot.gains_file(content, kind):
             with whole_file(path) as file:
                 file.write(chart)
         else:
             path.unlink(missing_ok=True)
-    return content
 
 
 def summary(results: JsonDict, root: Path) -> str:
     """What the command prints when it ends."""
     section = contents.answer(results)
     (table,) = section.tables
-    header, *rows = (list(map(visible, row)) for row in (table.header, *table.rows))
+    header = list(map(visible, table.header))
+    rows = [list(map(visible, row)) for row in table.rows]
     aligned = tabulate(rows, header, "plain", disable_numparse=True, colalign=table.alignments)
     reports = f"Reports: {root / 'report.html'}, with Markdown, LaTeX, CSV and JSON beside it"
     blocks = [aligned, *section.notes, *contents.warnings(results, root), reports]

@@ -7,19 +7,22 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
 from allennlp_coverage.common.errors import InputError, excerpt
-from allennlp_coverage.study.cells import CONTROLS
+from allennlp_coverage.study.controls import CONTROLS
 from allennlp_coverage.study.sets import TASKS
 
 
 def _object(required: list[str], **properties: object) -> JsonDict:
+    """The JSON Schema of an object that may have only these `properties`."""
     closed = {"type": "object", "additionalProperties": False}
     return closed | {"required": required, "properties": properties}
 
 
 def _list(items: object, **rules: object) -> JsonDict:
+    """The JSON Schema of a list, which may not be empty unless the `rules` allow it."""
     return {"type": "array", "items": items, "minItems": 1} | rules
 
 
+# `advice` is our own keyword: a sentence that ends the error's message.
 _TEXT = {"type": "string"}
 _NAME = _TEXT | {
     "pattern": r"\A(?=.*\S)[^\x00-\x1f\x7f-\x9f\u2028\u2029]{1,200}\Z",
@@ -79,6 +82,7 @@ _STUDY = _object(
 
 
 def check_form(study: object) -> None:
+    """Raises an `InputError` that names the place where a study's config breaks the schema."""
     if isinstance(study, dict) and "model" in study:
         raise InputError("This is the config of one model. A study lists `variants`.")
     error = best_match(Draft202012Validator(_STUDY).iter_errors(study))

@@ -19,6 +19,7 @@ from allennlp_coverage.predictors.rows import NliPredictor, QaPredictor, RowPred
 from allennlp_coverage.rows.pairs import Listed, NliPair
 from allennlp_coverage.rows.questions import QaQuestion
 from allennlp_coverage.rows.splits import TEST, is_seen, leak_keys
+from allennlp_coverage.scoring.intervals import cluster_numbers
 from allennlp_coverage.scoring.metrics import NO_ANSWER, breakdowns
 from allennlp_coverage.scoring.pairs import as_two_way
 from allennlp_coverage.scoring.ranking import RANKING_METRICS, Lists
@@ -28,22 +29,26 @@ CALIBRATED = "calibrated_accuracy"
 
 
 class Example(NamedTuple):
+    """A pair or a question, in the form that all tasks share."""
+
     id: object
     # By name, in the order of a reader's `text_to_instance`.
     texts: dict[str, str]
     gold: Any
     # Examples that share it are not independent: their group, question, premise or passage.
-    source: object
+    cluster: object
     groups: Mapping[str, str]
     listed: Optional[Listed] = None
 
     @property
     def question(self) -> Optional[str]:
-        """In ranking, its list."""
+        """The question whose list it is in, or None if it is not ranked."""
         return None if self.listed is None else self.listed.question
 
 
 class Task(NamedTuple):
+    """How the sets of one kind of study are read, answered and scored."""
+
     name: str
     reader: type[RowReader]
     # The reader's options that decide what a file means, whatever the model.
@@ -57,15 +62,18 @@ class Task(NamedTuple):
 
 def _nli_example(row: NliPair) -> Example:
     texts = {"premise": row.premise, "hypothesis": row.hypothesis}
-    source = (row.cluster,) if row.cluster else row.question or row.premise
-    return Example(row.id, texts, row.label, source, row.groups, row.listed)
+    cluster = _cluster(row.cluster, row.question or row.premise)
+    return Example(row.id, texts, row.label, cluster, row.groups, row.listed)
 
 
 def _qa_example(row: QaQuestion) -> Example:
     texts = {"question": row.question, "passage": row.passage}
-    return Example(
-        row.id, texts, row.golds, (row.cluster,) if row.cluster else row.passage, row.groups
-    )
+    return Example(row.id, texts, row.golds, _cluster(row.cluster, row.passage), row.groups)
+
+
+def _cluster(group: Optional[str], text: str) -> object:
+    """A row's group, or else its text. The group is wrapped, so that it never equals a text."""
+    return (group,) if group else text
 
 
 NLI = Task(
@@ -114,12 +122,19 @@ TASKS = {task.name: task for task in (NLI, RANKING, QA, CHECK)}
 
 @dataclass(frozen=True, eq=False)
 class ExampleSet:
+    """
+    A development or test set.
+
+    Models answer all of its `rows`. Its `examples` are the rows that are scored, which leaves out
+    those that a run has seen.
+    """
+
     name: str
     paths: list[str]
     # Those of `task.file_options` that are set.
     reader: Config
     task: Task
-    # It tells which split of a file is meant.
+    # `VALIDATION` or `TEST`, which tells which split of a file is meant.
     purpose: str = TEST
     # The places of the rows that a run has seen. Models answer them too, but no score counts them.
     shared: frozenset[int] = frozenset()
@@ -130,24 +145,30 @@ class ExampleSet:
 
     @cached_property
     def _read(self) -> tuple[list[Row], dict[str, int]]:
-        reader, part = self._reader(), Part([*self.paths], self.purpose)
+        """The rows, and the reader's counts of those that it left out."""
+        reader = self._reader()
+        part = Part([*self.paths], self.purpose)
         return list(reader.read_rows(part)), reader.left_out(part)
 
     @property
     def rows(self) -> list[Row]:
-        """Those that a model answers."""
-        return self._read[0]
+        """The rows that a model answers."""
+        rows, _ = self._read
+        return rows
 
     @property
     def left_out(self) -> dict[str, int]:
-        """The metrics that count the rows of its files which are not scored."""
-        counts = Counter(self._read[1])
-        counts.update({"left_out": len(self.shared), METRICS[SHARED]: len(self.shared)})
-        return {name: n for name, n in counts.items() if n or name == "left_out"}
+        """How many rows of its files are not scored: in all, and for each cause that has any."""
+        _, left_out_by_reader = self._read
+        counts = Counter(left_out_by_reader)
+        counts["left_out"] += len(self.shared)
+        counts[METRICS[SHARED]] += len(self.shared)
+        return {name: count for name, count in counts.items() if count or name == "left_out"}
 
     def scored_as(self, **changes: Any) -> "ExampleSet":
-        """A copy that need not read the files again."""
+        """A copy with other values for the fields that say how it is scored."""
         changed = replace(self, **changes)
+        # These cached properties stay true, so the files need not be read again.
         vars(changed).update(_read=self._read, key=self.key, files=self.files)
         return changed
 
@@ -157,7 +178,7 @@ class ExampleSet:
         return [index for index in range(len(self.rows)) if index not in self.shared]
 
     def rows_of_files(self) -> list[Row]:
-        """With those that have no label, as `allennlp predict` answers them."""
+        """All rows that `allennlp predict` would answer, with those that have no label."""
         with notices.muted():
             return list(self._reader().for_prediction().read_rows([*self.paths]))
 
@@ -170,12 +191,12 @@ class ExampleSet:
 
     @cached_property
     def has_unanswerable(self) -> bool:
-        """SQuAD 2.0's rules then hold."""
+        """Whether some question has no answer, so that SQuAD 2.0's rules hold."""
         return NO_ANSWER in self.golds
 
     @cached_property
     def examples(self) -> list[Example]:
-        """Those that are scored."""
+        """The rows that are scored."""
         rows: list[Any] = [self.rows[index] for index in self.scored]
         if self.two_way:
             rows = [row._replace(label=as_two_way(row.label)) for row in rows]
@@ -183,7 +204,7 @@ class ExampleSet:
 
     @cached_property
     def key(self) -> str:
-        """Changes with the examples, but not with their file's name or layout."""
+        """A fingerprint of the rows. It does not depend on their file's name or layout."""
         examples = map(self.task.to_example, self.rows)
         return key_of([key_of([each.id, each.texts, each.gold]) for each in examples])
 
@@ -193,41 +214,54 @@ class ExampleSet:
 
     @cached_property
     def clusters(self) -> numpy.ndarray:
-        """For each example, the number of its `source`, counted from 0."""
-        numbers: dict[object, int] = {}
-        return numpy.array([numbers.setdefault(e.source, len(numbers)) for e in self.examples])
+        """For each example, the number of its cluster, counted from 0."""
+        return cluster_numbers(example.cluster for example in self.examples)
 
     @cached_property
     def subsets(self) -> dict[str, list[int]]:
         """The indices of the examples behind each recall and each group's accuracy."""
+        if self.task is QA:
+            return {}
         members: dict[str, list[int]] = {}
-        for index, example in enumerate(self.examples if self.task is not QA else ()):
+        for index, example in enumerate(self.examples):
             for name in breakdowns(example.gold, example.groups):
                 members.setdefault(name, []).append(index)
         return dict(sorted(members.items()))
 
     @cached_property
     def lists(self) -> Optional[Lists]:
-        """None unless its rows are ranked, and some question has a right answer."""
+        """Its ranked lists. None unless its rows are ranked, and some list has a right answer."""
         places = [example.listed for example in self.examples]
-        lists = Lists(self.golds, places) if any(places) else None
-        return lists if lists and lists.rows else None
+        if not any(places):
+            return None
+        lists = Lists(self.golds, places)
+        return lists if lists.rows else None
 
     @cached_property
-    def shown(self) -> Sequence[int]:
-        """The example that stands for each thing which can be right: a row, or else a list."""
-        if (lists := self.lists) is None:
+    def units(self) -> Sequence[int]:
+        """
+        For each unit, the index of the example that stands for it.
+
+        A unit is what a model can get right or wrong: an example, or in ranking a whole list. The
+        right answer whose text sorts first stands for a list, whatever the order of its rows.
+        """
+        if self.lists is None:
             return range(len(self.examples))
-        right = ([row for row in rows if lists.relevant[row]] for rows in lists.rows)
-        return [min(rows, key=lambda row: self.examples[row].texts["premise"]) for rows in right]
+        units = []
+        for rows in self.lists.rows:
+            right = [row for row in rows if self.lists.relevant[row]]
+            units.append(min(right, key=lambda row: self.examples[row].texts["premise"]))
+        return units
 
     @cached_property
     def leak_keys(self) -> list[tuple[bytes, ...]]:
         return list(map(leak_keys, self.rows))
 
-    def count(self, examples: list[int]) -> int:
-        """How many these are, or in ranking how many lists they make."""
-        return len({self.examples[row].question for row in examples} if self.lists else examples)
+    def count_units(self, indices: list[int]) -> int:
+        """How many examples these are, or in ranking how many lists they make."""
+        if self.lists:
+            return len({self.examples[index].question for index in indices})
+        return len(indices)
 
     def count_shared(self, other: "ExampleSet") -> int:
         """How many of the scored examples the other set's rows give away."""

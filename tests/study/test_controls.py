@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 import allennlp_coverage
 from allennlp_coverage.data.readers import NliReader
 from allennlp_coverage.models.overlap import overlap_features
-from allennlp_coverage.study.cells import CONTROLS
+from allennlp_coverage.study.controls import CONTROLS
 from tests.helpers import DEMO, allennlp
 
 

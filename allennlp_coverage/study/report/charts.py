@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import Any, Optional
 
 from allennlp.common import JsonDict
@@ -9,37 +10,45 @@ from matplotlib.figure import Figure
 
 from allennlp_coverage.common.display import visible
 from allennlp_coverage.study.report import plot, tables
+from allennlp_coverage.study.report.document import Chart
 from allennlp_coverage.study.report.overview import headline_metrics
-from allennlp_coverage.study.report.tables import Chart
 from allennlp_coverage.study.slices import OVERLAP_BINS
 
 # A bin with fewer examples is in the table alone, since its noise would set the plot's scale.
 FEWEST_EXAMPLES = 10
 # In inches.
-_WIDTH, _LINES_HEIGHT, _GAIN_HEIGHT = 3.5, 1.9, 0.45
+_WIDTH = 3.5
+_LINES_HEIGHT = 1.9
+_GAIN_HEIGHT = 0.45
 
 # By variant, a score or a gap for each place along the axis.
 Lines = dict[str, list[Optional[JsonDict]]]
 
 
 def gains(results: JsonDict) -> Optional[Chart]:
-    """All panels have one scale, so that their gains can be compared by eye."""
+    """The gains, with a panel for each set and metric. All panels have one scale."""
     by_set = plot.gains_by_set(results)
-    shown = [gain for own in by_set.values() for _, gain in own]
-    ends = [0, *(100 * (gain[key] or 0) for gain in shown for key in ("low", "difference", "high"))]
-    margin = (max(ends) - min(ends)) / 20 or 1
-    limits = min(ends) - margin, max(ends) + margin
-    figures = (gains_panel(title, own, limits) for title, own in by_set.items())
+    limits = _limits(gain for panel in by_set.values() for _, gain in panel)
+    figures = (gains_panel(title, panel, limits) for title, panel in by_set.items())
     return _chart(figures, " ".join(plot.gains_caption(results)))
 
 
-def gains_panel(title: str, found: Sequence[plot.Gain], limits: tuple[float, float]) -> Figure:
-    """Each variant's name and figures stand above its interval."""
-    figure = Figure(figsize=(_WIDTH, _GAIN_HEIGHT * len(found)))
-    axes = figure.add_axes((0, 0, 1, 1), xlim=limits, ylim=(len(found) - 0.65, -0.7), yticks=[])
+def _limits(shown: Iterable[JsonDict]) -> tuple[float, float]:
+    """The ends of an axis, in points, that has room for zero and for all these intervals."""
+    points = [0.0]
+    for gain in shown:
+        points += [100 * gain[key] for key in ("low", "difference", "high") if gain[key]]
+    margin = (max(points) - min(points)) / 20 or 1
+    return min(points) - margin, max(points) + margin
+
+
+def gains_panel(title: str, rows: Sequence[plot.Gain], limits: tuple[float, float]) -> Figure:
+    """A panel of gains, in which each variant's name and figures stand above its interval."""
+    figure = Figure(figsize=(_WIDTH, _GAIN_HEIGHT * len(rows)))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=limits, ylim=(len(rows) - 0.65, -0.7), yticks=[])
     axes.set_title(visible(title), loc="left", weight="bold")
     axes.spines["left"].set_visible(False)
-    for row, (variant, gain) in enumerate(found):
+    for row, (variant, gain) in enumerate(rows):
         label = f"{visible(variant)}: {tables.describe_difference(gain)}"
         axes.text(0, row - 0.3, label, transform=axes.get_yaxis_transform(), size="small")
         axes.vlines(0, row - 0.2, row + 0.35, color=plot.COLOURS[0])
@@ -48,44 +57,55 @@ def gains_panel(title: str, found: Sequence[plot.Gain], limits: tuple[float, flo
 
 
 def by_overlap(results: JsonDict) -> Optional[Chart]:
+    """The scores on the slices by coverage, with a panel for each set."""
     metric = headline_metrics(results)[0]
     panels = {tables.set_title(each): overlap_lines(results, each) for each in results["sets"]}
     caption = (
-        f"{tables.metric_title(metric, True)} in per cent, by coverage in per cent. A bin of under "
-        f"{FEWEST_EXAMPLES} examples is not drawn."
+        f"{tables.metric_title(metric, capital=True)} in per cent, by coverage in per cent. A bin "
+        f"of under {FEWEST_EXAMPLES} examples is not drawn."
     )
-    ticks = [each.replace(" to ", "-").removesuffix("%") for each in OVERLAP_BINS]
-    return _of_lines(panels, ticks, caption)
+    ticks = [name.replace(" to ", "-").removesuffix("%") for name in OVERLAP_BINS]
+    return _chart_of_lines(panels, ticks, caption)
 
 
-def overlap_lines(results: JsonDict, described: JsonDict) -> Lines:
-    """Of one set."""
-    counts, metric = described["slices"].get("coverage", {}), headline_metrics(results)[0]
-    lines = Lines()
+def overlap_lines(results: JsonDict, example_set: JsonDict) -> Lines:
+    """Each variant's scores on one set's slices by coverage."""
+    metric = headline_metrics(results)[0]
+    sizes = example_set["slices"].get("coverage", {})
+    lines: Lines = {}
     for variant in results["variants"]:
-        found = variant["slices"].get(described["name"], {}).get("coverage", {})
-        large = {key: found[key]["scores"] for key in found if counts[key] >= FEWEST_EXAMPLES}
-        lines[variant["name"]] = [large.get(key, {}).get(metric) for key in OVERLAP_BINS]
+        by_bin = variant["slices"].get(example_set["name"], {}).get("coverage", {})
+        drawn = {
+            name: figures["scores"].get(metric)
+            for name, figures in by_bin.items()
+            if sizes[name] >= FEWEST_EXAMPLES
+        }
+        lines[variant["name"]] = [drawn.get(name) for name in OVERLAP_BINS]
     return lines
 
 
 def learning_curve(results: JsonDict) -> Optional[Chart]:
-    curves = {v["name"]: [*v["learning_curve"], v] for v in results["variants"]}
-    curves = {name: points for name, points in curves.items() if len(points) > 1}
-    panels = {
-        f"{tables.set_title(each)}, {tables.metric_title(metric)}": {
-            name: [tables.score_of(point, each["name"], metric) for point in points]
+    """The scores by the number of training rows, with a panel for each set and metric."""
+    # The variant itself is its curve's last point, with all the rows.
+    curves = {
+        variant["name"]: [*variant["learning_curve"], variant]
+        for variant in results["variants"]
+        if variant["learning_curve"]
+    }
+    panels = {}
+    for example_set, metric in product(results["sets"], headline_metrics(results)):
+        title = f"{tables.set_title(example_set)}, {tables.metric_title(metric)}"
+        panels[title] = {
+            name: [tables.score_of(point, example_set["name"], metric) for point in points]
             for name, points in curves.items()
         }
-        for each in results["sets"]
-        for metric in headline_metrics(results)
-    }
     ticks = [f"{size:,}" for size in tables.train_sizes(results)]
     caption = "Scores in per cent, by the number of training rows. The sizes are evenly spaced."
-    return _of_lines(panels, [*ticks, "all"], caption)
+    return _chart_of_lines(panels, [*ticks, "all"], caption)
 
 
 def lines_panel(title: str, lines: Lines, ticks: Sequence[str]) -> Figure:
+    """A panel with a line of scores for each variant."""
     figure = Figure(figsize=(_WIDTH, _LINES_HEIGHT))
     axes = figure.add_axes((0.1, 0, 0.9, 1), xlim=(-0.5, len(ticks) - 0.5))
     axes.set_title(visible(title), loc="left", weight="bold")
@@ -102,23 +122,31 @@ def lines_panel(title: str, lines: Lines, ticks: Sequence[str]) -> Figure:
     return figure
 
 
-def _of_lines(panels: dict[str, Lines], ticks: Sequence[str], caption: str) -> Optional[Chart]:
+def _chart_of_lines(
+    panels: dict[str, Lines], ticks: Sequence[str], caption: str
+) -> Optional[Chart]:
     figures = (
         lines_panel(title, lines, ticks)
         for title, lines in panels.items()
-        if any(map(any, lines.values()))
+        if any(score for scores in lines.values() for score in scores)
     )
     return _chart(figures, f"{caption} Bars are one standard deviation over seeds.")
 
 
 def _chart(figures: Iterable[Figure], caption: str) -> Optional[Chart]:
-    """The figures are made only as they are taken from `figures`, and so in our style."""
+    """
+    A chart with a panel for each figure, or None if there is none.
+
+    `figures` must be lazy, so that they are made here, where our style is set.
+    """
     with plot.our_style():
         panels = [_svg(figure, f"{caption} {place}") for place, figure in enumerate(figures)]
     return Chart(panels, caption) if panels else None
 
 
 def _svg(figure: Figure, salt: str) -> str:
-    """An element for a page. Every panel numbers its groups alike, so those lose their ids."""
+    """A figure as an `<svg>` element for the page."""
     text = plot.saved(figure, "svg", salt, transparent=True).decode()
-    return re.sub(r'\A.*?(?=<svg)|(?<=<g) id="\w+"', "", text, flags=re.DOTALL)
+    without_prolog = re.sub(r"\A.*?(?=<svg)", "", text, flags=re.DOTALL)
+    # Every panel numbers its groups alike, and a page may not have an id twice.
+    return re.sub(r'<g id="\w+"', "<g", without_prolog)

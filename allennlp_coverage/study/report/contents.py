@@ -1,8 +1,6 @@
 """What the Markdown and HTML reports say."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
 from typing import Optional
 
@@ -12,11 +10,12 @@ from allennlp_coverage.calibration.expectation import DRAWS, FITTED_ROWS
 from allennlp_coverage.study.changes import changes
 from allennlp_coverage.study.report import charts, overview, tables
 from allennlp_coverage.study.report.conclusion import conclusion
-from allennlp_coverage.study.report.tables import Chart, Document, Section, Table
+from allennlp_coverage.study.report.document import Chart, Document, Section, Table
 from allennlp_coverage.study.results import Results
 from allennlp_coverage.study.sets import CALIBRATED
 
-_LONGEST = 300
+# In characters. An example's longer texts are cut.
+_LONGEST_TEXT = 300
 
 SCORES = "Scores are in per cent: the mean over seeds ± their standard deviation."
 INTERVALS = (
@@ -73,28 +72,38 @@ _CONFUSION = (
 
 
 def answer(results: JsonDict) -> Section:
-    """What a report opens with, and all that the terminal shows."""
+    """A report's first section, which is all that the terminal shows."""
     return Section("Scores and gains", [], [overview.overview(results)], notes=notes(results))
 
 
 def notes(results: JsonDict) -> list[str]:
+    """The paragraphs that say how to read the scores and gains."""
+    paragraphs = [*overview.moved_thresholds(results), SCORES]
     baseline = overview.sole_baseline(results)
-    gains = f"Gains are over {baseline}. {INTERVALS}" if baseline else INTERVALS
-    about = {"qa": [], "ranking": [RANKING]}.get(results["task"], [AUC])
-    return [*overview.moved_thresholds(results), SCORES, gains, *about, *footnotes(results)]
+    paragraphs.append(f"Gains are over {baseline}. {INTERVALS}" if baseline else INTERVALS)
+    if results["task"] == "ranking":
+        paragraphs.append(RANKING)
+    elif results["task"] != "qa":
+        paragraphs.append(AUC)
+    return [*paragraphs, *footnotes(results)]
 
 
 def contents(results: JsonDict, examples: Iterable[Table] = ()) -> Document:
-    """Empty tables are left out, and sections that have no other."""
+    """
+    The whole report. `examples` are the tables of `gains_and_losses`.
+
+    Empty tables are left out, and so is a section that has no other.
+    """
     sections = [answer(results)]
 
     def add(
-        title: str, found: Iterable[Table], *paragraphs: str, chart: Optional[Chart] = None
+        title: str, candidates: Iterable[Table], *paragraphs: str, chart: Optional[Chart] = None
     ) -> None:
-        if filled := [table for table in found if table.rows]:
+        if filled := [table for table in candidates if table.rows]:
             sections.append(Section(title, list(paragraphs), filled, chart))
 
-    dev, metric = results["sets"][0]["name"], tables.metric_title(results["select_by"])
+    dev = results["sets"][0]["name"]
+    metric = tables.metric_title(results["select_by"])
     versions = ", ".join(f"{name} {number}" for name, number in results["versions"].items())
     parts = tables.by_metric(results)
     differences = map(tables.differences, parts)
@@ -118,61 +127,87 @@ def contents(results: JsonDict, examples: Iterable[Table] = ()) -> Document:
 
 def gains_and_losses(results: Results) -> Iterator[Table]:
     """For each variant and test set, an example that it mends, and one that it breaks."""
-    texts = [name.capitalize() for name in results.study.dev.examples[0].texts]
-    for variant, sets in groupby(results.compared(), key=itemgetter(0)):
-        rows = [
-            [
-                f"{own.example_set.name}, {each.kind}",
-                *map(_short, [*each.texts, each.gold, *each.answers]),
-            ]
-            for _, own, baseline in sets
-            if own.example_set is not results.study.dev
-            for each in changes(own, baseline, most=1)
-        ]
-        header = ["Set", *texts, "Gold", str(variant.baseline), variant.name]
-        yield Table(header, rows, len(header))
+    dev = results.study.dev
+    text_names = [name.capitalize() for name in dev.examples[0].texts]
+    for variant in results.study.variants:
+        rows = []
+        for set_name, pair in results.compared(variant).items():
+            if set_name == dev.name:
+                continue
+            for change in changes(pair.scores, pair.baseline, most=1):
+                texts = [*change.texts, change.gold, *change.answers]
+                rows.append([f"{set_name}, {change.kind}", *map(_short, texts)])
+        if rows:
+            header = ["Set", *text_names, "Gold", str(variant.baseline), variant.name]
+            yield Table(header, rows, text_columns=len(header))
 
 
 def _short(text: str) -> str:
-    return text if len(text) <= _LONGEST else text[:_LONGEST] + "…"
+    return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
 
 
 def footnotes(results: JsonDict) -> Iterator[str]:
-    variants = results["variants"]
-    compared = {name for v in variants if v["differences"] for name in (v["name"], v["baseline"])}
-    shown = [each for each in variants if each["name"] in compared]
-    if names := [each["name"] for each in shown if tables.is_from_elsewhere(each)]:
+    """The explanation of each mark that the report uses."""
+    compared = _compared_variants(results)
+    if names := [variant["name"] for variant in compared if tables.is_from_elsewhere(variant)]:
         yield ELSEWHERE.format(names=", ".join(names))
-    if any(len(each["seeds"]) == 1 for v in shown for each in (v, *v["learning_curve"])):
+    if any(len(point["seeds"]) == 1 for variant in compared for point in _points(variant)):
         yield ONE_SEED
     if CALIBRATED in results["metrics"]:
         yield CALIBRATION
-    points = (each for variant in variants for each in (variant, *variant["learning_curve"]))
-    scores = (score for each in points for own in each["scores"].values() for score in own.values())
-    cells = (cell for variant in variants for cell in variant["cells"])
-    if any(each.get("collapsed") for each in (*scores, *cells)):
+    if any(map(_has_collapsed_run, results["variants"])):
         yield ONE_ANSWER
 
 
+def _compared_variants(results: JsonDict) -> list[JsonDict]:
+    """The variants that are on either side of some gain."""
+    names = set()
+    for variant in results["variants"]:
+        if variant["differences"]:
+            names |= {variant["name"], variant["baseline"]}
+    return [variant for variant in results["variants"] if variant["name"] in names]
+
+
+def _points(variant: JsonDict) -> list[JsonDict]:
+    """A variant and the points of its learning curve. Each has seeds, scores and differences."""
+    return [variant, *variant["learning_curve"]]
+
+
+def _has_collapsed_run(variant: JsonDict) -> bool:
+    for point in _points(variant):
+        for on_set in point["scores"].values():
+            if any(score.get("collapsed") for score in on_set.values()):
+                return True
+    return any(cell.get("collapsed") for cell in variant["cells"])
+
+
 def warnings(results: JsonDict, root: Path = Path()) -> Iterator[str]:
+    """What a reader must know before trusting the figures. `root` stands before a log's path."""
     if results["failures"]:
         yield "The study is incomplete. Scores and choices leave out the runs that failed."
     for failure in results["failures"]:
         yield f"Failed: {failure['run']}. {failure['cause']} (log: {root / failure['log']})"
-    for each in results["sets"]:
-        if seen := each["left_out"].get("left_out_shared"):
-            yield f"Rows of {each['name']} that a run has seen, and no score counts: {seen:,}."
-        if seen := each["training_rows"]:
-            yield f"{each['name']} has {seen:,} training rows, so it shows only how well they fit."
-        if lacking := each.get("count_questions_without_answer"):
-            yield (
-                f"{each['name']} is scored on {each['count_questions']:,} questions. Another "
-                f"{lacking:,} have no right answer, and are left out."
-            )
-        if shared := each["shared_with_dev"]:
-            yield f"Examples of {each['name']} that are also in the development set: {shared:,}."
+    for example_set in results["sets"]:
+        yield from _warnings_on_set(example_set)
     yield from results.get("warnings", [])
-    runs = [run for each in results["variants"] for cell in each["cells"] for run in cell["runs"]]
+    cells = [cell for variant in results["variants"] for cell in variant["cells"]]
+    runs = [run for cell in cells for run in cell["runs"]]
     for library in results["versions"]:
-        if len(used := {run["versions"].get(library, "") for run in runs} - {""}) > 1:
+        used = {run["versions"][library] for run in runs if run["versions"].get(library)}
+        if len(used) > 1:
             yield f"The runs were trained with different versions of {library}: {sorted(used)}."
+
+
+def _warnings_on_set(example_set: JsonDict) -> Iterator[str]:
+    name = example_set["name"]
+    if seen := example_set["left_out"].get("left_out_shared"):
+        yield f"Rows of {name} that a run has seen, and no score counts: {seen:,}."
+    if trained_on := example_set["training_rows"]:
+        yield f"{name} has {trained_on:,} training rows, so it shows only how well they fit."
+    if without_answer := example_set.get("count_questions_without_answer"):
+        yield (
+            f"{name} is scored on {example_set['count_questions']:,} questions. Another "
+            f"{without_answer:,} have no right answer, and are left out."
+        )
+    if shared := example_set["shared_with_dev"]:
+        yield f"Examples of {name} that are also in the development set: {shared:,}."

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from allennlp.common import JsonDict
 from more_itertools import chunked
@@ -10,7 +10,7 @@ from pylatexenc.latexencode import unicode_to_latex
 
 from allennlp_coverage.common.display import visible
 from allennlp_coverage.study.report import contents, overview, tables
-from allennlp_coverage.study.report.tables import Table
+from allennlp_coverage.study.report.document import Table
 
 # Pairs that TeX would join into a dash, a quote or a Spanish mark.
 _LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=')(?=')|(?<=,)(?=,)")
@@ -25,78 +25,106 @@ _KEPT = {"`": r"\textasciigrave{}", '"': r"\textquotedbl{}"}
 
 
 def escape(text: str) -> str:
-    parts = (_encode(part) for part in _LIGATURE.split(visible(" ".join(text.split()))))
-    return "{}".join(parts)
+    """Any text as one line that LaTeX sets as it is."""
+    line = visible(" ".join(text.split()))
+    return "{}".join(_encode(part) for part in _LIGATURE.split(line))
 
 
 def _encode(text: str) -> str:
-    """Cyrillic is set where the paper loads T2A. A character that cannot be set shows its code."""
-    parts = _CYRILLIC.split(unicodedata.normalize("NFC", text))
-    for index, part in enumerate(parts):
-        parts[index] = "".join(map(_character, part))
-        if index % 2:
+    pieces = []
+    for part in _CYRILLIC.split(unicodedata.normalize("NFC", text)):
+        piece = "".join(map(_character, part))
+        if _CYRILLIC.fullmatch(part):
+            # It is set in letters if the paper loads T2A, and else in the letters' codes.
             letters = r"{\fontencoding{T2A}\selectfont " + unicode_to_latex(part) + "}"
-            parts[index] = rf"\ifcsname T@T2A\endcsname{letters}\else{{}}{parts[index]}\fi{{}}"
-    return "".join(parts)
+            piece = rf"\ifcsname T@T2A\endcsname{letters}\else{{}}{piece}\fi{{}}"
+        pieces.append(piece)
+    return "".join(pieces)
 
 
-def _character(each: str) -> str:
-    encoded = _KEPT.get(each) or unicode_to_latex(each, unknown_char_warning=False)
-    return encoded if _SETTABLE.match(each) and encoded.isascii() else f"(U+{ord(each):04X})"
+def _character(character: str) -> str:
+    """A character in LaTeX. One that cannot be set shows its code, as in "(U+732B)"."""
+    encoded = _KEPT.get(character) or unicode_to_latex(character, unknown_char_warning=False)
+    if _SETTABLE.match(character) and encoded.isascii():
+        return encoded
+    return f"(U+{ord(character):04X})"
 
 
 _PREAMBLE = r"""% Needs \usepackage[T1]{fontenc} and \usepackage{booktabs,graphicx}.
 % For Cyrillic, load fontenc with [T2A,T1].
 """
-# So many rows fit on a page with their notes, and so many floats into LaTeX's queue.
-_MOST_ROWS, _MOST_FLOATS = 24, 10
+# So many rows fit on a page with their notes.
+_MOST_ROWS = 24
+# So many floats fit into LaTeX's queue, which a new page empties.
+_MOST_FLOATS = 10
+# In a table of slices, the score follows the slice, the variant and the slice's size.
+_SCORE_COLUMN = 3
 
 
 def render(results: JsonDict) -> str:
-    """table.tex has a table for each metric, with the scores above the differences."""
+    """The text of table.tex: a table for each metric, with the scores above the differences."""
+    header = ["Variant", "Seeds", *map(tables.set_title, results["sets"])]
     floats = []
-    for part in tables.by_metric(results):
-        scores, gains, (metric,) = tables.scores(part), [], part["metrics"]
-        for name, baseline, *cells in tables.differences(part).rows:
-            # The interval goes under its difference, which keeps the columns narrow.
-            first, _, second = zip(*(cell.partition(" ") for cell in cells), strict=True)
-            gains.append(_row([name, "", *first]))
-            gains.append(_row([f"against {baseline}", "", *second], r"\scriptsize "))
-        header = ["Variant", "Seeds", *map(tables.set_title, results["sets"])]
+    for of_metric in tables.by_metric(results):
+        (metric,) = of_metric["metrics"]
+        scores = tables.scores(of_metric)._replace(header=header)
+        gains = list(_lines_of_gains(tables.differences(of_metric)))
         caption = f"{scores.title} of each variant on each set"
         caption += ", and below that its gain over its baseline." if gains else "."
-        floats.append(_float(results, scores._replace(header=header), metric, caption, gains))
+        floats.append(_float(results, scores, metric, caption, gains))
     return _PREAMBLE + "\n".join(floats)
 
 
+def _lines_of_gains(differences: Table) -> Iterator[str]:
+    """Two lines for each variant. Its intervals go under its gains, to keep the columns narrow."""
+    for name, baseline, *cells in differences.rows:
+        gains, intervals = [], []
+        for cell in cells:
+            gain, _, interval = cell.partition(" ")
+            gains.append(gain)
+            intervals.append(interval)
+        yield _row([name, "", *gains])
+        yield _row([f"against {baseline}", "", *intervals], r"\scriptsize ")
+
+
 def render_slices(results: JsonDict) -> str:
-    """slices.tex has one for each metric and set, or several where the slices are many."""
+    """The text of slices.tex: a table for each metric and set, or several if it is long."""
     floats: list[str] = []
-    for part in tables.by_metric(results):
-        (metric,), title = part["metrics"], tables.metric_title(part["metrics"][0], True)
-        for table in overview.slices(part):
-            rows = [row for row in table.rows if row[3] != tables.MISSING]
-            for number, own in enumerate(chunked(rows, _MOST_ROWS)):
-                heading = f"{title} on {table.title}"
-                caption = f"{heading}, by slice{', continued' * bool(number)}. {contents.SLICES}"
-                label = f"slices {len(floats) + 1} {metric} {table.title}"
-                text = _float(results, table._replace(rows=own, title=heading), label, caption)
-                floats.append(
-                    text + "\\clearpage\n" * (len(floats) % _MOST_FLOATS == _MOST_FLOATS - 1)
+    for of_metric in tables.by_metric(results):
+        (metric,) = of_metric["metrics"]
+        for table in overview.slices(of_metric):
+            heading = f"{tables.metric_title(metric, capital=True)} on {table.title}"
+            rows = [row for row in table.rows if row[_SCORE_COLUMN] != tables.MISSING]
+            for page, rows_of_page in enumerate(chunked(rows, _MOST_ROWS)):
+                number = len(floats) + 1
+                continued = ", continued" if page > 0 else ""
+                text = _float(
+                    results,
+                    table._replace(rows=rows_of_page, title=heading),
+                    label=f"slices {number} {metric} {table.title}",
+                    caption=f"{heading}, by slice{continued}. {contents.SLICES}",
                 )
+                if number % _MOST_FLOATS == 0:
+                    text += "\\clearpage\n"
+                floats.append(text)
     return _PREAMBLE + "\n".join(floats)
 
 
 def _float(
     results: JsonDict, table: Table, label: str, caption: str, more: Sequence[str] = ()
 ) -> str:
-    """Below its caption stand all the notes and warnings of the page."""
+    """
+    A table as a float, with all the report's notes and warnings below its caption.
+
+    `more` are further lines of the table, which are LaTeX already.
+    """
     heading = rf"\multicolumn{{{len(table.header)}}}{{c}}{{{escape(table.title)}}} \\"
     blocks = [[heading], [_row(table.header)], list(map(_row, table.rows)), more]
     body = "\n\\midrule\n".join("\n".join(block) for block in blocks if block)
     notes = [results["description"], *contents.notes(results), *contents.warnings(results)]
-    small = "\n".join(map(escape, filter(str.strip, notes)))
-    columns, whole = "".join(side[0] for side in table.alignments), f"{results['title']}. {caption}"
+    small_print = "\n".join(escape(note) for note in notes if note.strip())
+    columns = "".join("l" if side == "left" else "r" for side in table.alignments)
+    whole_caption = f"{results['title']}. {caption}"
     return rf"""\begin{{table*}}
 \centering
 \sbox0{{%
@@ -106,18 +134,18 @@ def _float(
 \bottomrule
 \end{{tabular}}}}
 \ifdim\wd0>\linewidth\resizebox{{\linewidth}}{{!}}{{\usebox0}}\else\usebox0\fi
-\caption{{{escape(whole)}}}
+\caption{{{escape(whole_caption)}}}
 \label{{tab:{_slug(results["title"])}:{_slug(label)}}}
 \smallskip\parbox{{\linewidth}}{{\footnotesize\raggedright{{}}%
-{small}}}
+{small_print}}}
 \end{{table*}}
 """
 
 
 def _slug(text: str) -> str:
-    """A letter that no label may hold stands as its code, so that names stay apart."""
-    words = re.findall(r"[^\W_]+", text.lower())
-    return "-".join("".join(c if c.isascii() else f"u{ord(c):x}" for c in word) for word in words)
+    """A text as part of a label. A letter outside ASCII becomes its code, so names stay apart."""
+    slug = "-".join(re.findall(r"[^\W_]+", text.lower()))
+    return "".join(letter if letter.isascii() else f"u{ord(letter):x}" for letter in slug)
 
 
 def _row(cells: Sequence[str], size: str = "") -> str:

@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import product
 from typing import Any, Optional
@@ -38,33 +38,38 @@ _STYLE = {
 }
 
 _MARKS = {
-    "†": "The interval counts the examples alone.",
+    tables.ONE_SEED: "The interval counts the examples alone.",
     tables.COLLAPSED: "A run on one side gives one answer to every row.",
 }
 
+# What is left out of a file, so that it does not depend on the time or on the library.
 _METADATA = {"svg": ("Creator", "Date", "Format", "Type"), "pdf": ("CreationDate",)}
 
 # A variant's title and its gain.
 Gain = tuple[str, JsonDict]
 
 
-def drawn(draw: Callable[[JsonDict], Optional[Figure]], results: JsonDict, kind: str) -> bytes:
-    """A file's content, or nothing."""
+def gains_file(results: JsonDict, kind: str) -> bytes:
+    """The plot of the gains as a file of the `kind` "pdf" or "svg". It is empty without gains."""
     with our_style():
-        figure = draw(results)
-        return b"" if figure is None else saved(figure, kind, draw.__name__)
+        figure = gains(results)
+        return b"" if figure is None else saved(figure, kind, salt="gains")
 
 
 @contextmanager
 def our_style() -> Iterator[None]:
-    """Within it, a figure depends on no matplotlibrc."""
+    """Sets our style within the block, so that a figure depends on no matplotlibrc."""
     with style.context(_STYLE, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # The browser has fonts.
         yield
 
 
 def saved(figure: Figure, kind: str, salt: str, transparent: bool = False) -> bytes:
-    """It depends neither on the time nor on chance. The `salt` keeps the ids of two SVGs apart."""
+    """
+    A figure as a file's content, which depends neither on the time nor on chance.
+
+    The `salt` keeps the ids of two SVGs apart.
+    """
     content = io.BytesIO()
     options: Any = {"metadata": dict.fromkeys(_METADATA[kind]), "transparent": transparent}
     with rc_context({"svg.hashsalt": salt}):
@@ -73,29 +78,32 @@ def saved(figure: Figure, kind: str, salt: str, transparent: bool = False) -> by
 
 
 def draw_gain(axes: Axes, row: int, gain: JsonDict) -> None:
+    """Draws a gain as a dot, and its interval as a line."""
     ends = [100 * gain[end] for end in ("low", "high") if gain[end] is not None]
     dashes = "-" if gain["counts_seeds"] else "--"
-    fill = "full" if ends and ends[0] * ends[1] > 0 else "none"
+    excludes_zero = tables.is_clear_gain(gain) or tables.is_clear_loss(gain)
+    fill = "full" if excludes_zero else "none"
     axes.plot(ends, [row] * len(ends), dashes, color=COLOURS[2], marker="")
     axes.plot(100 * gain["difference"], row, "o", color=COLOURS[2], fillstyle=fill)
 
 
 def gains_by_set(results: JsonDict) -> dict[str, list[Gain]]:
-    """By the title of each set and metric that has any."""
+    """The variants' gains, under a title for each set and metric that has any."""
     by_set = {}
-    for each, metric in product(results["sets"], headline_metrics(results)):
-        found = [
+    for example_set, metric in product(results["sets"], headline_metrics(results)):
+        rows = [
             (variant_title(results, variant), gain)
             for variant in results["variants"]
-            if (gain := tables.difference_of(variant, each["name"], metric))
+            if (gain := tables.difference_of(variant, example_set["name"], metric))
         ]
-        if found:
-            by_set[f"{tables.set_title(each)}, {tables.metric_title(metric)}"] = found
+        if rows:
+            by_set[f"{tables.set_title(example_set)}, {tables.metric_title(metric)}"] = rows
     return by_set
 
 
 def gains_caption(results: JsonDict) -> list[str]:
-    shown = (gain for own in gains_by_set(results).values() for _, gain in own)
+    """The lines below a plot of the gains: how to read it, and what its marks mean."""
+    shown = (gain for rows in gains_by_set(results).values() for _, gain in rows)
     marks = sorted({mark for gain in shown for mark in tables.marks_of(gain)})
     baseline = sole_baseline(results) or "the baseline"
     first = f"Points over {baseline}. A dot is filled where its 95% interval excludes zero."
@@ -103,10 +111,11 @@ def gains_caption(results: JsonDict) -> list[str]:
 
 
 def gains(results: JsonDict) -> Optional[Figure]:
-    """For a paper. One axis serves all sets, so that their gains can be compared by eye."""
+    """The plot of all gains, for a paper. All sets share one axis, to be compared by eye."""
+    # A row without a gain is a heading.
     rows: list[tuple[str, Optional[JsonDict]]] = []
-    for title, found in gains_by_set(results).items():
-        rows += [(title, None), *found]
+    for title, on_set in gains_by_set(results).items():
+        rows += [(title, None), *on_set]
     if not rows:
         return None
     figure = Figure(figsize=(6, 0.25 * len(rows)))

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from allennlp_coverage.study.report import charts, latex, markdown, plot
-from allennlp_coverage.study.report.tables import Document, Section, Table
+from allennlp_coverage.study.report.document import Document, Section, Table
 from allennlp_coverage.study.slices import OVERLAP_BINS
 from tests.pages.browser import PHONE, check_look
 from tests.study.bench import Bench
