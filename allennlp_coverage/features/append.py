@@ -11,8 +11,14 @@ from allennlp_coverage.features.texts import Text
 
 class AppendCoverage(torch.nn.Module):
     """
-    Appends each word's coverage to its vector. It takes the parameters of `Coverage`, but by
-    default compares by cosine and covers both texts.
+    Appends each word's coverage features to its vector.
+
+    # Parameters
+
+    input_dim : the width of both texts' vectors. The result has the width `output_dim`.
+    features : the names of the features to append, as in `Coverage`.
+    options : the other parameters of `Coverage`. Two defaults differ: `similarity` is `cosine`,
+        and `both_texts` is true.
     """
 
     def __init__(
@@ -35,19 +41,25 @@ class AppendCoverage(torch.nn.Module):
         hypothesis_words: Optional[Sequence[Sequence[str]]] = None,
     ) -> tuple[torch.Tensor, torch.Tensor]:
         """
-        Both texts, of shape (batch_size, length, input_dim), widened to `output_dim`.
+        Returns the premise's and the hypothesis's vectors, widened to `output_dim`.
 
-        A mask is true on real words; without one there is no padding. Ids are equal where words
-        are spelled alike, and only features such as `same_word` need them. Typed coverage needs
-        the words, and a feature of your own may.
+        # Parameters
+
+        premise, hypothesis : word vectors of shape (batch_size, length, input_dim).
+        premise_mask, hypothesis_mask : true on real words, and of shape (batch_size, length).
+            Without a mask there is no padding.
+        premise_ids, hypothesis_ids : integers of the masks' shapes, which are equal where words
+            are spelled alike. Only features such as `same_word` need them.
+        premise_words, hypothesis_words : each row's real words, as strings. Typed coverage needs
+            them, and a feature of your own may.
         """
-        found = self.coverage(
+        coverage = self.coverage(
             _text(premise, premise_mask, premise_ids, premise_words),
             _text(hypothesis, hypothesis_mask, hypothesis_ids, hypothesis_words),
         )
         return (
-            torch.cat([premise, found.premise.features], dim=-1),
-            torch.cat([hypothesis, found.hypothesis.features], dim=-1),
+            torch.cat([premise, coverage.premise.features], dim=-1),
+            torch.cat([hypothesis, coverage.hypothesis.features], dim=-1),
         )
 
 
@@ -57,10 +69,13 @@ def _text(
     ids: Optional[torch.Tensor],
     words: Optional[Sequence[Sequence[str]]],
 ) -> Text:
-    real: Any = (vectors.new_ones(vectors.shape[:2]) if mask is None else mask).bool()
-    if vectors.dim() != 3 or real.shape != vectors.shape[:2] or not real.any(dim=1).all():
+    if mask is None:
+        mask = vectors.new_ones(vectors.shape[:2])
+    is_real: Any = mask.bool()
+    shapes_agree = vectors.dim() == 3 and is_real.shape == vectors.shape[:2]
+    if not shapes_agree or not is_real.any(dim=1).all():
         raise ValueError(
             "Expected vectors of shape (batch_size, length, width), and a mask of shape "
             "(batch_size, length) that is true on the real words, of which every row needs one."
         )
-    return Text(vectors, real, ids, words)
+    return Text(vectors, is_real, ids, words)

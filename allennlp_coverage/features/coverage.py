@@ -63,9 +63,16 @@ class Coverage(torch.nn.Module):
         return len(self._features)
 
     def forward(self, premise: Text, hypothesis: Text) -> PairCoverage:
+        """
+        Computes the features of every word.
+
+        # Parameters
+
+        premise, hypothesis : two batches of texts, with one row for each pair.
+        """
         if self.relations is not None:
             premise, hypothesis = self.relations(premise, hypothesis)
-        # Shape of each: (batch_size, hypothesis_length, premise_length)
+        # A matrix for each n-gram size. Shape: (batch_size, hypothesis_length, premise_length)
         similarities = {1: self._similarity(hypothesis.vectors, premise.vectors)}
         for size, encoder in self.ngram_encoders.items():
             similarities[int(size)] = self._similarity(encoder(hypothesis), encoder(premise))
@@ -73,9 +80,9 @@ class Coverage(torch.nn.Module):
         of_hypothesis = self._cover(hypothesis, premise, similarities)
         if self.both_texts:
             transposed = {size: matrix.transpose(1, 2) for size, matrix in similarities.items()}
+            of_premise = self._cover(premise, hypothesis, transposed)
             of_premise, of_hypothesis = self._scale(
-                [self._cover(premise, hypothesis, transposed), of_hypothesis],
-                [premise.mask, hypothesis.mask],
+                [of_premise, of_hypothesis], [premise.mask, hypothesis.mask]
             )
         else:
             zeros = premise.vectors.new_zeros(*premise.mask.shape, self.num_features)
@@ -84,12 +91,13 @@ class Coverage(torch.nn.Module):
         return PairCoverage(of_premise, of_hypothesis, self.feature_names)
 
     def similarity(self, rows: torch.Tensor, columns: torch.Tensor) -> torch.Tensor:
-        """S for two batches of vectors. Shape: (batch_size, num_rows, num_columns)"""
+        """Each row's similarity to each column. Shape: (batch_size, num_rows, num_columns)"""
         return self._similarity(rows, columns)
 
     def _cover(
         self, text: Text, other: Text, similarities: dict[int, torch.Tensor]
     ) -> TextCoverage:
+        """How well `other` covers `text`, before scaling."""
         matches = {size: best_match(matrix, other.mask) for size, matrix in similarities.items()}
         columns = []
         for name, feature in zip(self.feature_names, self._features, strict=True):
@@ -101,16 +109,19 @@ class Coverage(torch.nn.Module):
                 )
             columns.append(column.to(text.vectors))
         raw = torch.stack(columns, dim=-1).masked_fill(~text.mask.unsqueeze(-1), 0)
-        return TextCoverage(raw, raw, matches[1].position.masked_fill(~text.mask, 0))
+        word_match = matches[1]
+        covered_by = word_match.position.masked_fill(~text.mask, 0)
+        return TextCoverage(features=raw, raw_features=raw, covered_by=covered_by)
 
     def _scale(
         self, sides: list[TextCoverage], masks: Sequence[torch.Tensor]
     ) -> list[TextCoverage]:
-        """Scales all sides in one call: one network reads them, so they need one map."""
-        mask = torch.cat(list(masks), dim=1)
-        scaled = self.scaler(torch.cat([side.features for side in sides], dim=1), mask)
-        scaled = scaled.masked_fill(~mask.unsqueeze(-1), 0)
-        parts = scaled.split([each.size(1) for each in masks], dim=1)
+        """Scales the texts' features together. One network reads both, so they need one scale."""
+        joined_mask = torch.cat(list(masks), dim=1)
+        joined_features = torch.cat([side.features for side in sides], dim=1)
+        scaled = self.scaler(joined_features, joined_mask)
+        scaled = scaled.masked_fill(~joined_mask.unsqueeze(-1), 0)
+        parts = scaled.split([mask.size(1) for mask in masks], dim=1)
         return [side._replace(features=part) for side, part in zip(sides, parts, strict=True)]
 
     def _make_scaler(self, scaling: str, similarity: str) -> torch.nn.Module:

@@ -19,17 +19,32 @@ KINDS: dict[str, type["Feature"]] = {}
 
 Kind = TypeVar("Kind", bound=type["Feature"])
 
+_TWO_OR_MORE = re.compile("[2-9]|[1-9][0-9]+")
+
 
 @dataclass(frozen=True)
 class Feature(ABC):
-    """One number for each word of a text."""
+    """
+    A kind of feature, which gives one number for each word of a text.
+
+    # Parameters
+
+    ngram_size : the size of the n-grams that are matched. A name such as `value_2` sets it,
+        unless the subclass sets `takes_ngrams` to false.
+    """
 
     ngram_size: int = 1
     takes_ngrams: ClassVar[bool] = True
 
     @staticmethod
     def register(name: str) -> Callable[[Kind], Kind]:
-        """A decorator that makes a subclass the feature `name` in any list of `features`."""
+        """
+        Returns a decorator that registers a subclass.
+
+        # Parameters
+
+        name : the name that stands for the subclass in any list of `features`.
+        """
 
         def add(kind: Kind) -> Kind:
             known = KINDS.get(name, kind)
@@ -44,13 +59,24 @@ class Feature(ABC):
     @abstractmethod
     def compute(self, text: Text, other: Text, match: ScoredMatch) -> torch.Tensor:
         """
-        The feature, of shape (batch_size, length); padded rows may hold anything.
+        Returns a tensor of shape (batch_size, length), which may hold anything on padding.
 
-        `match` is the best match in `other` for each of the text's n-grams of this size.
+        # Parameters
+
+        text : the text whose words get the feature.
+        other : the text that covers it.
+        match : the best match in `other` for each word of `text`, or for the n-gram that starts
+            at that word.
         """
 
     def fixed_scale(self, similarity: str) -> Optional[Scale]:
-        """The constants for `scaling="fixed"`, or None if the feature has no known range."""
+        """
+        Returns the constants for `scaling="fixed"`, or None if the feature has no known range.
+
+        # Parameters
+
+        similarity : the measure in use, `dot` or `cosine`.
+        """
         return Scale(center=0.0, gain=1.0)
 
 
@@ -94,8 +120,11 @@ class RareMatch(SameWord):
     """`same_word`, divided by how often this text has the word."""
 
     def compute(self, text: Text, other: Text, match: ScoredMatch) -> torch.Tensor:
+        # Shape: (batch_size, length, other_length)
         same = same_spellings(text, other).to(text.vectors.dtype)
-        return (same / same.sum(dim=1, keepdim=True).clamp(min=1)).amax(dim=-1)
+        # How often this text has each word of the other. Shape: (batch_size, 1, other_length)
+        counts = same.sum(dim=1, keepdim=True).clamp(min=1)
+        return (same / counts).amax(dim=-1)
 
 
 @Feature.register("nearby_matches")
@@ -105,10 +134,13 @@ class NearbyMatches(RareMatch):
     REACH = 7
 
     def compute(self, text: Text, other: Text, match: ScoredMatch) -> torch.Tensor:
+        rare_match = super().compute(text, other, match)
+        # The mask is pooled too, so that the mean counts real words alone.
         # Shape: (batch_size, 2, length)
-        rows = torch.stack([super().compute(text, other, match), text.mask], dim=1)
-        window = avg_pool1d(pad(rows, (self.REACH, self.REACH)), 2 * self.REACH + 1, stride=1)
-        return window[:, 0] / window[:, 1].clamp(min=1e-6)
+        rows = torch.stack([rare_match, text.mask], dim=1)
+        means = avg_pool1d(pad(rows, (self.REACH, self.REACH)), 2 * self.REACH + 1, stride=1)
+        mean_match, real_share = means[:, 0], means[:, 1]
+        return mean_match / real_share.clamp(min=1e-6)
 
     def fixed_scale(self, similarity: str) -> Optional[Scale]:
         return Scale(center=0.25, gain=6.0)
@@ -137,7 +169,11 @@ class RightNeighbour(LeftNeighbour):
 
 @Feature.register("step")
 class Step(Feature):
-    """From the previous word's match to this word's, within ±`LIMIT`. It is 1 along a copy."""
+    """
+    The position of this word's match minus that of the previous word's, within ±`LIMIT`.
+
+    It is 1 throughout a run of words that is copied from the other text.
+    """
 
     takes_ngrams = False
     LIMIT = 4
@@ -181,12 +217,13 @@ def _parse_feature(name: str) -> Feature:
         return KINDS[name]()
     if name in RELATIONS:
         return Relation(name=name)
+    ngram_kinds = [kind for kind in KINDS if KINDS[kind].takes_ngrams]
     kind, _, size = str(name).rpartition("_")
-    if kind in KINDS and KINDS[kind].takes_ngrams and re.fullmatch("[2-9]|[1-9][0-9]+", size):
+    if kind in ngram_kinds and _TWO_OR_MORE.fullmatch(size):
         return KINDS[kind](int(size))
-    with_ngrams = [f"{known}_N" for known in KINDS if KINDS[known].takes_ngrams]
+    choices = [*KINDS, *RELATIONS, *(f"{kind}_N" for kind in ngram_kinds)]
     raise ValueError(
-        f"Unknown feature {name!r}. Choose from {', '.join([*KINDS, *RELATIONS, *with_ngrams])}, "
+        f"Unknown feature {name!r}. Choose from {', '.join(choices)}, "
         "where N is an n-gram size of 2 or more. For a feature of your own, import its package, or "
         "name that with --include-package."
     )

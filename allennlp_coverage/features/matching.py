@@ -10,15 +10,13 @@ from torch.nn.functional import normalize
 TIE_TOLERANCE = 1e-5
 
 
-class Match(NamedTuple):
-    # Shape of each: (batch_size, length)
+class ScoredMatch(NamedTuple):
+    """Each word's best match in the other text, and the scores that it was chosen from."""
+
+    # The match's similarity, and its place in the other text. Shape of each: (batch_size, length)
     value: torch.Tensor
     position: torch.Tensor
-
-
-class ScoredMatch(Match):
-    """Also has every score, and which of them are their row's best. It unpacks as a `Match`."""
-
+    # Every score, and whether it ties for the best of its row.
     # Shape of each: (batch_size, length, other_length)
     similarity: torch.Tensor
     is_best: torch.Tensor
@@ -30,7 +28,7 @@ def dot_similarity(rows: torch.Tensor, columns: torch.Tensor) -> torch.Tensor:
 
 
 def cosine_similarity(rows: torch.Tensor, columns: torch.Tensor) -> torch.Tensor:
-    """A zero vector has similarity 0 with everything."""
+    """The cosine of each row with each column. A zero vector has similarity 0 with everything."""
     return dot_similarity(normalize(rows, dim=-1, eps=1e-6), normalize(columns, dim=-1, eps=1e-6))
 
 
@@ -48,8 +46,6 @@ def best_match(similarity: torch.Tensor, column_mask: torch.Tensor) -> ScoredMat
     value = real.max(dim=-1).values
     with torch.no_grad():
         magnitude = similarity.abs().masked_fill(padding, 0).amax(dim=-1)
-        tied = real >= (value - TIE_TOLERANCE * magnitude).unsqueeze(-1)
-        position = tied.byte().argmax(dim=-1)
-    match = ScoredMatch(value, position)
-    match.similarity, match.is_best = similarity, tied
-    return match
+        is_best = real >= (value - TIE_TOLERANCE * magnitude).unsqueeze(-1)
+        position = is_best.byte().argmax(dim=-1)
+    return ScoredMatch(value, position, similarity, is_best)

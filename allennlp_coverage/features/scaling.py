@@ -48,7 +48,7 @@ class StandardScaler(torch.nn.Module):
         super().__init__()
         self.register_buffer("mean", torch.zeros(num_features))
         self.register_buffer("variance", torch.ones(num_features))
-        # No integer, since `allennlp diff` compares floating-point tensors alone.
+        # A float, since `allennlp diff` compares no other tensors.
         self.register_buffer("num_batches", torch.tensor(0.0))
 
     def forward(self, features: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:

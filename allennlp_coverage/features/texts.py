@@ -6,51 +6,46 @@ from typing import NamedTuple, Optional
 import torch
 
 
-class _Tensors(NamedTuple):
-    # Shape: (batch_size, length, width)
+class Text(NamedTuple):
+    """
+    A padded batch of texts, each with at least one real word.
+
+    # Parameters
+
+    vectors : a vector for each word, of shape (batch_size, length, width).
+    mask : true on real words, and of shape (batch_size, length).
+    spellings : integers of the mask's shape, which are equal where words are spelled alike.
+        Features such as `same_word` need them.
+    words : each text's real words as written, for typed coverage or a feature of your own.
+    relations : what typed coverage has found, of shape (batch_size, length, num_relations).
+        `Coverage` fills it in.
+    """
+
     vectors: torch.Tensor
-    # True on real words. Shape: (batch_size, length)
     mask: torch.BoolTensor
-    # Integers that are equal where words are spelled alike; for `same_word` and its kin.
-    # Shape: (batch_size, length)
     spellings: Optional[torch.Tensor] = None
-
-
-class Text(_Tensors):
-    """
-    A padded batch of texts, each with at least one real word. It unpacks as its three tensors.
-
-    `words` has each text's real words as written, for typed coverage or a feature of your own.
-    """
-
     words: Optional[Sequence[Sequence[str]]] = None
-    # What `Relations` has found. Shape: (batch_size, length, num_relations)
     relations: Optional[torch.Tensor] = None
 
-    def __new__(
-        cls,
-        vectors: torch.Tensor,
-        mask: torch.BoolTensor,
-        spellings: Optional[torch.Tensor] = None,
-        words: Optional[Sequence[Sequence[str]]] = None,
-        relations: Optional[torch.Tensor] = None,
-    ) -> "Text":
-        text = super().__new__(cls, vectors, mask, spellings)
-        text.words, text.relations = words, relations
-        return text
-
     def for_each_word(self, function: Callable[[str], float]) -> torch.Tensor:
-        """The function's value for each word, and 0 on padding. Shape: (batch_size, length)"""
+        """
+        A tensor of shape (batch_size, length), with a number for each word and 0 on padding.
+
+        # Parameters
+
+        function : takes a word as it is written, and returns its number.
+        """
         if self.words is None:
             raise ValueError("This feature needs the `words` of both texts.")
         length = self.mask.size(1)
-        rows = [
-            [*map(float, map(function, row)), *[0.0] * (length - len(row))] for row in self.words
-        ]
+        rows = []
+        for words in self.words:
+            values = [float(function(word)) for word in words]
+            rows.append(values + [0.0] * (length - len(values)))
         return self.vectors.new_tensor(rows)
 
     def with_vectors(self, vectors: torch.Tensor) -> "Text":
-        return Text(vectors, self.mask, self.spellings, self.words, self.relations)
+        return self._replace(vectors=vectors)
 
 
 def same_spellings(text: Text, other: Text) -> torch.Tensor:
@@ -74,7 +69,11 @@ class TextCoverage(NamedTuple):
 
 
 class PairCoverage(NamedTuple):
-    """In question answering the passage is the premise and the question the hypothesis."""
+    """
+    The coverage of both texts of a batch of pairs.
+
+    In question answering the passage is the premise, and the question is the hypothesis.
+    """
 
     premise: TextCoverage
     hypothesis: TextCoverage

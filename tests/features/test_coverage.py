@@ -67,8 +67,8 @@ def test_padding_loses_to_negative_similarities():
 
 def test_a_rounding_error_does_not_break_a_tie():
     similarity = torch.tensor([[[0.5, 40.0, 40.00001], [0.5, 40.0, 40.01]]])
-    _, position = best_match(similarity, torch.ones(1, 3, dtype=torch.bool))
-    assert position.tolist() == [[1, 2]]
+    match = best_match(similarity, torch.ones(1, 3, dtype=torch.bool))
+    assert match.position.tolist() == [[1, 2]]
 
 
 def test_the_papers_example_is_covered_in_the_wrong_order():
@@ -127,9 +127,14 @@ def test_gradients_equal_finite_differences(similarity):
 
 def test_inputs_are_left_alone():
     premise, hypothesis = padded([[(1, [1, 2])]]), padded([[(2, [3, 4])]])
-    before = [tensor.clone() for tensor in (*premise, *hypothesis)]
+    tensors = [
+        tensor
+        for text in (premise, hypothesis)
+        for tensor in (text.vectors, text.mask, text.spellings)
+    ]
+    before = [tensor.clone() for tensor in tensors]
     Coverage(2, ALL, "cosine", both_texts=True).double()(premise, hypothesis)
-    assert all(map(torch.equal, before, (*premise, *hypothesis)))
+    assert all(map(torch.equal, before, tensors))
 
 
 @pytest.mark.parametrize(
