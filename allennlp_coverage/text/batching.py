@@ -5,12 +5,13 @@ from typing import Any, NamedTuple, Optional
 
 import numpy
 
-# The rows that are read before any is answered. Among more, each finds others of its length.
+# The rows that are read before any is answered. The more there are, the more have a like length.
 ROWS_AT_ONCE = 1024
-# Values of `likeness` at which no row is padded.
-EQUAL_LENGTHS, ONE_ROW = 1 - 1e-9, 1.0
-# Attention compares each word of one text with each of the other. The bound on such pairs is this
-# many times that on tokens: for 32,000 tokens, one row of two texts of 2,000.
+# Two values of `likeness` at which nothing is padded: a batch has rows of one length, or one row.
+EQUAL_LENGTHS = 1 - 1e-9
+ONE_ROW = 1.0
+# Attention compares each word of one text with each of the other. This many such pairs count as
+# one token, so a budget of 32,000 tokens holds one row with two texts of 2,000.
 PAIRS_PER_TOKEN = 125
 
 
@@ -21,19 +22,24 @@ def batches(
     likeness: float = 0.0,
 ) -> Iterator[list[int]]:
     """
-    Takes each row's number with the lengths of its longest text and of its next, and cuts them
-    into runs. A run has at most `budget` tokens with its padding, or one row. Each of its rows is
-    longer than `likeness` times the longest before it.
+    Cuts the rows into batches in the order that they come, and yields each batch's row numbers.
+
+    # Parameters
+
+    rows : each row's number, with the lengths of its longest and its second longest text.
+    budget : the most tokens in a batch, padding included. A larger row gets a batch of its own.
+    most_rows : the most rows in a batch.
+    likeness : a row joins a batch only if it is longer than this share of the batch's longest.
     """
     batch: list[int] = []
-    longest = other = 0
-    for number, (first, second) in rows:
-        is_unlike = likeness > 0 and first <= likeness * longest
-        longest, other = max(longest, first), max(other, second)
-        padded = (len(batch) + 1) * longest * max(1, other / PAIRS_PER_TOKEN)
-        if batch and (len(batch) == most_rows or padded > budget or is_unlike):
+    longest = longest_second = 0
+    for number, (length, second_length) in rows:
+        is_too_short = likeness > 0 and length <= likeness * longest
+        longest, longest_second = max(longest, length), max(longest_second, second_length)
+        cost = (len(batch) + 1) * longest * max(1, longest_second / PAIRS_PER_TOKEN)
+        if batch and (len(batch) == most_rows or cost > budget or is_too_short):
             yield batch
-            batch, longest, other = [], first, second
+            batch, longest, longest_second = [], length, second_length
         batch.append(number)
     if batch:
         yield batch
@@ -46,7 +52,9 @@ def passes(lengths: Sequence[int], budget: int, likeness: float) -> Iterator[lis
 
 
 def padded_array(rows: Sequence[Sequence[Any]], value: Any = 0) -> numpy.ndarray:
-    """`value` has the shape of a row's entries."""
+    """
+    The rows as one array of integers. Short ones are padded with `value`, shaped like an entry.
+    """
     longest = max(map(len, rows))
     return numpy.array([[*row, *[value] * (longest - len(row))] for row in rows], numpy.int64)
 
@@ -58,11 +66,16 @@ class Window(NamedTuple):
 
 
 def windows(length: int, size: int) -> Iterator[Window]:
-    """Each place is kept once, with a quarter of a window on either side where the text has it."""
-    margin, done = size // 4, 0
+    """
+    Overlapping windows of `size` places, which together keep each of `length` places once.
+
+    A kept place has a quarter of a window on either side, as far as the text reaches.
+    """
+    margin = size // 4
+    done = 0
     while done < length:
         start = max(min(done - margin, length - size), 0)
         end = min(start + size, length)
-        kept = range(done, end if end == length else end - margin)
-        yield Window(range(start, end), kept)
-        done = kept.stop
+        kept_end = end if end == length else end - margin
+        yield Window(read=range(start, end), kept=range(done, kept_end))
+        done = kept_end

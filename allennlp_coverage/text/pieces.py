@@ -14,7 +14,7 @@ from allennlp_coverage.text.spelling import Memo, spelling
 from allennlp_coverage.text.words import token_offsets
 
 SIDES = ("premise", "hypothesis")
-# The two texts by their side, and under "where" the place of their row.
+# Has the keys "premise" and "hypothesis", and under "where" the row's place, for messages.
 Pair = Mapping[str, str]
 # A tokenizer's outputs that a transformer may read.
 PIECE_KEYS = ("input_ids", "attention_mask", "token_type_ids")
@@ -24,7 +24,20 @@ _TOKENIZING = threading.Lock()
 
 @dataclass
 class PairPieces:
-    """`tokenizer` is a `tokenizers.Tokenizer`. An export keeps the other fields by their names."""
+    """
+    Cuts pairs of texts into a transformer's pieces.
+
+    An export saves every field but `tokenizer` under its name here.
+
+    # Parameters
+
+    tokenizer : a `tokenizers.Tokenizer`.
+    limit : the most pieces that the model reads.
+    truncate : cut a longer pair, with a warning, instead of refusing it.
+    with_offsets : let `arrays` say where in its text each piece stands.
+    truncation_side : the end at which a text is cut, `left` or `right`.
+    padding_id, unknown_id : the ids of the pieces for padding and for unknown text.
+    """
 
     tokenizer: Any
     limit: int
@@ -36,7 +49,7 @@ class PairPieces:
 
     def __post_init__(self) -> None:
         self._of_word = Memo(self._split_word, 2**17)
-        # What `fits` has encoded is read next.
+        # The pairs that `fits` has encoded, since they are usually asked for next.
         self._fitted: dict[tuple[str, str], Any] = {}
         self._has_cut = False
 
@@ -44,34 +57,43 @@ class PairPieces:
         """Each pair's `tokenizers.Encoding`."""
         texts = [(pair["premise"], pair["hypothesis"]) for pair in pairs]
         fitted = self._fitted.copy()  # Another thread may empty it.
-        new = [each for each in texts if each not in fitted]
-        found = dict(zip(new, self.encode(new), strict=True)) | fitted
-        for pair, each in zip(pairs, texts, strict=True):
-            if len(found[each].ids) > self.limit:
-                self._refuse_or_warn(pair["where"], len(found[each].ids))
+        new = [both for both in texts if both not in fitted]
+        by_texts = dict(zip(new, self.encode(new), strict=True)) | fitted
+        encodings = [by_texts[both] for both in texts]
+        for pair, encoding in zip(pairs, encodings, strict=True):
+            if len(encoding.ids) > self.limit:
+                self._refuse_or_warn(pair["where"], len(encoding.ids))
                 return self.encode(texts, self.limit)
-        return [found[each] for each in texts]
+        return encodings
 
     def fits(self, premise: str, hypothesis: str) -> bool:
-        (found,) = self.encode([(premise, hypothesis)])
+        """Whether the model can read the pair uncut."""
+        (encoding,) = self.encode([(premise, hypothesis)])
         if len(self._fitted) >= ROWS_AT_ONCE:
             self._fitted.clear()
-        if fits := len(found.ids) <= self.limit:
-            self._fitted[premise, hypothesis] = found
-        return fits
+        if len(encoding.ids) > self.limit:
+            return False
+        self._fitted[premise, hypothesis] = encoding
+        return True
 
     def encode(self, texts: list[tuple[str, str]], limit: Optional[int] = None) -> list[Any]:
+        """Each pair's encoding, unpadded, and cut only if a `limit` is given."""
         with _TOKENIZING:
             self.tokenizer.no_padding()
             self.tokenizer.no_truncation()
             if limit is not None:
                 self.tokenizer.enable_truncation(limit, direction=self.truncation_side)
-            found = self.tokenizer.encode_batch(texts)
+            encodings = self.tokenizer.encode_batch(texts)
             self.tokenizer.no_truncation()
-        return found
+        return encodings
 
     def arrays(self, rows: Sequence[Any]) -> dict[str, numpy.ndarray]:
-        """With offsets, `piece_places` has each piece's start, its end, and its side or -1."""
+        """
+        A transformer's padded inputs for these encodings.
+
+        `with_offsets` adds `piece_places`, which has three numbers for each piece: its start, its
+        end, and its side. The side is 0 or 1, or -1 for a marker or padding.
+        """
         arrays = {
             "input_ids": padded_array([row.ids for row in rows], self.padding_id or 0),
             "attention_mask": padded_array([[1] * len(row.ids) for row in rows]),
@@ -85,8 +107,10 @@ class PairPieces:
 
     def of_words(self, texts: Sequence[Sequence[str]]) -> numpy.ndarray:
         """
-        The pieces of each word's spelling, so that a word has one vector wherever it stands, each
-        with its word's place in the padded and flattened batch. Shape: (num_pieces, 2)
+        The pieces of each word, when its spelling is cut alone. Shape: (num_pieces, 2)
+
+        A word thus has the same pieces wherever it stands. Each row holds a piece's id, and the
+        place of its word in the padded and flattened batch.
         """
         length = max(map(len, texts))
         pieces = [
@@ -102,15 +126,15 @@ class PairPieces:
             return self.tokenizer.encode(f" {spelling(word)}", add_special_tokens=False).ids
 
     def _refuse_or_warn(self, where: str, length: int) -> None:
-        found = f"{where}: the pair has {length:,} pieces, and the model reads {self.limit:,}."
+        fault = f"{where}: the pair has {length:,} pieces, and the model reads {self.limit:,}."
         if not self.truncate:
             raise InputError(
-                f"""{found} To cut the end off the longer text, give -o '{{"model.truncate": """
+                f"""{fault} To cut the end off the longer text, give -o '{{"model.truncate": """
                 "true}', or a config function truncate=true."
             )
         if not self._has_cut:
             self._has_cut = True
-            warn(f"{found} Its longer text is cut, and so is that of any such pair further on.")
+            warn(f"{fault} Its longer text is cut, and so is that of any such pair further on.")
 
 
 def word_spans(pairs: Sequence[Pair], texts: Sequence[Sequence[str]], side: str) -> numpy.ndarray:

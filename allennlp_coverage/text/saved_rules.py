@@ -1,7 +1,8 @@
 """
-Splits a chunk as a rule-based tokenizer of spaCy's does, from its rules alone.
+Splits a chunk of text as one of spaCy's rule-based tokenizers does, from its saved rules alone.
 
-Importing spaCy takes longer than all else that an exported model needs, and imports torch.
+A chunk is what stands between two spaces. An exported model does without spaCy, whose import
+takes longer than all its others together, and imports torch.
 """
 
 import re
@@ -12,102 +13,125 @@ _PATTERNS = ("prefix_search", "suffix_search", "infix_finditer", "token_match", 
 
 
 def rules_of(code: str, tokenizer: Any) -> dict[str, Any]:
-    """What `SavedRules` takes, as JSON's types."""
+    """The arguments of `SavedRules` for spaCy's tokenizer of this language, in JSON's types."""
     from spacy.attrs import ORTH
 
-    methods = {name: getattr(tokenizer, name) for name in _PATTERNS}
-    return {
-        "code": code,
-        "patterns": {
-            name: [method.__self__.pattern, method.__self__.flags]
-            for name, method in methods.items()
-            if method
-        },
-        "exceptions": {
-            text: [part[ORTH] for part in parts] for text, parts in tokenizer.rules.items()
-        },
-    }
+    patterns = {}
+    for name in _PATTERNS:
+        if method := getattr(tokenizer, name):
+            compiled = method.__self__  # spaCy keeps a pattern's bound method, such as `search`.
+            patterns[name] = [compiled.pattern, compiled.flags]
+    exceptions = {text: [part[ORTH] for part in parts] for text, parts in tokenizer.rules.items()}
+    return {"code": code, "patterns": patterns, "exceptions": exceptions}
 
 
 class SavedRules:
-    """The patterns are long, so each is compiled when a chunk first needs it."""
+    """
+    A language's tokenizer, made from what `rules_of` returns.
+
+    # Parameters
+
+    code : the language's code, such as "en".
+    patterns : each regular expression's source and flags, by spaCy's name for it. They are long,
+        so each is compiled when a chunk first needs it.
+    exceptions : the words of each chunk that has a rule of its own, such as "don't". They are kept
+        as `rules`, which is spaCy's name for them.
+    """
 
     def __init__(
         self, code: str, patterns: dict[str, tuple[str, int]], exceptions: dict[str, list[str]]
     ) -> None:
-        self.code, self.rules, self._sources = code, exceptions, patterns
+        self.code = code
+        self.rules = exceptions
+        self._sources = patterns
         self._compiled: dict[str, re.Pattern[str]] = {}
-        self._longest = max(map(len, exceptions), default=0)
+        self._longest_exception = max(map(len, exceptions), default=0)
 
     def __call__(self, chunk: str) -> list[str]:
-        """`chunk` has no space."""
+        """The words of a chunk, which has no space."""
         if chunk in self.rules:
             return self.rules[chunk]
         return self._rejoined(self._split(chunk, self.rules))
 
     def _split(self, rest: str, exceptions: dict[str, list[str]]) -> list[str]:
         """Takes marks off both ends until an exception or no mark is left, and splits the rest."""
-        before: list[str] = []
-        after: list[str] = []
+        prefixes: list[str] = []
+        suffixes: list[str] = []
         while rest and rest not in exceptions and not self._matches("token_match", rest):
-            start = self._affix("prefix_search", rest)
-            end = (
-                0
-                if start and rest[start:] in exceptions
-                else self._affix("suffix_search", rest[start:])
-            )
-            if end and rest[:-end] in exceptions:
-                start = 0
-            if not (start or end):
+            prefix_length, suffix_length = self._affix_lengths(rest, exceptions)
+            if not (prefix_length or suffix_length):
                 break
-            before.append(rest[:start])
-            after.append(rest[len(rest) - end :])
-            rest = rest[start : len(rest) - end]
-        return [
-            *filter(None, [*before, *(exceptions.get(rest) or self._inner(rest)), *after[::-1]])
-        ]
+            suffix_start = len(rest) - suffix_length
+            prefixes.append(rest[:prefix_length])
+            suffixes.append(rest[suffix_start:])
+            rest = rest[prefix_length:suffix_start]
+        middle = exceptions.get(rest) or self._split_at_infixes(rest)
+        return [word for word in (*prefixes, *middle, *reversed(suffixes)) if word]
 
-    def _inner(self, text: str) -> Iterator[str]:
-        start, infixes = 0, self._pattern("infix_finditer")
-        found = [each for each in infixes.finditer(text) if each.start()] if infixes else []
-        if found and not (self._matches("token_match", text) or self._matches("url_match", text)):
-            for each in found:
-                yield from (text[start : each.start()], each[0])
-                start = each.end()
+    def _affix_lengths(self, text: str, exceptions: dict[str, list[str]]) -> tuple[int, int]:
+        """How much to take off each end. If one end alone leaves an exception, the other stays."""
+        prefix_length = self._length_found("prefix_search", text)
+        if prefix_length and text[prefix_length:] in exceptions:
+            return prefix_length, 0
+        suffix_length = self._length_found("suffix_search", text[prefix_length:])
+        if suffix_length and text[:-suffix_length] in exceptions:
+            return 0, suffix_length
+        return prefix_length, suffix_length
+
+    def _split_at_infixes(self, text: str) -> Iterator[str]:
+        pattern = self._pattern("infix_finditer")
+        infixes = [infix for infix in pattern.finditer(text) if infix.start()] if pattern else []
+        if not infixes or self._matches("token_match", text) or self._matches("url_match", text):
+            yield text
+            return
+        start = 0
+        for infix in infixes:
+            yield text[start : infix.start()]
+            yield infix[0]
+            start = infix.end()
         yield text[start:]
 
     def _rejoined(self, words: list[str]) -> list[str]:
-        """An exception within a chunk has been split like any text. The longest ones are mended."""
+        """Restores the exceptions that stand within a chunk, which were split like any text."""
         spans = []
         for first in range(len(words)):
-            for end in range(first + 1, min(first + self._longest, len(words)) + 1):
+            last_end = min(first + self._longest_exception, len(words))
+            for end in range(first + 1, last_end + 1):
                 if self._is_split_exception(words[first:end]):
-                    spans.append((first, end))
+                    spans.append(range(first, end))
+        # As in spaCy, longer spans go first, and even one that loses blocks those that overlap it.
         taken: set[int] = set()
         chosen = []
-        for first, end in sorted(spans, key=lambda span: (span[0] - span[1], span[0])):
-            if taken.isdisjoint((first, end - 1)):
-                chosen.append((first, end))
-            taken.update(range(first, end))
+        for span in sorted(spans, key=lambda span: (-len(span), span.start)):
+            if span[0] not in taken and span[-1] not in taken:
+                chosen.append((span.start, span.stop))
+            taken.update(span)
         for first, end in sorted(chosen, reverse=True):
             words[first:end] = self.rules["".join(words[first:end])]
         return words
 
     def _is_split_exception(self, words: list[str]) -> bool:
-        if (text := "".join(words)) not in self.rules:
+        """Whether the words are an exception, as the patterns alone would split it."""
+        text = "".join(words)
+        if text not in self.rules:
             return False
         infixes = self._pattern("infix_finditer")
-        has_mark = self._affix("prefix_search", text) or self._affix("suffix_search", text)
-        return (
-            bool(has_mark or (infixes and infixes.search(text))) and self._split(text, {}) == words
+        has_mark = (
+            self._length_found("prefix_search", text) > 0
+            or self._length_found("suffix_search", text) > 0
+            or (infixes is not None and infixes.search(text) is not None)
         )
+        return has_mark and self._split(text, exceptions={}) == words
 
-    def _affix(self, name: str, text: str) -> int:
-        found = (pattern := self._pattern(name)) and pattern.search(text)
-        return len(found[0]) if found else 0
+    def _length_found(self, name: str, text: str) -> int:
+        """The length of the named pattern's first match in the text, or 0."""
+        pattern = self._pattern(name)
+        match = pattern.search(text) if pattern else None
+        return len(match[0]) if match else 0
 
     def _matches(self, name: str, text: str) -> bool:
-        return bool((pattern := self._pattern(name)) and pattern.match(text))
+        pattern = self._pattern(name)
+        return pattern is not None and pattern.match(text) is not None
 
     def _pattern(self, name: str) -> Optional[re.Pattern[str]]:
         if name in self._sources and name not in self._compiled:

@@ -15,7 +15,11 @@ T = TypeVar("T")
 
 
 class Memo(dict[str, T]):
-    """`memo[text]` is `function(text)`. It starts afresh when full, to keep no order of use."""
+    """
+    A cache in which `memo[text]` is `function(text)`.
+
+    It empties itself when it has `size` entries, which is cheaper than tracking their use.
+    """
 
     def __init__(self, function: Callable[[str], T], size: int) -> None:
         self._function, self._size = function, size
@@ -40,7 +44,8 @@ def spelling(word: str) -> str:
 
 def _hash(word: str) -> int:
     digest = hashlib.blake2b(spelling(word).encode(), digest_size=8).digest()
-    return max(int.from_bytes(digest, "little") >> 1, 1)
+    of_63_bits = int.from_bytes(digest, "little") >> 1
+    return max(of_63_bits, PADDING_ID + 1)
 
 
 # A positive 63-bit hash of a word's spelling, the same in every process.
@@ -48,7 +53,7 @@ spelling_id = Memo(_hash, 2**17).__getitem__
 
 
 def spelling_ids(texts: Sequence[Sequence[str]], length: int = 0) -> numpy.ndarray:
-    """Padded to the longest text, or to `length`. Shape: (num_texts, length)"""
+    """Each word's id, padded to `length` or else to the longest text. Shape: (num_texts, length)"""
     ids = numpy.full((len(texts), length or max(map(len, texts))), PADDING_ID, numpy.int64)
     for row, words in zip(ids, texts, strict=True):
         row[: len(words)] = [spelling_id(word) for word in words]

@@ -13,6 +13,8 @@ Quantile = Callable[[numpy.ndarray], numpy.ndarray]
 
 
 class VectorTable(NamedTuple):
+    """Pretrained word vectors, which are looked up by spelling id."""
+
     # Spelling ids, ascending. Shape: (num_words,)
     ids: numpy.ndarray
     # The row of `vectors` for each id. Shape: (num_words,)
@@ -25,8 +27,9 @@ class VectorTable(NamedTuple):
     def find(self, ids: numpy.ndarray) -> tuple[numpy.ndarray, numpy.ndarray]:
         """Which of the ids are in the table, and the vectors of those that are."""
         places = numpy.searchsorted(self.ids, ids).clip(max=len(self.ids) - 1)
-        found = self.ids[places] == ids
-        return found, self.vectors[self.rows[places[found]]]
+        is_known = self.ids[places] == ids
+        rows = self.rows[places[is_known]]
+        return is_known, self.vectors[rows]
 
 
 def look_up(
@@ -37,14 +40,15 @@ def look_up(
     quantile: Optional[Quantile] = None,
 ) -> tuple[numpy.ndarray, numpy.ndarray]:
     """A vector for each id, with zeros for padding, and which of them the table has."""
-    vectors, found = numpy.zeros((len(ids), width), numpy.float32), numpy.zeros(len(ids), bool)
+    vectors = numpy.zeros((len(ids), width), numpy.float32)
+    is_known = numpy.zeros(len(ids), bool)
     if table is not None:
-        found, pretrained = table.find(ids)
-        vectors[found] = pretrained
+        is_known, pretrained = table.find(ids)
+        vectors[is_known] = pretrained
     if unknown_std:
-        unknown = (ids != PADDING_ID) & ~found
-        vectors[unknown] = unknown_std * derive_vectors(ids[unknown], width, quantile)
-    return vectors, found
+        is_unknown = (ids != PADDING_ID) & ~is_known
+        vectors[is_unknown] = unknown_std * derive_vectors(ids[is_unknown], width, quantile)
+    return vectors, is_known
 
 
 def derive_vectors(
@@ -55,7 +59,7 @@ def derive_vectors(
 
     They come from SHAKE-128, because a library's random generator may change between releases.
     """
-    if quantile is None:  # An exported model has no SciPy.
+    if quantile is None:  # An exported model has no SciPy, and gives its own.
         from scipy.special import ndtri
 
         quantile = ndtri

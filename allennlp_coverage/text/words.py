@@ -16,7 +16,8 @@ from allennlp_coverage.text.spelling import Memo
 _SIMPLE = re.compile(r"([A-Za-z]+)([,;:?!]|(?<=[a-z])\.)?")
 # Marks that the rules leave inside a word, as in "1931.[note" and "US$99".
 _INNER_MARK = re.compile(r'([\[\](){}"\u201c\u201d\u2013\u2014$]|(?<=\D):(?=\d))')
-# For a character class: Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese.
+# The scripts that put no spaces between words, as the inside of a character class: Thai, Lao,
+# Tibetan, Burmese, Khmer, Japanese and Chinese.
 UNSPACED = r"\u0e00-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff"
 
 # A code of spaCy's, or a language's rules as an exported model has them.
@@ -27,9 +28,17 @@ def split_words(
     text: str, at_most: Optional[int] = None, split_marks: bool = False, language: Language = "en"
 ) -> list[str]:
     """
-    spaCy's rules for a language, which need no download. Equal words are one string in memory.
+    The text's words by spaCy's rules for the language, which need no download.
 
-    The rules work on what stands between spaces, so a common chunk is split only once.
+    The rules work on chunks, which are what stands between spaces, so a common chunk is split only
+    once. Equal words are one string in memory.
+
+    # Parameters
+
+    text : the text to split.
+    at_most : stop after this many words.
+    split_marks : also split at brackets, quotes, long dashes and dollar signs within a word.
+    language : a code such as "de", or the rules that an export has saved.
     """
     split = _chunks(language, split_marks).__getitem__
     words = islice(chain.from_iterable(map(split, text.split())), at_most)
@@ -38,29 +47,40 @@ def split_words(
 
 
 def _split_chunk(language: Language, chunk: str) -> tuple[str, ...]:
-    tokenizer = spacy_tokenizer(language) if isinstance(language, str) else language
-    simple = _SIMPLE.fullmatch(chunk) if getattr(language, "code", language) == "en" else None
-    # Its `rules` are the exceptions, such as "cannot" and "Mr.".
-    if simple and chunk not in tokenizer.rules and simple[1] not in tokenizer.rules:
-        return (sys.intern(simple[1]), simple[2]) if simple[2] else (sys.intern(chunk),)
+    if isinstance(language, str):
+        code, tokenizer = language, spacy_tokenizer(language)
+    else:
+        code, tokenizer = language.code, language
+    if code == "en" and (simple := _SIMPLE.fullmatch(chunk)):
+        word, mark = simple.groups()
+        # A tokenizer's `rules` are its exceptions, such as "cannot" and "Mr.".
+        if chunk not in tokenizer.rules and word not in tokenizer.rules:
+            return (sys.intern(word), mark) if mark else (sys.intern(chunk),)
     # The rules know letters with accents, but not accents that are characters of their own.
-    if chunk == normalize("NFD", chunk) != normalize("NFC", chunk):
-        words = (normalize("NFD", str(token)) for token in tokenizer(normalize("NFC", chunk)))
+    composed = normalize("NFC", chunk)
+    has_separate_accents = chunk != composed and chunk == normalize("NFD", chunk)
+    if has_separate_accents:
+        words = (normalize("NFD", str(token)) for token in tokenizer(composed))
     else:
         words = (str(token) for token in tokenizer(chunk))
     return tuple(map(sys.intern, words))
 
 
-def _split_finer(chunks: Memo[tuple[str, ...]], chunk: str) -> tuple[str, ...]:
+def _split_finer(words_of: Memo[tuple[str, ...]], chunk: str) -> tuple[str, ...]:
+    """Splits the chunk's words again at their inner marks, and each part as a chunk."""
     words: list[str] = []
-    for word in chunks[chunk]:
-        parts = _INNER_MARK.split(word) if re.search(r"\w", word) else ()
-        words += [each for part in parts if part for each in chunks[part]] if parts[1:] else [word]
+    for word in words_of[chunk]:
+        if re.search(r"\w", word) and _INNER_MARK.search(word):
+            for part in filter(None, _INNER_MARK.split(word)):
+                words += words_of[part]
+        else:
+            words.append(word)
     return tuple(words)
 
 
 @cache
 def _chunks(language: Language, split_marks: bool) -> Memo[tuple[str, ...]]:
+    """The cache that maps a chunk to its words."""
     if split_marks:
         return Memo(partial(_split_finer, _chunks(language, False)), 2**17)
     return Memo(partial(_split_chunk, language), 2**17)
@@ -71,7 +91,8 @@ def spacy_tokenizer(language: str) -> Any:
     import spacy  # It imports torch.
 
     blank: Any = spacy.blank(language)
-    blank.vocab.lex_attr_getters = {}  # Shapes, suffixes and the like, for every new word.
+    # Otherwise spaCy works out the shape, the suffix and more of every new word.
+    blank.vocab.lex_attr_getters = {}
     return blank.tokenizer
 
 
@@ -80,7 +101,8 @@ def spacy_tokenizer(language: str) -> Any:
 MAX_CHARACTERS_PER_TOKEN = 20
 MAX_WORD_CHARACTERS = 1000
 
-# Too long for a word. The scripts before Chinese and Japanese have letters, so longer words.
+# A run that is too long to be one word: 5 characters of Chinese or Japanese, or 12 of the other
+# unspaced scripts, which spell their words with letters.
 _UNSPACED_RUN = re.compile(f"(?:(?=[\u3000-\uffff])[{UNSPACED}]){{5,}}|[{UNSPACED}]{{12,}}")
 _UNSPACED_ADVICE = (
     "For a script without spaces, set the reader's `language`, such as 'zh', or its `tokenizer` to "
@@ -100,22 +122,30 @@ class Limit(NamedTuple):
 
 class WordSplitter:
     """
-    The default tokenizer. Only rules for a spaced script are slow on a long word. Where the
-    language `is_assumed`, a text that is plainly of another script is refused.
+    The default tokenizer, with the checks of a text.
+
+    # Parameters
+
+    language, split_marks : as in `split_words`.
+    has_rules : the language is split by spaCy's rules, which are slow on a very long word, so
+        such a word is refused.
+    is_assumed : the user has named no language, so a text in a script without spaces is refused.
     """
 
     def __init__(
         self,
-        language: Union[str, SavedRules],
+        language: Language,
         split_marks: bool = False,
         has_rules: bool = True,
         is_assumed: bool = False,
     ) -> None:
-        self.language, self.has_rules, self.is_assumed = language, has_rules, is_assumed
+        self.language = language
+        self.has_rules = has_rules
+        self.is_assumed = is_assumed
         self._split_marks = split_marks
 
     def __call__(self, text: str, limit: Limit, what: str) -> list[str]:
-        """One word or more. `what` names the text and its place."""
+        """The text's words, one or more. `what` names the text and its place, for errors."""
         check_characters(text, limit, what)
         if self.has_rules:
             check_word_lengths(text, what)
@@ -125,7 +155,11 @@ class WordSplitter:
         return words
 
     def fits(self, texts: Iterable[str], limit: Limit, where: str) -> bool:
-        """A text of the wrong script is still refused, since no shorter one would serve."""
+        """
+        Whether every text would be accepted.
+
+        A text in the wrong script still raises an error, since a shorter one would not help.
+        """
         for text in texts:
             self.check_script(text, f"{where}: the text")
             try:
@@ -162,12 +196,15 @@ def check_characters(text: str, limit: Limit, what: str) -> None:
 
 
 def check_word_lengths(text: str, what: str) -> None:
-    if len(text) > (most := MAX_WORD_CHARACTERS) and max(map(len, text.split())) > most:
+    most = MAX_WORD_CHARACTERS
+    if len(text) > most and max(map(len, text.split())) > most:
         raise InputError(f"{what} has over {most:,} characters without a space. {_UNSPACED_ADVICE}")
 
 
 def _is_unspaced(text: str) -> bool:
-    return 2 * sum(map(len, _UNSPACED_RUN.findall(text))) > len(text)
+    """Whether most of the text is in runs that are too long to be words."""
+    in_runs = sum(map(len, _UNSPACED_RUN.findall(text)))
+    return in_runs > len(text) / 2
 
 
 def token_offsets(words: list[str], text: str, what: str) -> list[tuple[int, int]]:
