@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Optional
 
-# A word counts as covered from here on. It is also where `fixed` scaling changes sign.
+# The least coverage at which a word counts as covered. The `fixed` scaling maps it to 0.
 COVERED = 0.8
 
 LEGEND = (
@@ -15,14 +15,17 @@ NOT_SHOWN = "This model has no coverage, so its words are not shaded."
 
 
 class Word(NamedTuple):
+    """A word of either text, with what is shown about it."""
+
     text: str
-    # From 0 to 1, and the position of the word that gives it. None where the text is not covered.
+    # From 0 to 1. None if the model does not cover this text.
     coverage: Optional[float] = None
+    # The position in the other text of the word that gives that coverage.
     covered_by: Optional[int] = None
-    # The model's features before scaling, in words.
+    # The model's features before scaling, such as "value 0.93, same_word 0".
     features: str = ""
     in_answer: bool = False
-    # With typed coverage, such as "an antonym of hot".
+    # What typed coverage has found, such as "an antonym of hot".
     relation: str = ""
 
     @property
@@ -31,12 +34,14 @@ class Word(NamedTuple):
 
 
 class Side(NamedTuple):
+    """One of the two texts, with its name, such as "premise"."""
+
     name: str
     words: list[Word]
 
 
 class Panel(NamedTuple):
-    """One model's reading of one example."""
+    """What one model made of one example."""
 
     model: str
     answer: str
@@ -46,17 +51,22 @@ class Panel(NamedTuple):
     # In question answering, the passage and the question.
     premise: Side
     hypothesis: Side
-    # By a premise word's position, how well it covers each word of the hypothesis.
+    # `matrix[j][i]` is how well the premise's word j covers the hypothesis's word i.
     matrix: dict[int, list[float]]
     note: str
 
     @property
     def verdict(self) -> str:
-        chances = [] if self.probability is None else [f"probability {self.probability:.2f}"]
-        return ", ".join(chances + [f"{name} {value:.2f}" for name, value in self.others.items()])
+        """The probabilities in words, such as "probability 0.90, neutral 0.10"."""
+        parts = [f"{label} {probability:.2f}" for label, probability in self.others.items()]
+        if self.probability is not None:
+            parts.insert(0, f"probability {self.probability:.2f}")
+        return ", ".join(parts)
 
 
 class Example(NamedTuple):
+    """A row of the input, with a panel for each model."""
+
     title: str
     gold: str
     panels: list[Panel]

@@ -23,37 +23,45 @@ from allennlp_coverage.tables.json_files import parse_json_line
 from allennlp_coverage.tables.records import Record, json_record
 from allennlp_coverage.tables.values import plain
 
-# On a CPU, a larger pass only leaves the caches.
+# The tokens in one pass on a CPU. A larger pass is no faster, since it outgrows the caches.
 _CPU_PASS_TOKENS = 3072
 
 
 def noting_losses(model: Model, losses: Losses, key: Optional[str] = None) -> Any:
-    """A context. The output under `key`, or else its `batch_size`, counts the terms of a loss."""
+    """
+    A context in which each pass of the model adds its loss and that loss's weight to `losses`.
+
+    The weight is the model's output `key`, or without a key its `batch_size`, or else 1.
+    """
 
     def note(module: Model, inputs: object, output: JsonDict) -> None:
         if output.get("loss") is not None:
-            terms = output[key] if key else output.get("batch_size", 1)
-            losses.append((float(output["loss"]), float(terms)))
+            weight = output[key] if key else output.get("batch_size", 1)
+            losses.append((float(output["loss"]), float(weight)))
 
     return model.register_forward_hook(note)
 
 
 @torch.no_grad()
 def _run(model: Model, instances: list[Instance]) -> list[JsonDict]:
-    if not type(model).__module__.startswith("allennlp_coverage."):
+    """Each instance's outputs, from one pass. Our own models take a faster way than AllenNLP's."""
+    is_ours = type(model).__module__.startswith("allennlp_coverage.")
+    if not is_ours:
         return model.forward_on_instances(instances)
     for instance in instances:
         instance.index_fields(model.vocab)
-    batch, device = ColumnCollator()(instances), model._get_prediction_device()
-    if device >= 0:  # It walks through every word of the metadata.
+    batch = ColumnCollator()(instances)
+    device = model._get_prediction_device()
+    if device >= 0:  # Even for the CPU, `move_to_device` would visit every word of the metadata.
         batch = move_to_device(batch, device)
-    found = model.make_output_human_readable(model(**batch))
+    outputs = model.make_output_human_readable(model(**batch))
     columns = {
-        key: each.cpu().numpy() if isinstance(each, torch.Tensor) else each
-        for key, each in found.items()
+        key: column.cpu().numpy() if isinstance(column, torch.Tensor) else column
+        for key, column in outputs.items()
         if key != "loss"
     }
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    rows = zip(*columns.values(), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
 class _Line(dict[str, object]):
@@ -63,9 +71,17 @@ class _Line(dict[str, object]):
 
 
 class RowPredictor(GradientPredictor):
-    """Accepts every name that the task's reader does, and answers every row."""
+    """
+    A predictor that accepts every column name that its task's reader does, and answers every row.
 
-    # It reads the files of an archive with a stock reader, which knows one layout only.
+    # Parameters
+
+    model : the trained model.
+    dataset_reader : the model's reader, which may be one of ours or a stock one.
+    frozen : put the model in evaluation mode.
+    """
+
+    # The reader that finds the rows if the model's own is a stock one, which knows one layout only.
     default_reader: ClassVar[type]
     # The input's values to echo where it has them: the output's key, then the metadata's.
     echoed: ClassVar[dict[str, str]]
@@ -100,7 +116,7 @@ class RowPredictor(GradientPredictor):
         return loaded
 
     def load_lines(self, lines: Iterable[str]) -> Iterator[JsonDict]:
-        """As `load_line`, with what only the whole file can tell of a line."""
+        """Loads each line like `load_line`, and adds what only the whole file can tell about it."""
         loaded, ahead = tee(cast(_Line, self.load_line(line)) for line in lines)
         records = self._rows.schema.completed(line.record for line in ahead)
         for line, record in zip(loaded, records, strict=True):
@@ -118,20 +134,28 @@ class RowPredictor(GradientPredictor):
         return self._rows.source.parse(values, where)
 
     def row_to_instance(self, row: Row, labelled: bool = False) -> Instance:
-        if self._dataset_reader is not self._rows:
+        """The row's instance. With `labelled`, our readers give it the fields that a loss needs."""
+        has_stock_reader = self._dataset_reader is not self._rows
+        if has_stock_reader:
             return self._stock_instance(row)
-        return (self.labelled_reader if labelled else self._rows).row_to_instance(row)
+        reader = self.labelled_reader if labelled else self._rows
+        return reader.row_to_instance(row)
 
     def run_model(self, instances: list[Instance]) -> list[JsonDict]:
-        """As `forward_on_instances`, in passes of like length and of a bounded size."""
+        """The model's outputs for each instance. Rows of like length share a bounded pass."""
         for instance in instances:
             self._dataset_reader.apply_token_indexers(instance)
-        model, outputs = self._model, dict[int, JsonDict]()
-        is_large = model._get_prediction_device() >= 0 or getattr(model, "makes_own_passes", False)
-        budget = MAX_BATCH_TOKENS if is_large else _CPU_PASS_TOKENS
-        for rows in cut(instances, by_length(instances), len(instances), budget):
-            outputs.update(zip(rows, _run(model, [instances[row] for row in rows]), strict=True))
-        return [outputs[row] for row in range(len(instances))]
+        model = self._model
+        is_on_gpu = model._get_prediction_device() >= 0
+        if is_on_gpu or getattr(model, "makes_own_passes", False):
+            budget = MAX_BATCH_TOKENS
+        else:
+            budget = _CPU_PASS_TOKENS
+        outputs: dict[int, JsonDict] = {}
+        for indices in cut(instances, by_length(instances), len(instances), budget):
+            batch = [instances[index] for index in indices]
+            outputs.update(zip(indices, _run(model, batch), strict=True))
+        return [outputs[index] for index in range(len(instances))]
 
     @override
     def predict_instance(self, instance: Instance) -> JsonDict:
@@ -141,14 +165,15 @@ class RowPredictor(GradientPredictor):
     def predict_batch_instance(self, instances: list[Instance]) -> list[JsonDict]:
         predictions = []
         for instance, output in zip(instances, self.run_model(instances), strict=True):
-            given = {key: metadata_of(instance).get(name) for key, name in self.echoed.items()}
-            predictions.append(echoed(**given) | {key: plain(output[key]) for key in self.outputs})
+            from_input = {key: metadata_of(instance).get(name) for key, name in self.echoed.items()}
+            from_model = {key: plain(output[key]) for key in self.outputs}
+            predictions.append(echoed(**from_input) | from_model)
         return predictions
 
 
 @Predictor.register("coverage_nli")
 class NliPredictor(RowPredictor):
-    """Answers a premise and a hypothesis with a label."""
+    """Answers a premise and a hypothesis with a label. It has the parameters of `RowPredictor`."""
 
     default_reader = NliReader
     text_names = stock_order = ("premise", "hypothesis")
@@ -157,6 +182,14 @@ class NliPredictor(RowPredictor):
     outputs = ("label", "probabilities", "coverage")
 
     def predict(self, premise: str, hypothesis: str) -> JsonDict:
+        """
+        The prediction for one pair.
+
+        # Parameters
+
+        premise : the text that is taken as true.
+        hypothesis : the text that is judged against it.
+        """
         return self.predict_json({"premise": premise, "hypothesis": hypothesis})
 
     @override(check_signature=False)
@@ -171,15 +204,24 @@ class NliPredictor(RowPredictor):
 
 @Predictor.register("coverage_qa")
 class QaPredictor(RowPredictor):
-    """Answers a question with a slice of the passage."""
+    """Answers a question with a slice of the passage. It has the parameters of `RowPredictor`."""
 
     default_reader = QaReader
-    text_names, stock_order = ("passage", "question"), ("question", "passage")
+    text_names = ("passage", "question")
+    stock_order = ("question", "passage")
     answer_key = "best_span_str"
     echoed: ClassVar = {"id": "id", "gold_answers": "answer_texts"}
     outputs = ("best_span_str", "best_span_offsets", "best_span_probability", "coverage")
 
     def predict(self, question: str, passage: str) -> JsonDict:
+        """
+        The prediction for one question.
+
+        # Parameters
+
+        question : the question to answer.
+        passage : the text that holds the answer.
+        """
         return self.predict_json({"question": question, "passage": passage})
 
     @override(check_signature=False)
@@ -188,7 +230,6 @@ class QaPredictor(RowPredictor):
             raise InputError(f"{row.where}: the passage or the question is empty.")
         instance = self._dataset_reader.text_to_instance(row.question, row.passage)
         if "metadata" in instance.fields:
-            metadata_of(instance).update(
-                id=row.id, answer_texts=[each.text for each in row.answers]
-            )
+            answer_texts = [answer.text for answer in row.answers]
+            metadata_of(instance).update(id=row.id, answer_texts=answer_texts)
         return instance
