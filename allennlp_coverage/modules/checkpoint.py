@@ -17,10 +17,21 @@ HOW_TO_NAME = (
     "`labels` in Python's `load` and in a study's variant."
 )
 _ANEW = "For a new layer, give it new_last_layer=true."
+# The standard deviation of a new last layer's weights, if the config names none.
+_INITIAL_STD = 0.02
 
 
 class Checkpoint:
-    """No code that comes with it is run. `labels` name its outputs, in place of `id2label`."""
+    """
+    A pretrained model's config, from which its tokenizer and its network are loaded on demand.
+
+    No code that comes with the model is run.
+
+    # Parameters
+
+    name : a name on the Hugging Face Hub, which may end in @REVISION, or a folder.
+    labels : the names of its outputs, in place of the config's `id2label`.
+    """
 
     def __init__(self, name: str, labels: Optional[Sequence[str]] = None) -> None:
         self.name, self._given_labels = name, labels
@@ -32,17 +43,20 @@ class Checkpoint:
 
     @property
     def is_reranker(self) -> bool:
-        """Its one logit says how well its second text answers the first."""
+        """Whether it has one logit, which says how well the second text answers the first."""
         return self._num_outputs == 1 and self.config.problem_type != "regression"
 
     @property
     def _num_outputs(self) -> int:
-        kinds = self.config.architectures or []
-        return self.config.num_labels * any("SequenceClassification" in n for n in kinds)
+        """The width of its last layer, or 0 if it was not trained to classify texts."""
+        architectures = self.config.architectures or []
+        if any("SequenceClassification" in name for name in architectures):
+            return self.config.num_labels
+        return 0
 
     @property
     def labels(self) -> Optional[tuple[str, ...]]:
-        """In the order of its outputs. None if it has no classifier, or names no labels."""
+        """The names of its outputs, in order. None if it has no classifier, or names no labels."""
         count, given = self.config.num_labels, self._given_labels
         if given is not None:
             if not self.has_classifier or len(classes_of(given)) != count:
@@ -52,8 +66,10 @@ class Checkpoint:
                 )
             return classes_of(given)
         names = [str(self.config.id2label[index]) for index in range(count)]
-        is_named = not any(re.fullmatch(r"label_?\d+", name, re.IGNORECASE) for name in names)
-        return classes_of(names) if self.has_classifier and is_named else None
+        has_placeholder = any(re.fullmatch(r"label_?\d+", name, re.IGNORECASE) for name in names)
+        if not self.has_classifier or has_placeholder:
+            return None
+        return classes_of(names)
 
     def tokenizer(self) -> Any:
         return load_tokenizer(self.name)
@@ -61,7 +77,8 @@ class Checkpoint:
     def check_last_layer(self, labels: Sequence[str], two_way: bool) -> None:
         """Refuses to lose a last layer that may have been trained for the rows' own classes."""
         count = self.config.num_labels
-        if not self.has_classifier or not (count == len(labels) or (two_way and count == 2)):
+        may_fit_the_rows = count == len(labels) or (two_way and count == 2)
+        if not (self.has_classifier and may_fit_the_rows):
             return
         if self.labels is None:
             raise InputError(
@@ -75,53 +92,69 @@ class Checkpoint:
             )
 
     def reranker(self, labels: Sequence[str]) -> Any:
-        """A classifier of two labels. The right answer's has its logit, and the other's is 0."""
-        scorer, found = load_part(
+        """
+        The reranker as a classifier of two labels.
+
+        The label of a right answer gets the reranker's logit, and the other label gets 0.
+        """
+        model, loading_info = load_part(
             AutoModelForSequenceClassification, self.name, output_loading_info=True
         )
-        if found["missing_keys"]:
-            raise InputError(f"The weights of {self.name} lack {found['missing_keys'][0]}.")
-        _, head = last_layer(scorer)
+        if loading_info["missing_keys"]:
+            raise InputError(f"The weights of {self.name} lack {loading_info['missing_keys'][0]}.")
+        _, head = last_layer(model)
         for parameter in head.parameters():
-            parameter.data = torch.cat([parameter.data * is_relevant(each) for each in labels])
-        head.out_features = scorer.num_labels = len(labels)
-        _name_labels(scorer.config, labels)
-        return scorer
+            kept, zeros = parameter.data, torch.zeros_like(parameter.data)
+            parameter.data = torch.cat([kept if is_relevant(label) else zeros for label in labels])
+        head.out_features = model.num_labels = len(labels)
+        _name_labels(model.config, labels)
+        return model
 
     def classifier(
         self, labels: Sequence[str], with_weights: bool = True, new_last_layer: bool = False
     ) -> Any:
-        """It has an output for each label, in order. For other labels, its last layer is new."""
+        """
+        The network, with an output for each of the labels, in their order.
+
+        Its last layer is kept if it has these labels in any order, and is otherwise new.
+        """
         config = copy.deepcopy(self.config)
         _name_labels(config, labels)
         if not with_weights:
             return without_weights(AutoModelForSequenceClassification, config)
-        model, found = load_part(
+        model, loading_info = load_part(
             AutoModelForSequenceClassification,
             self.name,
             config=config,
             ignore_mismatched_sizes=True,
             output_loading_info=True,
         )
-        own, wanted = ([*map(label_key, each)] for each in (self.labels or (), labels))
-        keeps_head = set(own) == set(wanted) and not new_last_layer
-        name, head = last_layer(model)
-        lost = [*found["missing_keys"], *(each[0] for each in found["mismatched_keys"])]
-        body = f"{model.base_model_prefix}."
-        for key in lost:
-            if keeps_head or (key.startswith(body) and "pooler" not in key):
+        trained = [label_key(label) for label in self.labels or ()]
+        wanted = [label_key(label) for label in labels]
+        keeps_head = set(trained) == set(wanted) and not new_last_layer
+        head_name, head = last_layer(model)
+
+        mismatched = [key for key, *_ in loading_info["mismatched_keys"]]
+        not_loaded = [*loading_info["missing_keys"], *mismatched]
+        for key in not_loaded:
+            is_of_body = key.startswith(f"{model.base_model_prefix}.") and "pooler" not in key
+            if keeps_head or is_of_body:
                 raise InputError(f"The weights of {self.name} lack {key}.")
+
         if keeps_head:
+            order = [trained.index(label) for label in wanted]
             for parameter in head.parameters():
-                parameter.data = parameter.data[[own.index(label) for label in wanted]]
-        elif self.has_classifier or f"{name}.weight" not in lost:
-            # Some families' own `_init_weights` leave a bare linear layer as it is.
-            torch.nn.init.normal_(
-                head.weight, std=getattr(config, "initializer_range", None) or 0.02
-            )
-            if head.bias is not None:
-                torch.nn.init.zeros_(head.bias)
+                parameter.data = parameter.data[order]
+        elif self.has_classifier or f"{head_name}.weight" not in not_loaded:
+            _reset(head, std=getattr(config, "initializer_range", None) or _INITIAL_STD)
         return model
+
+
+def _reset(layer: torch.nn.Linear, std: float) -> None:
+    """Starts the layer anew. Some families' own `_init_weights` leave a linear layer as it is."""
+    torch.nn.init.normal_(layer.weight, std=std)
+    if layer.bias is not None:
+        torch.nn.init.zeros_(layer.bias)
 
 
 def _name_labels(config: Any, labels: Sequence[str]) -> None:
@@ -131,10 +164,11 @@ def _name_labels(config: Any, labels: Sequence[str]) -> None:
 
 
 def last_layer(classifier: Any) -> tuple[str, torch.nn.Linear]:
-    """With its name."""
-    return [
+    """The name and the module of the last linear layer that has an output for each label."""
+    candidates = [
         (name, module)
         for name, module in classifier.named_modules()
         if isinstance(module, torch.nn.Linear)
         and module.out_features == classifier.config.num_labels
-    ][-1]
+    ]
+    return candidates[-1]

@@ -32,8 +32,8 @@ class CoverageEncoder(Seq2SeqEncoder):
     encoder : the wrapped encoder.
     site : `input` compares the vectors that go in, and `encoder` must be k wider than they are.
         `output` compares the vectors that come out, and the next layer must be k wider.
-
-    The other parameters are those of `allennlp_coverage.features.Coverage`.
+    features : the names of the k features.
+    similarity, both_texts, scaling, ngram_filters : as in `allennlp_coverage.features.Coverage`.
     """
 
     def __init__(
@@ -84,10 +84,13 @@ class CoverageEncoder(Seq2SeqEncoder):
 
     def encode_pair(self, premise: Text, hypothesis: Text, dropout: Dropout = None) -> EncodedPair:
         """
-        Encodes both texts. `dropout` is the model's dropout on this encoder's input.
+        Encodes both texts, and returns them with their coverage.
 
-        The features are computed before it and never dropped, so that they mean the same in
-        training and in prediction.
+        # Parameters
+
+        premise, hypothesis : two batches of texts, with one row for each pair.
+        dropout : the model's dropout on this encoder's input. It never falls on the features, nor
+            on input that they are computed from, so that they mean the same in prediction.
         """
         if self.site == "input":
             coverage = self.coverage(premise, hypothesis)
@@ -113,10 +116,10 @@ def encode_pair(
     premise, hypothesis = _drop(premise, dropout), _drop(hypothesis, dropout)
     batches = [(text.vectors, text.mask) for text in (premise, hypothesis)]
     if isinstance(encoder, FastLstm):
-        states = encoder.encode_together(batches)
+        of_premise, of_hypothesis = encoder.encode_together(batches)
     else:
-        states = [encoder(*batch) for batch in batches]
-    return EncodedPair(premise.with_vectors(states[0]), hypothesis.with_vectors(states[1]))
+        of_premise, of_hypothesis = (encoder(vectors, mask) for vectors, mask in batches)
+    return EncodedPair(premise.with_vectors(of_premise), hypothesis.with_vectors(of_hypothesis))
 
 
 def drop_outputs(encoder: Seq2SeqEncoder, vectors: torch.Tensor, dropout: Dropout) -> torch.Tensor:
@@ -125,8 +128,9 @@ def drop_outputs(encoder: Seq2SeqEncoder, vectors: torch.Tensor, dropout: Dropou
         return vectors
     if not isinstance(encoder, CoverageEncoder) or encoder.site == "input":
         return dropout(vectors)
-    kept = encoder.num_output_features
-    return torch.cat([dropout(vectors[..., :-kept]), vectors[..., -kept:]], dim=-1)
+    num_features = encoder.num_output_features
+    states, features = vectors[..., :-num_features], vectors[..., -num_features:]
+    return torch.cat([dropout(states), features], dim=-1)
 
 
 def _drop(text: Text, dropout: Dropout) -> Text:

@@ -13,6 +13,8 @@ from allennlp_coverage.modules.transformer_parts import trial
 
 # Logits must move ten times as far as embeddings, at the same learning rate.
 _LOGIT_GAIN = 10.0
+# The head reads three statistics of each feature, for each of two texts.
+_POOLED_PER_FEATURE = 6
 
 
 class CoveredText(NamedTuple):
@@ -32,29 +34,38 @@ def word_shares(piece_places: torch.Tensor, side: int, spans: torch.Tensor) -> t
     The share that each word of one text has in each piece. A marker has no word, and a piece that
     spans two words has half of each. Shape: (num_rows, num_pieces, num_words)
     """
-    starts, ends, sides = piece_places.split(1, dim=2)
-    inside = (starts < spans[:, None, :, 1]) & (ends > spans[:, None, :, 0]) & (sides == side)
-    return inside.float() / inside.float().sum(dim=2, keepdim=True).clamp(min=1)
+    # Shape of each: (num_rows, num_pieces, 1)
+    piece_starts, piece_ends, piece_sides = piece_places.split(1, dim=2)
+    # Shape of each: (num_rows, 1, num_words)
+    word_starts, word_ends = spans[:, None, :, 0], spans[:, None, :, 1]
+    overlaps = (piece_starts < word_ends) & (piece_ends > word_starts) & (piece_sides == side)
+    weights = overlaps.float()
+    return weights / weights.sum(dim=2, keepdim=True).clamp(min=1)
 
 
 def input_embeddings(classifier: Any) -> torch.nn.Embedding:
-    """Of an encoder and a decoder, the encoder's."""
+    """The classifier's table of piece vectors. If it has a decoder too, this is the encoder's."""
     body = classifier.base_model
+    encoder = body.encoder if body.config.is_encoder_decoder else body
     with suppress(NotImplementedError):
-        table = (body.encoder if body.config.is_encoder_decoder else body).get_input_embeddings()
+        table = encoder.get_input_embeddings()
         if isinstance(table, torch.nn.Embedding):
             return table
     raise InputError(f"Coverage needs input embeddings, which {body.config.model_type} lacks.")
 
 
 class Site(torch.nn.Module):
-    """It is made for a classifier, and runs it. The classifier is no part of it."""
+    """
+    A place where coverage enters. Its `forward` runs a classifier with coverage added there.
+
+    The classifier is an argument and no submodule, so its weights are not saved twice.
+    """
 
     needs_shares = True
 
     def __init__(self, input_dim: int, output_dim: int, bias: bool = False) -> None:
         super().__init__()
-        # With and without coverage, a seed then gives the same dropout.
+        # No random numbers are used up, so a seed gives the same dropout with and without coverage.
         with torch.random.fork_rng([]):
             self.linear = torch.nn.Linear(input_dim, output_dim, bias)
         for parameter in self.parameters():
@@ -71,12 +82,16 @@ class EmbeddingsSite(Site):
         super().__init__(num_features, input_embeddings(classifier).embedding_dim)
 
     def check(self, classifier: Any, inputs: dict[str, torch.Tensor]) -> None:
-        """Some families turn the pieces round, or pad them, before they embed them."""
-        seen: list[torch.Tensor] = []
+        """Refuses the families that transpose or pad the pieces before they embed them."""
+        embedded_ids: list[torch.Tensor] = []
+
+        def note_ids(_table: Any, arguments: tuple[torch.Tensor, ...]) -> None:
+            embedded_ids.extend(arguments)
+
         table = input_embeddings(classifier)
-        with trial(classifier), table.register_forward_pre_hook(lambda _, ids: seen.extend(ids)):
+        with trial(classifier), table.register_forward_pre_hook(note_ids):
             classify(classifier, inputs)
-        if not seen or not torch.equal(seen[0], inputs["input_ids"]):
+        if not embedded_ids or not torch.equal(embedded_ids[0], inputs["input_ids"]):
             raise InputError(
                 f"The layer 'embeddings' is not for {classifier.config.model_type}. Take 'head'."
             )
@@ -84,11 +99,18 @@ class EmbeddingsSite(Site):
     def forward(
         self, classifier: Any, inputs: dict[str, torch.Tensor], texts: Sequence[CoveredText]
     ) -> torch.Tensor:
-        added = [self.linear(sum(text.shares @ text.features for text in texts))]
+        # Shape: (num_rows, num_pieces, num_features)
+        features_of_pieces = sum(text.shares @ text.features for text in texts)
+        addition = self.linear(features_of_pieces)
+        is_added = False
 
         def add_once(_table: Any, _pieces: Any, embeddings: torch.Tensor) -> torch.Tensor:
-            """A decoder may call the same table again, for shifted pieces."""
-            return embeddings + added.pop() if added else embeddings
+            """Changes the first call alone. A decoder may call the table again, for its input."""
+            nonlocal is_added
+            if is_added:
+                return embeddings
+            is_added = True
+            return embeddings + addition
 
         with input_embeddings(classifier).register_forward_hook(add_once):
             return classify(classifier, inputs)
@@ -96,8 +118,9 @@ class EmbeddingsSite(Site):
 
 class AttentionSite(Site):
     """
-    In the first layer, a word's pieces attend more or less to those of the word that covers it, by
-    a linear map of its features for each head (after Xia et al. 2021).
+    Biases the first layer's attention from a word's pieces to those of the word that covers it.
+
+    Each head's bias is a linear map of the word's features (after Xia et al. 2021).
     """
 
     def __init__(self, classifier: Any, num_features: int) -> None:
@@ -109,16 +132,21 @@ class AttentionSite(Site):
     def forward(
         self, classifier: Any, inputs: dict[str, torch.Tensor], texts: Sequence[CoveredText]
     ) -> torch.Tensor:
+        premise, hypothesis = texts
         bias = sum(
-            self._bias(text, other.shares, text.covered_by)
-            for text, other in (texts, texts[::-1])
+            self._bias(text, other, text.covered_by)
+            for text, other in ((premise, hypothesis), (hypothesis, premise))
             if text.covered_by is not None
         )
         return classify(classifier, inputs, cast(torch.Tensor, bias))
 
-    def _bias(self, text: CoveredText, other: torch.Tensor, matches: torch.Tensor) -> torch.Tensor:
-        # Shape: (num_rows, num_words, num_pieces)
-        targets = other.transpose(1, 2).gather(1, matches[..., None].expand(-1, -1, other.size(1)))
+    def _bias(
+        self, text: CoveredText, other: CoveredText, covered_by: torch.Tensor
+    ) -> torch.Tensor:
+        num_pieces = other.shares.size(1)
+        matches = covered_by[..., None].expand(-1, -1, num_pieces)
+        # For each word, the pieces of its match. Shape: (num_rows, num_words, num_pieces)
+        targets = other.shares.transpose(1, 2).gather(1, matches)
         # Shape: (num_rows, num_heads, num_words, 1)
         weights = _LOGIT_GAIN * self.linear(text.features).transpose(1, 2)[..., None]
         # Shape: (num_rows, num_heads, num_pieces, num_pieces)
@@ -131,7 +159,7 @@ class HeadSite(Site):
     needs_shares = False
 
     def __init__(self, classifier: Any, num_features: int) -> None:
-        super().__init__(6 * num_features, classifier.config.num_labels)
+        super().__init__(_POOLED_PER_FEATURE * num_features, classifier.config.num_labels)
 
     def forward(
         self, classifier: Any, inputs: dict[str, torch.Tensor], texts: Sequence[CoveredText]

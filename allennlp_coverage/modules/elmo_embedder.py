@@ -14,7 +14,7 @@ ELMO_FILES = ("options_file", "weight_file")
 
 
 def check_elmo_files(options: Mapping[str, str], name: str = "elmo") -> None:
-    """`options` are those of the embedder that a config has under `name`."""
+    """Refuses missing files. `options` are those of the embedder that a config calls `name`."""
     for key in sorted(options.keys() & set(ELMO_FILES)):
         try:
             cached_path(options[key])
@@ -27,7 +27,14 @@ def check_elmo_files(options: Mapping[str, str], name: str = "elmo") -> None:
 
 @TokenEmbedder.register("checked_elmo")
 class CheckedElmoEmbedder(ElmoTokenEmbedder):
-    """The stock embedder with that message, which also finds the files in a packed archive."""
+    """
+    The stock ELMo embedder, which names a missing file and finds the files of a packed archive.
+
+    # Parameters
+
+    serialization_dir : the unpacked archive, which AllenNLP fills in.
+    kwargs : the parameters of the stock `elmo_token_embedder`.
+    """
 
     def __init__(self, serialization_dir: Optional[str] = None, **kwargs: Any) -> None:
         for key in kwargs.keys() & set(ELMO_FILES):

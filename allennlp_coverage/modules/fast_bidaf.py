@@ -1,6 +1,12 @@
-"""The work that BiDAF is spared: what repeats along a passage, and for each use of a word."""
+"""
+Two savings for BiDAF, neither of which changes its results.
 
-from typing import NamedTuple, Union
+1. The inputs of its later LSTMs are built from a few smaller tensors. In prediction on a CPU, their
+   product with the LSTM's weights is computed from those, and costs less.
+2. A word that occurs many times in a batch is embedded once.
+"""
+
+from typing import NamedTuple, Union, cast
 
 import numpy
 import torch
@@ -15,13 +21,19 @@ from allennlp_coverage.modules.fast_lstm import SATURATED, FastLstm, run_with_ga
 from allennlp_coverage.modules.open_vocabulary import OpenVocabularyEmbedder
 
 # With fewer rows or steps, torch's fused kernel gains more than a cheaper product does.
-_FEWEST_ROWS, _FEWEST_STEPS = 8, 40
+_FEWEST_ROWS = 8
+_FEWEST_STEPS = 40
+# The place of the backward direction among a BiLSTM's weights and outputs.
+_BACKWARD = 1
 
 
 class MergedPassage(NamedTuple):
     """
-    Half of its blocks are a row's constant, another block times a row's constant, or a mixture of
-    the question's few words. None of those needs a product for each word of the passage.
+    The passage merged with the attention in both directions, with the tensors that it is made of.
+
+    `whole` joins four blocks: `words`, `aligned`, `words * aligned` and `words * summary`, where
+    `aligned` is `attention @ question`. The second block is a mixture of the question's few words,
+    and the fourth is the first times a row's constant. So `times` needs full products for only two.
     """
 
     # Shape: (batch_size, passage_length, width)
@@ -38,13 +50,19 @@ class MergedPassage(NamedTuple):
     def times(self, weight: torch.Tensor) -> torch.Tensor:
         """`whole @ weight.T`, without gradients."""
         of_word, of_aligned, of_product, of_summary = weight.chunk(4, dim=1)
-        total = self.whole.chunk(4, dim=2)[2] @ of_product.T
+        _, _, product, _ = self.whole.chunk(4, dim=2)
+        total = product @ of_product.T
         total.baddbmm_(self.attention, self.question @ of_aligned.T)
         return _add_with_scaled(total, self.words, self.summary, of_word, of_summary)
 
 
 class WithStart(NamedTuple):
-    """The merged passage, its modelled states, the expected start's state, and their product."""
+    """
+    The input of the span's end encoder, as the tensors that it is made of.
+
+    `whole` joins `merged.whole`, `modeled`, the expected state at the answer's `start`, and
+    `modeled * start`.
+    """
 
     merged: MergedPassage
     # Shape: (batch_size, passage_length, width)
@@ -58,7 +76,9 @@ class WithStart(NamedTuple):
         return torch.cat([self.merged.whole, self.modeled, start, self.modeled * start], dim=-1)
 
     def times(self, weight: torch.Tensor) -> torch.Tensor:
-        widths = [self.merged.whole.size(2), *[self.modeled.size(2)] * 3]
+        """`whole @ weight.T`, without gradients."""
+        width = self.modeled.size(2)
+        widths = [self.merged.whole.size(2), width, width, width]
         of_merged, of_modeled, of_start, of_product = weight.split(widths, dim=1)
         total = self.merged.times(of_merged).add_(self.start @ of_start.T)
         return _add_with_scaled(total, self.modeled, self.start, of_modeled, of_product)
@@ -71,7 +91,11 @@ def _add_with_scaled(
     of_states: torch.Tensor,
     of_scaled: torch.Tensor,
 ) -> torch.Tensor:
-    """Adds `states @ of_states.T + (states * scales) @ of_scaled.T` by one product a row."""
+    """
+    Adds `states @ of_states.T + (states * scales) @ of_scaled.T` to `total`, in place.
+
+    `scales` is constant along a row, so it is folded into the weights, and one product is enough.
+    """
     for sums, row, scale in zip(total, states, scales, strict=True):
         sums.addmm_(row, torch.addcmul(of_states, scale, of_scaled).T)
     return total
@@ -83,43 +107,55 @@ Structured = Union[MergedPassage, WithStart]
 def encode_structured(
     encoder: Seq2SeqEncoder, inputs: Structured, mask: torch.Tensor
 ) -> torch.Tensor:
-    """What any encoder gives for `inputs.whole`."""
-    if not (
-        type(encoder) is FastLstm
-        and encoder.is_bidirectional()
-        and not (encoder.stateful or encoder.training or torch.is_grad_enabled())
-        and mask.device.type == "cpu"
-        and mask.size(0) >= _FEWEST_ROWS
-        and mask.size(1) >= _FEWEST_STEPS
-    ):
+    """The encoder's outputs for `inputs.whole`, computed from its parts where that is faster."""
+    batch_size, length = mask.shape
+    is_large = batch_size >= _FEWEST_ROWS and length >= _FEWEST_STEPS
+    is_predicting = not encoder.training and not torch.is_grad_enabled()
+    is_worthwhile = is_large and is_predicting and mask.device.type == "cpu"
+    is_plain_bilstm = (
+        type(encoder) is FastLstm and encoder.is_bidirectional() and not encoder.stateful
+    )
+    if not (is_worthwhile and is_plain_bilstm):
         return encoder(inputs.whole, mask)
-    lstm = encoder._module
+    lstm = cast(FastLstm, encoder)._module
     states = _first_layer(lstm, inputs, mask)
     if lstm.num_layers > 1:
-        states, _ = run_with_gaps(lstm, states.transpose(0, 1), ~mask.T, keep_cell=True, first=1)
-        states = states.transpose(0, 1)
+        by_step = states.transpose(0, 1)
+        by_step, _ = run_with_gaps(lstm, by_step, ~mask.T, keep_cell=True, first_layer=1)
+        states = by_step.transpose(0, 1)
     return states * mask.unsqueeze(-1)
 
 
 def _first_layer(lstm: torch.nn.LSTM, inputs: Structured, mask: torch.Tensor) -> torch.Tensor:
-    """The states on padding mean nothing. Shape: (batch_size, length, 2 * hidden_size)"""
-    (batch_size, length), size = mask.shape, lstm.hidden_size
-    # tanh(x) is 2 * sigmoid(2 * x) - 1, so one sigmoid serves all four gates.
-    doubled = lstm.all_weights[0][0].new_tensor([1, 1, 2, 1]).repeat_interleave(size)
-    states = doubled.new_empty(batch_size, length, 2, size)
-    gates = doubled.new_empty(batch_size, 4 * size)
-    enter, keep, candidate, leave = gates.chunk(4, dim=1)
+    """
+    The states of a BiLSTM's first layer, computed step by step. Those on padding mean nothing.
 
-    for backward, (of_input, of_state, *biases) in enumerate(lstm.all_weights[:2]):
-        given = inputs.times(of_input * doubled[:, None]).add_(sum(biases) * doubled)
-        given[~mask] = -SATURATED
-        recurrent = (of_state * doubled[:, None]).T.contiguous()
-        state, cell = doubled.new_zeros(2, batch_size, size)
-        steps = list(zip(given.unbind(1), states[:, :, backward].unbind(1), strict=True))
-        for step, output in reversed(steps) if backward else steps:
-            torch.addmm(step, state, recurrent, out=gates).sigmoid_()
-            cell.mul_(keep).addcmul_(enter, candidate, value=2).sub_(enter)
-            state = torch.mul(cell.tanh(), leave, out=output)
+    Shape: (batch_size, length, 2 * hidden_size)
+    """
+    batch_size, length = mask.shape
+    size = lstm.hidden_size
+    # The third gate, the candidate, needs tanh(x), which is 2 * sigmoid(2 * x) - 1. With its
+    # weights doubled, one sigmoid serves all four gates.
+    gate_scale = lstm.all_weights[0][0].new_tensor([1, 1, 2, 1]).repeat_interleave(size)
+    states = gate_scale.new_empty(batch_size, length, 2, size)
+    # Each step overwrites `gates`, of which the other four are views.
+    gates = gate_scale.new_empty(batch_size, 4 * size)
+    input_gate, forget_gate, candidate, output_gate = gates.chunk(4, dim=1)
+
+    for direction, (input_weight, state_weight, *biases) in enumerate(lstm.all_weights[:2]):
+        from_inputs = inputs.times(input_weight * gate_scale[:, None])
+        from_inputs.add_(sum(biases) * gate_scale)
+        from_inputs[~mask] = -SATURATED  # Padding shuts every gate, and so clears the state.
+        recurrent = (state_weight * gate_scale[:, None]).T.contiguous()
+        state, cell = gate_scale.new_zeros(2, batch_size, size)
+        steps = list(zip(from_inputs.unbind(1), states[:, :, direction].unbind(1), strict=True))
+        if direction == _BACKWARD:
+            steps.reverse()
+        for from_input, output in steps:
+            torch.addmm(from_input, state, recurrent, out=gates).sigmoid_()
+            # cell = forget_gate * cell + input_gate * (2 * candidate - 1)
+            cell.mul_(forget_gate).addcmul_(input_gate, candidate, value=2).sub_(input_gate)
+            state = torch.mul(cell.tanh(), output_gate, out=output)
     return states.flatten(2)
 
 
@@ -136,7 +172,9 @@ class _DistinctCharacters(TokenCharactersEncoder):
 
 
 def encode_characters_once(embedder: TextFieldEmbedder) -> None:
-    """Gives the stock convolution over characters this saving. Its weights keep their names."""
+    """
+    Makes a stock convolution over characters encode each word once. Its weights keep their names.
+    """
     for name, stock in embedder.named_children():
         if type(stock) is TokenCharactersEncoder and type(stock._encoder._module) is CnnEncoder:
             fast = _DistinctCharacters(stock._embedding._module, stock._encoder._module)
@@ -145,25 +183,38 @@ def encode_characters_once(embedder: TextFieldEmbedder) -> None:
 
 
 def ignores_context(embedder: TextFieldEmbedder) -> bool:
+    """Whether the embedder is known to give a word the same vector wherever it stands."""
     return type(embedder) is BasicTextFieldEmbedder and all(
-        type(each) in (OpenVocabularyEmbedder, _DistinctCharacters) for each in embedder.children()
+        type(part) in (OpenVocabularyEmbedder, _DistinctCharacters) for part in embedder.children()
     )
 
 
 def distinct_words(tensors: TextFieldTensors) -> tuple[TextFieldTensors, torch.Tensor]:
-    """One row with each word once, and each word's place in it. Shape: (batch_size, length)"""
-    firsts, places = _distinct([each for group in tensors.values() for each in group.values()])
+    """
+    A batch of one row that has each word of the batch once, and each word's place in that row.
+
+    The places have the shape (batch_size, length).
+    """
+    all_ids = [ids for indexed in tensors.values() for ids in indexed.values()]
+    firsts, places = _distinct(all_ids)
     row = {
-        name: {key: each.flatten(0, 1)[firsts][None] for key, each in group.items()}
-        for name, group in tensors.items()
+        name: {key: ids.flatten(0, 1)[firsts][None] for key, ids in indexed.items()}
+        for name, indexed in tensors.items()
     }
     return row, places
 
 
 def _distinct(tensors: list[torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor]:
+    """
+    Where each distinct word first stands in the flattened batch, and which of them each word is.
+
+    Two words are the same if they have the same ids in all the tensors.
+    """
     shape = tensors[0].shape[:2]
-    ids = torch.cat([each.reshape(shape.numel(), -1) for each in tensors], dim=1).numpy()
-    # As bytes, rows are compared many times as fast as by `unique(dim=0)`.
-    rows = ids.view(f"V{ids.shape[1] * ids.itemsize}")[:, 0]
-    _, firsts, places = numpy.unique(rows, return_index=True, return_inverse=True)
+    # Shape: (batch_size * length, ids_per_word)
+    ids = torch.cat([tensor.reshape(shape.numel(), -1) for tensor in tensors], dim=1).numpy()
+    # As strings of bytes, rows are compared many times as fast as by `unique(dim=0)`.
+    bytes_per_word = ids.shape[1] * ids.itemsize
+    words = ids.view(f"V{bytes_per_word}")[:, 0]
+    _, firsts, places = numpy.unique(words, return_index=True, return_inverse=True)
     return torch.from_numpy(firsts), torch.from_numpy(places).view(shape)

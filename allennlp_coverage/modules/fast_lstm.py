@@ -1,4 +1,10 @@
-"""The stock LSTM's results without packed sequences, which are slow on the CPU."""
+"""
+The stock LSTM's results without packed sequences, which are slow on the CPU.
+
+Torch's fused kernel needs a full grid of steps and rows. So the steps that hold no token are marked
+as *gaps*, at which the gates are forced shut. Several short texts can then share one row of the
+grid, a *lane*, with a gap between them.
+"""
 
 import heapq
 from collections.abc import Sequence
@@ -13,11 +19,15 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 # Each new shape makes torch compile and keep a kernel, so the number of lanes is rounded.
 _LANES_MULTIPLE = 8
-# More lanes than these leave the caches. Beside its lanes, a step costs about as much as these.
-_MOST_LANES, _LANES_PER_STEP = 64, 4
+# More lanes than these outgrow the caches.
+_MOST_LANES = 64
+# Each step has a fixed cost, which is about that of this many lanes.
+_STEP_COST_IN_LANES = 4
 
 
 class Lanes(NamedTuple):
+    """A way to lay sequences into a grid of steps and lanes."""
+
     num_lanes: int
     num_steps: int
     # For each sequence, the place of its first token in a flat (num_steps, num_lanes) grid.
@@ -25,25 +35,33 @@ class Lanes(NamedTuple):
 
 
 def fill_lanes(lengths: Sequence[int]) -> Lanes:
-    """The cheapest way, of those with about as many lanes as the tokens can fill."""
-    enough = min(sum(length + 1 for length in lengths) // (max(lengths) + 1), _MOST_LANES)
-    unit = _LANES_MULTIPLE if enough >= _LANES_MULTIPLE else 1
-    counts = [count for count in range(unit, enough + unit + 1, unit) if 2 * count >= enough]
-    return min(
-        (_fill(lengths, count) for count in counts),
-        key=lambda way: (way.num_lanes + _LANES_PER_STEP) * way.num_steps,
-    )
+    """The cheapest layout for sequences of these lengths, among a few numbers of lanes."""
+    # With its gap, each sequence takes one more step than it has tokens.
+    total_steps = sum(length + 1 for length in lengths)
+    full_lanes = min(total_steps // (max(lengths) + 1), _MOST_LANES)
+    unit = _LANES_MULTIPLE if full_lanes >= _LANES_MULTIPLE else 1
+    # From half as many lanes as the sequences can fill, up to a few more than that.
+    counts = [
+        count for count in range(unit, full_lanes + unit + 1, unit) if count >= full_lanes / 2
+    ]
+    return min((_fill(lengths, count) for count in counts), key=_cost)
+
+
+def _cost(lanes: Lanes) -> int:
+    return (lanes.num_lanes + _STEP_COST_IN_LANES) * lanes.num_steps
 
 
 def _fill(lengths: Sequence[int], num_lanes: int) -> Lanes:
-    """Longest first, each sequence goes to the emptiest lane, a step after the one before it."""
-    ends = [(0, lane) for lane in range(num_lanes)]
+    """Puts each sequence, longest first, into the emptiest lane, with a gap after it."""
+    # A heap of each lane's first free step.
+    free = [(0, lane) for lane in range(num_lanes)]
     starts = [0] * len(lengths)
     for index in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
-        step, lane = ends[0]
+        step, lane = free[0]
         starts[index] = step * num_lanes + lane
-        heapq.heapreplace(ends, (step + lengths[index] + 1, lane))
-    return Lanes(num_lanes, max(ends)[0] - 1, starts)
+        heapq.heapreplace(free, (step + lengths[index] + 1, lane))
+    num_steps = max(step for step, _ in free) - 1  # The last gap is not needed.
+    return Lanes(num_lanes, num_steps, starts)
 
 
 # Drives a sigmoid to exactly 0 or 1, and fits in half precision.
@@ -65,7 +83,7 @@ class LstmResult(NamedTuple):
 @Seq2SeqEncoder.register("fast_lstm")
 class FastLstm(LstmSeq2SeqEncoder):
     """
-    Has the config keys, weights, outputs and gradients of the stock `lstm`.
+    A faster `lstm`, with the stock one's parameters, weights, outputs and gradients.
 
     On a GPU, and with an initial or a kept state, it runs the stock code.
     """
@@ -84,14 +102,21 @@ class FastLstm(LstmSeq2SeqEncoder):
         return self.run(inputs, mask).outputs
 
     def run(self, inputs: torch.Tensor, mask: torch.Tensor) -> LstmResult:
-        """Starts from zeros. Padding follows the real tokens, and every row has a real one."""
-        return (run_unpacked if inputs.device == _CPU else run_packed)(self._module, inputs, mask)
+        """
+        The outputs and the last cell, from a state of zeros.
+
+        Padding must follow the real tokens, and every row needs a real one.
+        """
+        if inputs.device == _CPU:
+            return run_unpacked(self._module, inputs, mask)
+        return run_packed(self._module, inputs, mask)
 
     def encode_together(self, batches: Sequence[Padded]) -> list[torch.Tensor]:
         """What `forward` gives for each batch, in less time."""
         if torch.jit.is_tracing():  # ONNX's LSTM takes the lengths themselves.
             return [run_packed(self._module, *batch).outputs for batch in batches]
-        if self.stateful or batches[0][0].device != _CPU:
+        first_inputs, _ = batches[0]
+        if self.stateful or first_inputs.device != _CPU:
             return [self(inputs, mask) for inputs, mask in batches]
         return run_in_lanes(self._module, batches)
 
@@ -105,74 +130,109 @@ def as_fast_lstm(encoder: LstmSeq2SeqEncoder) -> FastLstm:
 
 def run_unpacked(lstm: torch.nn.LSTM, inputs: torch.Tensor, mask: torch.Tensor) -> LstmResult:
     """
-    A padded step leaves the cell as it was. So the forward direction ends with its last real
-    cell, and the backward direction reaches its first real token with a state of zeros.
+    Runs a padded batch as it is, with its padding as gaps that leave the cell unchanged.
+
+    So the forward direction ends with its last real cell, and the backward direction reaches its
+    first real token with a state of zeros.
     """
     states, cell = run_with_gaps(lstm, inputs.transpose(0, 1), ~mask.T, keep_cell=True)
     outputs = states.transpose(0, 1) * mask.unsqueeze(-1)
     return LstmResult(outputs, torch.cat(cell.unbind(), dim=-1))
 
 
-def run_in_lanes(lstm: torch.nn.LSTM, batches: Sequence[Padded]) -> list[torch.Tensor]:
-    """One pass for all the batches' real tokens. A gap between two texts clears the state."""
-    lengths = [mask.sum(dim=1) for _, mask in batches]
-    num_lanes, num_steps, starts = fill_lanes(torch.cat(lengths).tolist())
-    # For each batch, its real tokens' places in the batch and in the lanes, both flattened.
-    routes = []
-    by_batch = torch.tensor(starts).split(list(map(len, lengths)))
-    for (_, mask), firsts in zip(batches, by_batch, strict=True):
-        row, step = mask.nonzero(as_tuple=True)
-        routes.append((row * mask.size(1) + step, firsts[row] + step * num_lanes))
+class _Places(NamedTuple):
+    """Where a batch's real tokens stand, in the flattened batch and in the flattened grid."""
 
-    laid = batches[0][0].new_zeros(num_steps * num_lanes, lstm.input_size)
+    in_batch: torch.Tensor
+    in_grid: torch.Tensor
+
+
+def run_in_lanes(lstm: torch.nn.LSTM, batches: Sequence[Padded]) -> list[torch.Tensor]:
+    """Runs all the batches' real tokens in one pass. A gap between two texts clears the state."""
+    all_inputs = [inputs for inputs, _ in batches]
+    masks = [mask for _, mask in batches]
+    lengths = torch.cat([mask.sum(dim=1) for mask in masks]).tolist()
+    num_lanes, num_steps, starts = fill_lanes(lengths)
+    starts_by_batch = torch.tensor(starts).split([len(mask) for mask in masks])
+    all_places = []
+    for mask, row_starts in zip(masks, starts_by_batch, strict=True):
+        row, step = mask.nonzero(as_tuple=True)
+        all_places.append(
+            _Places(in_batch=row * mask.size(1) + step, in_grid=row_starts[row] + step * num_lanes)
+        )
+
+    grid = all_inputs[0].new_zeros(num_steps * num_lanes, lstm.input_size)
     gaps = torch.ones(num_steps * num_lanes, dtype=torch.bool)
-    for (inputs, _), (in_batch, in_lanes) in zip(batches, routes, strict=True):
-        laid.index_put_((in_lanes,), inputs.flatten(0, 1).index_select(0, in_batch))
-        gaps[in_lanes] = False
-    grid = (num_steps, num_lanes)
-    states, _ = run_with_gaps(lstm, laid.view(*grid, -1), gaps.view(grid), keep_cell=False)
+    for inputs, places in zip(all_inputs, all_places, strict=True):
+        grid.index_put_((places.in_grid,), inputs.flatten(0, 1).index_select(0, places.in_batch))
+        gaps[places.in_grid] = False
+    states, _ = run_with_gaps(
+        lstm, grid.view(num_steps, num_lanes, -1), gaps.view(num_steps, num_lanes), keep_cell=False
+    )
 
     outputs = []
-    for (_, mask), (in_batch, in_lanes) in zip(batches, routes, strict=True):
+    for mask, places in zip(masks, all_places, strict=True):
         rows = states.new_zeros(mask.numel(), states.size(-1))
-        rows.index_put_((in_batch,), states.flatten(0, 1).index_select(0, in_lanes))
+        rows.index_put_((places.in_batch,), states.flatten(0, 1).index_select(0, places.in_grid))
         outputs.append(rows.view(*mask.shape, -1))
     return outputs
 
 
 def run_with_gaps(
-    lstm: torch.nn.LSTM, inputs: torch.Tensor, gaps: torch.Tensor, keep_cell: bool, first: int = 0
+    lstm: torch.nn.LSTM,
+    inputs: torch.Tensor,
+    gaps: torch.Tensor,
+    keep_cell: bool,
+    first_layer: int = 0,
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """
-    The top layer's states and last cells, for inputs of shape (num_steps, batch_size, width) to
-    the layer `first`.
+    The top layer's states and last cells. The states at the gaps mean nothing.
 
-    The LSTM gets one more input, which marks the gaps. It shuts the input gate, and opens or
-    shuts the forget gate. The caller ignores the states at the gaps.
+    Each layer gets one more input column, which is 1 at a gap. Its huge weights shut the input
+    gate there, and open or shut the forget gate.
+
+    # Parameters
+
+    inputs : what `first_layer` reads, of shape (num_steps, batch_size, width).
+    gaps : true where there is no token, and of shape (num_steps, batch_size).
+    keep_cell : carry the cell across a gap. Otherwise a gap clears it.
+    first_layer : the layer to start from, if the caller has run those below it.
     """
-    directions = 2 if lstm.bidirectional else 1
-    gates = lstm.all_weights[0][0].new_tensor([-1, 1 if keep_cell else -1, 0, 0]) * SATURATED
-    column = gates.repeat_interleave(lstm.hidden_size).unsqueeze(1)
-    zeros = [inputs.new_zeros(directions, inputs.size(1), lstm.hidden_size)] * 2
+    num_directions = 2 if lstm.bidirectional else 1
+    # torch orders the gates so: input, forget, candidate, output.
+    forget_sign = 1 if keep_cell else -1
+    by_gate = lstm.all_weights[0][0].new_tensor([-1, forget_sign, 0, 0]) * SATURATED
+    gap_weights = by_gate.repeat_interleave(lstm.hidden_size).unsqueeze(1)
+    zeros = inputs.new_zeros(num_directions, inputs.size(1), lstm.hidden_size)
 
     states = inputs
-    for layer in range(first, lstm.num_layers):
-        if layer:
+    for layer in range(first_layer, lstm.num_layers):
+        if layer > 0:
             states = dropout(states, lstm.dropout, lstm.training)
         weights = []
-        for from_input, *others in lstm.all_weights[layer * directions :][:directions]:
-            weights += [torch.cat([from_input, column], dim=1), *others]
+        for direction in range(num_directions):
+            input_weights, *others = lstm.all_weights[layer * num_directions + direction]
+            weights += [torch.cat([input_weights, gap_weights], dim=1), *others]
         marked = torch.cat([states, gaps.unsqueeze(-1).to(states.dtype)], dim=-1)
-        # Saturated gates pass no gradient to a gap's input, so autograd need not know of this.
+        # A gap's other columns are cleared. Saturated gates pass no gradient to them, so autograd
+        # need not know.
         marked.detach()[..., :-1][gaps] = 0
         states, _, cell = torch.lstm(
-            marked, zeros, weights, lstm.bias, 1, 0.0, lstm.training, lstm.bidirectional, False
+            marked,
+            [zeros, zeros],
+            weights,
+            has_biases=lstm.bias,
+            num_layers=1,
+            dropout=0.0,
+            train=lstm.training,
+            bidirectional=lstm.bidirectional,
+            batch_first=False,
         )
     return states, cell
 
 
 def run_packed(lstm: torch.nn.LSTM, inputs: torch.Tensor, mask: torch.Tensor) -> LstmResult:
-    """The way that cuDNN prefers."""
+    """Runs a padded batch as a packed sequence, which is what cuDNN and ONNX prefer."""
     packed = pack_padded_sequence(inputs, mask.sum(1).cpu(), batch_first=True, enforce_sorted=False)
     states, (_, cell) = lstm(packed)
     outputs, _ = pad_packed_sequence(states, batch_first=True, total_length=mask.size(1))

@@ -14,8 +14,10 @@ from allennlp_coverage.data.vector_table import load_table
 from allennlp_coverage.text.spelling import PADDING_ID
 from allennlp_coverage.text.vectors import VectorTable, look_up
 
-# Vectors of another language still know the punctuation and the numbers.
+# A table that knows a smaller share of a batch's words gets a warning. Even that of another
+# language knows the punctuation and the numbers.
 _LEAST_SHARE = 0.25
+# Outside training, a batch needs this many different words to be judged.
 _ENOUGH_WORDS = 50
 
 Weights = dict[str, torch.Tensor]
@@ -56,7 +58,7 @@ class OpenVocabularyEmbedder(TokenEmbedder):
         self._pack_vectors = pack_vectors
         self._unknown_std = unknown_std
         self._table: Optional[VectorTable] = None
-        # Why the file serves no new model. One that was trained with it may go on using it.
+        # What is wrong with the file. It stops a new model, but not one that was trained with it.
         self._fault: Optional[str] = None
         self._share_checked = False
         # A packed table may yet arrive with the weights, and then the file need not exist.
@@ -73,28 +75,31 @@ class OpenVocabularyEmbedder(TokenEmbedder):
         return self._look_up(distinct, self._unknown_std)[inverse]
 
     def _look_up(self, distinct: torch.Tensor, unknown_std: float) -> torch.Tensor:
-        """Padding gets zeros, and with an `unknown_std` of 0 so does whatever the table lacks."""
+        """A vector for each id. Padding gets zeros, as do unknown words if `unknown_std` is 0."""
         ids = distinct.cpu().numpy()
         table = self._get_table()
         if self._fault is not None:
             raise InputError(self._fault)
-        vectors, found = look_up(ids, table, self._embedding_dim, unknown_std)
+        vectors, is_known = look_up(ids, table, self._embedding_dim, unknown_std)
         if table is not None:
-            self._check_share(found[ids != PADDING_ID])
+            self._check_share(is_known[ids != PADDING_ID])
         return torch.from_numpy(vectors).to(distinct.device)
 
-    def _check_share(self, found: numpy.ndarray) -> None:
-        """Judges by the first training batch, or the first other one that has many words."""
-        if not self._share_checked and (self.training or len(found) >= _ENOUGH_WORDS):
-            self._share_checked = True
-            if found.mean() < _LEAST_SHARE:
-                warn(
-                    f"The word vectors {self._path} know only {found.sum()} of the first "
-                    f"{len(found)} different words. Are they of the data's language?"
-                )
+    def _check_share(self, is_known: numpy.ndarray) -> None:
+        """Warns if the table knows few words of the first batch that can be judged."""
+        can_judge = self.training or len(is_known) >= _ENOUGH_WORDS
+        if self._share_checked or not can_judge:
+            return
+        self._share_checked = True
+        if is_known.mean() < _LEAST_SHARE:
+            warn(
+                f"The word vectors {self._path} know only {is_known.sum()} of the first "
+                f"{len(is_known)} different words. Are they of the data's language?"
+            )
 
     @property
     def _override(self) -> str:
+        """The command-line option that names another file of vectors."""
         key = f"model.text_field_embedder.token_embedders.{self.key_in_configs}.vectors"
         return f"""-o '{{"{key}": "PATH"}}'"""
 
@@ -125,7 +130,7 @@ class OpenVocabularyEmbedder(TokenEmbedder):
         return torch.from_numpy(table.fingerprint)
 
     def _save_to_state_dict(self, destination: Weights, prefix: str, keep_vars: bool) -> None:
-        """Saves only floating-point tensors, since `allennlp diff` can compare no others."""
+        """Saves the fingerprint and any packed table, as floats, which `allennlp diff` needs."""
         destination[prefix + "fingerprint"] = self._fingerprint().float()
         table = self._get_table()
         if self._pack_vectors and table is not None:
@@ -157,13 +162,14 @@ class OpenVocabularyEmbedder(TokenEmbedder):
             ids, rows = _as_integers(saved["ids"]), _as_integers(saved["rows"])
             self._table = VectorTable(ids, rows, saved["vectors"].numpy(), fingerprint.numpy())
         elif not torch.equal(fingerprint, self._fingerprint()):
+            if self._fault:
+                raise InputError(self._fault)
             raise InputError(
-                self._fault
-                or f"The model was trained with other word vectors ({_describe(fingerprint)})"
+                f"The model was trained with other word vectors ({_describe(fingerprint)})"
                 f" than {self._path} ({_describe(self._fingerprint())}). "
                 f"Name the right file with {self._override}"
             )
-        self._fault = None
+        self._fault = None  # These weights were trained with this very table.
 
 
 def _as_floats(integers: numpy.ndarray) -> torch.Tensor:
@@ -172,14 +178,16 @@ def _as_floats(integers: numpy.ndarray) -> torch.Tensor:
 
 
 def _as_integers(saved: torch.Tensor) -> numpy.ndarray:
-    """Archives of the first format hold the integers themselves."""
-    return saved.numpy().astype("<u2").view("<i8") if saved.is_floating_point() else saved.numpy()
+    """The inverse of `_as_floats`."""
+    if not saved.is_floating_point():  # Archives of the first format hold the integers themselves.
+        return saved.numpy()
+    return saved.numpy().astype("<u2").view("<i8")
 
 
 def _describe(fingerprint: torch.Tensor) -> str:
-    return (
-        f"fingerprint {bytes(fingerprint[:6].tolist()).hex()}" if fingerprint.any() else "no file"
-    )
+    if not fingerprint.any():
+        return "no file"
+    return f"fingerprint {bytes(fingerprint[:6].tolist()).hex()}"
 
 
 @TokenEmbedder.register("character_ngrams")
@@ -187,8 +195,9 @@ class CharacterNgramsEmbedder(OpenVocabularyEmbedder):
     """
     Frozen vectors for the `character_ngrams` indexer, with the parameters of `open_vocabulary`.
 
-    N-grams that the table lacks are left out of the mean, and a word with no other gets zeros.
-    Without a table, every n-gram's vector is derived from its spelling.
+    A word's vector is the mean of its n-grams' vectors. N-grams that the table lacks are left out,
+    and if it lacks them all the word gets zeros. Without a table, every n-gram's vector is derived
+    from its spelling.
     """
 
     key_in_configs = "ngrams"
@@ -196,9 +205,11 @@ class CharacterNgramsEmbedder(OpenVocabularyEmbedder):
     @override(check_signature=False)
     def forward(self, ngrams: torch.Tensor) -> torch.Tensor:
         distinct, inverse = ngrams.flatten(0, -2).unique(return_inverse=True)
-        vectors = self._look_up(distinct, self._unknown_std if self._get_table() is None else 0)
-        weights = vectors.any(dim=-1)[inverse].float()
-        weights = weights / weights.sum(dim=-1, keepdim=True).clamp(min=1)
+        unknown_std = self._unknown_std if self._get_table() is None else 0
+        vectors = self._look_up(distinct, unknown_std)
+        # Shape of each: (batch_size * length, most_ngrams_of_a_word)
+        has_vector = vectors.any(dim=-1)[inverse].float()
+        weights = has_vector / has_vector.sum(dim=-1, keepdim=True).clamp(min=1)
         means = embedding_bag(inverse, vectors, per_sample_weights=weights, mode="sum")
         # Shape: (batch_size, length, embedding_dim)
         return means.view(*ngrams.shape[:-1], -1)

@@ -12,7 +12,7 @@ from allennlp_coverage.modules.mqan.layers import DecoderLayer, Shape, attend
 
 
 class RecurrentState(NamedTuple):
-    """All three have the shape (batch_size, width)."""
+    """What the recurrent decoder carries to its next step. Shape of each: (batch_size, width)"""
 
     hidden: torch.Tensor
     cell: torch.Tensor
@@ -29,6 +29,8 @@ class Reading(NamedTuple):
 
 
 class Steps(NamedTuple):
+    """What the recurrent decoder read and computed at each step."""
+
     # Shape: (batch_size, num_steps, 2 * width)
     inputs: torch.Tensor
     # Both have the shape (batch_size, num_steps, width).
@@ -39,7 +41,11 @@ class Steps(NamedTuple):
 
 
 class RecurrentDecoder(torch.nn.Module):
-    """A step's output is its summary of the context, which the next step reads too."""
+    """
+    An LSTM cell that attends to the context and the question.
+
+    A step's output is its summary of the context, which the next step reads too.
+    """
 
     def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
@@ -51,17 +57,17 @@ class RecurrentDecoder(torch.nn.Module):
     def forward(
         self, rows: torch.Tensor, state: RecurrentState, context: Text, question: Text
     ) -> tuple[Steps, RecurrentState]:
-        taken = []
+        by_step = []
         for row in rows.unbind(dim=1):
             inputs = torch.cat([row, self.dropout(state.output)], dim=-1)
             hidden, cell = self.cell(self.dropout(inputs), (state.hidden, state.cell))
             reading = _read(hidden.unsqueeze(1), context, self.context_summary)
-            weights, summary = (each.squeeze(1) for each in reading)
+            weights, summary = reading.weights.squeeze(1), reading.summary.squeeze(1)
             state = RecurrentState(hidden, cell, self.dropout(summary))
-            taken.append((inputs, hidden, state.output, weights, summary))
+            by_step.append((inputs, hidden, state.output, weights, summary))
 
         inputs, hidden, outputs, weights, summary = (
-            torch.stack(each, dim=1) for each in zip(*taken, strict=True)
+            torch.stack(of_all_steps, dim=1) for of_all_steps in zip(*by_step, strict=True)
         )
         # No later step depends on the question, so all steps read it at once.
         of_question = _read(hidden, question, self.question_summary)
@@ -70,7 +76,8 @@ class RecurrentDecoder(torch.nn.Module):
 
 def _read(hidden: torch.Tensor, source: Text, summarise: torch.nn.Linear) -> Reading:
     weights = attend(hidden, source.vectors, source.mask)
-    return Reading(weights, summarise(torch.cat([hidden, weights @ source.vectors], -1)).tanh())
+    attended = weights @ source.vectors
+    return Reading(weights, summarise(torch.cat([hidden, attended], dim=-1)).tanh())
 
 
 class PointerGenerator(torch.nn.Module):
@@ -108,13 +115,16 @@ class PointerGenerator(torch.nn.Module):
 
 class DecoderState(NamedTuple):
     encoded: Encoded
-    # Both have what each Transformer layer remembers. Shape of each: (2, batch_size, length, width)
+    # Each Transformer layer's keys and values, for the context and for the answer so far.
+    # Shape of each: (2, batch_size, length, width)
     context: list[torch.Tensor]
     answer: list[torch.Tensor]
     recurrent: RecurrentState
 
 
 class Decoder(torch.nn.Module):
+    """Transformer layers, then the recurrent decoder, and then the pointer-generator."""
+
     def __init__(self, input_dim: int, vocabulary_size: int, shape: Shape) -> None:
         super().__init__()
         self.projection = torch.nn.Linear(input_dim, shape.hidden_dim)
@@ -124,6 +134,7 @@ class Decoder(torch.nn.Module):
         self.pointer_generator = PointerGenerator(shape.hidden_dim, vocabulary_size, shape.dropout)
 
     def start(self, encoded: Encoded) -> DecoderState:
+        """The state before the answer's first word."""
         context = [
             layer.context_attention.block.remember(rows)
             for layer, rows in zip(self.layers, encoded.context_layers, strict=True)
@@ -131,7 +142,8 @@ class Decoder(torch.nn.Module):
         vectors, mask = encoded.context.vectors, encoded.context.mask
         hidden = get_final_encoder_states(vectors, mask, bidirectional=True)
         recurrent = RecurrentState(hidden, encoded.context_cell, torch.zeros_like(hidden))
-        return DecoderState(encoded, context, [each[:, :, :0] for each in context], recurrent)
+        empty_answer = [memory[:, :, :0] for memory in context]
+        return DecoderState(encoded, context, empty_answer, recurrent)
 
     def forward(
         self, words: torch.Tensor, state: DecoderState
@@ -142,7 +154,8 @@ class Decoder(torch.nn.Module):
         """
         context, question = state.encoded.context, state.encoded.question
         rows = self.projection(self.dropout(words))
-        rows = self.dropout(rows + _positions(state.answer[0].size(2), rows))
+        num_earlier_words = state.answer[0].size(2)
+        rows = self.dropout(rows + _positions(num_earlier_words, rows))
         answer = []
         for layer, earlier, memory in zip(self.layers, state.answer, state.context, strict=True):
             rows, so_far = layer(rows, earlier, memory, context.mask)
@@ -153,7 +166,11 @@ class Decoder(torch.nn.Module):
 
 
 def _positions(first: int, rows: torch.Tensor) -> torch.Tensor:
-    """Sines and cosines in alternate columns; AllenNLP's own encoding has other frequencies."""
+    """
+    The positional encoding of rows that start at `first`. Shape: (length, width)
+
+    It has sines and cosines in alternate columns. AllenNLP's own encoding has other frequencies.
+    """
     _, length, width = rows.shape
     steps = torch.arange(first, first + length, device=rows.device).unsqueeze(1)
     angles = steps / 10000 ** (torch.arange(0, width, 2, device=rows.device) / width)

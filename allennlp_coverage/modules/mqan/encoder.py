@@ -15,7 +15,14 @@ LAYERS = ("embeddings", "encoder")
 
 
 class ContentCoverage(torch.nn.Module):
-    """`options` are those of `Coverage`, and `layer`, which is one of `LAYERS`."""
+    """
+    Coverage of the *content*: the user's words, without markers and a task's template.
+
+    # Parameters
+
+    width : the width of both texts' vectors.
+    options : the parameters of `Coverage`, and `layer`, which is one of `LAYERS`.
+    """
 
     def __init__(self, width: int, options: Mapping[str, Any]) -> None:
         super().__init__()
@@ -34,10 +41,10 @@ class ContentCoverage(torch.nn.Module):
         self, texts: Sequence[Any], is_content: Sequence[Any]
     ) -> tuple[list[torch.Tensor], PairCoverage]:
         """
-        For the context and the question, every token's features, with zeros outside the content.
-        Shape of each: (batch_size, length, num_features)
+        Returns the features of the context and of the question, and the coverage behind them.
 
-        The coverage is for the content alone, so its position 0 is the user's first word.
+        The features have the shape (batch_size, length, num_features), with zeros outside the
+        content. The coverage is for the content alone, so its position 0 is the user's first word.
         """
         # The rows of a batch have one template, and what follows the content is its padding.
         starts = [int(mask[0].byte().argmax()) for mask in is_content]
@@ -45,12 +52,13 @@ class ContentCoverage(torch.nn.Module):
             Text(text.vectors[:, start:], mask[:, start:], text.spellings[:, start:], text.words)
             for text, mask, start in zip(texts, is_content, starts, strict=True)
         ]
-        found = self.coverage(*contents)
+        coverage = self.coverage(*contents)
+        context_start, question_start = starts
         features = [
-            pad(own.features, (0, 0, start, 0))
-            for own, start in zip((found.premise, found.hypothesis), starts, strict=True)
+            pad(coverage.premise.features, (0, 0, context_start, 0)),
+            pad(coverage.hypothesis.features, (0, 0, question_start, 0)),
         ]
-        return features, found
+        return features, coverage
 
 
 class Coattention(torch.nn.Module):
@@ -68,19 +76,21 @@ class Coattention(torch.nn.Module):
         self.dropout = torch.nn.Dropout(dropout)
 
     def forward(self, context: Text, question: Text) -> tuple[torch.Tensor, torch.Tensor]:
-        """For each text, the second round's summaries joined with the first round's."""
+        """
+        Returns each text's summaries of the other: the second round's, joined with the first's.
+        """
         contexts = _prepend(self.context_sentinel, self.dropout(context.vectors))
         questions = _prepend(self.question_sentinel, question.vectors)
         questions = self.question_projection(questions).tanh()
 
-        # Shape: (batch_size, 1 + context_length, 1 + question_length), and its transpose's
+        # Shape: (batch_size, 1 + context_length, 1 + question_length)
         to_question = attend(contexts, questions, pad(question.mask, (1, 0), value=True))
+        # Shape: (batch_size, 1 + question_length, 1 + context_length)
         to_context = attend(questions, contexts, pad(context.mask, (1, 0), value=True))
         for_context, for_question = to_question @ questions, to_context @ contexts
-        return (
-            torch.cat([to_question @ for_question, for_context], dim=-1)[:, 1:],
-            torch.cat([to_context @ for_context, for_question], dim=-1)[:, 1:],
-        )
+        of_context = torch.cat([to_question @ for_question, for_context], dim=-1)
+        of_question = torch.cat([to_context @ for_context, for_question], dim=-1)
+        return of_context[:, 1:], of_question[:, 1:]  # Without the sentinels.
 
 
 def _prepend(sentinel: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
@@ -101,10 +111,12 @@ class Refiner(torch.nn.Module):
         self, inputs: torch.Tensor, mask: torch.Tensor
     ) -> tuple[list[torch.Tensor], LstmResult]:
         """Each self-attention layer's output, and the last BiLSTM's."""
-        states = [self.dropout(self.compression(inputs, mask))]
+        states = self.dropout(self.compression(inputs, mask))
+        by_layer = []
         for layer in self.layers:
-            states.append(layer(states[-1], mask))
-        return states[1:], self.final.run(states[-1], mask)
+            states = layer(states, mask)
+            by_layer.append(states)
+        return by_layer, self.final.run(states, mask)
 
 
 def bilstm(input_dim: int, shape: Shape) -> FastLstm:
@@ -112,6 +124,8 @@ def bilstm(input_dim: int, shape: Shape) -> FastLstm:
 
 
 class Encoded(NamedTuple):
+    """What the encoder gives the decoder."""
+
     # Their vectors are the final encodings, and their spellings index the decoder's distribution.
     context: Text
     question: Text
@@ -124,55 +138,63 @@ class Encoded(NamedTuple):
 
 class Encoder(torch.nn.Module):
     """
+    A projection and a BiLSTM that both texts share, coattention, and a `Refiner` for each text.
+
     Coverage at the layer `embeddings` compares the projected words and feeds the shared BiLSTM.
-    At `encoder` it compares that BiLSTM's outputs and feeds each covered text's compression.
+    At `encoder` it compares that BiLSTM's outputs and feeds each covered text's `Refiner`.
     """
 
     def __init__(self, input_dim: int, shape: Shape, coverage: Optional[ContentCoverage]) -> None:
         super().__init__()
         width = shape.hidden_dim
         self.coverage = coverage
-        features = coverage.coverage.num_features if coverage else 0
-        early = features if coverage and coverage.layer == "embeddings" else 0
-        late = features - early
-        self._late_for_context = late if coverage and coverage.coverage.both_texts else 0
+        # How many features join the input of the shared BiLSTM, and of each text's refiner.
+        for_shared = for_context = for_question = 0
+        if coverage is not None and coverage.layer == "embeddings":
+            for_shared = coverage.coverage.num_features
+        elif coverage is not None:
+            for_question = coverage.coverage.num_features
+            for_context = for_question if coverage.coverage.both_texts else 0
+        self._num_context_features = for_context
 
         self.projection = torch.nn.Sequential(
             torch.nn.Dropout(shape.dropout), torch.nn.Linear(input_dim, width)
         )
-        self.shared = bilstm(width + early, shape)
+        self.shared = bilstm(width + for_shared, shape)
         self.coattention = Coattention(width, shape.coattention_dropout)
-        self.context_refiner = Refiner(4 * width + self._late_for_context, shape)
-        self.question_refiner = Refiner(4 * width + late, shape)
+        self.context_refiner = Refiner(4 * width + for_context, shape)
+        self.question_refiner = Refiner(4 * width + for_question, shape)
 
     def forward(self, texts: Sequence[Text], is_content: Sequence[torch.Tensor]) -> Encoded:
         """
-        Each list, given or made here, has the context and then the question. `is_content` is true
-        on the user's words: false on padding, markers and a task's template.
+        Encodes the context and the question, which every list here has in that order.
+
+        `is_content` is true on the user's words, and false on padding, markers and a template.
         """
         words = [text.with_vectors(self.projection(text.vectors)) for text in texts]
-        early, early_coverage = self._cover("embeddings", words, is_content)
+        word_features, word_coverage = self._cover("embeddings", words, is_content)
         states = [
             text.with_vectors(self.shared(torch.cat([text.vectors, features], dim=-1), text.mask))
-            for text, features in zip(words, early, strict=True)
+            for text, features in zip(words, word_features, strict=True)
         ]
-        late, late_coverage = self._cover("encoder", states, is_content)
-        late[0] = late[0][..., : self._late_for_context]
-        joined = [
+        state_features, state_coverage = self._cover("encoder", states, is_content)
+        # A context that is not covered gets no columns, in place of its zeros.
+        state_features[0] = state_features[0][..., : self._num_context_features]
+        context_inputs, question_inputs = (
             torch.cat([summaries, state.vectors, word.vectors, features], dim=-1)
             for summaries, state, word, features in zip(
-                self.coattention(*states), states, words, late, strict=True
+                self.coattention(*states), states, words, state_features, strict=True
             )
-        ]
+        )
         context, question = texts
-        layers, of_context = self.context_refiner(joined[0], context.mask)
-        _, of_question = self.question_refiner(joined[1], question.mask)
+        context_layers, of_context = self.context_refiner(context_inputs, context.mask)
+        _, of_question = self.question_refiner(question_inputs, question.mask)
         return Encoded(
-            context.with_vectors(of_context.outputs),
-            question.with_vectors(of_question.outputs),
-            layers,
-            of_context.last_cell,
-            early_coverage or late_coverage,
+            context=context.with_vectors(of_context.outputs),
+            question=question.with_vectors(of_question.outputs),
+            context_layers=context_layers,
+            context_cell=of_context.last_cell,
+            coverage=word_coverage or state_coverage,
         )
 
     def _cover(

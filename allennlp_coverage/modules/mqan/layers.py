@@ -13,7 +13,7 @@ from allennlp_coverage.common.errors import InputError
 @dataclass(frozen=True)
 class Shape(FromParams):
     """
-    The defaults are those of McCann et al.
+    MQAN's widths, depths and dropout rates. The defaults are those of McCann et al.
 
     # Parameters
 
@@ -36,7 +36,7 @@ class Shape(FromParams):
         for name in ("hidden_dim", "feedforward_dim", "num_heads", "num_layers"):
             if getattr(self, name) < 1:
                 raise InputError(f"{name} must be at least 1, not {getattr(self, name)}.")
-        if self.hidden_dim % 2 or self.hidden_dim < self.num_heads:
+        if self.hidden_dim % 2 != 0 or self.hidden_dim < self.num_heads:
             raise InputError(
                 f"hidden_dim is {self.hidden_dim}, but must be even, for a BiLSTM's two "
                 f"directions, and at least num_heads, which is {self.num_heads}."
@@ -44,7 +44,7 @@ class Shape(FromParams):
 
 
 def attend(queries: torch.Tensor, keys: torch.Tensor, key_mask: torch.Tensor) -> torch.Tensor:
-    """For each query, the softmax of its dot products with the real keys."""
+    """The softmax of each query's dot products with the real keys."""
     # Shape: (batch_size, num_queries, num_keys)
     scores = queries @ keys.transpose(1, 2)
     return masked_softmax(scores, key_mask, memory_efficient=True)  # type: ignore[arg-type]
@@ -56,6 +56,8 @@ _QUERIES_AT_ONCE = 512
 
 class MultiHeadAttention(torch.nn.Module):
     """
+    Attention with several heads, as in MQAN's original code.
+
     Unlike torch's, it allows heads of unequal width, divides the scores by the root of the whole
     width, and has neither biases nor an output projection.
     """
@@ -69,26 +71,43 @@ class MultiHeadAttention(torch.nn.Module):
         self._num_heads = num_heads
 
     def remember(self, rows: torch.Tensor) -> torch.Tensor:
-        """Keys and values. A step of its own, so that decoding projects each row once."""
+        """
+        The rows' *memory*: their keys and values. Decoding keeps it, to project each row once.
+        """
         # Shape: (2, batch_size, num_keys, width)
         return torch.stack([self.key(rows), self.value(rows)])
 
     def forward(
         self, rows: torch.Tensor, memory: torch.Tensor, visible: torch.Tensor
     ) -> torch.Tensor:
-        """`visible` has the shape (batch_size or 1, num_rows or 1, num_keys)."""
+        """
+        What each row reads in `memory`, which `remember` has made.
+
+        `visible` says which keys a row may see. Shape: (batch_size or 1, num_rows or 1, num_keys)
+        """
         queries = self.query(rows) * rows.size(-1) ** -0.5
         visible = visible.expand(-1, rows.size(1), -1)
-        parts = (each.split(_QUERIES_AT_ONCE, dim=1) for each in (queries, visible))
-        results = []
-        for asking, seen in zip(*parts, strict=True):
-            heads = (each.tensor_split(self._num_heads, dim=-1) for each in (asking, *memory))
-            by_head = [
-                self.dropout(attend(own_queries, keys, seen)) @ values
-                for own_queries, keys, values in zip(*heads, strict=True)
-            ]
-            results.append(torch.cat(by_head, dim=-1))
+        parts = zip(
+            queries.split(_QUERIES_AT_ONCE, dim=1),
+            visible.split(_QUERIES_AT_ONCE, dim=1),
+            strict=True,
+        )
+        results = [self._read(some_queries, memory, mask) for some_queries, mask in parts]
         return torch.cat(results, dim=1)
+
+    def _read(
+        self, queries: torch.Tensor, memory: torch.Tensor, visible: torch.Tensor
+    ) -> torch.Tensor:
+        keys, values = memory
+        heads = zip(self._by_head(queries), self._by_head(keys), self._by_head(values), strict=True)
+        results = [
+            self.dropout(attend(head_queries, head_keys, visible)) @ head_values
+            for head_queries, head_keys, head_values in heads
+        ]
+        return torch.cat(results, dim=-1)
+
+    def _by_head(self, rows: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        return rows.tensor_split(self._num_heads, dim=-1)
 
 
 class Residual(torch.nn.Module):
@@ -119,6 +138,8 @@ def _feedforward(shape: Shape) -> Residual:
 
 
 class EncoderLayer(torch.nn.Module):
+    """A Transformer layer: self-attention, and a feedforward block."""
+
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.attention = _attention(shape)
@@ -130,6 +151,8 @@ class EncoderLayer(torch.nn.Module):
 
 
 class DecoderLayer(torch.nn.Module):
+    """A Transformer layer that attends to the answer so far, and then to the context."""
+
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.answer_attention = _attention(shape)
@@ -140,14 +163,16 @@ class DecoderLayer(torch.nn.Module):
         self, rows: torch.Tensor, earlier: torch.Tensor, context: torch.Tensor, mask: torch.Tensor
     ) -> tuple[torch.Tensor, torch.Tensor]:
         """
-        Encodes the answer's rows that follow the memory `earlier`, and returns that of all so far.
+        Encodes the answer's next rows, and returns them with the memory of the whole answer so far.
 
-        A row sees no later one, so it never sees the answer's padding either.
+        `earlier` is the memory of the rows before them, `context` that of the context, and `mask`
+        the context's. A row sees no later one, so it never sees the answer's padding either.
         """
         answer = torch.cat([earlier, self.answer_attention.block.remember(rows)], dim=2)
         steps = torch.arange(answer.size(2), device=rows.device)
+        new_steps = steps[earlier.size(2) :]
         # Shape: (1, num_rows, num_steps)
-        causal = (steps[-rows.size(1) :].unsqueeze(1) >= steps).unsqueeze(0)
+        causal = (new_steps.unsqueeze(1) >= steps).unsqueeze(0)
         rows = self.answer_attention(rows, answer, causal)
         rows = self.context_attention(rows, context, mask.unsqueeze(1))
         return self.feedforward(rows), answer
