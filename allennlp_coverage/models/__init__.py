@@ -1,1 +1,1 @@
-"""ESIM, BiDAF and MQAN with coverage."""
+"""The models: ESIM, BiDAF, MQAN and cross-encoders with coverage, a control, and the checker."""

@@ -49,8 +49,15 @@ class CoverageBiDAF(BidirectionalAttentionFlow):
 
     # Parameters
 
+    vocab : the vocabulary, which AllenNLP fills in.
+    text_field_embedder : gives one vector for each token.
+    phrase_layer : encodes the passage and the question, each on its own.
+    modeling_layer : encodes the passage after the attention, and reads 4 times the width that
+        `phrase_layer` gives.
+    span_end_encoder : encodes the passage once more, to find the answer's end.
     max_answer_tokens : the longest answer that is considered; by default any.
-    abstain_below : give no answer if the best one is less likely. `calibrate` fits it.
+    abstain_below : give no answer if the best one's probability is lower. `calibrate` fits it.
+    kwargs : the other parameters of the stock `bidaf`, such as `matrix_attention` and `dropout`.
     """
 
     default_predictor = "coverage_qa"
@@ -88,7 +95,8 @@ class CoverageBiDAF(BidirectionalAttentionFlow):
             raise InputError(
                 f"max_answer_tokens must be at least 1, or null, not {max_answer_tokens}."
             )
-        self._max_answer_tokens, self.abstain_below = max_answer_tokens, abstain_below
+        self._max_answer_tokens = max_answer_tokens
+        self.abstain_below = abstain_below
         self._dropout: Any = FastDropout(getattr(self._dropout, "p", 0.0))
         self._metrics = QaMetrics()
         encode_characters_once(text_field_embedder)
@@ -120,18 +128,17 @@ class CoverageBiDAF(BidirectionalAttentionFlow):
         modeled = self._dropout(encode_structured(self._modeling_layer, merged, mask))
         start_logits = self._point(self._span_start_predictor, merged.whole, modeled, mask)
 
-        with_start = WithStart(merged, modeled, start_logits.softmax(dim=-1).unsqueeze(1) @ modeled)
+        # Shape: (batch_size, 1, width)
+        expected_start = start_logits.softmax(dim=-1).unsqueeze(1) @ modeled
+        with_start = WithStart(merged, modeled, expected_start)
         ends = self._dropout(encode_structured(self._span_end_encoder, with_start, mask))
         end_logits = self._point(self._span_end_predictor, merged.whole, ends, mask)
 
         output = _answer(start_logits, end_logits, self._max_answer_tokens)
         if span_start is not None and span_end is not None:
-            total = sum(
-                cross_entropy(logits, gold.view(-1), ignore_index=NO_SPAN, reduction="sum")
-                for logits, gold in ((start_logits, span_start), (end_logits, span_end))
-            )
-            aligned = (span_start != NO_SPAN).sum()
-            output |= {"loss": total / aligned.clamp(min=1), "batch_size": aligned}
+            total = _summed_loss(start_logits, span_start) + _summed_loss(end_logits, span_end)
+            num_spans = (span_start != NO_SPAN).sum()
+            output |= {"loss": total / num_spans.clamp(min=1), "batch_size": num_spans}
         if metadata is not None:
             output |= _in_words(output["best_span"], metadata)
             output |= abstain(output, 0 if self.training else self.abstain_below)
@@ -145,11 +152,14 @@ class CoverageBiDAF(BidirectionalAttentionFlow):
 
     def _embed(self, tensors: TextFieldTensors, metadata: Optional[Metadata], name: str) -> Text:
         embedder = self._text_field_embedder
-        # Dropout and AllenNLP Interpret each need a vector for every occurrence.
-        shares = not (self.training or torch.is_grad_enabled()) and ignores_context(embedder)
+        # Dropout and AllenNLP Interpret each need a vector for every occurrence of a word.
+        is_predicting = not self.training and not torch.is_grad_enabled()
+        embeds_words_once = (
+            is_predicting and ignores_context(embedder) and self._get_prediction_device() < 0
+        )
 
         def vectors_of(words: TextFieldTensors) -> torch.Tensor:
-            if shares and self._get_prediction_device() < 0:
+            if embeds_words_once:
                 row, places = distinct_words(words)
                 return embedding(places, self._highway_layer(embedder(row))[0])
             return self._highway_layer(embedder(words))
@@ -175,9 +185,11 @@ class CoverageBiDAF(BidirectionalAttentionFlow):
     def _point(
         self, layer: Any, merged: torch.Tensor, states: torch.Tensor, mask: torch.Tensor
     ) -> torch.Tensor:
+        """A pointing layer's logits for `merged` and `states`, without joining them."""
+        linear = layer._module
+        of_merged, of_states = linear.weight[0].split([merged.size(2), states.size(2)])
         # Shape: (batch_size, passage_length)
-        first, second = layer._module.weight[0].split([merged.size(2), states.size(2)])
-        logits = self._dropout(merged) @ first + self._dropout(states) @ second + layer._module.bias
+        logits = self._dropout(merged) @ of_merged + self._dropout(states) @ of_states + linear.bias
         return logits.masked_fill(~mask, min_value_of_dtype(logits.dtype))
 
     @override
@@ -202,6 +214,7 @@ def best_span(
     """
     length = start_scores.size(1)
     window = min(max_length or length, length)
+    # For each end, the best score of a start within the window that closes there.
     if window == length:
         best_starts = start_scores.cummax(dim=1).values
     else:
@@ -213,6 +226,10 @@ def best_span(
     outside = (distance < 0) | (distance >= window)
     start = start_scores.masked_fill(outside, -torch.inf).argmax(dim=1, keepdim=True)
     return torch.cat([start, end], dim=1)
+
+
+def _summed_loss(logits: torch.Tensor, gold: torch.Tensor) -> torch.Tensor:
+    return cross_entropy(logits, gold.view(-1), ignore_index=NO_SPAN, reduction="sum")
 
 
 def _answer(
@@ -233,12 +250,13 @@ def _answer(
 
 
 def _in_words(span: torch.Tensor, metadata: Metadata) -> JsonDict:
+    """The outputs that give each span as text and as offsets, with the tokens that it refers to."""
     offsets, answers = [], []
     for (first, last), row in zip(span.tolist(), metadata, strict=True):
         start, end = row["token_offsets"][first][0], row["token_offsets"][last][1]
         offsets.append([start, end])
         answers.append(row["original_passage"][start:end])
-    echoed = ("question_tokens", "passage_tokens", "token_offsets")
-    return {"best_span_str": answers, "best_span_offsets": offsets} | {
-        key: [row[key] for row in metadata] for key in echoed
-    }
+    output: JsonDict = {"best_span_str": answers, "best_span_offsets": offsets}
+    for key in ("question_tokens", "passage_tokens", "token_offsets"):
+        output[key] = [row[key] for row in metadata]
+    return output

@@ -1,7 +1,7 @@
 """A pretrained transformer that reads both texts together, with or without coverage."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,7 +13,7 @@ from allennlp.common import JsonDict, Params
 from allennlp.data import Instance, TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import TextFieldEmbedder
-from more_itertools import chunked, flatten
+from more_itertools import chunked
 from overrides import override
 
 from allennlp_coverage.calibration.probabilities import Calibration
@@ -27,6 +27,7 @@ from allennlp_coverage.modules.checkpoint import Checkpoint, last_layer
 from allennlp_coverage.modules.coverage_sites import (
     SITES,
     CoveredText,
+    HeadSite,
     input_embeddings,
     word_shares,
 )
@@ -43,21 +44,25 @@ from allennlp_coverage.text.batching import passes
 from allennlp_coverage.text.pieces import PIECE_KEYS, SIDES, Pair, PairPieces, word_spans
 from allennlp_coverage.text.spelling import PADDING_ID, spelling, spelling_ids
 
-# In the folder that stands for a pretrained model's archive, in place of weights.
+# A pretrained model is opened through a folder like an archive's, with this file for its weights.
 UNTRAINED = "untrained"
 
 # The pieces in one pass through the transformer, padding included.
 _PASS_PIECES = 4096
-# On a CPU, padding costs more than a further pass does. Training's sampler has seen to that.
+# In prediction on a CPU, a row joins a pass only if it is longer than this share of the longest,
+# since padding costs more than a further pass. In training the sampler has grouped the rows.
 _LIKENESS = 0.85
+# The pieces in the row on which a site is tried.
+_SITE_TRIAL_LENGTH = 11
+_PAIRS_COUNTED_AT_ONCE = 256
 
 
 class SlowPieces(PairPieces):
-    """For a tokenizer that transformers has in Python alone."""
+    """`PairPieces` for a tokenizer that transformers has in Python alone."""
 
     def encode(self, texts: list[tuple[str, str]], limit: Optional[int] = None) -> list[Any]:
         options = {"truncation": bool(limit), "max_length": limit, "return_token_type_ids": True}
-        rows = (self.tokenizer(*each, verbose=False, **options) for each in texts)
+        rows = (self.tokenizer(*both, verbose=False, **options) for both in texts)
         return [SimpleNamespace(ids=row.input_ids, type_ids=row.token_type_ids) for row in rows]
 
     def _split_word(self, word: str) -> list[int]:
@@ -67,21 +72,27 @@ class SlowPieces(PairPieces):
 @Model.register("coverage_cross_encoder")
 class CrossEncoder(PairClassifier, Model):
     """
-    Any of Hugging Face's models for sequence classification, or a body with a new head. It has the
-    metrics and outputs of `coverage_esim`, and needs the reader `coverage_nli` with `keep_texts`.
+    A pretrained transformer that labels a pair: a sequence classifier, or a body with a new head.
+
+    It has the metrics and outputs of `coverage_esim`, and needs the reader `coverage_nli` with
+    `keep_texts`.
 
     # Parameters
 
+    vocab, serialization_dir : AllenNLP fills them in.
     model_name : a name on the Hugging Face Hub, which may end in @REVISION, or a folder. An
-        archive does not need it.
-    coverage : the options of `Coverage`, and the `layer` where it enters; see `coverage_sites`.
+        archive loads without it.
+    coverage : the options of `Coverage`, and the `layer` where it enters: `head`, `embeddings` or
+        `attention`. Without it there is no coverage.
     text_field_embedder : the word vectors for coverage. By default a word has the mean of its
         pieces' input embeddings, and coverage does not train them.
     checkpoint_labels : the names of the checkpoint's outputs, in place of its `id2label`.
-    new_last_layer : start that layer anew, even if the checkpoint's could be kept.
-    ranks : its rows are ranked, so a reranker's layer of one logit is kept. Training fills it in.
     truncate : cut a pair that is too long, with a warning, instead of refusing it.
     two_way, calibration : as in `coverage_esim`.
+    new_last_layer : start that layer anew, even if the checkpoint's could be kept.
+    ranks : whether the rows are ranked, in which case a reranker's layer of one logit is kept.
+        Training fills it in.
+    kwargs : the other parameters of AllenNLP's `Model`, such as `regularizer`.
     """
 
     has_word_gradients = False
@@ -107,10 +118,12 @@ class CrossEncoder(PairClassifier, Model):
         place = within_archive(model_name, serialization_dir)
         checkpoint = Checkpoint(place, checkpoint_labels)
         # An archive has the transformer's weights among the model's.
-        labels, with_weights = self._scorer.labels, place == model_name
+        with_weights = place == model_name
+        labels = self._scorer.labels
         if with_weights and not new_last_layer:
             checkpoint.check_last_layer(labels, bool(self._scorer.rule.two_way))
-        if ranks and checkpoint.is_reranker and len(labels) == 2 and not new_last_layer:
+        can_rerank = ranks and checkpoint.is_reranker and len(labels) == 2
+        if can_rerank and not new_last_layer:
             self.classifier = checkpoint.reranker(labels)
         else:
             self.classifier = checkpoint.classifier(labels, with_weights, new_last_layer)
@@ -119,29 +132,35 @@ class CrossEncoder(PairClassifier, Model):
         self.coverage: Optional[Coverage] = None
         if coverage is not None:
             self._add_coverage(**coverage)
-        self._tokenizer = tokenizer = checkpoint.tokenizer()
-        with_offsets = coverage is not None and self.site.needs_shares
-        if with_offsets and not tokenizer.is_fast:
-            raise InputError("Coverage needs a fast tokenizer, which this model lacks.")
-        self.piece_keys = [key for key in PIECE_KEYS if key in tokenizer("a", "b")]
-        self.pieces = (PairPieces if tokenizer.is_fast else SlowPieces)(
-            tokenizer.backend_tokenizer if tokenizer.is_fast else tokenizer,
-            most_pieces(self.classifier, tokenizer.model_max_length),
-            truncate,
-            with_offsets,
-            tokenizer.truncation_side,
-            padding_id(self.classifier.config),
-            tokenizer.unk_token_id,
-        )
+        self._tokenizer = checkpoint.tokenizer()
+        self.pieces = self._make_pieces(truncate)
+        self.piece_keys = [key for key in PIECE_KEYS if key in self._tokenizer("a", "b")]
         self.train()
         if with_weights:
-            _ = self.least_likeness  # What cannot be run is refused now.
+            _ = self.least_likeness  # Its trial refuses a model that cannot be run.
             if coverage is not None:
-                self.site.check(self.classifier, self._trial_inputs([11]))
+                self.site.check(self.classifier, self._trial_inputs([_SITE_TRIAL_LENGTH]))
+
+    def _make_pieces(self, truncate: bool) -> PairPieces:
+        tokenizer = self._tokenizer
+        with_offsets = self.coverage is not None and self.site.needs_shares
+        if with_offsets and not tokenizer.is_fast:
+            raise InputError("Coverage needs a fast tokenizer, which this model lacks.")
+        options = {
+            "limit": most_pieces(self.classifier, tokenizer.model_max_length),
+            "truncate": truncate,
+            "with_offsets": with_offsets,
+            "truncation_side": tokenizer.truncation_side,
+            "padding_id": padding_id(self.classifier.config),
+            "unknown_id": tokenizer.unk_token_id,
+        }
+        if tokenizer.is_fast:
+            return PairPieces(tokenizer.backend_tokenizer, **options)
+        return SlowPieces(tokenizer, **options)
 
     @cached_property
     def least_likeness(self) -> float:
-        """It is tried with the weights that will answer."""
+        """How alike in length the rows of a pass must be. New weights are tried anew."""
         return least_likeness(
             self.classifier, lambda lengths: classify(self.classifier, self._trial_inputs(lengths))
         )
@@ -154,8 +173,8 @@ class CrossEncoder(PairClassifier, Model):
     def _add_coverage(self, layer: str = "head", **options: Any) -> None:
         if layer not in SITES:
             raise InputError(f"coverage.layer must be one of {list(SITES)}, not {layer!r}.")
-        embedder, own = self._text_field_embedder, input_embeddings(self.classifier)
-        width = own.embedding_dim if embedder is None else embedder.get_output_dim()
+        embedder, table = self._text_field_embedder, input_embeddings(self.classifier)
+        width = table.embedding_dim if embedder is None else embedder.get_output_dim()
         try:
             self.coverage = Coverage(width, **options)
         except (TypeError, ValueError) as error:
@@ -164,11 +183,11 @@ class CrossEncoder(PairClassifier, Model):
 
     @property
     def by_label(self) -> tuple[str, ...]:
-        """How the names begin of the parameters that have a row for each label."""
-        last = f"classifier.{last_layer(self.classifier)[0]}."
-        return (
-            (last, "site.") if isinstance(getattr(self, "site", None), SITES["head"]) else (last,)
-        )
+        """The prefixes of the names of those parameters that have a row for each label."""
+        name, _ = last_layer(self.classifier)
+        if self.coverage is not None and isinstance(self.site, HeadSite):
+            return (f"classifier.{name}.", "site.")
+        return (f"classifier.{name}.",)
 
     @override(check_signature=False)
     def forward(
@@ -179,52 +198,62 @@ class CrossEncoder(PairClassifier, Model):
         pair: Sequence[Pair],
         label: Optional[torch.Tensor] = None,
     ) -> JsonDict:
-        encoded, texts, spans = self.pieces(pair), [], {}
+        """Covers the whole batch at once, and runs the transformer in passes of like length."""
+        encodings = self.pieces(pair)
+        texts, spans, coverage = [], {}, None
         if self.coverage is not None:
             for tensors, side in zip((premise, hypothesis), SIDES, strict=True):
-                texts.append(text := self.text_of(tensors, metadata, side))
+                text = self.text_of(tensors, metadata, side)
+                texts.append(text)
                 if self.pieces.with_offsets:
                     spans[f"{side}_spans"] = word_spans(pair, text.words or (), side)
-        found = None if self.coverage is None else self.coverage(*texts)
+            coverage = self.coverage(*texts)
 
+        logits_by_pass, order = [], []
+        for rows in self._passes([len(encoding.ids) for encoding in encodings]):
+            arrays = self.pieces.arrays([encodings[row] for row in rows])
+            arrays |= {key: array[rows] for key, array in spans.items()}
+            inputs = {key: self._tensor(array) for key, array in arrays.items()}
+            logits_by_pass.append(self.one_pass(inputs, texts, coverage, rows))
+            order += rows
+        in_batch_order = torch.tensor(order).argsort()
+        logits = torch.cat(logits_by_pass)[in_batch_order]
+        return self._outputs(logits, label, metadata) | {"coverage": coverage}
+
+    def _passes(self, lengths: list[int]) -> Iterator[list[int]]:
         likeness = self.least_likeness
         if self.classifier.device.type == "cpu" and not self.training:
             likeness = max(likeness, _LIKENESS)
-        lengths, parts = [len(each.ids) for each in encoded], []
-        groups = list(passes(lengths, _PASS_PIECES, likeness))
-        for rows in groups:
-            arrays = self.pieces.arrays([encoded[row] for row in rows])
-            arrays |= {key: each[rows] for key, each in spans.items()}
-            inputs = {key: self._tensor(each) for key, each in arrays.items()}
-            parts.append(self.one_pass(inputs, texts, found, rows))
-        logits = torch.cat(parts)[torch.tensor(list(flatten(groups))).argsort()]
-        return self._outputs(logits, label, metadata) | {"coverage": found}
+        return passes(lengths, _PASS_PIECES, likeness)
 
     def one_pass(
         self,
         inputs: dict[str, torch.Tensor],
         texts: Sequence[Text],
-        found: Optional[PairCoverage],
+        coverage: Optional[PairCoverage],
         rows: Union[list[int], slice] = slice(None),
     ) -> torch.Tensor:
-        """The logits, not yet calibrated, of the `rows` of `texts` that `inputs` are for."""
+        """
+        The logits, not yet calibrated, of some `rows` of a batch.
+
+        `inputs` are for those rows alone, while `texts` and `coverage` are for the whole batch.
+        """
         pieces = {key: inputs[key] for key in self.piece_keys}
-        if found is None:
+        if coverage is None:
             return classify(self.classifier, pieces)
-        covered = [
-            CoveredText(
-                own.features[rows],
-                texts[side].mask[rows],
-                None if own.covered_by is None else own.covered_by[rows],
-                word_shares(inputs["piece_places"], side, inputs[f"{SIDES[side]}_spans"])
-                if self.site.needs_shares
-                else None,
+        covered_texts = []
+        for side, of_text in enumerate((coverage.premise, coverage.hypothesis)):
+            covered_by = None if of_text.covered_by is None else of_text.covered_by[rows]
+            shares = None
+            if self.site.needs_shares:
+                shares = word_shares(inputs["piece_places"], side, inputs[f"{SIDES[side]}_spans"])
+            covered_texts.append(
+                CoveredText(of_text.features[rows], texts[side].mask[rows], covered_by, shares)
             )
-            for side, own in enumerate((found.premise, found.hypothesis))
-        ]
-        return self.site(self.classifier, pieces, covered)
+        return self.site(self.classifier, pieces, covered_texts)
 
     def text_of(self, tensors: TextFieldTensors, metadata: Metadata, side: str) -> Text:
+        """The premises or the hypotheses, with the word vectors that coverage compares."""
         if self._text_field_embedder is not None:
             return embed(self._text_field_embedder, tensors, metadata, side)
         words = [row[f"{side}_tokens"] for row in metadata]
@@ -234,25 +263,31 @@ class CrossEncoder(PairClassifier, Model):
 
     def own_word_vectors(self, pieces: torch.Tensor, spellings: torch.Tensor) -> torch.Tensor:
         """The mean input embedding of each word's `pieces`, as `PairPieces.of_words` gives them."""
-        vectors = input_embeddings(self.classifier).weight.detach()[pieces[:, 0]]
-        counted = torch.cat([vectors, torch.ones_like(vectors[:, :1])], dim=1)
+        piece_ids, word_places = pieces[:, 0], pieces[:, 1:]
+        vectors = input_embeddings(self.classifier).weight.detach()[piece_ids]
+        # A last column of ones lets the same sum count each word's pieces.
+        with_ones = torch.cat([vectors, torch.ones_like(vectors[:, :1])], dim=1)
         batch_size, length = spellings.shape
-        sums = counted.new_zeros(batch_size * length, counted.size(1))
-        sums = sums.scatter_add(0, pieces[:, 1:].expand_as(counted), counted)
-        return (sums[:, :-1] / sums[:, -1:].clamp(min=1)).view(batch_size, length, -1)
+        totals = with_ones.new_zeros(batch_size * length, with_ones.size(1))
+        totals = totals.scatter_add(0, word_places.expand_as(with_ones), with_ones)
+        sums, counts = totals[:, :-1], totals[:, -1:]
+        return (sums / counts.clamp(min=1)).view(batch_size, length, -1)
 
     def _tensor(self, array: numpy.ndarray) -> torch.Tensor:
         return torch.from_numpy(array).to(self.classifier.device)
 
     def count_pieces(self, instances: Iterable[Instance]) -> None:
-        """Finds a pair that is too long before time is spent, and gives a sampler true lengths."""
-        for fields in chunked((cast(PairField, each["pair"]) for each in instances), 256):
-            encoded = self.pieces([field.metadata for field in fields])
-            for field, each in zip(fields, encoded, strict=True):
-                field.length = len(each.ids)
+        """Gives each pair its true length, for a sampler, and refuses too long a pair early."""
+        all_fields = (cast(PairField, instance["pair"]) for instance in instances)
+        for fields in chunked(all_fields, _PAIRS_COUNTED_AT_ONCE):
+            encodings = self.pieces([field.metadata for field in fields])
+            for field, encoding in zip(fields, encodings, strict=True):
+                field.length = len(encoding.ids)
 
     def save_files(self, folder: Path) -> None:
-        """What an archive needs beside the weights."""
+        """
+        Saves the transformer's config and tokenizer, which an archive needs beside the weights.
+        """
         for part in (self.classifier.config, self._tokenizer):
             part.save_pretrained(folder / PACKED_CHECKPOINT)
 
@@ -264,14 +299,21 @@ class CrossEncoder(PairClassifier, Model):
         weights_file: Union[str, "os.PathLike[str]", None] = None,
         cuda_device: int = -1,
     ) -> Model:
-        """Training starts from `model_name` even in a folder that has these files."""
+        """
+        Loads a pretrained model as it is, or a trained one with the files that `save_files` wrote.
+
+        The constructor does not look for those files, since training must start from `model_name`
+        even in a folder that has them.
+        """
         folder = Path(serialization_dir)
         if (folder / UNTRAINED).exists():
             if weights_file and os.path.exists(weights_file):
                 raise InputError("A pretrained model takes no file of weights.")
             vocab = Vocabulary.from_files(folder / "vocabulary")
             model = Model.from_params(config["model"], vocab=vocab)
-            return (model.cuda(cuda_device) if cuda_device >= 0 else model).eval()
+            if cuda_device >= 0:
+                model.cuda(cuda_device)
+            return model.eval()
         if (folder / PACKED_CHECKPOINT).is_dir():
             config = config.duplicate()
             config.params["model"]["model_name"] = PACKED_CHECKPOINT

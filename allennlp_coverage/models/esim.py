@@ -28,7 +28,8 @@ from allennlp_coverage.models.parts import (
 )
 from allennlp_coverage.modules.coverage_encoder import CoverageEncoder, drop_outputs, encode_pair
 
-_NUM_STATISTICS, _EXPERT_WIDTH = 6, 32
+_NUM_STATISTICS = 6
+_EXPERT_WIDTH = 32
 
 
 class OverlapExpert(torch.nn.Module):
@@ -43,30 +44,38 @@ class OverlapExpert(torch.nn.Module):
         )
 
     def forward(self, premise: Text, hypothesis: Text) -> torch.Tensor:
+        centred = overlap_statistics(premise, hypothesis) - 0.5
         # Shape: (batch_size, num_labels)
-        return self.layers(4 * (overlap_statistics(premise, hypothesis) - 0.5))
+        return self.layers(4 * centred)
 
 
 @torch.no_grad()
 def overlap_statistics(premise: Text, hypothesis: Text) -> torch.Tensor:
-    """
-    For each pair: the share of the hypothesis's words that the premise has, and the reverse;
-    whether it has them all; whether it has each two successive ones in succession; and the mean
-    and the least of the hypothesis's cosine coverage values.
-    """
-    same, mask = same_spellings(hypothesis, premise), hypothesis.mask
-    shared = same.any(dim=2)
-    continues = (same & pad(same, (1, 0, 1, 0))[:, :-1, :-1]).any(dim=2)
+    """Six measures of how far each pair's texts overlap. Shape: (batch_size, 6)"""
+    mask = hypothesis.mask
+    # Shape: (batch_size, hypothesis_length, premise_length)
+    same = same_spellings(hypothesis, premise)
+    previous_are_same = pad(same, (1, 0, 1, 0))[:, :-1, :-1]
+    # Shape of each: (batch_size, hypothesis_length)
+    word_is_in_premise = same.any(dim=2)
+    bigram_is_in_premise = (same & previous_are_same).any(dim=2)  # It ends at this word.
     values = best_match(cosine_similarity(hypothesis.vectors, premise.vectors), premise.mask).value
+
+    share_of_hypothesis = word_is_in_premise.sum(dim=1) / mask.sum(dim=1)
+    share_of_premise = same.any(dim=1).sum(dim=1) / premise.mask.sum(dim=1)
+    has_all_words = (word_is_in_premise | ~mask).all(dim=1)
+    has_all_bigrams = word_is_in_premise[:, 0] & (bigram_is_in_premise | ~mask)[:, 1:].all(dim=1)
+    mean_value = (values * mask).sum(dim=1) / mask.sum(dim=1)
+    least_value = values.masked_fill(~mask, 1).amin(dim=1)
     statistics = [
-        shared.sum(dim=1) / mask.sum(dim=1),
-        same.any(dim=1).sum(dim=1) / premise.mask.sum(dim=1),
-        (shared | ~mask).all(dim=1),
-        shared[:, 0] & (continues | ~mask)[:, 1:].all(dim=1),
-        (values * mask).sum(dim=1) / mask.sum(dim=1),
-        values.masked_fill(~mask, 1).amin(dim=1),
+        share_of_hypothesis,
+        share_of_premise,
+        has_all_words,
+        has_all_bigrams,
+        mean_value,
+        least_value,
     ]
-    return torch.stack([each.to(premise.vectors.dtype) for each in statistics], dim=1)
+    return torch.stack([column.to(premise.vectors.dtype) for column in statistics], dim=1)
 
 
 @Model.register("coverage_esim")
@@ -79,11 +88,22 @@ class CoverageESIM(PairClassifier, ESIM):
 
     # Parameters
 
+    vocab : the vocabulary, which AllenNLP fills in.
+    text_field_embedder : gives one vector for each token.
+    encoder : encodes each text on its own.
+    matrix_attention : scores each word of the premise against each of the hypothesis.
+    projection_feedforward : reads each word with what it attends to, their difference and their
+        product, and so 4 times the width that `encoder` gives.
+    inference_encoder : encodes each text's projected words.
+    output_feedforward : reads both texts' means and maxima, and so 4 times the width that
+        `inference_encoder` gives.
+    output_logit : gives a logit for each label.
     debias : train in a product with an `OverlapExpert`, so that the model gains nothing by
         learning what the expert knows. The expert has no part in an answer.
-    two_way : answer entailment only if it is likelier than the other labels together. By default,
-        if the model was trained on two-way labels.
+    two_way : answer entailment only if it is likelier than the other labels together. By default
+        this holds if the model was trained on two-way labels.
     calibration : a `temperature` and `biases` by label, as `allennlp-coverage calibrate` fits them.
+    kwargs : the other parameters of the stock `esim`, such as `dropout` and `initializer`.
     """
 
     def __init__(
@@ -127,8 +147,9 @@ class CoverageESIM(PairClassifier, ESIM):
 
     @property
     def by_label(self) -> tuple[str, ...]:
-        """How the names begin of the parameters that have a row for each label."""
-        return (f"_output_logit._linear_layers.{len(self._output_logit._linear_layers) - 1}.",)
+        """The prefixes of the names of those parameters that have a row for each label."""
+        last = len(self._output_logit._linear_layers) - 1
+        return (f"_output_logit._linear_layers.{last}.",)
 
     @override(check_signature=False)
     def forward(
@@ -152,14 +173,19 @@ class CoverageESIM(PairClassifier, ESIM):
             embed(embedder, hypothesis, metadata, "hypothesis"),
         )
         logits, coverage = self.classify(*embedded)
-        expert = self._expert if self.training and label is not None else None
-        output = self._outputs(logits, label, metadata, expert(*embedded) if expert else None)
-        return output | {"coverage": coverage}
+        expert_logits = None
+        if self._expert is not None and self.training and label is not None:
+            expert_logits = self._expert(*embedded)
+        return self._outputs(logits, label, metadata, expert_logits) | {"coverage": coverage}
 
     def classify(
         self, premise: Text, hypothesis: Text
     ) -> tuple[torch.Tensor, Optional[PairCoverage]]:
-        """From word vectors to logits of shape (batch_size, num_labels), not yet calibrated."""
+        """
+        The logits for two embedded texts, and their coverage if the model has any.
+
+        The logits have the shape (batch_size, num_labels), and are not yet calibrated.
+        """
         dropout = self.rnn_input_dropout
         premise, hypothesis, coverage = encode_pair(self._encoder, premise, hypothesis, dropout)
         # Shape: (batch_size, premise_length, hypothesis_length)
@@ -174,22 +200,27 @@ class CoverageESIM(PairClassifier, ESIM):
         return logits, coverage or composed.coverage
 
     def _enhance(self, text: Text, other: Text, similarity: torch.Tensor) -> Text:
+        """Compares each word of `text` with what it attends to in `other`, and projects that."""
         # The default softmax scores padding as 0, which swamps very negative real scores.
         attention = masked_softmax(similarity, other.mask, memory_efficient=True)
         # Padding is a third of a batch, and this is the widest layer, so it gets real words only.
         real = text.mask.flatten().nonzero().squeeze(1)
         # Shape of each: (num_words, width)
-        words, aligned = (
-            each.flatten(0, 1).index_select(0, real)
-            for each in (text.vectors, attention @ other.vectors)
-        )
+        aligned = (attention @ other.vectors).flatten(0, 1).index_select(0, real)
+        words = text.vectors.flatten(0, 1).index_select(0, real)
         projected = self._project(words, aligned)
         batch_size, length = text.mask.shape
         padded = projected.new_zeros(batch_size * length, projected.size(1))
-        return text.with_vectors(padded.index_put_((real,), projected).view(batch_size, length, -1))
+        padded = padded.index_put_((real,), projected)
+        return text.with_vectors(padded.view(batch_size, length, -1))
 
     def _project(self, words: torch.Tensor, aligned: torch.Tensor) -> torch.Tensor:
-        """The difference is linear in the two, so its weights can be added to theirs."""
+        """
+        The projection of `words`, `aligned`, their difference and their product.
+
+        A single linear layer needs only three products for that. The difference is linear in the
+        other two, so its weights can be added to theirs.
+        """
         network: Any = self._projection_feedforward
         if type(network) is not FeedForward or len(network._linear_layers) > 1:
             return network(torch.cat([words, aligned, words - aligned, words * aligned], dim=-1))
@@ -201,11 +232,10 @@ class CoverageESIM(PairClassifier, ESIM):
         return dropout(activation(total + linear(words * aligned, of_product)))
 
     def _pool(self, premise: Text, hypothesis: Text) -> torch.Tensor:
-        parts = [
-            pool(text.vectors, text.mask)
-            for text in (premise, hypothesis)
-            for pool in (_mean, _max)
-        ]
+        """Each text's mean and maximum over its words. Shape: (batch_size, 4 * width)"""
+        parts = []
+        for text in (premise, hypothesis):
+            parts += [_mean(text.vectors, text.mask), _max(text.vectors, text.mask)]
         # Shape: (batch_size, 4, width)
         pooled = torch.stack(parts, dim=1)
         return drop_outputs(self._inference_encoder, pooled, self.dropout).flatten(start_dim=1)
@@ -217,6 +247,7 @@ def _mean(vectors: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
 
 
 def _max(vectors: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-    real = vectors + (~mask).unsqueeze(-1).to(vectors.dtype) * torch.finfo(vectors.dtype).min
+    is_padding = (~mask).unsqueeze(-1).to(vectors.dtype)
+    real = vectors + is_padding * torch.finfo(vectors.dtype).min
     # `max` also finds the places, which only a gradient needs.
     return real.max(dim=1).values if real.requires_grad else real.amax(dim=1)

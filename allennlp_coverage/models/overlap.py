@@ -19,7 +19,15 @@ _NUM_FEATURES = 5
 
 @Model.register("coverage_overlap")
 class OverlapRegression(PairClassifier, Model):
-    """A logistic regression on `overlap_features`. Its options are those of `coverage_esim`."""
+    """
+    A logistic regression on `overlap_features`.
+
+    # Parameters
+
+    vocab : the vocabulary, which AllenNLP fills in.
+    two_way, calibration : as in `coverage_esim`.
+    kwargs : the other parameters of AllenNLP's `Model`.
+    """
 
     has_word_gradients = False
 
@@ -47,11 +55,13 @@ def features_of(row: JsonDict) -> list[float]:
 
 
 def overlap_features(premise: str, hypothesis: str) -> list[float]:
-    """
-    The share of the hypothesis's words that the premise has, the reverse, and the share of the
-    hypothesis's bigrams; and whether the premise has all its words, and all its bigrams.
-    """
-    known, asked = plain_words(premise), plain_words(hypothesis)
-    words = share_within(asked, known)
-    bigrams = share_within(list(pairwise(asked)), pairwise(known)) if asked[1:] else words
-    return [words, share_within(known, asked), bigrams, float(words == 1), float(bigrams == 1)]
+    """Five measures of how far the two texts' words overlap."""
+    premise_words, hypothesis_words = plain_words(premise), plain_words(hypothesis)
+    share_of_words = share_within(hypothesis_words, premise_words)
+    share_of_premise = share_within(premise_words, hypothesis_words)
+    if len(hypothesis_words) > 1:
+        share_of_bigrams = share_within(list(pairwise(hypothesis_words)), pairwise(premise_words))
+    else:
+        share_of_bigrams = share_of_words
+    has_all_words, has_all_bigrams = float(share_of_words == 1), float(share_of_bigrams == 1)
+    return [share_of_words, share_of_premise, share_of_bigrams, has_all_words, has_all_bigrams]

@@ -24,11 +24,13 @@ from allennlp_coverage.scoring.pairs import likeliest, right_labels
 
 class AnswerRule:
     """
-    A model answers by the rule that it was trained by. Three-way labels train the likeliest label.
-    Two-way labels train entailment against the sum of the others, so it must be likelier than that.
+    Chooses a label from the probabilities, by the rule that the model was trained by.
+
+    After three-way labels, the likeliest label is the answer. Two-way labels train entailment
+    against the sum of the others, so entailment is the answer only if it is likelier than that sum.
 
     Unless `two_way` is given, the vocabulary says which kind of label was commoner in training.
-    Where nothing says, `two_way` stays None and the likeliest label is the answer.
+    If it does not, `two_way` stays None and the likeliest label is the answer.
     """
 
     def __init__(self, vocab: Vocabulary, labels: Sequence[str], two_way: Optional[bool]) -> None:
@@ -39,14 +41,18 @@ class AnswerRule:
         self._labels, self.two_way = list(labels), two_way
 
     def __call__(self, probabilities: torch.Tensor) -> list[str]:
-        """`probabilities` has the shape (batch_size, num_labels), and its rows sum to 1."""
+        """Each row's label, for probabilities of shape (batch_size, num_labels) that sum to 1."""
         refuse_nan(probabilities)
         chosen = likeliest(probabilities.float().cpu().numpy(), self._labels, bool(self.two_way))
         return [self._labels[index] for index in chosen]
 
 
 class NliScorer:
-    """Unless they are given, the vocabulary names the labels, as a stock reader orders them."""
+    """
+    Holds a classifier's labels, answer rule, calibration and metrics, and computes its loss.
+
+    The labels are `labels`, or without those the vocabulary's, in its order.
+    """
 
     def __init__(
         self,
@@ -55,8 +61,10 @@ class NliScorer:
         calibration: Optional[Calibration] = None,
         labels: Sequence[str] = (),
     ) -> None:
-        size = 0 if labels else vocab.get_vocab_size("labels")
-        self.labels = list(labels) or [vocab.get_token_from_index(n, "labels") for n in range(size)]
+        if not labels:
+            indices = range(vocab.get_vocab_size("labels"))
+            labels = [vocab.get_token_from_index(index, "labels") for index in indices]
+        self.labels = list(labels)
         self.rule = AnswerRule(vocab, self.labels, two_way)
         self.metrics = NliMetrics(self.labels, both_rules=self.rule.two_way is None)
         self.calibration = calibration
@@ -70,11 +78,17 @@ class NliScorer:
         return [dict(zip(self.labels, row, strict=True)) for row in probabilities.tolist()]
 
     def count(
-        self, answers: list[str], golds: list[str], metadata: Optional[Metadata], chances: object
+        self,
+        answers: list[str],
+        golds: list[str],
+        metadata: Optional[Metadata],
+        probabilities: Optional[torch.Tensor],
     ) -> None:
+        """Adds a batch to the metrics. Without `probabilities`, they keep nothing for each row."""
         rows = metadata or [{}] * len(golds)
-        groups, questions = [r.get("groups", {}) for r in rows], [r.get("question") for r in rows]
-        self.metrics(answers, golds, groups, chances, questions)
+        groups = [row.get("groups", {}) for row in rows]
+        questions = [row.get("question") for row in rows]
+        self.metrics(answers, golds, groups, probabilities, questions)
 
     def __call__(
         self,
@@ -110,11 +124,15 @@ class NliScorer:
 
 
 def _cross_entropy(logits: torch.Tensor, wrong: torch.Tensor) -> torch.Tensor:
-    return -logits.log_softmax(dim=-1).masked_fill(wrong, -torch.inf).logsumexp(dim=-1).mean()
+    """The mean, over rows, of minus the logarithm of the right labels' summed probability."""
+    of_right_labels = logits.log_softmax(dim=-1).masked_fill(wrong, -torch.inf)
+    return -of_right_labels.logsumexp(dim=-1).mean()
 
 
 class PairClassifier:
     """
+    A mixin that gives a model of pairs its outputs, metrics and calibration.
+
     A model has it as its first base, and sets `_scorer` from its options `two_way` and
     `calibration`. It is no `Model` itself, or AllenNLP would not find the next base's options.
     """
@@ -129,7 +147,7 @@ class PairClassifier:
         return self._scorer
 
     def with_calibration(self, calibration: Calibration, two_way: Optional[bool]) -> Model:
-        """A twin that shares this model's weights."""
+        """A twin with this calibration and answer rule, which shares this model's weights."""
         twin = copy.copy(self)
         twin._scorer = NliScorer(self.vocab, two_way, calibration, self._scorer.labels)
         return cast(Model, twin)
@@ -141,6 +159,9 @@ class PairClassifier:
         metadata: Optional[Metadata],
         expert_logits: Optional[torch.Tensor] = None,
     ) -> JsonDict:
+        """
+        The model's outputs for these uncalibrated logits, with the loss if there is a `label`.
+        """
         logits = self._scorer.calibrated(logits)
         output: JsonDict = {
             "label_logits": logits,

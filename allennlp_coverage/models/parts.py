@@ -17,6 +17,9 @@ from allennlp_coverage.features import Text
 from allennlp_coverage.modules.coverage_encoder import CoverageEncoder
 from allennlp_coverage.text.spelling import spelling_ids
 
+# One entry for each row of a batch, with the words of a text under `<text's name>_tokens`.
+Metadata = list[JsonDict]
+
 
 def refuse_nan(probabilities: torch.Tensor) -> None:
     if probabilities.isnan().any():
@@ -52,17 +55,17 @@ def check_chain(layers: Mapping[str, Any], factors: Mapping[str, int]) -> None:
         check_width(f"The input width of {key}", layer.get_input_dim(), expected, reason)
 
 
-# One entry for each row of a batch, with the words of a text under `<text's name>_tokens`.
-Metadata = list[JsonDict]
-
-
 def embed(
     embedder: Callable[[TextFieldTensors], torch.Tensor],
     tensors: TextFieldTensors,
     metadata: Optional[Metadata],
     name: str,
 ) -> Text:
-    """Spellings come from the words themselves, so `same_word` works with any embedder."""
+    """
+    The batch's texts of this `name` as coverage reads them.
+
+    Spellings come from the words themselves, so `same_word` works with any embedder.
+    """
     mask = get_text_field_mask(tensors)
     if metadata is None:
         return Text(embedder(tensors), mask)
@@ -72,25 +75,32 @@ def embed(
 
 
 def forget_earlier_batches(embedder: TextFieldEmbedder) -> None:
-    """ELMo keeps state between batches, which would make an answer depend on earlier inputs."""
+    """Clears the state that ELMo keeps, which would make an answer depend on earlier batches."""
     for module in embedder.modules():
         if isinstance(module, ElmoLstm):
             module.reset_states()
 
 
 def abstain(output: JsonDict, threshold: float) -> JsonDict:
-    """An answer whose probability is below the threshold becomes the empty one, with no place."""
-    sure = [float(each) >= threshold for each in output["best_span_probability"]]
-    return {
-        key: [each if kept else empty for each, kept in zip(output[key], sure, strict=True)]
-        for key, empty in (("best_span_str", ""), ("best_span_offsets", list[int]()))
-    }
+    """The answers and their offsets, both emptied where the probability is below `threshold`."""
+    answers, offsets = [], []
+    for answer, place, probability in zip(
+        output["best_span_str"],
+        output["best_span_offsets"],
+        output["best_span_probability"],
+        strict=True,
+    ):
+        is_sure = float(probability) >= threshold
+        answers.append(answer if is_sure else "")
+        offsets.append(place if is_sure else [])
+    return {"best_span_str": answers, "best_span_offsets": offsets}
 
 
 def with_described_coverage(output: JsonDict, premise_name: str, hypothesis_name: str) -> JsonDict:
     """
-    A model's output without what only served on the way, and with `coverage` in words: for each
-    row, by the name of each covered text, its words' raw features and best matches.
+    A model's output with `coverage` in words, and without `metadata` and `batch_size`.
+
+    Each row's coverage maps a covered text's name to its words' raw features and best matches.
     """
     coverage, metadata = output["coverage"], output["metadata"]
     kept = {key: output[key] for key in output if key not in ("metadata", "batch_size")}
@@ -106,7 +116,8 @@ def with_described_coverage(output: JsonDict, premise_name: str, hypothesis_name
     ):
         if side.raw_features is None:
             continue
-        texts, others = ([row[f"{n}_tokens"] for row in metadata] for n in (name, other_name))
+        texts = [row[f"{name}_tokens"] for row in metadata]
+        others = [row[f"{other_name}_tokens"] for row in metadata]
         rows = covered_words(
             texts, others, coverage.feature_names, side.raw_features, side.covered_by
         )
