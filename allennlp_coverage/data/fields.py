@@ -29,7 +29,11 @@ from allennlp_coverage.text.words import (
 
 
 class TextFields:
-    """Makes a `WordsField` where that gives the same batches, and otherwise a `TextField`."""
+    """
+    Turns a reader's texts into fields, by its tokenizer and its indexers.
+
+    It makes a `WordsField` where that gives the same batches, and otherwise a `TextField`.
+    """
 
     def __init__(
         self,
@@ -43,10 +47,13 @@ class TextFields:
         code = (language or "en").lower()
         has_rules = language is None or _has_rules(code)
         self.splitter = WordSplitter(code, split_marks, has_rules, is_assumed=language is None)
-        indexers = indexers or {"tokens": OpenVocabularyIndexer()}
-        self.tokenizer, self.indexers = tokenizer, indexers
-        self._word_by_word = indexes_word_by_word(indexers)
-        self._marks_joined = any(isinstance(each, CodePointsIndexer) for each in indexers.values())
+        self.tokenizer = tokenizer
+        self.indexers = indexers or {"tokens": OpenVocabularyIndexer()}
+        self._word_by_word = indexes_word_by_word(self.indexers)
+        # Only a transformer needs to know which words had no space before them.
+        self._marks_joined = any(
+            isinstance(indexer, CodePointsIndexer) for indexer in self.indexers.values()
+        )
 
     def of_words(self, words: list[str]) -> TextField:
         return WordsField(words) if self._word_by_word else TextField(list(map(Token, words)))
@@ -68,6 +75,7 @@ class TextFields:
 
 
 def _has_rules(language: str) -> bool:
+    """Whether spaCy splits the language by rules. It refuses one that spaCy cannot load."""
     try:
         return hasattr(spacy_tokenizer(language), "rules")
     except (ImportError, AttributeError) as error:
@@ -107,7 +115,11 @@ class NliLabelField(LabelField):
 
 
 class PairField(MetadataField):
-    """A bucket sampler sorts by its `length`: characters, until a model has counted its pieces."""
+    """
+    A pair's two texts as they were written, for a cross-encoder.
+
+    A bucket sampler sorts by its `length`, which is in characters until a model counts its pieces.
+    """
 
     __slots__ = ["length"]
 

@@ -13,9 +13,9 @@ from allennlp_coverage.text.spelling import spelling, spelling_id
 
 
 class WordIndexer(TokenIndexer):
-    """A word's ids follow from the word alone."""
+    """An indexer whose ids for a word follow from that word alone, by `ids_of`."""
 
-    # The embedder's argument.
+    # The name of the embedder's argument that gets the ids.
     key: ClassVar[str]
     ids_of: Callable[[str], Any]
 
@@ -41,7 +41,11 @@ class OpenVocabularyIndexer(WordIndexer):
 
 
 class RaggedIndexer(WordIndexer):
-    """Its tensor has the shape (length, most_ids_of_a_word), and is padded with zeros."""
+    """
+    An indexer that gives each word a tuple of ids.
+
+    A text's tensor has the shape (length, most_ids_of_a_word), and is padded with zeros.
+    """
 
     @override
     def get_padding_lengths(self, indexed_tokens: IndexedTokenList) -> dict[str, int]:
@@ -52,12 +56,13 @@ class RaggedIndexer(WordIndexer):
     def as_padded_tensor_dict(
         self, tokens: IndexedTokenList, padding_lengths: dict[str, int]
     ) -> dict[str, torch.Tensor]:
-        rows = tokens[self.key] + [()] * (padding_lengths[self.key] - len(tokens[self.key]))
-        padding = (0,) * padding_lengths["per_token"]
-        return {self.key: torch.tensor([row + padding[len(row) :] for row in rows])}
+        words = tokens[self.key]
+        length, width = padding_lengths[self.key], padding_lengths["per_token"]
+        rows = words + [()] * (length - len(words))
+        return {self.key: torch.tensor([row + (0,) * (width - len(row)) for row in rows])}
 
 
-_SIZES = (2, 3, 4)
+_NGRAM_SIZES = (2, 3, 4)
 # One long word would widen its whole batch, so only this many characters of a word count.
 _MAX_CHARACTERS = 50
 
@@ -67,7 +72,7 @@ def _ngram_ids(word: str) -> tuple[int, ...]:
     units = ["#BEGIN#", *spelling(word)[:_MAX_CHARACTERS], "#END#"]
     return tuple(
         spelling_id(f"{size}gram-{''.join(units[start : start + size])}")
-        for size in _SIZES
+        for size in _NGRAM_SIZES
         for start in range(len(units) - size + 1)
     )
 
@@ -107,12 +112,13 @@ class CodePointsIndexer(RaggedIndexer):
 
     @staticmethod
     def ids_of(word: str) -> tuple[int, ...]:
-        ids = tuple(ord(each) + 1 for each in word)
+        ids = tuple(ord(character) + 1 for character in word)
         return (_JOINED, *ids) if isinstance(word, Joined) else ids
 
 
 def word_of(ids: Sequence[int]) -> str:
-    word = "".join(chr(each - 1) for each in ids if 0 < each < _JOINED)
+    """The word for which `CodePointsIndexer` gave these ids, which may be padded."""
+    word = "".join(chr(number - 1) for number in ids if 0 < number < _JOINED)
     return Joined(word) if ids[0] == _JOINED else word
 
 
@@ -120,7 +126,8 @@ def mark_joined(words: Iterable[str], text: str) -> list[str]:
     """The text's words, of which those that touch the one before are `Joined`."""
     marked, end = [], 0
     for word in words:
-        marked.append(Joined(word) if end and text.startswith(word, end) else word)
+        touches_previous = end > 0 and text.startswith(word, end)
+        marked.append(Joined(word) if touches_previous else word)
         start = text.find(word, end)
         if start >= 0:
             end = start + len(word)

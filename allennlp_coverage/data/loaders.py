@@ -1,4 +1,4 @@
-"""The stock loader's and bucket sampler's batches, bounded in size and with less work a row."""
+"""Loaders and samplers that give the stock ones' batches faster, and bound a batch's size."""
 
 import gc
 import math
@@ -26,77 +26,94 @@ from allennlp_coverage.data.words_field import WordsField
 from allennlp_coverage.text import batching
 
 MAX_BATCH_TOKENS = 32_000
-# A config that asks for many rows gets them, as long as they are of an ordinary length.
+# The `fast` loader allows a batch this many tokens for each row, if that comes to more. So a config
+# that asks for many rows gets them, as long as they are of an ordinary length.
 _TOKENS_PER_ROW = 500
-# Two texts of this length stay within that.
+# A row whose texts are no longer than this stays within those tokens.
 _NEVER_CUT = math.isqrt(_TOKENS_PER_ROW * batching.PAIRS_PER_TOKEN)
 
+# Before rows are sorted, each length is changed by up to this share, so that epochs differ.
 _LENGTH_NOISE = 0.1
 
 
 class BoundedSampler(BatchSampler):
-    """The parameters are those of `BoundedDataLoader`."""
+    """Fills each batch up to a bound on its padded size. `BoundedDataLoader` has its parameters."""
 
     def __init__(
         self, batch_size: int, max_batch_tokens: int = MAX_BATCH_TOKENS, shuffle: bool = False
     ) -> None:
         if batch_size < 1:
             raise InputError(f"batch_size must be at least 1, not {batch_size}.")
-        self._bounds, self._shuffle = (batch_size, max_batch_tokens), shuffle
+        self._batch_size = batch_size
+        self._max_batch_tokens = max_batch_tokens
+        self._shuffle = shuffle
 
     @override(check_signature=False)
     def get_batch_indices(self, instances: Sequence[Instance]) -> list[list[int]]:
         if not self._shuffle:
-            return list(cut(instances, range(len(instances)), *self._bounds))
-        noise = (1 - _LENGTH_NOISE, 1 + _LENGTH_NOISE)
-        noisy = [_sizes(instance)[0] * random.uniform(*noise) for instance in instances]
-        order = sorted(range(len(instances)), key=noisy.__getitem__)
-        batches = list(cut(instances, order, *self._bounds))
+            return self._cut(instances, range(len(instances)))
+        noisy_lengths = [
+            _length(instance) * random.uniform(1 - _LENGTH_NOISE, 1 + _LENGTH_NOISE)
+            for instance in instances
+        ]
+        order = sorted(range(len(instances)), key=noisy_lengths.__getitem__)
+        batches = self._cut(instances, order)
         random.shuffle(batches)
         return batches
 
     @override
     def get_num_batches(self, instances: Sequence[Instance]) -> int:
-        """With `shuffle`, an epoch may have a few more where `max_batch_tokens` binds."""
-        rows = sorted(instances, key=lambda row: _sizes(row)[0]) if self._shuffle else instances
-        return sum(1 for _ in cut(rows, range(len(rows)), *self._bounds))
+        """The batches without noise. A shuffled epoch may have a few more, if the bound binds."""
+        rows = sorted(instances, key=_length) if self._shuffle else instances
+        return len(self._cut(rows, range(len(rows))))
+
+    def _cut(self, instances: Sequence[Instance], order: Iterable[int]) -> list[list[int]]:
+        return list(cut(instances, order, self._batch_size, self._max_batch_tokens))
 
 
 @dataclass
 class CuttingSampler(BatchSampler):
-    """Cuts the batches of a sampler, or without one those that the stock loader would make."""
+    """
+    Cuts a batch in parts if a long text would pad it to a great size.
+
+    The batches are those of `sampler`, or without one those that the stock loader would make.
+    """
 
     sampler: Optional[BatchSampler]
     batch_size: int
     shuffle: bool
     drop_last: bool
-    # The last instances that were given, and the indices of those that could cause a cut.
-    _long: tuple[Sequence[Instance], frozenset[int]] = ((), frozenset())
+    # The instances that were last given, and the indices of those that could cause a cut.
+    _last_instances: Sequence[Instance] = ()
+    _long_rows: frozenset[int] = frozenset()
 
     @override
     def get_batch_indices(self, instances: Sequence[Instance]) -> Iterable[list[int]]:
-        if self.sampler is not None:
-            batches = self.sampler.get_batch_indices(instances)
-        else:
-            order = list(range(len(instances)))
-            if self.shuffle:
-                random.shuffle(order)
-            batches = chunked(order, self.batch_size)
-        if self._long[0] is not instances:
-            long = (n for n, row in enumerate(instances) if _sizes(row)[0] > _NEVER_CUT)
-            self._long = instances, frozenset(long)
-        for batch in batches:
+        if instances is not self._last_instances:
+            self._last_instances = instances
+            self._long_rows = frozenset(
+                index for index, instance in enumerate(instances) if _length(instance) > _NEVER_CUT
+            )
+        for batch in self._uncut_batches(instances):
             if self.drop_last and len(batch) < self.batch_size:
                 continue
-            if self._long[1].isdisjoint(batch):
+            if self._long_rows.isdisjoint(batch):
                 yield batch
             else:
                 tokens = max(MAX_BATCH_TOKENS, _TOKENS_PER_ROW * len(batch))
                 yield from cut(instances, batch, len(batch), tokens)
 
+    def _uncut_batches(self, instances: Sequence[Instance]) -> Iterable[list[int]]:
+        if self.sampler is not None:
+            return self.sampler.get_batch_indices(instances)
+        order = list(range(len(instances)))
+        if self.shuffle:
+            random.shuffle(order)
+        return chunked(order, self.batch_size)
+
     @override
     def get_num_batches(self, instances: Sequence[Instance]) -> int:
-        """Those of the coming epoch, whose order the counting does not change."""
+        """The number of batches in the coming epoch, whose order the counting does not change."""
         state = random.getstate()
         count = ilen(self.get_batch_indices(instances))
         random.setstate(state)
@@ -106,7 +123,11 @@ class CuttingSampler(BatchSampler):
 def cut(
     instances: Sequence[Instance], order: Iterable[int], rows: int, tokens: int
 ) -> Iterator[list[int]]:
-    """`order` in runs of at most `rows` rows and `tokens` padded tokens, or else of one row."""
+    """
+    Cuts `order` into batches of at most `rows` rows and `tokens` tokens, padding included.
+
+    A row that is larger than that gets a batch of its own.
+    """
     return batching.batches(((index, _sizes(instances[index])) for index in order), tokens, rows)
 
 
@@ -114,23 +135,35 @@ def by_length(instances: Sequence[Instance]) -> list[int]:
     return sorted(range(len(instances)), key=lambda index: _sizes(instances[index]))
 
 
+def _length(instance: Instance) -> int:
+    longest, _ = _sizes(instance)
+    return longest
+
+
 def _sizes(instance: Instance) -> tuple[int, int]:
-    """The lengths of the longest text and of the next."""
-    lengths, cost = [0, 0], 0
+    """The lengths of the longest and the second longest text. MQAN's answer may raise the first."""
+    lengths = [0, 0]
+    answer_cost = 0
     for field in instance.fields.values():
         if isinstance(field, TextField):
             lengths.append(len(field))
         elif isinstance(field, WordIdsField):
-            cost = max(cost, field.cost_in_tokens())
-    lengths.sort()
-    return max(lengths[-1], cost), lengths[-2]
+            answer_cost = max(answer_cost, field.cost_in_tokens())
+    lengths.sort(reverse=True)
+    return max(lengths[0], answer_cost), lengths[1]
 
 
 @DataLoader.register("fast")
 class FastDataLoader(MultiProcessDataLoader):
     """
-    Has the parameters and the batches of the stock `multiprocess` loader. A batch that a long text
-    would pad to a great size is cut in parts.
+    A faster `multiprocess` loader, with the stock one's batches.
+
+    A batch that a long text would pad to a great size is cut in parts.
+
+    # Parameters
+
+    reader, data_path : the dataset reader and its input, which AllenNLP fills in.
+    kwargs : the parameters of the stock loader, such as `batch_size` or `batch_sampler`.
     """
 
     def __init__(self, reader: DatasetReader, data_path: DatasetReaderInput, **kwargs: Any) -> None:
@@ -139,8 +172,9 @@ class FastDataLoader(MultiProcessDataLoader):
             super().__init__(reader, data_path, **kwargs)
         stock: Any = self
         if not isinstance(stock.batch_sampler, BoundedSampler):
-            options = stock.batch_sampler, stock.batch_size, stock.shuffle, stock.drop_last
-            stock.batch_sampler = CuttingSampler(*options)
+            stock.batch_sampler = CuttingSampler(
+                stock.batch_sampler, stock.batch_size, stock.shuffle, stock.drop_last
+            )
 
 
 class ColumnCollator(DataCollator):
@@ -167,25 +201,28 @@ def _collate(name: str, fields: list[Any]) -> Any:
 
 @BatchSampler.register("fast_bucket")
 class FastBucketSampler(BucketBatchSampler):
-    """Has the parameters of the stock `bucket` sampler, and for one seed its batches."""
+    """A faster `bucket` sampler, with the stock one's parameters and, for one seed, its batches."""
 
     @override(check_signature=False)
     def _argsort_by_padding(self, instances: Iterable[Instance]) -> tuple[list[int], object]:
         rows, keys = cast(list[Instance], instances), self.sorting_keys
-        if not rows or not keys or not set(keys) <= rows[0].keys():
+        if not rows or not keys or any(key not in rows[0] for key in keys):
             return super()._argsort_by_padding(rows)  # It guesses the keys, or names a wrong one.
         noise = self.padding_noise
         noisy = (add_noise_to_value(len(row.fields[key]), noise) for row in rows for key in keys)
         # Shape: (num_rows, num_keys)
         lengths = numpy.fromiter(noisy, float).reshape(-1, len(keys))
-        return numpy.lexsort(lengths.T[::-1]).tolist(), None
+        by_key = lengths.T
+        return numpy.lexsort(by_key[::-1]).tolist(), None  # `lexsort` sorts by its last key first.
 
 
 @contextmanager
 def _lasting_objects() -> Iterator[None]:
     """
-    For a block that makes many objects and no garbage. The collector would search them again and
-    again as they age, so it rests, and they go straight to its oldest generation.
+    A context for making many objects and no garbage, in which the garbage collector rests.
+
+    It would otherwise search them again and again as they age. Freezing and unfreezing them at the
+    end moves them straight to its oldest generation.
     """
     enabled = gc.isenabled()
     gc.disable()
@@ -208,11 +245,13 @@ class BoundedDataLoader(FastDataLoader):
 
     # Parameters
 
+    reader, data_path : the dataset reader and its input, which AllenNLP fills in.
     batch_size : the most rows in a batch.
-    max_batch_tokens : the most that rows times their longest text may come to. A longer row gets
-        a batch of its own.
+    max_batch_tokens : the most tokens in a batch, counted as its rows times its longest text. A
+        longer row gets a batch of its own.
     shuffle : put rows of similar length together, in a new order each epoch. Otherwise the
         file's order is kept.
+    kwargs : the other parameters of the stock `multiprocess` loader, except `batch_sampler`.
     """
 
     def __init__(

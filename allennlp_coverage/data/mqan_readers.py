@@ -25,11 +25,14 @@ from allennlp_coverage.rows.pairs import NliPair
 from allennlp_coverage.rows.questions import QaQuestion
 from allennlp_coverage.tables.records import RowAccount
 
+# Every text stands between `START` and `END`.
+_NUM_MARKERS = 2
+
 
 class MqanReader(RowReader):
-    """What both readers share. It leaves long rows out of training."""
+    """The base of both readers, which leaves long rows out of training."""
 
-    # The most tokens, markers aside, by the text's name.
+    # The most tokens in the `context` or the `answer`, markers aside.
     _most: dict[str, Optional[int]]
 
     def worded(self, metadata: JsonDict, answer: Optional[str]) -> Instance:
@@ -43,26 +46,34 @@ class MqanReader(RowReader):
     def _read(self, file_path: DatasetReaderInput) -> Iterator[Instance]:
         account = RowAccount(str(file_path))
         for row in self.shard_iterable(self.read_rows(file_path)):
-            words = metadata_of(instance := self.row_to_instance(row))["words"]
-            for name, most in () if self.schema.predicting else self._most.items():
-                if most is not None and len(words.get(name, ())) - 2 > most:
-                    account.add(f"whose {name} is over {most} tokens", row.where, row.id)
-                    break
+            instance = self.row_to_instance(row)
+            if reason := self._reason_to_skip(instance):
+                account.add(reason, row.where, row.id)
             else:
                 account.used += 1
                 yield instance
         if account.counts:
             account.close()
 
+    def _reason_to_skip(self, instance: Instance) -> Optional[str]:
+        if self.schema.predicting:
+            return None
+        words = metadata_of(instance)["words"]
+        for name, most in self._most.items():
+            if most is not None and len(words.get(name, ())) - _NUM_MARKERS > most:
+                return f"whose {name} is over {most} tokens"
+        return None
+
 
 @DatasetReader.register("coverage_mqan_nli")
 class MqanNliReader(NliReader, MqanReader):
     """
-    Reads what `coverage_nli` reads, and takes its options.
+    Reads what `coverage_nli` reads, and words each pair as MQAN's context and question.
 
     # Parameters
 
     skip_context_over : count and skip rows whose context, with its template, has more tokens.
+    kwargs : the parameters of `coverage_nli`.
     """
 
     def __init__(self, skip_context_over: Optional[int] = None, **kwargs: Any) -> None:
@@ -85,26 +96,29 @@ class MqanNliReader(NliReader, MqanReader):
 
     @override
     def worded(self, metadata: JsonDict, answer: Optional[str]) -> Instance:
-        words = None
+        answer_words = None
         if answer is not None:
             metadata = metadata | {"gold_label": answer}
-            # Two words are right for non-entailment, so no one word comes before the end marker.
-            words = [START, "neutral"] if answer == NON_ENTAILMENT else [START, answer, END]
+            # For non-entailment the loss accepts "contradiction" too. The step after it would
+            # depend on which was written, so that answer has no end marker.
+            answer_words = [START, "neutral"] if answer == NON_ENTAILMENT else [START, answer, END]
         context = PREMISE.fill(metadata["premise_tokens"])
         question = HYPOTHESIS.fill(metadata["hypothesis_tokens"])
-        return mqan_instance(self.text_fields, context, question, words, metadata, LABELS)
+        return mqan_instance(self.text_fields, context, question, answer_words, metadata, LABELS)
 
 
 @DatasetReader.register("coverage_mqan_qa")
 class MqanQaReader(QaReader, MqanReader):
     """
-    Reads what `coverage_qa` reads, and takes its options. The first gold answer is the target,
-    and `max_question_tokens` limits it too.
+    Reads what `coverage_qa` reads, for MQAN.
+
+    The first gold answer is the one to write, and `max_question_tokens` limits it too.
 
     # Parameters
 
     skip_context_over : count and skip rows whose passage has more tokens.
-    skip_answer_over : the same for the answer.
+    skip_answer_over : count and skip rows whose answer has more tokens.
+    kwargs : the parameters of `coverage_qa`.
     """
 
     def __init__(
@@ -126,12 +140,12 @@ class MqanQaReader(QaReader, MqanReader):
     def worded(
         self, metadata: JsonDict, answer: Optional[str], where: str = "the input"
     ) -> Instance:
-        words = None
+        answer_words = None
         if answer == "":  # The model's own answer may have no word.
-            words = [START, END]
+            answer_words = [START, END]
         elif answer is not None:
             field = self.text_fields.of_text(answer, self._question_limit, f"{where}: the answer")
-            words, _ = PLAIN.fill(words_of(field))
+            answer_words = PLAIN.fill(words_of(field)).words
         context = PLAIN.fill(metadata["passage_tokens"])
         question = PLAIN.fill(metadata["question_tokens"])
-        return mqan_instance(self.text_fields, context, question, words, metadata)
+        return mqan_instance(self.text_fields, context, question, answer_words, metadata)

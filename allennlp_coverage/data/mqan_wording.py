@@ -20,7 +20,7 @@ from allennlp_coverage.text.spelling import spelling
 # The vocabulary's namespace for the words that MQAN can generate.
 NAMESPACE = "generated_words"
 
-# A word of the answer takes a distribution over the whole vocabulary.
+# An answer's word counts as this many tokens, since it has a distribution over the vocabulary.
 _ANSWER_WORD_COST = 5
 
 Tensors = dict[str, torch.Tensor]
@@ -31,10 +31,15 @@ class WordIdsField(Field[Tensors]):
     An id for each word of a row's `context`, `question`, and `answer` if it has one.
 
     A word of the vocabulary has its id there. The other words of the context and the question are
-    numbered from the vocabulary's size upward, anew for each row. What is left is unknown.
+    numbered from the vocabulary's size upward, anew for each row. Any other word is unknown.
 
-    The tensors also hold the ids of `choices`, and for each text in `content` a mask,
-    `<text>_is_content`, that is true at the given places.
+    # Parameters
+
+    words : each text's words, by the text's name.
+    content : the places of the user's own words, by the text's name. The tensors have a mask
+        `<name>_is_content` that is true there.
+    choices : more words to give the ids of, such as the labels.
+    label : the row's gold label, whose kind the vocabulary counts.
     """
 
     __slots__ = ["_choices", "_ids", "_label", "content", "words"]
@@ -46,7 +51,10 @@ class WordIdsField(Field[Tensors]):
         choices: Sequence[str],
         label: Optional[str] = None,
     ) -> None:
-        self.words, self.content, self._choices, self._label = words, content, choices, label
+        self.words = words
+        self.content = content
+        self._choices = choices
+        self._label = label
         self._ids: dict[str, list[int]] = {}
 
     @override
@@ -61,10 +69,10 @@ class WordIdsField(Field[Tensors]):
     def index(self, vocab: Vocabulary) -> None:
         known = vocab.get_token_to_index_vocabulary(NAMESPACE)
         sources = dict.fromkeys(self.words["context"] + self.words["question"])
-        others = (word for word in sources if word not in known)
-        own = {word: number for number, word in enumerate(others, start=len(known))}
+        unknown = (word for word in sources if word not in known)
+        row_ids = {word: number for number, word in enumerate(unknown, start=len(known))}
         self._ids = {
-            name: [own.get(word) or vocab.get_token_index(word, NAMESPACE) for word in words]
+            name: [row_ids.get(word) or vocab.get_token_index(word, NAMESPACE) for word in words]
             for name, words in {**self.words, "choices": self._choices}.items()
         }
 
@@ -110,17 +118,26 @@ def _spelling(word: str) -> str:
     return Joined(spelling(word)) if isinstance(word, Joined) else spelling(word)
 
 
+class Filled(NamedTuple):
+    """A template with the user's words in it."""
+
+    # All the tokens, in lower case and with the markers.
+    words: list[str]
+    # The places of the user's words among them.
+    content: range
+
+
 class Template(NamedTuple):
     """The tokens around the user's words, with spaces between them."""
 
     before: str = ""
     after: str = ""
 
-    def fill(self, words: Sequence[str]) -> tuple[list[str], range]:
-        """All the tokens, in lower case and with the markers, and the places of `words`."""
+    def fill(self, words: Sequence[str]) -> Filled:
         before = [START, *self.before.split()]
-        filled = [*before, *words, *self.after.split(), END]
-        return list(map(_spelling, filled)), range(len(before), len(before) + len(words))
+        tokens = [*before, *words, *self.after.split(), END]
+        content = range(len(before), len(before) + len(words))
+        return Filled(list(map(_spelling, tokens)), content)
 
 
 PLAIN = Template()
@@ -130,26 +147,22 @@ HYPOTHESIS = Template('hypothesis : "', '" -- entailment , neutral , or contradi
 
 def mqan_instance(
     text_fields: TextFields,
-    context: tuple[list[str], range],
-    question: tuple[list[str], range],
+    context: Filled,
+    question: Filled,
     answer: Optional[list[str]],
     metadata: JsonDict,
     choices: Sequence[str] = (),
 ) -> Instance:
-    """`context` and `question` are filled templates. `choices` are words to report the ids of."""
-    words = {"context": context[0], "question": question[0]}
+    """The instance that MQAN reads. `choices` are more words to give the ids of."""
+    words = {"context": context.words, "question": question.words}
     if answer is not None:
         words["answer"] = answer
+    content = {"context": context.content, "question": question.content}
     return Instance(
         {
-            "context": text_fields.of_words(context[0]),
-            "question": text_fields.of_words(question[0]),
-            "word_ids": WordIdsField(
-                words,
-                {"context": context[1], "question": question[1]},
-                choices,
-                metadata.get("gold_label"),
-            ),
+            "context": text_fields.of_words(context.words),
+            "question": text_fields.of_words(question.words),
+            "word_ids": WordIdsField(words, content, choices, metadata.get("gold_label")),
             "metadata": MetadataField(metadata | {"words": words}),
         }
     )

@@ -38,9 +38,9 @@ class RowReader(DatasetReader):
     Rows are sharded among workers and processes before they are tokenised.
     """
 
-    # What a bare path is read for. An archive's reader takes it for a test.
+    # What a path that is no `Part` is read for. An archive's reader takes such a path for a test.
     purpose: Optional[str] = None
-    # For messages, the verb for rows that have one of their `leak_keys` in common with others.
+    # How a message says that rows have one of their `leak_keys` in common with another file's.
     shared_with: str = "are in"
 
     def __init__(
@@ -60,22 +60,25 @@ class RowReader(DatasetReader):
         )
         if sample is not None and sample < 1:
             raise InputError(f"sample must be at least 1, not {sample}.")
-        self.source, self.text_fields = RowSource(schema), text_fields
-        self._sample, self._sample_seed = sample, sample_seed
-        self._last: Optional[Part] = None
+        self.source = RowSource(schema)
+        self.text_fields = text_fields
+        self._sample = sample
+        self._sample_seed = sample_seed
+        self._last_part: Optional[Part] = None
 
     @property
     def schema(self) -> Any:
         return self.source.schema
 
     def row_to_instance(self, row: Row) -> Instance:
-        """`row` is what `schema.parse` returns."""
+        """The instance for a row, as `schema.parse` returns one."""
         raise NotImplementedError
 
     def for_prediction(self) -> "RowReader":
-        """A copy that drops no row, and keeps what is gold in the metadata alone."""
+        """A copy of the reader that drops no row, and puts gold answers in the metadata alone."""
         reader = copy.copy(self)
-        reader.max_instances, reader.source = None, self.source.for_prediction()
+        reader.max_instances = None
+        reader.source = self.source.for_prediction()
         return reader
 
     def read_rows(self, file_path: Any) -> Iterator[Row]:
@@ -87,9 +90,10 @@ class RowReader(DatasetReader):
         return side_effect(lambda row: seen.update(leak_keys(row)), rows)
 
     def left_out(self, file_path: Any) -> dict[str, int]:
-        """The metrics that count what a loader has not been given of its data."""
+        """The counts of the file's rows that were skipped, by the names of their metrics."""
         part = self._as_part(file_path)
-        if part.left_out is None and not part.is_stream:  # Its workers have read it.
+        # If a loader's workers have read the file, the counts were made in their processes.
+        if part.left_out is None and not part.is_stream:
             with notices.muted():
                 consume(self.source.read(part))
         return part.left_out or {}
@@ -97,11 +101,11 @@ class RowReader(DatasetReader):
     def _as_part(self, path: Any) -> Part:
         if isinstance(path, Part):
             return path
-        if self._last is None or self._last.paths != path:
-            self._last = Part(path, self.purpose)
-        return self._last
+        if self._last_part is None or self._last_part.paths != path:
+            self._last_part = Part(path, self.purpose)
+        return self._last_part
 
-    def _sampled(self, rows: Iterator[Row], file_path: Part) -> Iterator[Row]:
+    def _sampled(self, rows: Iterator[Row], part: Part) -> Iterator[Row]:
         if self._sample is None or self.schema.predicting:
             return rows
         # Each row draws a number, so one seed's smaller samples are part of its larger ones.
@@ -110,7 +114,7 @@ class RowReader(DatasetReader):
         chosen = heapq.nsmallest(self._sample, numbered, key=lambda _: draw())
         if len(chosen) < self._sample:
             raise InputError(
-                f"{file_path}: a sample of {self._sample:,} rows is asked for, but there are only "
+                f"{part}: a sample of {self._sample:,} rows is asked for, but there are only "
                 f"{len(chosen):,}."
             )
         return (row for _, row in sorted(chosen))
@@ -146,8 +150,8 @@ class NliReader(RowReader):
         `group`; or their positions from 0, for a table without a header.
     group_columns : the columns that accuracy is broken down by, where a file has them.
     numeric_labels : the labels that 0, 1, ... stand for.
-    split : read only the rows with this value in the split column, or 'all'. By default, of
-        several splits, the one for training, development or the test, as the file is used.
+    split : read only the rows with this value in the split column, or 'all'. If a file has several
+        splits, the default is the one that it is used for: training, development or the test.
     encoding : the files' text encoding.
     skip_empty : count and skip rows with an empty sentence, instead of refusing the file.
     max_tokens : a longer sentence is refused, never cut.
@@ -157,15 +161,18 @@ class NliReader(RowReader):
     labels : the classes, which 0, 1, ... stand for too. Training fills it in from the file, unless
         that has the three labels of inference.
     language : the code of a language whose rules spaCy has, in place of English.
-    sample, sample_seed : for training alone. Read this many rows, drawn at random. Training fills
-        in its `random_seed` as the seed.
+    sample : for training alone. Read this many rows, drawn at random.
+    sample_seed : the seed of that draw. Training fills in its `random_seed`.
     hypothesis_only : give the model a full stop in place of every premise.
     keep_texts : add the field `pair`, which `coverage_cross_encoder` reads.
-    question_first : give the model QNLI's `question` as its premise, as GLUE's checkpoints learnt.
-    hypothesis_first : give it every hypothesis as its premise, as a reranker reads a question.
+    question_first : give the model QNLI's `question` as its first text, as GLUE's models expect.
+    hypothesis_first : give the model every hypothesis as its first text, as a reranker expects.
     ranking : whether rows that share a hypothesis are the answers to one question, which are
         ranked. By default the file's columns tell, and training fills it in.
-    trained_with : an archive or a study fills it in for a file that is not the model's own.
+    trained_with : the options that described the model's own files. An archive or a study fills
+        it in when it reads another file.
+    max_instances : read at most this many rows.
+    serialization_dir : the run's folder, which AllenNLP fills in.
     """
 
     def __init__(
@@ -217,8 +224,10 @@ class NliReader(RowReader):
         self._classes = schema.classes
         self.limit = Limit(max_tokens)
         self._order_pairs = order_pairs
-        self.hypothesis_only, self._keep_texts = hypothesis_only, keep_texts
-        self.question_first, self.hypothesis_first = question_first, hypothesis_first
+        self._keep_texts = keep_texts
+        self.hypothesis_only = hypothesis_only
+        self.question_first = question_first
+        self.hypothesis_first = hypothesis_first
 
     @override(check_signature=False)
     def read_rows(self, file_path: Any) -> Iterator[NliPair]:
@@ -231,6 +240,14 @@ class NliReader(RowReader):
     def text_to_instance(
         self, premise: str, hypothesis: str, label: Optional[str] = None
     ) -> Instance:
+        """
+        The instance for one pair.
+
+        # Parameters
+
+        premise, hypothesis : the two texts.
+        label : the gold label, if it is known.
+        """
         values = {"premise": premise, "hypothesis": hypothesis, "label": label}
         return self.row_to_instance(self.schema.parse(Record("the input", values)))
 
@@ -287,11 +304,13 @@ class QaReader(RowReader):
     skip_empty : count and skip rows with an empty text, instead of refusing the file.
     skip_unaligned : count and skip questions none of whose answers is a span of the passage.
     max_tokens : a longer passage is refused, never cut.
-    max_question_tokens : the same for a question.
+    max_question_tokens : a longer question is refused.
     split_marks : the default tokenizer also splits at brackets, quotes, long dashes and dollar
         signs within a word, so that an answer can end before a footnote's mark.
     language : the code of a language whose rules spaCy has, in place of English.
-    sample, sample_seed, split, trained_with, group_columns : as in `coverage_nli`.
+    group_columns : the columns that a study breaks its scores down by, where a file has them.
+    sample, sample_seed, split, trained_with : as in `coverage_nli`.
+    max_instances, serialization_dir : as in `coverage_nli`.
     """
 
     def __init__(
@@ -314,8 +333,15 @@ class QaReader(RowReader):
         trained_with: Optional[dict[str, Any]] = None,
         group_columns: Sequence[str] = (),
     ) -> None:
-        options: Any = {"skip_unaligned": skip_unaligned, "group_columns": group_columns}
-        schema = QaSchema(columns, encoding, split, skip_empty, trained_with, **options)
+        schema = QaSchema(
+            columns,
+            encoding,
+            split,
+            skip_empty,
+            trained_with,
+            skip_unaligned=skip_unaligned,
+            group_columns=group_columns,
+        )
         text_fields = TextFields(tokenizer, token_indexers, split_marks, language)
         super().__init__(schema, text_fields, max_instances, serialization_dir, sample, sample_seed)
         self._passage_limit = Limit(max_tokens)
@@ -326,6 +352,14 @@ class QaReader(RowReader):
     def text_to_instance(
         self, question: str, passage: str, answers: Optional[list[str]] = None
     ) -> Instance:
+        """
+        The instance for one question.
+
+        # Parameters
+
+        question, passage : the two texts.
+        answers : the gold answers, if they are known.
+        """
         values = {"question": question, "passage": passage, "answers": answers}
         return self.row_to_instance(self.schema.parse(Record("the input", values)))
 
@@ -351,7 +385,7 @@ class QaReader(RowReader):
         return Instance({**fields, "metadata": MetadataField(metadata)})
 
     def _tokenize_passage(self, row: QaQuestion) -> _Passage:
-        """Questions that follow each other share their passage's tokens."""
+        """The row's passage with its tokens. Successive questions on one passage share them."""
         passage = self._last_passage
         if passage is None or passage.text != row.passage:
             what = f"{row.where}: the passage"
@@ -368,6 +402,8 @@ def _covering_tokens(
     """The first and the last token that overlap a span of characters."""
     if span is None:
         return NO_SPAN, NO_SPAN
-    first = bisect_right(offsets, span[0], key=itemgetter(1))
-    last = bisect_left(offsets, span[1], key=itemgetter(0)) - 1
+    start, end = span
+    token_start, token_end = itemgetter(0), itemgetter(1)
+    first = bisect_right(offsets, start, key=token_end)
+    last = bisect_left(offsets, end, key=token_start) - 1
     return (first, last) if first <= last else (NO_SPAN, NO_SPAN)

@@ -6,7 +6,7 @@ The rules know a few English function words and no grammar, so some labels are w
 
 import random
 from collections.abc import Iterable, Iterator
-from itertools import combinations
+from itertools import combinations, takewhile
 from typing import Optional
 
 from spacy.lang.en.stop_words import STOP_WORDS
@@ -15,7 +15,9 @@ from allennlp_coverage.rows.labels import ENTAILMENT, NON_ENTAILMENT
 from allennlp_coverage.rows.pairs import NliPair
 from allennlp_coverage.text.words import split_words
 
-MAX_WORDS = 40
+# A longer sentence is not reordered. Its characters are counted first, to spare the tokenizer.
+_MAX_WORDS = 40
+_MAX_CHARACTERS = 10 * _MAX_WORDS
 
 _DETERMINERS = frozenset("the a an his her its their our my your".split())
 _PREPOSITIONS = frozenset("in on at during after before for with by from since under".split())
@@ -31,79 +33,110 @@ def with_reordered(rows: Iterable[NliPair], per_row: float) -> Iterator[NliPair]
 
     Fewer sentences suit the rules that keep the meaning, so the two labels take turns.
     """
-    generator, owed, made = random.Random(0), 0.0, 0
+    generator = random.Random(0)
+    pairs_owed = 0.0
+    keeps_meaning = False
     for row in rows:
         yield row
-        owed += per_row
-        if owed >= 1 and (pair := _reorder(row, keep=made % 2 == 1, generator=generator)):
-            owed, made = owed - 1, made + 1
+        pairs_owed += per_row
+        if pairs_owed < 1:
+            continue
+        if pair := _reorder(row, keeps_meaning, generator):
             yield pair
+            pairs_owed -= 1
+            keeps_meaning = not keeps_meaning
 
 
-def _reorder(row: NliPair, keep: bool, generator: random.Random) -> Optional[NliPair]:
-    """Starts from a pair that is an entailment: the row, or a sentence and itself."""
+def _reorder(row: NliPair, keeps_meaning: bool, generator: random.Random) -> Optional[NliPair]:
+    """
+    A pair with a reordered hypothesis, or None if no rule applies.
+
+    It starts from a pair that is an entailment: the row, or one of its sentences and itself.
+    """
     sources = [(row.premise, row.premise), (row.hypothesis, row.hypothesis)]
     generator.shuffle(sources)
     if row.label == ENTAILMENT:
         sources.insert(0, (row.premise, row.hypothesis))
     for premise, hypothesis in sources:
-        if max(len(premise), len(hypothesis)) > 10 * MAX_WORDS:
+        if max(len(premise), len(hypothesis)) > _MAX_CHARACTERS:
             continue
-        known, words = split_words(premise), split_words(hypothesis)
-        if max(len(known), len(words)) > MAX_WORDS:
+        premise_words, words = split_words(premise), split_words(hypothesis)
+        if max(len(premise_words), len(words)) > _MAX_WORDS:
             continue
-        if keep:
+        if keeps_meaning:
             results = [*exchange_conjuncts(words), *postpone_opening(words)]
         else:
-            results = list(exchange_nouns(words, set(map(str.lower, known))))
+            results = list(exchange_nouns(words, set(map(str.lower, premise_words))))
         if results:
-            label = ENTAILMENT if keep else NON_ENTAILMENT
-            return NliPair(premise, " ".join(generator.choice(results)), label, None, {}, row.where)
+            reordered = " ".join(generator.choice(results))
+            label = ENTAILMENT if keeps_meaning else NON_ENTAILMENT
+            return NliPair(premise, reordered, label, None, {}, row.where)
     return None
 
 
 def exchange_nouns(words: Words, in_premise: set[str]) -> Iterator[Words]:
     """Breaks the meaning: "a dog bit the man" gives "the man bit a dog"."""
     lower = list(map(str.lower, words))
-    phrases = []
+    for first, second in combinations(_noun_phrases(lower, in_premise), 2):
+        between = slice(first.stop, second.start)
+        # "A and B" and "A is B" mean much the same either way round.
+        is_list = (
+            set(lower[between]) <= _CONJUNCTIONS | {","} or lower[second.start - 1] in _CONJUNCTIONS
+        )
+        is_equation = lower[between] in (["is"], ["was"])
+        have_one_noun = lower[first][-1] == lower[second][-1]
+        if not (is_list or is_equation or have_one_noun):
+            exchanged = words[second] + words[between] + words[first]
+            yield words[: first.start] + exchanged + words[second.stop :]
+
+
+def _noun_phrases(lower: Words, in_premise: set[str]) -> Iterator[slice]:
+    """The places of each determiner with one or two content words that the premise has too."""
     for start, word in enumerate(lower):
-        end = start + 1
-        while word in _DETERMINERS and end < len(lower) and _is_content(lower[end]):
-            end += 1
-        # A long run of content words probably holds the verb too.
-        end = start + 2 if end - start > 3 else end
-        if end - start > 1 and in_premise.issuperset(lower[start + 1 : end]):
-            phrases.append((start, end))
-    for (a, b), (c, d) in combinations(phrases, 2):
-        joined = set(lower[b:c]) <= _CONJUNCTIONS | {","} or lower[c - 1] in _CONJUNCTIONS
-        # "A is B" and "A and B" mean much the same either way round.
-        if not joined and lower[b:c] not in (["is"], ["was"]) and lower[b - 1] != lower[d - 1]:
-            yield words[:a] + words[c:d] + words[b:c] + words[a:b] + words[d:]
+        if word not in _DETERMINERS:
+            continue
+        content = list(takewhile(_is_content, lower[start + 1 :]))
+        if len(content) > 2:  # So long a run probably holds the verb too.
+            content = content[:1]
+        if content and in_premise.issuperset(content):
+            yield slice(start, start + 1 + len(content))
 
 
 def exchange_conjuncts(words: Words) -> Iterator[Words]:
-    """Keeps the meaning: "with (the) cats and (the) dogs ." gives "with dogs and cats ."."""
-    lower = ["", "", *map(str.lower, words), "", ""]
+    """
+    Keeps the meaning: "with cats and dogs ." gives "with dogs and cats .".
+
+    Each side is one content word, or both sides are a determiner and a content word.
+    """
+
+    def word_at(place: int) -> str:
+        return words[place].lower() if 0 <= place < len(words) else ""
+
     for middle in range(len(words)):
-        if lower[middle + 2] not in _CONJUNCTIONS:
+        if word_at(middle) not in _CONJUNCTIONS:
             continue
-        width = 2 if lower[middle + 3] in _DETERMINERS else 1
+        has_determiner = word_at(middle + 1) in _DETERMINERS
+        width = 2 if has_determiner else 1
         start, end = middle - width, middle + width + 1
-        if start < 0 or end > len(words) or (width == 2 and lower[start + 2] not in _DETERMINERS):
+        if has_determiner and word_at(start) not in _DETERMINERS:
             continue
-        first, second = lower[middle + 1], lower[end + 1]
-        alone = not _is_content(lower[start + 1]) and not _is_content(lower[end + 2])
-        if alone and first != second and _is_content(first) and _is_content(second):
+        first, second = word_at(middle - 1), word_at(end - 1)
+        are_two_words = first != second and _is_content(first) and _is_content(second)
+        stand_alone = not _is_content(word_at(start - 1)) and not _is_content(word_at(end))
+        if are_two_words and stand_alone:
             exchanged = [*words[middle + 1 : end], words[middle], *words[start:middle]]
             yield words[:start] + exchanged + words[end:]
 
 
 def postpone_opening(words: Words) -> Iterator[Words]:
     """Keeps the meaning: "In May , it rains ." gives "it rains In May ."."""
-    if words.count(",") == 1 and words[0].lower() in _PREPOSITIONS:
-        comma, end = words.index(","), len(words) - 1 if words[-1] in _ENDS else len(words)
-        if comma > 1 and end - comma > 2:
-            yield words[comma + 1 : end] + words[:comma] + words[end:]
+    if words.count(",") != 1 or words[0].lower() not in _PREPOSITIONS:
+        return
+    comma = words.index(",")
+    end = len(words) - 1 if words[-1] in _ENDS else len(words)
+    opening, clause, final_mark = words[:comma], words[comma + 1 : end], words[end:]
+    if len(opening) > 1 and len(clause) > 1:
+        yield clause + opening + final_mark
 
 
 def _is_content(word: str) -> bool:

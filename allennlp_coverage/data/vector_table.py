@@ -21,39 +21,52 @@ from allennlp_coverage.tables.records import RowAccount
 from allennlp_coverage.text.spelling import spelling, spelling_id
 from allennlp_coverage.text.vectors import VectorTable
 
+logger = logging.getLogger(__name__)
+
+_CACHE_FOLDER = "coverage-vectors-2"  # The number is the version of the cache's layout.
+
 _ADVICE = "Save vectors in GloVe's text format, as UTF-8."
 _MEND = "Mend or delete the line, or if the file is cut short, get it again."
-# With more than these and one row in a hundred, the file has another format or width.
+# Reading stops after this many faults, plus one for each hundred rows. The file then has another
+# format or width.
 _ODD_ROWS = 100
-# The file's last number is compared with at least and at most so many before it.
-_FEWEST_COMPARED, _MOST_COMPARED = 10, 500
+# How many of the numbers before it the file's last number is compared with.
+_FEWEST_COMPARED = 10
+_MOST_COMPARED = 500
+# What Python puts for a byte that is not UTF-8.
 _UNDECODED = re.compile("[\udc80-\udcff]")
+# word2vec's first line, which has the number of rows and their width.
 _COUNTS = re.compile(r"(\d+)\s+(\d+)")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
 def read_vectors(path: str, faults: list[str]) -> Iterator[tuple[str, numpy.ndarray]]:
     """
-    Each word with its vector. The first line sets the width.
+    Yields each word of the file with its vector. The first line sets the width.
 
-    `faults` gains a message for each sign that the file is cut or malformed, and reading goes on,
-    since earlier releases trained models on what was left. A word whose vector is all zeros is
-    left out: it would not cover even itself. So is one that no text can hold, because it is blank
-    or no UTF-8.
+    Each sign that the file is cut or malformed adds a message to `faults`. Reading goes on, since
+    some stored models were trained on what was left of such a file.
+
+    A word whose vector is all zeros is left out, since it would not cover even itself. So is a word
+    that no text can hold, because it is blank or not UTF-8.
     """
     width = promised = None
-    account, count = RowAccount(path), 0
-    latest: deque[str] = deque(maxlen=_MOST_COMPARED)
+    account = RowAccount(path)
+    count = 0
+    latest_numbers: deque[str] = deque(maxlen=_MOST_COMPARED)
     for number, text in read_lines(path, advice=_ADVICE, errors="surrogateescape"):
         if text.isspace():
             continue
         if width is None and (counts := _COUNTS.fullmatch(text.strip())):
             promised, width = map(int, counts.groups())
             continue
-        # Not `split()`: a word may hold, or be, a no-break space.
-        fields = list(filter(None, text.rstrip("\r\n").replace("\t", " ").split(" ")))
-        width, count, where = width or max(len(fields) - 1, 1), count + 1, place(path, number)
-        if text[0] in " \t" and len(fields) == width:
+        count += 1
+        where = place(path, number)
+        fields = _split_fields(text)
+        if not width:
+            width = max(len(fields) - 1, 1)
+        has_blank_word = text[0] in " \t" and len(fields) == width
+        if has_blank_word:
             fields.insert(0, "")
         try:
             word, vector = _parse_entry(fields, width, where)
@@ -62,10 +75,12 @@ def read_vectors(path: str, faults: list[str]) -> Iterator[tuple[str, numpy.ndar
             if len(faults) > _ODD_ROWS + count // 100:
                 raise InputError(faults[0]) from None
             continue
-        if sum(bool(_NUMBER.fullmatch(each)) for each in fields[1:-width]) > 1:
+        numbers_within_word = [field for field in fields[1:-width] if _NUMBER.fullmatch(field)]
+        if len(numbers_within_word) > 1:
             faults.append(f"{where}: two rows seem to have run together. {_MEND}")
-        latest.extend(fields[-width:])
-        if not text[-1].isspace() and _ends_within_a_number(latest):
+        latest_numbers.extend(fields[-width:])
+        lacks_line_end = not text[-1].isspace()
+        if lacks_line_end and _ends_within_a_number(latest_numbers):
             faults.append(
                 f"{where}: the file seems to be cut within its last number. Get it again, or if "
                 "it is whole, end it with a line break."
@@ -77,12 +92,7 @@ def read_vectors(path: str, faults: list[str]) -> Iterator[tuple[str, numpy.ndar
             account.used += 1
             yield word, vector
 
-    if len(faults) > account.used:
-        raise InputError(faults[0])
-    if account.counts.total() > account.used:
-        raise InputError(f"{path}: most words are blank or not UTF-8 text. {_ADVICE}")
-    if not account.used:
-        raise InputError(f"{path}: holds no word vectors.")
+    _refuse_if_mostly_unusable(path, account, faults)
     if promised not in (None, count):
         faults.append(
             f"{path}: the first line promises {promised:,} vectors, but {count:,} follow. Get the "
@@ -91,8 +101,23 @@ def read_vectors(path: str, faults: list[str]) -> Iterator[tuple[str, numpy.ndar
     account.close()
 
 
+def _split_fields(line: str) -> list[str]:
+    """Splits at spaces and tabs alone, since a word may hold, or be, a no-break space."""
+    return list(filter(None, line.rstrip("\r\n").replace("\t", " ").split(" ")))
+
+
+def _refuse_if_mostly_unusable(path: str, account: RowAccount, faults: list[str]) -> None:
+    if len(faults) > account.used:
+        raise InputError(faults[0])
+    if account.counts.total() > account.used:
+        raise InputError(f"{path}: most words are blank or not UTF-8 text. {_ADVICE}")
+    if not account.used:
+        raise InputError(f"{path}: holds no word vectors.")
+
+
 def _ends_within_a_number(numbers: Iterable[str]) -> bool:
-    *others, last = (len(each.lstrip("-")) for each in numbers)
+    """Whether the last number is written shorter than all those before it, signs aside."""
+    *others, last = (len(number.lstrip("-")) for number in numbers)
     return len(others) >= _FEWEST_COMPARED and last < min(others)
 
 
@@ -101,7 +126,8 @@ def _parse_entry(fields: list[str], width: int, where: str) -> tuple[str, numpy.
     words, numbers = fields[:-width], fields[-width:]
     if _UNDECODED.search(" ".join(numbers)):
         raise InputError(f"{where}: not UTF-8 text. {_ADVICE}")
-    if not words or (len(words) > 1 and _NUMBER.fullmatch(words[-1])):
+    has_too_many_numbers = len(words) > 1 and _NUMBER.fullmatch(words[-1])
+    if not words or has_too_many_numbers:
         raise InputError(
             f"{where}: expected a word and {width} numbers with spaces between them, but found "
             f"{len(fields)} fields: {excerpt(' '.join(fields), limit=60)}. {_MEND}"
@@ -119,11 +145,6 @@ def _parse_entry(fields: list[str], width: int, where: str) -> tuple[str, numpy.
     return " ".join(words), vector
 
 
-logger = logging.getLogger(__name__)
-
-_CACHE_FOLDER = "coverage-vectors-2"  # The number is the version of the cache's layout.
-
-
 def load_table(path: str) -> tuple[VectorTable, Optional[str]]:
     """
     The table of a GloVe-format file, and the message for its first fault, if it has any.
@@ -137,12 +158,14 @@ def load_table(path: str) -> tuple[VectorTable, Optional[str]]:
     name = hashlib.sha256(identity.encode()).hexdigest()[:32]
     folder = cached_folder(name, partial(_convert, path), cache)
     with numpy.load(folder / "index.npz") as index:
-        vectors = numpy.memmap(folder / "vectors.f32", "<f4", "c").reshape(-1, int(index["width"]))
+        numbers = numpy.memmap(folder / "vectors.f32", dtype="<f4", mode="c")  # Copy on write.
+        vectors = numbers.reshape(-1, int(index["width"]))
         table = VectorTable(index["ids"], index["rows"], vectors, index["fingerprint"])
         return table, str(index["fault"]) or None
 
 
 def _convert(path: str, folder: Path) -> None:
+    """Writes the file's vectors into the folder, with an index from spelling ids to their rows."""
     logger.info("Converting %s once, into the cache", path)
     digest = hashlib.sha256()
     # Of the entries for one spelling, the one that differs least from it wins, then the first.
@@ -152,13 +175,15 @@ def _convert(path: str, folder: Path) -> None:
     with open(folder / "vectors.f32", "wb") as file:
         for row, (word, vector) in enumerate(entries):
             key = spelling_id(word)
-            rank = (sum(a != b for a, b in zip_longest(word, spelling(word))), row)
+            num_differences = sum(a != b for a, b in zip_longest(word, spelling(word)))
+            rank = (num_differences, row)
             best[key] = min(best.get(key, rank), rank)
             data = vector.astype("<f4").tobytes()
             file.write(data)
             digest.update(data)
 
-    ids, rows = numpy.array(sorted((key, row) for key, (_, row) in best.items()), dtype="<i8").T
+    rows_by_id = sorted((key, row) for key, (_, row) in best.items())
+    ids, rows = numpy.array(rows_by_id, dtype="<i8").T
     digest.update(ids.tobytes() + rows.tobytes())
     fingerprint = numpy.frombuffer(digest.digest(), numpy.uint8)
     numpy.savez(

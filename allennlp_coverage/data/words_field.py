@@ -36,11 +36,11 @@ _WORD_BY_WORD = _WITHOUT_VOCABULARY | {SingleIdTokenIndexer, TokenCharactersInde
 
 class WordsField(TextField):
     """
-    Gives the batches of a `TextField` from a list of strings, which rows share: 8 bytes a token.
+    A `TextField` that keeps only a list of strings, which rows share, and so needs 8 bytes a token.
 
     Nothing is indexed until a batch is made, and `batch_words` indexes no word twice. Once its
     `tokens` are asked for, it keeps them, and they may be changed like those of any `TextField`.
-    Every indexer must pass `indexes_word_by_word`.
+    Its indexers must pass `indexes_word_by_word`.
     """
 
     __slots__ = ["_tokens", "_vocabulary", "_words"]
@@ -56,7 +56,9 @@ class WordsField(TextField):
 
     @property
     def words(self) -> list[str]:
-        return self._words if self._tokens is None else [each.text or "" for each in self._tokens]
+        if self._tokens is None:
+            return self._words
+        return [token.text or "" for token in self._tokens]
 
     @property
     def tokens(self) -> list[Token]:
@@ -90,6 +92,7 @@ class WordsField(TextField):
         return super().as_tensor(padding_lengths)
 
     def _index_as_stock(self) -> None:
+        """Indexes the words as a `TextField` does, for callers that do not use `batch_words`."""
         if self._indexed_tokens is None and self._vocabulary is not None:
             stock = TextField(list(self), self.token_indexers)
             stock.index(self._vocabulary)
@@ -101,23 +104,24 @@ class WordsField(TextField):
         lengths = list(map(len, rows))
         # Shape: (batch_size, length)
         mask = numpy.arange(max(lengths)) < numpy.array(lengths)[:, None]
-        return {
-            name: {key: _pad(entries, mask) for key, entries in self._index(words, each).items()}
-            for name, each in self.token_indexers.items()
-        }
+        tensors = {}
+        for name, indexer in self.token_indexers.items():
+            indexed = self._index(words, indexer)
+            tensors[name] = {key: _pad(entries, mask) for key, entries in indexed.items()}
+        return tensors
 
     def _index(self, words: list[str], indexer: TokenIndexer) -> dict[str, numpy.ndarray]:
         """Each of the indexer's outputs, with a row for each word."""
         if type(indexer) is OpenVocabularyIndexer:
             return {"spellings": numpy.fromiter(map(spelling_id, words), numpy.int64, len(words))}
         # A `Joined` word equals the plain one, but has other ids.
-        keys = list(zip(words, map(type, words), strict=True))
-        rows = {key: row for row, key in enumerate(dict.fromkeys(keys))}
-        vocabulary = cast(Vocabulary, self._vocabulary)
-        indexed = indexer.tokens_to_indices([Token(word) for word, _ in rows], vocabulary)
+        typed_words = list(zip(words, map(type, words), strict=True))
+        row_of = {typed_word: row for row, typed_word in enumerate(dict.fromkeys(typed_words))}
+        distinct_tokens = [Token(word) for word, _ in row_of]
+        indexed = indexer.tokens_to_indices(distinct_tokens, cast(Vocabulary, self._vocabulary))
         tables = indexer.as_padded_tensor_dict(indexed, indexer.get_padding_lengths(indexed))
-        places = list(map(rows.__getitem__, keys))
-        return {key: table.numpy()[places] for key, table in tables.items()}
+        rows = list(map(row_of.__getitem__, typed_words))
+        return {key: table.numpy()[rows] for key, table in tables.items()}
 
     @override
     def sequence_length(self) -> int:
@@ -144,22 +148,25 @@ class WordsField(TextField):
 
 def indexes_word_by_word(indexers: Mapping[str, TokenIndexer]) -> bool:
     """Whether each of them gives a word the same entries in any text, and pads with zeros."""
-    return all(
-        type(indexer) in _WORD_BY_WORD
-        and not any(
-            getattr(indexer, option, None)
-            for option in ("_start_tokens", "_end_tokens", "_token_min_padding_length")
-        )
-        and getattr(indexer, "_feature_name", "text") == "text"
-        for indexer in indexers.values()
+    return all(map(_is_word_by_word, indexers.values()))
+
+
+def _is_word_by_word(indexer: TokenIndexer) -> bool:
+    adds_tokens = any(
+        getattr(indexer, option, None)
+        for option in ("_start_tokens", "_end_tokens", "_token_min_padding_length")
     )
+    reads_the_text = getattr(indexer, "_feature_name", "text") == "text"
+    return type(indexer) in _WORD_BY_WORD and reads_the_text and not adds_tokens
 
 
 def _gives_bytes(indexer: TokenIndexer) -> bool:
-    """Bytes are their own ids, and so are markers given as numbers."""
-    return isinstance(indexer, TokenCharactersIndexer) and all(
-        each.text_id is not None for each in indexer._character_tokenizer.tokenize("a")
-    )
+    """Whether it is an indexer of characters whose ids are bytes, which need no vocabulary."""
+    if not isinstance(indexer, TokenCharactersIndexer):
+        return False
+    # The result includes any markers, which must be given as numbers too.
+    characters = indexer._character_tokenizer.tokenize("a")
+    return all(character.text_id is not None for character in characters)
 
 
 def _pad(entries: numpy.ndarray, mask: numpy.ndarray) -> torch.Tensor:
@@ -172,7 +179,7 @@ def _restore(
     words: list[str],
     indexers: Optional[dict[str, TokenIndexer]],
     vocab: Optional[Vocabulary],
-    tokens: Optional[list[Token]] = None,
+    tokens: Optional[list[Token]],
 ) -> WordsField:
     # Rows that come from a worker process would each have strings of their own.
     words[:] = [sys.intern(word) if type(word) is str else word for word in words]
