@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 import sys
@@ -14,6 +15,8 @@ os.environ["ALLENNLP_CACHE_ROOT"] = _cache.name
 os.environ["OMP_NUM_THREADS"] = "1"
 # A test may import ONNX Runtime before the package has said so.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# With torch loaded, each full search for garbage passes millions of objects. This makes it rare.
+gc.set_threshold(50_000)
 
 settings.register_profile(
     "seeded",
@@ -29,17 +32,25 @@ settings.load_profile("seeded")
 CORE = Path(__file__).with_name("core")
 
 
+def prepare_allennlp():
+    import torch
+    from allennlp.common import params
+
+    import allennlp_coverage.plugin  # noqa: F401
+    from tests import quick_jsonnet
+
+    torch.set_num_threads(1)
+    params.evaluate_file = quick_jsonnet.evaluate_file
+    params.evaluate_snippet = quick_jsonnet.evaluate_snippet
+
+
 @pytest.fixture(autouse=True, scope="session")
 def plugin(request):
     """Run alone, the core's tests must get by without torch."""
     only_core = all(item.path.is_relative_to(CORE) for item in request.session.items)
     was_imported = "torch" in sys.modules  # By a test that was collected but is not run.
     if not only_core:
-        import torch
-
-        import allennlp_coverage.plugin  # noqa: F401
-
-        torch.set_num_threads(1)
+        prepare_allennlp()
     yield
     _cache.cleanup()
     if only_core and not was_imported:

@@ -2,6 +2,7 @@ import json
 import logging
 import sys
 import tarfile
+from functools import cache
 from pathlib import Path
 from unittest import mock
 
@@ -31,13 +32,30 @@ QUESTIONS = [
 
 _NLI_FILES = {"train": str(DEMO / "nli_dev.tsv"), "dev": str(DEMO / "nli_test.tsv")}
 _QA_FILES = {"train": str(DEMO / "qa_dev.jsonl"), "dev": str(DEMO / "qa_test.jsonl")}
+# The config functions pass these paths on without looking at them.
+_PATH_ARGUMENTS = ("train", "dev", "vectors", "init")
+
+
+@cache
+def _evaluate(function, **codes):
+    library = ROOT / "training_config" / "lib" / f"{function}.libsonnet"
+    return _jsonnet.evaluate_file(str(library), tla_codes=codes)
+
+
+def call_config_function(function, arguments):
+    """Its result. Jsonnet is slow, so calls that differ only in their paths share one run of it."""
+    codes = {name: json.dumps(value) for name, value in sorted(arguments.items())}
+    paths = [name for name in _PATH_ARGUMENTS if isinstance(arguments.get(name), str)]
+    placeholders = {name: f'"<{name}>"' for name in paths}
+    text = _evaluate(function, **codes | placeholders)
+    for name, placeholder in placeholders.items():
+        text = text.replace(placeholder, codes[name])
+    return json.loads(text)
 
 
 def _config(function, arguments):
     """The result of a config function for these arguments, with no more epochs for few rows."""
-    codes = {name: json.dumps(value) for name, value in arguments.items()}
-    library = ROOT / "training_config" / "lib" / f"{function}.libsonnet"
-    config = json.loads(_jsonnet.evaluate_file(str(library), tla_codes=codes))
+    config = call_config_function(function, arguments)
     config["trainer"].setdefault("num_epochs", config["trainer"].get("min_epochs"))
     return config
 
@@ -128,7 +146,9 @@ def _import_once(package, **options):
 
 def allennlp(*arguments, include=True):
     """Runs an `allennlp` command in this process, and undoes its changes to logging."""
-    argv = ["allennlp", *map(str, arguments), *["--include-package", "allennlp_coverage"] * include]
+    argv = ["allennlp", *map(str, arguments)]
+    if include:
+        argv += ["--include-package", "allennlp_coverage"]
     root = logging.getLogger()
     level = root.level
     with (

@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 
+import _jsonnet
 import pytest
 import torch
 
@@ -36,7 +37,9 @@ def message(*arguments):
         ("{seed: }", "not valid Jsonnet"),
     ],
 )
-def test_a_wrong_config(overrides, expected, write, tmp_path):
+def test_a_wrong_config(overrides, expected, write, tmp_path, monkeypatch):
+    # A message depends on who called Jsonnet, so `quick_jsonnet` may not stand in between.
+    monkeypatch.setattr("allennlp.common.params.evaluate_snippet", _jsonnet.evaluate_snippet)
     changes = overrides if isinstance(overrides, str) else json.dumps(overrides)
     config = write(json.dumps(esim_config()), "config.json")
     assert expected in message("train", config, "-s", tmp_path / "run", "-o", changes)

@@ -1,7 +1,5 @@
 """Every family of transformer answers as Hugging Face's own code does, or is refused."""
 
-from functools import cache
-
 import pytest
 import torch
 import transformers
@@ -39,11 +37,8 @@ def folder(family, tmp_path_factory):
     return write_family(family, tmp_path_factory.mktemp(family))
 
 
-default_config = cache(cross_encoder_config)
-
-
 def built(folder, rows=TEXTS, layer=None, **options):
-    config = default_config("name")
+    config = cross_encoder_config("name")
     coverage = layer and {"layer": layer, "both_texts": True, "similarity": "cosine"}
     changes = {"model_name": folder, "coverage": coverage} | options
     model, _, batch = build(config | {"model": config["model"] | changes}, rows)

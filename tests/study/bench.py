@@ -6,18 +6,11 @@ import shutil
 import sys
 import time
 from contextlib import nullcontext, suppress
-from functools import cache
 from unittest import mock
 
 from allennlp_coverage.study import runners as local
 from allennlp_coverage.study.job import work
 from tests.helpers import DEMO, allennlp, esim_config
-
-
-@cache
-def _esim_config(arguments):
-    """Jsonnet is slow, and most tests ask for the same configs in another folder."""
-    return json.dumps(esim_config(**json.loads(arguments)))
 
 
 class Bench:
@@ -49,8 +42,7 @@ class Bench:
 
     def model(self, epochs=1, **arguments):
         files = {"train": self.path("train.tsv"), "dev": self.path("dev.tsv"), "vectors_dim": 16}
-        anywhere = json.dumps(files | arguments).replace(str(self.folder), "<folder>")
-        config = json.loads(_esim_config(anywhere).replace("<folder>", str(self.folder)))
+        config = esim_config(**files | arguments)
         config["trainer"]["num_epochs"] = epochs
         return config
 
