@@ -1,20 +1,24 @@
-from functools import cache
+import os
 
 import pytest
 from allennlp.common.util import pushd
+from filelock import FileLock
 
 from tests.helpers import ROOT, allennlp
 
 
 @pytest.fixture(scope="session")
 def demo_archive(tmp_path_factory):
-    """Trains the demo config of the given name, once."""
+    """Trains the demo config of the given name, once for all of pytest's workers."""
+    shared = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        shared = shared.parent
 
-    @cache
     def trained(name):
-        folder = tmp_path_factory.mktemp(name)
-        with pushd(ROOT):
-            allennlp("train", f"training_config/demo/{name}.jsonnet", "-s", folder)
+        folder = shared / f"demo_{name}"
+        with FileLock(f"{folder}.lock"), pushd(ROOT):
+            if not (folder / "model.tar.gz").exists():
+                allennlp("train", f"training_config/demo/{name}.jsonnet", "-s", folder, "--force")
         return folder / "model.tar.gz"
 
     return trained

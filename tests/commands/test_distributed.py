@@ -15,6 +15,8 @@ import allennlp_coverage
 from allennlp_coverage.training.recovery import create_serialization_dir
 from tests.helpers import DEMO, bidaf_config, esim_config, mqan_nli_config, mqan_qa_config
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+
 CONFIGS = {
     "esim": esim_config,
     "bidaf": bidaf_config,
@@ -37,10 +39,7 @@ def train_all(rank, runs):
     """`allennlp train` starts new processes for each model, which would take most of the time."""
     import allennlp.commands.train
 
-    import allennlp_coverage.plugin  # noqa: F401
-
     allennlp.commands.train.import_plugins = lambda: None
-    torch.set_num_threads(1)
     for config, folder, port in runs:
         options = {"distributed_device_ids": [-1, -1], "distributed_params": Params({})}
         _train_worker(rank, Params(config), folder, primary_port=port, world_size=2, **options)
@@ -85,7 +84,8 @@ def trained(tmp_path_factory):
         config["vocabulary"] = {"type": "from_files", "directory": str(root / name / "vocabulary")}
         (root / name / "config.json").write_text(json.dumps(config))
         runs.append((config, str(root / name), find_open_port()))
-    torch.multiprocessing.spawn(train_all, (runs,), nprocs=2)
+    # A fork need not import anything again. tests/study/test_local.py starts workers as users do.
+    torch.multiprocessing.start_processes(train_all, (runs,), nprocs=2, start_method="fork")
     return root
 
 

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -28,26 +29,42 @@ def file(tiny_deberta, tmp_path_factory):
     return path
 
 
-@pytest.fixture
-def server(file):
-    """The process, and the address that it has chosen."""
+@contextmanager
+def serving(file):
+    """Starts a server, and gives its process and the address that it has chosen."""
     command = [sys.executable, "-m", "allennlp_coverage", "serve", file, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=-1, text=True) as process:
         found = (re.search(r"http://127\.0\.0\.1:\d+", line) for line in process.stderr)
-        yield process, next(filter(None, found))[0]
-        process.kill()
+        try:
+            yield process, next(filter(None, found))[0]
+        finally:
+            process.kill()
 
 
-def test_32_clients_get_pythons_results(server, file):
-    with httpx.Client(base_url=server[1], timeout=60, trust_env=False) as client:
+@pytest.fixture(scope="module")
+def address(file):
+    """The address of a server that the tests share."""
+    with serving(file) as (_, address):
+        yield address
+
+
+@pytest.fixture
+def own_server(file):
+    """A server that its test may stop."""
+    with serving(file) as server:
+        yield server
+
+
+def test_32_clients_get_pythons_results(address, file):
+    with httpx.Client(base_url=address, timeout=60, trust_env=False) as client:
         assert client.get("/health").json()["status"] == "ready"
         with ThreadPoolExecutor(32) as pool:
             results = list(pool.map(lambda row: client.post("/check", json=row).json(), ROWS))
     assert results == allennlp_coverage.load(file).check_many(ROWS)
 
 
-def test_a_signal_lets_a_running_request_finish(server):
-    process, address = server
+def test_a_signal_lets_a_running_request_finish(own_server):
+    process, address = own_server
     body = json.dumps(ROWS).encode()
     head = f"POST /check HTTP/1.1\r\nHost: a\r\nContent-Length: {len(body)}\r\n"
     with socket.create_connection(("127.0.0.1", httpx.URL(address).port), 60) as connection:
@@ -62,9 +79,9 @@ def test_a_signal_lets_a_running_request_finish(server):
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="It needs Node.js.")
-def test_the_manuals_fetch_example(server):
+def test_the_manuals_fetch_example(address):
     manual = (ROOT / "docs" / "serve.md").read_text("utf-8")
     (example,) = re.findall(r"```js\n(.*?)```", manual, re.DOTALL)
-    program = example.replace("http://127.0.0.1:8000", server[1])
+    program = example.replace("http://127.0.0.1:8000", address)
     printed = subprocess.check_output(["node", "--input-type=module", "-e", program], text=True)
     assert "Refunds go to your card." in printed
