@@ -1,9 +1,8 @@
 """Chromium, and what every page must satisfy in it."""
 
-import os
 import shutil
 
-import pytest
+from tests.missing import skip_unless_in_ci
 
 PHONE, DESKTOP = {"width": 390, "height": 800}, {"width": 1280, "height": 800}
 
@@ -45,5 +44,5 @@ def check_look(page):
 
 def chromium():
     if not (path := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium")
+        skip_unless_in_ci("needs Chromium")
     return path

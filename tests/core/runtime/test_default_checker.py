@@ -10,6 +10,7 @@ import allennlp_coverage
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.hub import download_file
 from allennlp_coverage.runtime.checkers import HEADS, stored_head
+from tests.missing import skip_unless_in_ci
 
 UNREAD = Path(__file__).parents[3] / "benchmarks" / "answers" / "unread.jsonl"
 SHOP = (
@@ -128,7 +129,7 @@ def model():
     try:
         download_file(stored_head("default").model, "model.safetensors")
     except InputError as error:
-        pytest.skip(str(error))
+        skip_unless_in_ci(str(error))
     return allennlp_coverage.load("default")
 
 
@@ -171,3 +172,33 @@ def test_the_readmes_example_in_eight_threads(model):
     (marked,) = (text[start:end] for start, end in wrong["spans"])
     assert "60" in marked
     assert marked in "it within 60 days."
+
+
+def labelled_rows(things):
+    """For each thing and each of six prices, one true answer and one false."""
+    return [
+        {
+            "source": f"We open at nine. The {thing} costs {price} euros.",
+            "text": f"You pay {said} euros for the {thing}.",
+            "supported": said == price,
+        }
+        for thing in things
+        for price in (4, 12, 25, 60, 99, 350)
+        for said in (price, price + 5)
+    ]
+
+
+def test_calibration_holds_on_rows_that_it_has_not_seen(model, tmp_path):
+    seen = labelled_rows(["lamp", "desk", "kettle", "ticket"])
+    model.calibrate(seen, miss_rate=0.2).save(tmp_path / "mine.json")
+    calibrated = allennlp_coverage.load(tmp_path / "mine.json")
+    assert calibrated.head.weights != model.head.weights
+
+    unseen = labelled_rows(["bicycle", "coat", "atlas", "violin"])
+    checked = calibrated.check_many(unseen)
+    passed = [
+        row for row, result in zip(unseen, checked, strict=True) if result["verdict"] == "supported"
+    ]
+    num_true = num_false = len(unseen) / 2
+    assert sum(row["supported"] for row in passed) / num_true >= 0.9
+    assert sum(not row["supported"] for row in passed) / num_false <= 0.35
