@@ -9,7 +9,7 @@ PLUGIN = --include-package allennlp_coverage
 DEMO = training_config/demo
 DEMO_RUN = runs/demo
 
-.PHONY: install demo pictures test lint test-slow test-classic test-slurm test-install
+.PHONY: install demo pictures test lint test-classic test-slurm test-install
 
 install: $(VENV)/installed
 
@@ -34,12 +34,13 @@ demo: install
 pictures: install
 	$(BIN)/python benchmarks/screenshot.py
 
-test: install
-	$(BIN)/python -m pytest tests/core
-	$(BIN)/python -m pytest --ignore tests/core --numprocesses auto --maxprocesses 4 --dist loadfile
+# The core's tests run apart, to show that they need no torch. A file's tests share what it trains,
+# so one worker takes a whole file. Files go out by name, which starts the longest tests early.
+IN_PARALLEL = --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
-test-slow: install
-	$(BIN)/python -m pytest -m slow --numprocesses auto --maxprocesses 4
+test: install
+	$(BIN)/python -m pytest $(IN_PARALLEL) tests/core
+	$(BIN)/python -m pytest $(IN_PARALLEL) --ignore tests/core
 
 lint: install
 	$(BIN)/ruff check .

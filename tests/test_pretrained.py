@@ -119,7 +119,6 @@ def test_a_long_pair_is_refused_or_cut_with_a_warning(classifiers, caplog):
     assert "Its longer text is cut" in caplog.text
 
 
-@pytest.mark.slow
 def test_the_launcher(classifiers, tmp_path):
     def launch(*arguments):
         command = [sys.executable, "-m", "allennlp_coverage", *map(str, arguments)]
@@ -132,7 +131,7 @@ def test_the_launcher(classifiers, tmp_path):
     found = json.loads((tmp_path / "scores").read_text())
     assert found == pytest.approx(allennlp_coverage.load(name).evaluate(DATA), abs=1e-4)
     (line,) = launch("predict", "nobody/nothing", DATA).stderr.splitlines()
-    assert "nobody/nothing is no file or folder here" in line
+    assert "nobody/nothing is not, or not whole, in Hugging Face's cache" in line
 
 
 def test_explain_needs_no_file_and_says_that_coverage_was_not_used(classifiers, tmp_path, capsys):
@@ -178,7 +177,6 @@ def test_a_studys_variant(classifiers, tmp_path):
     assert bench.run() == 0
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(sys.version_info < (3, 11), reason="the classic stack cannot export")
 def test_first_use_runs_nothing_of_the_working_folder(classifiers, tmp_path, monkeypatch):
     for name in ("tokenize.py", "mine.py"):

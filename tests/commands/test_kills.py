@@ -61,7 +61,6 @@ def assert_recovers(train, folder, expected):
     torch.testing.assert_close(weights_of(folder / "model.tar.gz"), expected, rtol=0, atol=0)
 
 
-@pytest.mark.slow
 def test_after_any_kill_recovery_ends_with_the_unbroken_weights(train, tmp_path):
     allennlp(*train(tmp_path / "unbroken"))
     expected = weights_of(tmp_path / "unbroken" / "model.tar.gz")

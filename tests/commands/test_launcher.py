@@ -10,7 +10,6 @@ from tests.helpers import DEMO, esim_config, predict
 LAUNCHER = Path(sys.executable).with_name("allennlp-coverage")
 
 
-@pytest.mark.slow
 def test_it_trains_and_predicts_away_from_the_checkout(tmp_path):
     config = esim_config()
     config["trainer"]["num_epochs"] = 1

@@ -66,7 +66,6 @@ def test_real_passages_are_split_as_the_stock_tokenizer_does():
         assert split_words(passage) == [token.text for token in stock.tokenize(passage)]
 
 
-@pytest.mark.slow
 def test_qasrl_scores_equal_a_recount(demo_archive, tmp_path):
     archive, path = demo_archive("bidaf"), DATA / "qa" / "wiki1.test.qa"
     answers = predict(archive, path, tmp_path, "--use-dataset-reader", "--batch-size", 50)

@@ -8,7 +8,6 @@ from allennlp_coverage.study import runners as local
 from tests.helpers import allennlp, evaluate
 
 
-@pytest.mark.slow
 def test_a_distributed_run_is_scored_in_one_process(bench):
     config = bench.model(dev=bench.write_rows("dev.tsv", slice(0, 129)))
     config["distributed"] = {"cuda_devices": [-1, -1]}

@@ -24,7 +24,6 @@ def test_the_demo(bench, monkeypatch):
 
 
 @pytest.mark.parametrize(("task", "cells"), [("nli", [1, 32, 1, 16]), ("qa", [1, 16, 1, 16])])
-@pytest.mark.slow
 def test_the_papers_studies_build_and_take_real_steps(task, cells, bench, monkeypatch, capsys):
     monkeypatch.chdir(bench.folder)
     source = json.dumps(str(ROOT / "training_config" / "paper" / f"study_{task}.jsonnet"))

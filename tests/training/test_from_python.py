@@ -117,7 +117,6 @@ def test_mistakes_are_named(arguments, message):
         train(**arguments)
 
 
-@pytest.mark.slow
 def test_the_example_notebook():
     allennlp("init", ".", include=False)
     book = nbformat.read("training_config/demo/example.ipynb", 4)
