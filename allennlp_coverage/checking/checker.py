@@ -1,6 +1,6 @@
 """Checks documents, several at a time so that they share the model's batches and threads."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Optional, Union
 
 from more_itertools import constrained_batches
@@ -22,10 +22,21 @@ DOCUMENTS_AT_ONCE, _CHARACTERS = 16, 1_000_000
 
 
 class Checker:
-    """Splits each text into claims, has a `scorer` judge them, and gives their verdicts."""
+    """
+    Splits each text into claims, has a `scorer` judge them, and gives their verdicts.
 
-    def __init__(self, scorer: Scorer, head: Head, language: str = "en") -> None:
-        self.head, self._scorer, self.planner = head, scorer, Planner(language)
+    `language` and `readable` are as for `Planner`.
+    """
+
+    def __init__(
+        self,
+        scorer: Scorer,
+        head: Head,
+        language: Optional[str] = None,
+        readable: Optional[Collection[str]] = None,
+    ) -> None:
+        self.head, self._scorer = head, scorer
+        self.planner = Planner(language, readable, scorer.divider)
 
     def __call__(
         self,

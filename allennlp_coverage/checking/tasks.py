@@ -1,16 +1,19 @@
 """From a document to what a scorer is asked, with the indices of recent sources kept."""
 
 import threading
-from collections.abc import Sequence
-from typing import NamedTuple, Union
+from collections.abc import Collection, Sequence
+from typing import NamedTuple, Optional, Union
 
 from allennlp_coverage.checking.claims.citations import Places
 from allennlp_coverage.checking.claims.splitting import Claim, SplitText
 from allennlp_coverage.checking.documents import Document
+from allennlp_coverage.checking.languages import language_of_sources, refuse_unreadable
 from allennlp_coverage.checking.scorers.scorer import Task
 from allennlp_coverage.checking.sources.index import SourceIndex
 from allennlp_coverage.checking.sources.source import Source
 from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
+from allennlp_coverage.text.languages import ENGLISH, language_of
+from allennlp_coverage.text.terms import Divider
 
 # The characters of the sources whose indices are kept. Each index counts for some more, so that
 # many small ones take no more memory than a few large ones.
@@ -31,16 +34,33 @@ class Plan(NamedTuple):
 
 
 class Planner:
-    """Several threads may share one."""
+    """
+    Splits documents into claims and indexes their sources. Several threads may share one.
 
-    def __init__(self, language: str) -> None:
-        self._language, self._lock = language, threading.Lock()
-        # The one that was used last stands last.
+    # Parameters
+
+    language : that of every document. By default each document's is detected.
+    readable : the languages that the checker can read, if they are known. A document that is
+        detected to be in another is refused.
+    divider : as for `Terms`.
+    """
+
+    def __init__(
+        self,
+        language: Optional[str] = None,
+        readable: Optional[Collection[str]] = None,
+        divider: Optional[Divider] = None,
+    ) -> None:
+        self._language, self._readable, self._divider = language, readable, divider
+        self._lock = threading.Lock()
+        # The index that was used last stands last.
         self._indices: dict[tuple[Source, ...], SourceIndex] = {}
 
     def split(self, document: Document) -> SplitText:
-        names = [each.name for each in document.sources]
-        return SplitText(document.answer, names, self._language, document.listed)
+        names = [source.name for source in document.sources]
+        answer = document.answer
+        language = self._language or self._known(language_of(answer))
+        return SplitText(answer, names, language, document.listed)
 
     def plan(self, document: Document, evidence: Union[int, str] = DEFAULT_EVIDENCE) -> Plan:
         split = self.split(document)
@@ -49,10 +69,12 @@ class Planner:
     def plan_some(
         self, wanted: list[Claim], split: SplitText, document: Document, evidence: Union[int, str]
     ) -> Plan:
-        """For the `wanted` ones among the claims of `split`."""
+        """The plan for the `wanted` ones among the claims of `split`."""
         read = [claim for claim in wanted if not claim.is_code]
         num_claims = sum(not claim.is_code for claim in split.claims)
         index = self._index(document.sources)
+        if self._readable is not None and self._language is None:
+            refuse_unreadable(self._readable, document, split, read, index)
         overall = Task(
             index, document.question, split.shown, read, num_claims, evidence, document.where
         )
@@ -71,11 +93,19 @@ class Planner:
     def _index(self, sources: Sequence[Source]) -> SourceIndex:
         key = tuple(sources)
         with self._lock:
-            index = self._indices.pop(key, None) or SourceIndex(key, self._language)
+            index = self._indices.pop(key, None)
+            if index is None:
+                language = self._language or self._known(language_of_sources(sources))
+                index = SourceIndex(key, language, self._divider)
             self._indices[key] = index
             while sum(map(_size, self._indices)) > _KEPT_CHARACTERS and len(self._indices) > 1:
                 del self._indices[next(iter(self._indices))]
         return index
+
+    def _known(self, detected: Optional[str]) -> str:
+        """English stands in for a language that could not be told, or that cannot be read."""
+        is_readable = self._readable is None or detected in self._readable
+        return detected if detected and is_readable else ENGLISH
 
 
 def _size(sources: Sequence[Source]) -> int:

@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from allennlp_coverage.checking.checker import Checker
 from allennlp_coverage.checking.documents import Document
+from allennlp_coverage.checking.languages import languages_read_by
 from allennlp_coverage.checking.scorers.features import logit
 from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.checking.scorers.scorer import Task
@@ -22,7 +23,6 @@ from allennlp_coverage.checking.scorers.trained.coverage import FEATURES
 from allennlp_coverage.checking.scorers.trained.scorer import WRONG, WRONG_PIECE, TrainedScorer
 from allennlp_coverage.checking.scorers.trained.targets import targets_of, turns_of
 from allennlp_coverage.checking.scorers.trained.windows import ROLES, Window, Windows
-from allennlp_coverage.checking.tasks import Planner
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.models.pair_classifier import NliScorer, PairClassifier
 from allennlp_coverage.models.parts import Metadata
@@ -107,9 +107,10 @@ class TrainedChecker(PairClassifier, Model):
                 base, Adapter.unpack(_trained(pretrained_file).adapter)
             )
         self._windows = Windows(vocabulary_of(base.tokenizer_file, base.embeddings), self._features)
-        self._planner = Planner("en")
         scorer = TrainedScorer(self._windows, self.network)
-        self._checker = Checker(scorer, Head(self._name, _PLAIN_HEAD))
+        self._checker = Checker(
+            scorer, Head(self._name, _PLAIN_HEAD), None, languages_read_by(self._name)
+        )
 
     @property
     def head(self) -> Head:
@@ -128,7 +129,7 @@ class TrainedChecker(PairClassifier, Model):
 
     def _loss(self, documents: Sequence[Document]) -> torch.Tensor:
         """The mean over all claims, so a text counts for as many as it has."""
-        tasks = [self._planner.plan(each).overall for each in documents]
+        tasks = [self._checker.planner.plan(each).overall for each in documents]
         windows = [
             list(self._windows.of(task, turns_of(document, task)))
             for document, task in zip(documents, tasks, strict=True)

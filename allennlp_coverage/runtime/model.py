@@ -66,7 +66,9 @@ class Model:
         """
         self.backend, self.name, self.expectation, self.head = backend, name, expectation, head
         self.labels, self._scorer = list(backend.labels), scorer
-        self.language = head.language if head and head.language else backend.language
+        language = head.language if head and head.language else backend.language
+        # English is what a file states when nobody has chosen, so each text's is then detected.
+        self.language = None if language == "en" else language
 
     @cached_property
     def _unlabelled(self) -> RowSource:
@@ -117,16 +119,19 @@ class Model:
     def checker(self) -> "Checker":
         return self.checker_for(self.language)
 
-    def checker_for(self, language: str) -> "Checker":
+    def checker_for(self, language: Optional[str]) -> "Checker":
+        """The checker for texts of one language, or with None for texts of any that it reads."""
         from allennlp_coverage.checking.checker import Checker  # Prediction needs none of it.
+        from allennlp_coverage.checking.languages import languages_read_by
         from allennlp_coverage.checking.scorers.pairs import PairScorer
 
+        readable = languages_read_by(self.head.model if self.head else self.name)
         if self._scorer is not None and self.head is not None:
-            return Checker(self._scorer, self.head, language)
+            return Checker(self._scorer, self.head, language, readable)
         scorer = PairScorer(self.backend)
-        if self.head is None and language == "en":
+        if self.head is None and language in (None, "en"):
             scorer.reader.warn_if_weak(self.name)
-        return Checker(scorer, self.head or pair_head(), language)
+        return Checker(scorer, self.head or pair_head(), language, readable)
 
     def check(
         self,
@@ -235,7 +240,7 @@ class Model:
             path = Path(self.name).expanduser()
             head = replace(head, model=str(path.resolve()) if path.exists() else self.name)
         print(expectation)
-        head = replace(head, language=language)
+        head = replace(head, language=language or "")
         return Model(self.backend, f"{self.name}, calibrated", expectation, head, self._scorer)
 
     def save(self, path: Union[str, "os.PathLike[str]"]) -> None:

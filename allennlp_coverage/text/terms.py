@@ -1,31 +1,23 @@
 """What makes a word of a claim the same as one of a source, and which words carry its content."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
+from functools import cache, partial
 from itertools import pairwise
-from typing import Union
+from typing import NamedTuple, Optional, Union
 
 import regex
-import snowballstemmer
 
-from allennlp_coverage.text.sentences import WORD, Span
+from allennlp_coverage.text.languages import ENGLISH, function_words, stem_in
+from allennlp_coverage.text.sentences import Span
 from allennlp_coverage.text.spelling import Memo, spelling
+from allennlp_coverage.text.words import UNSPACED
 
 # A word's stem, or those of two in a row.
 Term = Union[str, tuple[str, str]]
+# Given a run of letters in a script without spaces, it says where each of its words ends.
+Divider = Callable[[str], Iterable[int]]
 
-_AUXILIARIES = (
-    "is|are|was|were|am|do|does|did|has|have|had|can|could|will|would|shall|should|may|might|must"
-)
-# Negations and quantifiers are content.
-_FUNCTION_WORDS = {
-    *_AUXILIARIES.split("|"),
-    *"a an the be been being having of in on at to for from by with as into about and or but "
-    "also so that this these those which who whom whose what when where how why there here it its "
-    "he him his she her they them their we us our you your i me my s t d ll re ve m then than "
-    "while such der die das den dem des ein eine einen einem einer ist sind und von zu im mit auf "
-    "er sie es 的 了 是 在 和".split(),
-}
 _UNITS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen"
@@ -38,10 +30,10 @@ _SCALES = {"thousand": 10**3, "million": 10**6, "m": 10**6, "billion": 10**9, "b
 _DIGITS = r"(?:[1-9]\d{0,2}(?:,\d{3}){1,5}|\d{1,15})(?:\.\d{1,2})?"
 _SPELLED = rf"(?:(?:{'|'.join(_TENS.split())})-)?(?:{'|'.join(_NUMBERS)})"
 _AMOUNT = regex.compile(rf"({_DIGITS}|{_SPELLED})(?:st|nd|rd|th| ?({'|'.join(_SCALES)}))?")
-# A word, or a number of several.
+# A number of several words, a word, or a run of letters in a script without spaces.
 _TERM = regex.compile(
     rf"(?i)(?:(?:{_DIGITS}|{_SPELLED}) ?(?:thousand|million|billion|bn)|{_SPELLED}"
-    rf"|{_DIGITS}m)\b|{WORD.pattern}"
+    rf"|{_DIGITS}m)\b|\d+(?:[.,]\d+)+|[^\W{UNSPACED}]+|(?P<unspaced>(?:(?=\w)[{UNSPACED}])+)"
 )
 
 # What stands before the first word of a sentence, a quotation, an item or a cell.
@@ -59,21 +51,65 @@ _LEANING = regex.compile(
 )
 
 
-def _stem(written: str) -> str:
+class Terms(NamedTuple):
+    """
+    The way in which texts become terms. A claim and its sources must use the same one.
+
+    # Parameters
+
+    language : whose stemmer and function words are used.
+    divider : finds the words of Chinese, Japanese or Thai. Without it, each character is one.
+    """
+
+    language: str = ENGLISH
+    divider: Optional[Divider] = None
+
+    @property
+    def stem(self) -> Callable[[str], str]:
+        """
+        The function that gives the stem of a word from `words_in`.
+
+        A number's stem is its value. A function word's is in brackets, so no other word has it.
+        """
+        return _stemmer(self.language)
+
+    def words_of(self, text: str) -> list[str]:
+        return [word for _, word in words_in(text, self.divider)]
+
+    def stems_of(self, text: str) -> list[str]:
+        return list(map(self.stem, self.words_of(text)))
+
+    def terms_of(self, text: str) -> list[Term]:
+        """The text's distinct stems, and then its distinct pairs of them."""
+        stems = self.stems_of(text)
+        return list(dict.fromkeys([*stems, *pairwise(stems)]))
+
+    def content_of(self, text: str) -> set[str]:
+        """The stems of all words but the function words."""
+        return set(filter(is_content, self.stems_of(text)))
+
+
+@cache
+def _stemmer(language: str) -> Callable[[str], str]:
+    return Memo(partial(_stem, language), 2**17).__getitem__
+
+
+def _stem(language: str, written: str) -> str:
     word = spelling(written)
     if amount := _AMOUNT.fullmatch(word):
-        parts = (_NUMBERS.get(each, each) for each in amount[1].replace(",", "").split("-"))
-        return f"{(sum(map(Decimal, parts), Decimal()) * _SCALES.get(amount[2], 1)).normalize():f}"
-    is_name = written[:1].isupper() and written != "I"
-    if word in _FUNCTION_WORDS and not is_name:
+        return _value_of(*amount.groups())
+    # In English a capital makes a name even of a function word, as in "US" or "plan A".
+    is_name = language == ENGLISH and written[:1].isupper() and written != "I"
+    if word in function_words(language) and not is_name:
         return f"({word})"
-    # A stemmer has state, so threads cannot share one.
-    return snowballstemmer.stemmer("english").stemWord(word)
+    return stem_in(language, word)
 
 
-# Of a word as `words_in` gives it. A number's stem is its value. A function word's is in brackets,
-# so that no other word has it. With a capital, as in "US" or "plan A", no word is a function word.
-stem = Memo(_stem, 2**17).__getitem__
+def _value_of(number: str, scale: str) -> str:
+    """The digits of an amount, such as "21000" for the number "twenty-one" and "thousand"."""
+    parts = [_NUMBERS.get(part, part) for part in number.replace(",", "").split("-")]
+    value = sum(map(Decimal, parts), Decimal()) * _SCALES.get(scale, 1)
+    return f"{value.normalize():f}"
 
 
 def is_content(term: Term) -> bool:
@@ -84,30 +120,22 @@ def is_number(term: str) -> bool:
     return term[:1].isdigit()
 
 
-def words_in(text: str) -> Iterator[tuple[Span, str]]:
-    """Each word with its place. A function word loses the capital that starts its sentence."""
+def words_in(text: str, divider: Optional[Divider] = None) -> Iterator[tuple[Span, str]]:
+    """Each word with its place. An English function word loses its opening capital."""
+    english = function_words(ENGLISH)
     for found in _TERM.finditer(text):
         word = found[0]
-        may_be_plain = word.istitle() and word.lower() in _FUNCTION_WORDS and word not in _NAMES
+        if found["unspaced"]:
+            ends = divider(word) if divider else range(len(word))
+            for start, end in pairwise(sorted({0, *ends, len(word)})):
+                yield Span(start, end).moved(found.start()), word[start:end]
+            continue
+        may_be_plain = word.istitle() and word.lower() in english and word not in _NAMES
         if may_be_plain and _OPENING.match(text, found.start()):
             word = word.lower()
         yield Span(*found.span()), word
 
 
-def words_of(text: str) -> list[str]:
-    return [word for _, word in words_in(text)]
-
-
-def terms_of(text: str) -> list[Term]:
-    """Each distinct one, in the text's order."""
-    stems = list(map(stem, words_of(text)))
-    return list(dict.fromkeys([*stems, *pairwise(stems)]))
-
-
-def content_of(text: str) -> set[str]:
-    return set(filter(is_content, map(stem, words_of(text))))
-
-
 def leans(sentence: str) -> bool:
-    """Whether its subject is a pronoun, which needs the sentence before it."""
+    """Whether a sentence's subject is a pronoun, which needs the sentence before it."""
     return bool(_LEANING.match(sentence))

@@ -7,7 +7,7 @@ from statistics import fmean
 from allennlp_coverage.checking.scorers.trained.windows import Windows
 from allennlp_coverage.checking.tasks import Planner
 from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
-from allennlp_coverage.text.terms import words_of
+from allennlp_coverage.text.terms import Terms
 from checkers.outputs import documents_of
 from checkers.sets import DATA, DEV, Row, lines, whole
 
@@ -47,5 +47,5 @@ def _are_within(marked: Sequence[str], text: str) -> list[bool]:
 
 
 def _triples(text: str) -> set[tuple[str, ...]]:
-    words = words_of(text.lower())
+    words = Terms().words_of(text.lower())
     return set(zip(words, words[1:], words[2:], strict=False))

@@ -118,18 +118,30 @@ _LONGEST_RECORD = 2500
 
 
 def round_rows(number: int) -> list[Row]:
-    draw, rows = random.Random(number), list[Row]()
-    for file, versions in VERSIONS[number].items():
-        for source in answers.sources(file, TRAIN) * versions:
-            rows += (row | {"domain": file} for row in _dialogues(source, draw))
+    draw = random.Random(number)
+    rows = answer_rows(VERSIONS[number], draw)
     for name, count in PUBLIC[number].items():
         used = sum(PUBLIC[earlier].get(name, 0) for earlier in range(1, number))
         rows += (row | {"domain": name} for row in islice(_public(name), used, used + count))
     for name, count in TWICE.get(number, {}).items():
         rows += (row | {"domain": name} for row in islice(_twice(name, draw), 2 * count))
     draw.shuffle(rows)
+    return list(map(for_training, rows))
+
+
+def answer_rows(versions: Mapping[str, int], draw: random.Random) -> list[Row]:
+    """The model-labelled answers of some files, each so many times with other errors."""
+    rows: list[Row] = []
+    for file, count in versions.items():
+        for source in answers.sources(file, TRAIN) * count:
+            rows += (row | {"domain": file} for row in _dialogues(source, draw))
+    return rows
+
+
+def for_training(row: Row) -> Row:
+    """The row with the columns of a training table."""
     keys = ("source", "question", "text", "label", "spans", "parts", "domain")
-    return [{key: row.get(key) for key in keys} for row in rows]
+    return {key: row.get(key) for key in keys}
 
 
 def short_rows(size: int, seed: int) -> list[Row]:

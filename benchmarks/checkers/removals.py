@@ -9,7 +9,7 @@ from more_itertools import always_iterable
 
 from allennlp_coverage.checking.scorers.trained.targets import NEUTRAL
 from allennlp_coverage.text.sentences import Span, sentences
-from allennlp_coverage.text.terms import content_of, is_number, stem, words_in
+from allennlp_coverage.text.terms import Terms, is_number, words_in
 from checkers.answers import Row
 
 # A claim rests on a sentence that alone has so many of its content words, or one of its numbers.
@@ -24,9 +24,9 @@ def without_evidence(row: Row, draw: random.Random) -> Optional[Row]:
     if any("|" in each or "{" in each for each in passages):
         return None
     places = [(n, span) for n, passage in enumerate(passages) for span in sentences(passage)]
-    terms = [content_of(span.of(passages[n])) for n, span in places]
+    terms = [Terms().content_of(span.of(passages[n])) for n, span in places]
     counts = Counter(term for own in terms for term in own)
-    counts.update(content_of(row.get("question") or ""))
+    counts.update(Terms().content_of(row.get("question") or ""))
     ways = []
     for place, own in zip(places, terms, strict=True):
         if spans := _lost_spans(row["text"], {term for term in own if counts[term] == 1}):
@@ -45,6 +45,7 @@ def without_evidence(row: Row, draw: random.Random) -> Optional[Row]:
 
 def _lost_spans(text: str, lost: set[str]) -> list[Span]:
     """There are none if any claim loses too little to be sure of."""
+    stem = Terms().stem
     words = [(span, stem(word)) for span, word in words_in(text) if stem(word) in lost]
     found = []
     for claim in sentences(text):

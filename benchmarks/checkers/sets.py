@@ -37,6 +37,8 @@ CHAT = {
     ),
     "Short replies": ("replies", "guides", "listings"),
 }
+# The files of model-labelled answers in other languages.
+LANGUAGE_FILES = ("european", "asian", "across")
 # The sets whose development rows the shipped head is fitted to.
 FITTED = (*SCORED, *CHAT)
 # It has development rows alone, and no head is fitted to them.

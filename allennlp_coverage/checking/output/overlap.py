@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from allennlp_coverage.checking.output.keys import CheckedClaim
+from allennlp_coverage.text.languages import ENGLISH, language_of
 from allennlp_coverage.text.markdown import HIDDEN
 from allennlp_coverage.text.sentences import Span
-from allennlp_coverage.text.terms import is_content, stem, words_in
+from allennlp_coverage.text.terms import Terms, is_content, words_in
 
 
 class Overlap(NamedTuple):
@@ -26,10 +27,12 @@ def overlap_of(claim: CheckedClaim, text: str, sources: Sequence[str]) -> Overla
 
     `text` is the whole checked text. In it and in the `sources`, markup is replaced by `HIDDEN`.
     """
+    terms = Terms(language_of(text) or ENGLISH)
+    stem = terms.stem
     marks = [Span(*cited["offsets"]) for cited in claim["citations"]]
     words = [
         (word, span)
-        for word, span in _content_words(text, Span(*claim["offsets"]))
+        for word, span in _content_words(text, Span(*claim["offsets"]), terms)
         if not any(mark.start <= span.start < mark.end for mark in marks)
     ]
     stems = {word: stem(word) for word, _ in words}
@@ -39,7 +42,7 @@ def overlap_of(claim: CheckedClaim, text: str, sources: Sequence[str]) -> Overla
     places = []
     for passage in claim["evidence"]:
         index = passage["source_index"]
-        for word, span in _content_words(sources[index], Span(*passage["offsets"])):
+        for word, span in _content_words(sources[index], Span(*passage["offsets"]), terms):
             if stem(word) in claim_stems:
                 shared_stems.add(stem(word))
                 places.append((index, span.start, span.end))
@@ -52,7 +55,7 @@ def overlap_of(claim: CheckedClaim, text: str, sources: Sequence[str]) -> Overla
     )
 
 
-def _content_words(text: str, within: Span) -> Iterator[tuple[str, Span]]:
+def _content_words(text: str, within: Span, terms: Terms) -> Iterator[tuple[str, Span]]:
     """
     The content words in a part of a text, each with its place in the whole text.
 
@@ -63,5 +66,5 @@ def _content_words(text: str, within: Span) -> Iterator[tuple[str, Span]]:
     places = [place for place in range(within.start, within.end) if text[place] != HIDDEN]
     for (start, end), word in words_in(visible_text):
         # What joins the parts of an emoji counts as a word, but has no letter or digit.
-        if is_content(stem(word)) and any(map(str.isalnum, word)):
+        if is_content(terms.stem(word)) and any(map(str.isalnum, word)):
             yield word, Span(places[start], places[end - 1] + 1)

@@ -10,14 +10,15 @@ from allennlp_coverage.checking.scorers.head import Features
 from allennlp_coverage.checking.scorers.reading import Answer
 from allennlp_coverage.checking.sources.index import SourceIndex
 from allennlp_coverage.text.sentences import share_within
-from allennlp_coverage.text.terms import is_content, is_number, stem, words_of
+from allennlp_coverage.text.terms import is_content, is_number
 
 _NEGATION = regex.compile(r"(?i)\b(?:not|no|never|none|nor|neither|without|cannot)\b|n['\u2019]t\b")
 
 
 def coverage(statement: str, evidence: str, index: SourceIndex) -> Features:
     """A word is *missing* if the sources have it nowhere, and *unread* if the evidence lacks it."""
-    words, read = words_of(statement), list(map(stem, words_of(evidence)))
+    stem = index.terms.stem
+    words, read = index.terms.words_of(statement), index.terms.stems_of(evidence)
     stems = list(map(stem, words))
     content, bigrams = set(filter(is_content, stems)), list(pairwise(stems))
     names = {stem(word) for word in words[1:] if word[0].isupper()} & content

@@ -29,7 +29,7 @@ class Head:
     model: str
     weights: dict[str, float]
     threshold: float = 0.5
-    # By whose rules texts are split into sentences. By default it is the model's.
+    # The language of all texts, if a user has named one.
     language: str = ""
     # What training has added to the model, as `Adapter` packs it. Without it, the model is an
     # inference model that reads pairs.

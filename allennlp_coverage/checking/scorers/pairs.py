@@ -1,7 +1,7 @@
 """The scorer for any inference model, which reads each claim with a few passages as a pair."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Optional
 
 from allennlp_coverage.checking.claims.splitting import Claim
 from allennlp_coverage.checking.scorers import features
@@ -11,6 +11,7 @@ from allennlp_coverage.checking.scorers.scorer import ALL, Finding, ScoredSpan, 
 from allennlp_coverage.checking.sources.passages import Piece
 from allennlp_coverage.text.markdown import said
 from allennlp_coverage.text.sentences import num_words
+from allennlp_coverage.text.terms import Divider
 
 # A source of so few passages is read whole for a statement with which it shares no word.
 _FEW_PASSAGES = 20
@@ -43,6 +44,8 @@ _NOTHING = _Outcome([], Answer("neutral", 0.0, 0.0), {})
 
 class PairScorer:
     """It cannot tell which words are wrong, so the one span of a claim is all of it."""
+
+    divider: Optional[Divider] = None
 
     def __init__(self, model: PairModel) -> None:
         self.reader = Reader(model)

@@ -1,7 +1,7 @@
 """What a checker asks of whatever judges its claims."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol, Union
+from typing import NamedTuple, Optional, Protocol, Union
 
 from allennlp_coverage.checking.claims.splitting import Claim
 from allennlp_coverage.checking.scorers.head import Features, Head
@@ -9,6 +9,7 @@ from allennlp_coverage.checking.sources.index import SourceIndex
 from allennlp_coverage.checking.sources.passages import Piece
 from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
 from allennlp_coverage.text.sentences import Span
+from allennlp_coverage.text.terms import Divider
 
 # As the option `evidence`, it has every passage read.
 ALL = "all"
@@ -53,7 +54,10 @@ class Finding(NamedTuple):
 
 
 class Scorer(Protocol):
-    """It may be used from several threads, and its findings do not depend on the other tasks."""
+    """Judges claims. Threads may share one, and no task's findings depend on another task."""
+
+    # How its model divides a script without spaces, if it has a way.
+    divider: Optional[Divider]
 
     def score(self, tasks: Sequence[Task], head: Head) -> list[list[Finding]]:
         """For each task, a finding for each of its claims. `head` weighs the features."""

@@ -2,30 +2,43 @@
 
 import math
 from collections.abc import Sequence
+from typing import Optional
 
 import numpy
 
 from allennlp_coverage.checking.sources.passages import Passage
 from allennlp_coverage.checking.sources.source import Source, passages_of
+from allennlp_coverage.text.languages import ENGLISH
 from allennlp_coverage.text.sentences import WORD
 from allennlp_coverage.text.spelling import spelling
-from allennlp_coverage.text.terms import Term, content_of, is_content, terms_of
+from allennlp_coverage.text.terms import Divider, Term, Terms, is_content
 
 
 class SourceIndex:
-    """Which passages have each term. A term weighs more the fewer passages have it."""
+    """
+    The passages of some sources, and which of them have each term.
 
-    def __init__(self, sources: Sequence[Source], language: str = "en") -> None:
-        self.sources, self.passages = sources, list[Passage]()
-        self.texts = texts = [each.text for each in sources]
+    # Parameters
+
+    language : by whose rules the sources are split. Claims are stemmed in it too.
+    divider : as for `Terms`.
+    """
+
+    def __init__(
+        self, sources: Sequence[Source], language: str = ENGLISH, divider: Optional[Divider] = None
+    ) -> None:
+        self.sources = sources
+        self.terms = Terms(language, divider)
+        self.texts = [source.text for source in sources]
+        self.passages: list[Passage] = []
         for number, source in enumerate(sources):
             self.passages += passages_of(source, number, language)
-        places: dict[Term, list[int]] = {}
+        self._places: dict[Term, list[int]] = {}
         for number, passage in enumerate(self.passages):
-            for term in terms_of(passage.text):
-                places.setdefault(term, []).append(number)
-        self._places = places
-        self._words = set(map(spelling, {word for text in texts for word in WORD.findall(text)}))
+            for term in self.terms.terms_of(passage.text):
+                self._places.setdefault(term, []).append(number)
+        written = {word for text in self.texts for word in WORD.findall(text)}
+        self._words = set(map(spelling, written))
 
     def has(self, term: Term) -> bool:
         return term in self._places
@@ -35,6 +48,7 @@ class SourceIndex:
         return self._places.get(term, [])
 
     def weight(self, term: Term) -> float:
+        """A term weighs more the fewer passages have it."""
         return math.log((len(self.passages) + 1) / (len(self.places(term)) + 0.5))
 
     def uncovered(self, claim: str) -> list[str]:
@@ -44,22 +58,27 @@ class SourceIndex:
 
     def pick(self, claim: str, most: int) -> list[int]:
         """
-        The passages' numbers, the best first. Each covers the most weight that those before it
-        leave uncovered, and with that a word of the claim's content. One that has all of the
-        content stands alone.
+        The numbers of the passages that cover a claim, the best first.
+
+        Each covers the most weight that those before it leave uncovered, and must have a content
+        word among that. A passage that has all of the claim's content is picked alone.
         """
-        left = {term: numpy.array(self._places[term]) for term in terms_of(claim) if self.has(term)}
+        terms = filter(self.has, self.terms.terms_of(claim))
+        left = {term: numpy.array(self._places[term]) for term in terms}
         picked: list[int] = []
         while len(picked) < most:
-            gains, is_relevant = numpy.zeros(len(self.passages)), numpy.zeros(len(self.passages))
+            gains = numpy.zeros(len(self.passages))
+            has_content = numpy.zeros(len(self.passages), bool)
             for term, places in left.items():
                 gains[places] += self.weight(term)
-                is_relevant[places] += is_content(term)
-            gains = (gains * (is_relevant > 0)).round(9)
+                has_content[places] |= is_content(term)
+            gains = numpy.where(has_content, gains.round(9), 0)
             if not gains.any():
                 break
             picked.append(int(gains.argmax()))
             left = {term: places for term, places in left.items() if picked[-1] not in places}
-        content = content_of(claim)
-        whole = [n for n in picked if content <= content_of(self.passages[n].text)]
-        return whole[:1] or picked
+        content = self.terms.content_of(claim)
+        for number in picked:
+            if content <= self.terms.content_of(self.passages[number].text):
+                return [number]
+        return picked

@@ -12,7 +12,7 @@ from allennlp_coverage.checking.sources.records import Table
 from allennlp_coverage.checking.sources.wording import Wording
 from allennlp_coverage.text.markdown import HEADING, ITEM, Block, Markdown, said
 from allennlp_coverage.text.sentences import WORD, Span, num_words, trimmed
-from allennlp_coverage.text.terms import is_content, leans, stem
+from allennlp_coverage.text.terms import Terms, is_content, leans
 
 # In words.
 _LONGEST_OWNER, _LONGEST_TITLE = 30, 8
@@ -159,20 +159,22 @@ class _Prose:
         lines = [trimmed(self._shown, *line.span()) for line in _LINE.finditer(self._shown, *span)]
         start = span.start
         for line, following in pairwise(lines):
-            if _ends_here(line.of(self._shown), following.of(self._shown)):
+            if _ends_here(line.of(self._shown), following.of(self._shown), self._language):
                 yield Span(start, line.end)
                 start = following.start
         yield Span(start, span.end)
 
 
-def _ends_here(line: str, following: str) -> bool:
+def _ends_here(line: str, following: str, language: str) -> bool:
+    """Whether a line break ends a run of text, and is no break of wrapped text."""
     if _SPEAKER.match(following) or _BOX.match(following):
         return True
     if _BOX.match(line) and not _PUNCTUATED.search(line):
         return False
     last = "".join(WORD.findall(line[-40:])[-1:])
     goes_on = following.lstrip("\0")[:1].islower() or line.endswith(",")
-    if goes_on or not (is_content(stem(last)) or _PUNCTUATED.search(line)):
+    ends_in_function_word = not is_content(Terms(language).stem(last))
+    if goes_on or (ends_in_function_word and not _PUNCTUATED.search(line)):
         return False
     return len(line) not in _WRAPPED
 

@@ -14,7 +14,7 @@ from allennlp_coverage.checking.scorers.trained.numbers import is_derived, value
 from allennlp_coverage.checking.scorers.trained.search import SourceWords
 from allennlp_coverage.checking.scorers.trained.vocabulary import Vocabulary
 from allennlp_coverage.checking.sources.index import SourceIndex
-from allennlp_coverage.text.terms import is_content, is_number, stem
+from allennlp_coverage.text.terms import Terms, is_content, is_number
 
 # By name, a value for each word.
 Columns = dict[str, Sequence[float]]
@@ -34,7 +34,7 @@ FEATURES = (
 class Surroundings(NamedTuple):
     """What a claim's words are compared with."""
 
-    terms: SourceIndex
+    index: SourceIndex
     source: SourceWords
     # The words of what the model reads, of the claim's best passages, and of the question.
     evidence: Sequence[str]
@@ -43,8 +43,9 @@ class Surroundings(NamedTuple):
 
 
 def of_claim(words: Sequence[str], around: Surroundings, vocabulary: Vocabulary) -> Columns:
-    """Against the evidence, and against the whole sources, which the model may not see."""
-    stems, index = list(map(stem, words)), around.terms
+    """How well the evidence and the whole sources cover each word of a claim."""
+    index, stem = around.index, around.index.terms.stem
+    stems = list(map(stem, words))
     best = set(map(stem, around.passages[0])) if around.passages else set()
     asked = set(map(stem, around.question))
     missing = [is_content(term) and not index.has(term) for term in stems]
@@ -52,7 +53,8 @@ def of_claim(words: Sequence[str], around: Surroundings, vocabulary: Vocabulary)
     nearby = [word for passage in around.passages for word in passage]
     numbers = values_of([*around.question, *words, *nearby])
 
-    columns = _matches(words, around.evidence, vocabulary) | _source_values(words, around.source)
+    columns = _matches(words, around.evidence, index.terms, vocabulary)
+    columns |= _source_values(words, around.source)
     columns["source_word"] = _signs([index.has(term) for term in stems])
     columns["source_pair"] = _signs([before or after for before, after in pairwise(pairs)])
     columns["passage_word"] = _signs([term in best for term in stems])
@@ -67,14 +69,19 @@ def of_claim(words: Sequence[str], around: Surroundings, vocabulary: Vocabulary)
     return columns
 
 
-def of_evidence(words: Sequence[str], answer: Sequence[str], vocabulary: Vocabulary) -> Columns:
-    """Against the question and the answer."""
-    return dict(zip(_OF_EVIDENCE, _matches(words, answer, vocabulary).values(), strict=True))
+def of_evidence(
+    words: Sequence[str], answer: Sequence[str], terms: Terms, vocabulary: Vocabulary
+) -> Columns:
+    """How well the question and the answer cover each word of the evidence."""
+    matches = _matches(words, answer, terms, vocabulary)
+    return {f"evidence_{name}": column for name, column in matches.items()}
 
 
-def _matches(words: Sequence[str], others: Sequence[str], vocabulary: Vocabulary) -> Columns:
+def _matches(
+    words: Sequence[str], others: Sequence[str], terms: Terms, vocabulary: Vocabulary
+) -> Columns:
     """Exact and soft matches of each word, and of the pairs and the triple that it is part of."""
-    numbers: dict[str, int] = {}
+    stem, numbers = terms.stem, dict[str, int]()
     own, other = (
         numpy.array([numbers.setdefault(stem(word), len(numbers)) for word in each])
         for each in (words, others)
@@ -107,7 +114,7 @@ def _source_values(words: Sequence[str], source: SourceWords) -> Columns:
 
 
 def _signs(truths: Any) -> list[float]:
-    """1 or -1, since a piece that is part of no word has 0."""
+    """Truth values as 1 and -1. Zero is kept for a piece that is part of no word."""
     return [1.0 if each else -1.0 for each in truths]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy
 
-from allennlp_coverage.text.terms import is_number, stem
+from allennlp_coverage.text.terms import Terms, is_number
 
 # Between days and weeks, months and years, hours and days, minutes and hours, and metric units.
 _UNITS = numpy.array([7, 12, 24, 60, 100, 1e3, 1e6, 1e9])
@@ -16,7 +16,7 @@ _ROUNDING = 0.02
 
 def values_of(words: Iterable[str]) -> list[float]:
     """The distinct numbers among the words, in their order."""
-    terms = dict.fromkeys(filter(is_number, map(stem, words)))
+    terms = dict.fromkeys(filter(is_number, map(Terms().stem, words)))
     return [float(term) for term in terms if term.replace(".", "", 1).isdecimal()]
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Optional, Protocol
 
 import numpy
 from more_itertools import chunked
@@ -18,6 +18,7 @@ from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
 from allennlp_coverage.rows.labels import LABELS
 from allennlp_coverage.text.markdown import said
 from allennlp_coverage.text.sentences import Span, trimmed
+from allennlp_coverage.text.terms import Divider
 
 # The network's logits for each piece. The first says that this piece is wrong. A claim takes the
 # mean of each of the others: it is wrong, it is contradicted if it is wrong, it asserts nothing,
@@ -49,6 +50,7 @@ class _Reading(NamedTuple):
 class TrainedScorer:
     def __init__(self, windows: Windows, network: Network) -> None:
         self.windows, self.network = windows, network
+        self.divider: Optional[Divider] = windows.vocabulary.piece_ends
 
     def score(self, tasks: Sequence[Task], head: Head) -> list[list[Finding]]:
         windows = ((n, each) for n, task in enumerate(tasks) for each in self.windows.of(task))

@@ -8,7 +8,7 @@ import numpy
 
 from allennlp_coverage.checking.scorers.trained.vocabulary import Vocabulary
 from allennlp_coverage.checking.sources.index import SourceIndex
-from allennlp_coverage.text.terms import is_content, is_number, stem, words_of
+from allennlp_coverage.text.terms import is_content, is_number
 
 # The cosine at which a word starts to cover another, and the most that it counts for.
 _UNRELATED, _BEST_SOFT_MATCH = 0.2, 0.8
@@ -33,8 +33,8 @@ class SourceWords:
         numbers: dict[str, int] = {}
         # An empty word starts each passage, so none lacks words and no pair spans two.
         by_passage = [
-            [numbers.setdefault(word, len(numbers)) for word in ["", *words_of(passage.text)]]
-            for passage in index.passages
+            [numbers.setdefault(word, len(numbers)) for word in ["", *words]]
+            for words in (index.terms.words_of(passage.text) for passage in index.passages)
         ]
         self._vocabulary, self._vectors = vocabulary, vocabulary.vectors(list(numbers))
         self._words = numpy.array([each for own in by_passage for each in own], numpy.int32)
@@ -60,6 +60,7 @@ def ranked(
     """
     if not index.passages:
         return []
+    stem = index.terms.stem
     shares = dict.fromkeys(question, _QUESTION_WEIGHT) | dict.fromkeys(claim, 1.0)
     rows, weights = [], []
     for word, share in shares.items():

@@ -16,6 +16,8 @@ NO_WORD = -1
 # What a model is not shown: hidden markup, half characters, and a space that follows another or
 # that a hidden citation has left before a mark.
 _UNSHOWN = regex.compile(rf"[{HIDDEN}\p{{Cs}}]|\s(?=[\s{HIDDEN}.,;:!?](?!\d))")
+# The piece that stands before a word whose first piece lacks the mark of a space.
+_SPACE = "\u2581"
 # The mean embedding is estimated from every so many pieces.
 _SAMPLING = 16
 
@@ -52,6 +54,7 @@ class Vocabulary:
         self.start, self.separator = tokenizer.encode("").ids
         # All embeddings share a direction, which would make any two words look alike.
         self._mean = embeddings[::_SAMPLING].mean(axis=0, dtype=numpy.float32)
+        self._space = tokenizer.token_to_id(_SPACE)
         self._vectors = Memo(self._vector, 2**14)
 
     def pieces(self, text: str, span: Span) -> Pieces:
@@ -60,7 +63,7 @@ class Vocabulary:
         kept = [place for place in range(*span) if place not in unshown]
         shown = "".join(" " if text[place].isspace() else text[place] for place in kept)
         encoded = self._tokenizer.encode(shown, add_special_tokens=False)
-        words = list(words_in(shown))
+        words = list(words_in(shown, self.piece_ends))
         owner_at = {at: number for number, (own, _) in enumerate(words) for at in range(*own)}
         # A piece starts with the space before it, so its last character tells its word.
         ends = [(start, max(end - 1, start)) for start, end in encoded.offsets]
@@ -74,12 +77,22 @@ class Vocabulary:
     def of(self, text: str) -> Pieces:
         return self.pieces(text, Span(0, len(text)))
 
+    def piece_ends(self, text: str) -> list[int]:
+        """Where each piece of a text ends. In a script without spaces, pieces stand for words."""
+        return [end for _, end in self._encoded(text)]
+
     def vectors(self, words: Sequence[str]) -> numpy.ndarray:
         """Of length 1, so that a product is a cosine. Shape: (num_words, embedding_dim)"""
         rows = [self._vectors[word] for word in words]
         return numpy.array(rows, numpy.float32).reshape(len(words), len(self._mean))
 
     def _vector(self, word: str) -> numpy.ndarray:
-        ids = self._tokenizer.encode(spelling(word), add_special_tokens=False).ids
+        ids = [id for id, _ in self._encoded(spelling(word))]
         total = (self.embeddings[ids] - self._mean).sum(axis=0)
         return total / max(float(numpy.linalg.norm(total)), 1e-9)
+
+    def _encoded(self, word: str) -> list[tuple[int, int]]:
+        """The id and the end of each piece. A bare space would make unrelated words look alike."""
+        encoded = self._tokenizer.encode(word, add_special_tokens=False)
+        pieces = zip(encoded.ids, encoded.offsets, strict=True)
+        return [(id, end) for id, (_, end) in pieces if id != self._space]

@@ -15,7 +15,6 @@ from allennlp_coverage.checking.scorers.trained.search import Hit, ranked
 from allennlp_coverage.checking.scorers.trained.vocabulary import NO_WORD, Pieces, Vocabulary
 from allennlp_coverage.checking.sources.index import SourceIndex
 from allennlp_coverage.text.sentences import Span
-from allennlp_coverage.text.terms import words_of
 
 # In pieces: a whole window, and the most of one that the claims and the question may take.
 LONGEST_WINDOW = 512
@@ -61,7 +60,7 @@ class Windows:
     """Makes the windows of a task. `features` are the names of the coverage that a model takes."""
 
     def __init__(self, vocabulary: Vocabulary, features: Sequence[str]) -> None:
-        self._vocabulary, self._names = vocabulary, [*ROLES, *features]
+        self.vocabulary, self._names = vocabulary, [*ROLES, *features]
         self._evidence: WeakKeyDictionary[SourceIndex, Evidence] = WeakKeyDictionary()
 
     def of(self, task: Task, turns: Sequence[int] = ()) -> Iterator[Window]:
@@ -73,8 +72,8 @@ class Windows:
         if not task.claims:
             return
         if (evidence := self._evidence.get(task.sources)) is None:
-            evidence = self._evidence[task.sources] = Evidence(task.sources, self._vocabulary)
-        question = Line(QUESTION, _last(self._vocabulary.of(task.question), _LONGEST_QUESTION))
+            evidence = self._evidence[task.sources] = Evidence(task.sources, self.vocabulary)
+        question = Line(QUESTION, _last(self.vocabulary.of(task.question), _LONGEST_QUESTION))
         lines = list(self._lines(task, question.pieces.words, evidence, turns))
 
         everything = [question, *self._context(task, lines[0]), *lines]
@@ -90,9 +89,9 @@ class Windows:
         self, task: Task, asked: Sequence[str], evidence: Evidence, turns: Sequence[int]
     ) -> Iterator[Line]:
         for number, claim in enumerate(task.claims):
-            pieces = self._vocabulary.pieces(task.text, claim.span)
+            pieces = self.vocabulary.pieces(task.text, claim.span)
             if not pieces.ids:  # All of it is hidden, but each claim needs a finding.
-                pieces = self._vocabulary.of(".")._replace(places=[claim.span])
+                pieces = self.vocabulary.of(".")._replace(places=[claim.span])
             if number in turns:
                 asked = pieces.words
                 yield Line(QUESTION, _last(pieces, _LONGEST_QUESTION), (), number)
@@ -107,30 +106,31 @@ class Windows:
         """What stands just before a run, and before that its heading or its table's header."""
         start = first.pieces.places[0].start
         before = Span(max(start - 10 * _LONGEST_CONTEXT, 0), start)
-        found = [_last(self._vocabulary.pieces(task.text, before), _LONGEST_CONTEXT)]
+        found = [_last(self.vocabulary.pieces(task.text, before), _LONGEST_CONTEXT)]
         lead = task.claims[first.claim].lead
         if lead and (not found[0].ids or lead.start < found[0].places[0].start):
             lead = Span(lead.start, min(lead.end, lead.start + 10 * _LONGEST_CONTEXT))
-            found.insert(0, self._vocabulary.pieces(task.text, lead).within(0, _LONGEST_CONTEXT))
+            found.insert(0, self.vocabulary.pieces(task.text, lead).within(0, _LONGEST_CONTEXT))
         return [Line(CONTEXT, each) for each in found]
 
     def _window(
         self, task: Task, lines: list[Line], evidence: Evidence, chosen: set[int]
     ) -> Window:
-        vocabulary, index = self._vocabulary, task.sources
+        vocabulary, index = self.vocabulary, task.sources
         read = _joined(evidence.read(chosen))
         is_partial = len(chosen) < len(index.passages) or len(read.ids) > _room(lines)
         read = read.within(0, _room(lines))
         answer = list(flatten(line.pieces.words for line in lines))
         marker = numpy.zeros((1, len(self._names)), numpy.float32)
         ids = [vocabulary.start, *read.ids, vocabulary.separator]
-        covered = coverage.of_evidence(read.words, answer, vocabulary)
+        covered = coverage.of_evidence(read.words, answer, index.terms, vocabulary)
         tables = [marker, self._table(read, covered), marker]
 
         asked: Sequence[str] = ()
         places = []
         for line in (each for each in lines if each.pieces.ids):
-            nearby = [words_of(index.passages[hit.passage].text) for hit in line.hits[:_NEARBY]]
+            best = [index.passages[hit.passage] for hit in line.hits[:_NEARBY]]
+            nearby = [index.terms.words_of(passage.text) for passage in best]
             asked = line.pieces.words if line.role == QUESTION else asked
             around = coverage.Surroundings(index, evidence.words, read.words, nearby, asked)
             covered = coverage.of_claim(line.pieces.words, around, vocabulary)
