@@ -35,6 +35,7 @@ from allennlp_coverage.training.callbacks import Bfloat16, TrimMemory, WriteChec
 from allennlp_coverage.training.checkpointer import ResumableCheckpointer
 from allennlp_coverage.training.continuation import InitVocabulary, InitWeights
 from allennlp_coverage.training.evaluator import PerExampleEvaluator
+from allennlp_coverage.training.fine_tuning import FineTuning
 from allennlp_coverage.training.head import CheckerModel
 from allennlp_coverage.training.regression import RegressionTrainer
 from allennlp_coverage.training.schedulers import ReduceOnPlateau, SharedSlantedTriangular

@@ -17,8 +17,8 @@ from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
 
 Evidence = Union[int, str]
 
-# What is checked together.
-DOCUMENTS_AT_ONCE, _CHARACTERS = 16, 1_000_000
+# The most that is checked together.
+DOCUMENTS_AT_ONCE, _CHARACTERS_AT_ONCE = 16, 1_000_000
 
 
 class Checker:
@@ -35,8 +35,12 @@ class Checker:
         language: Optional[str] = None,
         readable: Optional[Collection[str]] = None,
     ) -> None:
-        self.head, self._scorer = head, scorer
+        self.head, self._scorer, self._language = head, scorer, language
         self.planner = Planner(language, readable, scorer.divider)
+
+    def for_measuring(self) -> "Checker":
+        """A copy that refuses no language, for scores against labels that no user acts on."""
+        return Checker(self._scorer, self.head, self._language)
 
     def __call__(
         self,
@@ -44,6 +48,7 @@ class Checker:
         evidence: Evidence = DEFAULT_EVIDENCE,
         threshold: Optional[float] = None,
     ) -> Iterator[CheckedText]:
+        """Each document's result. The parameters are those of `allennlp_coverage.check`."""
         check_options(evidence, threshold)
         bar = self.threshold(threshold)
         return (
@@ -52,14 +57,16 @@ class Checker:
         )
 
     def threshold(self, given: Optional[float]) -> float:
-        """The one that a user has given, or else the head's."""
+        """The threshold that a user has given, or else the head's."""
         return self.head.threshold if given is None else given
 
     def findings(
         self, documents: Iterable[Document], evidence: Evidence = DEFAULT_EVIDENCE
     ) -> Iterator[tuple[Document, list[Findings]]]:
-        """For each claim of each document. One that cannot be checked gets its `error`."""
-        batches = constrained_batches(documents, _CHARACTERS, DOCUMENTS_AT_ONCE, _length, False)
+        """Each document with its claims' findings. A document that fails gets an `error`."""
+        batches = constrained_batches(
+            documents, _CHARACTERS_AT_ONCE, DOCUMENTS_AT_ONCE, get_len=_length, strict=False
+        )
         for batch in batches:
             yield from self._of_batch(batch, evidence)
 
@@ -76,6 +83,7 @@ class Checker:
         except InputError as error:
             if len(batch) == 1:
                 return [(batch[0]._replace(error=str(error)), [])]
+            # Each is tried alone, to learn which document the error belongs to.
             return [found for each in batch for found in self._of_batch([each], evidence)]
         return [
             (document, _findings(plan, scored) if plan else [])
@@ -84,7 +92,7 @@ class Checker:
 
 
 def _findings(plan: Plan, scored: Iterator[list[Finding]]) -> list[Findings]:
-    """Takes the findings of the plan's tasks from `scored`."""
+    """The findings of each claim of a plan. Those of its tasks are the next ones in `scored`."""
 
     def by_claim(task: Task) -> dict[Claim, Finding]:
         return dict(zip(task.claims, next(scored), strict=True))
@@ -95,7 +103,7 @@ def _findings(plan: Plan, scored: Iterator[list[Finding]]) -> list[Findings]:
         Findings(
             claim,
             overall.get(claim),
-            {places: own[claim] for places, own in cited.items() if claim in own},
+            {places: found[claim] for places, found in cited.items() if claim in found},
             plan.overall,
         )
         for claim in plan.claims

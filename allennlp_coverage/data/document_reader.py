@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Optional, Union
+from typing import Any, Optional, Union, cast
 
 from allennlp.data import DatasetReader, Field, Instance
 from allennlp.data.fields import MetadataField
@@ -14,12 +14,15 @@ from allennlp_coverage.checking.document_rows import (
     SPARES,
     DocumentParser,
 )
+from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.data.fields import NliLabelField, TextFields
 from allennlp_coverage.data.readers import RowReader
+from allennlp_coverage.rows.holding_out import Division, divided
 from allennlp_coverage.rows.labels import ENTAILMENT, NON_ENTAILMENT, TWO_LABELS
 from allennlp_coverage.rows.pairs import NliPair
+from allennlp_coverage.rows.row_source import Part, Row
 from allennlp_coverage.rows.schema import Schema
-from allennlp_coverage.rows.splits import SPLIT_NAMES, text_key
+from allennlp_coverage.rows.splits import SPLIT_NAMES, TRAIN, text_key
 from allennlp_coverage.tables.files import DEFAULT_ENCODING
 from allennlp_coverage.tables.records import UNLABELLED, Record, RowAccount
 
@@ -108,6 +111,7 @@ class DocumentsReader(RowReader):
     trained_with : the options of the training data. An archive or a study fills it in for a file
         that is not the model's own.
     group_columns : the columns that a study breaks its scores down by.
+    hold_out : the share of the rows that training leaves out, with a source's rows together.
     """
 
     shared_with = "share a source with"
@@ -124,7 +128,11 @@ class DocumentsReader(RowReader):
         sample_seed: int = 0,
         trained_with: Optional[dict[str, Any]] = None,
         group_columns: Sequence[str] = (),
+        hold_out: float = 0,
     ) -> None:
+        if not 0 <= hold_out <= 0.5:
+            raise InputError(f"hold_out is a share from 0 to 0.5, not {hold_out:g}.")
+        self._hold_out = hold_out
         schema = DocumentSchema(
             own_names=columns,
             encoding=encoding,
@@ -135,6 +143,18 @@ class DocumentsReader(RowReader):
         )
         fields = TextFields(None, None)
         super().__init__(schema, fields, max_instances, serialization_dir, sample, sample_seed)
+
+    @override
+    def read_rows(self, file_path: Any) -> Iterator[Row]:
+        rows = super().read_rows(file_path)
+        if not self._hold_out or self._as_part(file_path).purpose != TRAIN:
+            return rows
+        return iter(divided(cast(list[NliPair], list(rows)), self._hold_out).kept)
+
+    def division(self, paths: Any) -> Division:
+        """The rows of a training table that are trained on, and those that are held out."""
+        rows = super().read_rows(Part(paths, TRAIN))
+        return divided(cast(list[NliPair], list(rows)), self._hold_out)
 
     @override(check_signature=False)
     def row_to_instance(self, row: NliPair) -> Instance:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, Optional, Union
 
 import numpy
@@ -9,6 +10,7 @@ import torch
 from allennlp.common import JsonDict
 from allennlp.data import Vocabulary
 from allennlp.models import Model
+from more_itertools import flatten, take
 from overrides import override
 from torch.nn import functional
 
@@ -41,29 +43,33 @@ _LOSS_WEIGHTS = (2.0, 1.0, 0.1, 0.3, 0.3)
 
 
 class Shape(NamedTuple):
-    """What the network is made from. A run's config states it, so no default can change it."""
+    """What a checker is made from. A run's config states it, so no later default can change it."""
 
     model_name: str
     coverage: list[str]
     rank: int
+    head_weights: dict[str, float]
 
     @classmethod
     def of(
         cls,
         model_name: Optional[str] = None,
-        coverage: Union[str, list[str]] = "recommended",
+        coverage: Union[str, list[str], None] = None,
         rank: int = _RANK,
+        head_weights: Optional[dict[str, float]] = None,
         pretrained_file: Optional[str] = None,
     ) -> "Shape":
-        """From the parameters of `TrainedChecker`."""
+        """The shape that these parameters of `TrainedChecker` stand for."""
         if pretrained_file is not None:
             head = _trained(pretrained_file)
             adapter = Adapter.unpack(head.adapter)
-            return cls(head.model, adapter.features, adapter.rank)
+            features = adapter.features if coverage is None else _features_of(coverage)
+            return cls(head.model, features, adapter.rank, head_weights or head.weights)
         name = model_name or pair_head().model
-        return cls(
-            os.path.abspath(name) if os.path.isdir(name) else name, _features_of(coverage), rank
-        )
+        if os.path.isdir(name):
+            name = os.path.abspath(name)
+        features = _features_of("recommended" if coverage is None else coverage)
+        return cls(name, features, rank, head_weights or _PLAIN_HEAD)
 
 
 @Model.register("coverage_trained_checker")
@@ -75,10 +81,11 @@ class TrainedChecker(PairClassifier, Model):
     # Parameters
 
     model_name : the DeBERTa-v3 for inference that it adapts. By default `nli-deberta-v3-xsmall`.
-    coverage : `recommended`, `none`, or a list of features.
-    rank : of the adapters.
-    pretrained_file : a trained checker to go on from, which then decides the three above.
-        AllenNLP leaves a key of this name out when it loads an archive.
+    coverage : `recommended`, `none`, or a list of features. By default it is `recommended`.
+    rank : the rank of the adapters.
+    head_weights : the head, which is not trained. By default it takes the network's answer as it is.
+    pretrained_file : a trained checker to go on from. It decides the model and the rank, and is the
+        default for the other two. AllenNLP leaves a key of this name out when it loads an archive.
     """
 
     has_word_gradients = False
@@ -87,90 +94,92 @@ class TrainedChecker(PairClassifier, Model):
         self,
         vocab: Vocabulary,
         model_name: Optional[str] = None,
-        coverage: Union[str, list[str]] = "recommended",
+        coverage: Union[str, list[str], None] = None,
         rank: int = _RANK,
+        head_weights: Optional[dict[str, float]] = None,
         pretrained_file: Optional[str] = None,
         **kwargs: Any,
     ) -> None:
         Model.__init__(self, vocab, **kwargs)
         self._scorer = NliScorer(vocab, labels=TWO_LABELS)
-        shape = Shape.of(model_name, coverage, rank, pretrained_file)
-        self._name, self._features, base = (
-            shape.model_name,
-            shape.coverage,
-            Deberta(shape.model_name),
-        )
+        shape = Shape.of(model_name, coverage, rank, head_weights, pretrained_file)
+        self._features = shape.coverage
+        base = Deberta(shape.model_name)
         if pretrained_file is None:
             self.network = AdaptedDeberta(base, len(ROLES) + len(self._features), shape.rank)
         else:
-            self.network = AdaptedDeberta.of(
-                base, Adapter.unpack(_trained(pretrained_file).adapter)
-            )
+            adapter = Adapter.unpack(_trained(pretrained_file).adapter)
+            self.network = AdaptedDeberta.of(base, adapter.with_features(self._features))
         self._windows = Windows(vocabulary_of(base.tokenizer_file, base.embeddings), self._features)
-        scorer = TrainedScorer(self._windows, self.network)
-        self._checker = Checker(
-            scorer, Head(self._name, _PLAIN_HEAD), None, languages_read_by(self._name)
+        self.checker = Checker(
+            TrainedScorer(self._windows, self.network),
+            Head(shape.model_name, shape.head_weights),
+            readable=languages_read_by(shape.model_name),
         )
+        # By a text's label, its weight in the loss. Any other label has the weight 1.
+        self.label_weights: dict[Optional[bool], float] = {}
+        self._planner = self.checker.for_measuring().planner
 
     @property
     def head(self) -> Head:
         """The whole checker, as its file holds it."""
         weights = {name: each.cpu().numpy() for name, each in self.network.state_dict().items()}
-        return Head(self._name, _PLAIN_HEAD, adapter=Adapter(self._features, weights).packed())
+        return replace(self.checker.head, adapter=Adapter(self._features, weights).packed())
 
     @override(check_signature=False)
     def forward(self, metadata: Metadata, label: Optional[torch.Tensor] = None) -> JsonDict:
         documents = [row["document"] for row in metadata]
         if self.training:
             return {"loss": self._loss(documents)}
-        margins = text_margins(self._checker, documents)
-        rows = [[each if name == ENTAILMENT else 0.0 for name in TWO_LABELS] for each in margins]
-        return self._outputs(self.network.output.weight.new_tensor(rows), label, metadata)
+        logits = text_logits(self.checker, documents, TWO_LABELS, is_measured=label is not None)
+        return self._outputs(self.network.output.weight.new_tensor(logits), label, metadata)
 
     def _loss(self, documents: Sequence[Document]) -> torch.Tensor:
-        """The mean over all claims, so a text counts for as many as it has."""
-        tasks = [self._checker.planner.plan(each).overall for each in documents]
-        windows = [
+        """The mean loss of all claims, so a text counts for as many claims as it has."""
+        tasks = [self._planner.plan(document).overall for document in documents]
+        windows_by_text = [
             list(self._windows.of(task, turns_of(document, task)))
             for document, task in zip(documents, tasks, strict=True)
         ]
-        if not any(windows):
+        if not any(windows_by_text):  # The trainer needs a loss that has a gradient.
             return 0 * self.network.output.bias.sum()
-        outputs = iter(self.network([window for own in windows for window in own]))
-        losses = [
-            loss
-            for document, task, own in zip(documents, tasks, windows, strict=True)
-            for loss in _losses(document, task, own, [next(outputs) for _ in own])
-        ]
+        outputs = iter(self.network(list(flatten(windows_by_text))))
+        losses = []
+        for document, task, windows in zip(documents, tasks, windows_by_text, strict=True):
+            weight = self.label_weights.get(document.gold, 1.0)
+            logits = take(len(windows), outputs)
+            losses += [weight * loss for loss in _losses(document, task, windows, logits)]
         return torch.stack(losses).mean()
 
 
 def _losses(
     document: Document, task: Task, windows: Sequence[Window], outputs: Sequence[torch.Tensor]
 ) -> Iterator[torch.Tensor]:
-    """One for each line. Where only the whole text is known to be wrong, its worst line is."""
+    """A loss for each line. If only the whole text is labelled as wrong, its worst line must be."""
     undecided = []
     for window, logits in zip(windows, outputs, strict=True):
         for line, places in window.lines:
-            own, targets = logits[places], targets_of(document, task, line)
-            losses = _cross_entropy(own.mean(dim=0), targets.line)
-            losses[WRONG_PIECE] = _cross_entropy(own[:, WRONG_PIECE], targets.pieces).mean()
+            pieces, targets = logits[places], targets_of(document, task, line)
+            losses = _cross_entropy(pieces.mean(dim=0), targets.line)
+            losses[WRONG_PIECE] = _cross_entropy(pieces[:, WRONG_PIECE], targets.pieces).mean()
             if targets.line[WRONG] == 1 and not document.spans:  # Some piece of it is wrong.
-                losses[WRONG_PIECE] = functional.softplus(-own[:, WRONG_PIECE].max()) / len(own)
+                losses[WRONG_PIECE] = functional.softplus(-pieces[:, WRONG_PIECE].max()) / len(
+                    pieces
+                )
             yield (losses * losses.new_tensor(_LOSS_WEIGHTS)).sum()
             if numpy.isnan(targets.line[WRONG]):
-                undecided.append(own[:, WRONG].mean())
+                undecided.append(pieces[:, WRONG].mean())
     if undecided and document.gold is False:
         yield functional.softplus(-torch.stack(undecided).logsumexp(dim=0))
 
 
 def _cross_entropy(logits: torch.Tensor, targets: numpy.ndarray) -> torch.Tensor:
-    """Of each logit. It is 0 where the target is unknown."""
+    """The loss of each logit. It is 0 where the target is unknown."""
     wanted = logits.new_tensor(targets)
     losses = functional.binary_cross_entropy_with_logits(
         logits, wanted.nan_to_num(), reduction="none"
     )
-    return losses * ~wanted.isnan()
+    return losses.masked_fill(wanted.isnan(), 0)
 
 
 def scorer_on(head: Head, device: str) -> TrainedScorer:
@@ -180,14 +189,24 @@ def scorer_on(head: Head, device: str) -> TrainedScorer:
     return TrainedScorer(windows, AdaptedDeberta.of(base, adapter).to(device))
 
 
-def text_margins(checker: Checker, documents: Sequence[Document]) -> list[float]:
-    """For each text, by how much the log odds of its support pass those of the threshold."""
-    margins = []
+def text_logits(
+    checker: Checker, documents: Sequence[Document], labels: Sequence[str], is_measured: bool
+) -> list[list[float]]:
+    """
+    For each text, a logit for each label.
+
+    That of entailment is the log odds of the text's support less those of the threshold, and the
+    others are 0. Texts that are only measured against their labels may be in any language.
+    """
+    if is_measured:
+        checker = checker.for_measuring()
+    rows = []
     for checked in checker(documents):
         if "error" in checked:
             raise InputError(checked["error"])
-        margins.append(logit(checked["support"], 1e-12) - logit(checker.head.threshold, 1e-12))
-    return margins
+        margin = logit(checked["support"], 1e-12) - logit(checker.head.threshold, 1e-12)
+        rows.append([margin if label == ENTAILMENT else 0.0 for label in labels])
+    return rows
 
 
 def _trained(name: str) -> Head:

@@ -18,23 +18,23 @@ from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.loading import checker_model
 from allennlp_coverage.models.pair_classifier import NliScorer, PairClassifier
 from allennlp_coverage.models.parts import Metadata
-from allennlp_coverage.models.trained_checker import text_margins
-from allennlp_coverage.rows.labels import ENTAILMENT
+from allennlp_coverage.models.trained_checker import text_logits
 from allennlp_coverage.runtime.checkers import pair_head, stored_head
 
 
 @Model.register("coverage_checker")
 class CheckerModel(PairClassifier, Model):
     """
-    Its answer is entailment if each claim of a text is supported. It reads `coverage_documents`,
-    and is trained by `coverage_regression`.
+    A checker of which only the head is trained, by the trainer `coverage_regression`.
+
+    It reads `coverage_documents`, and answers entailment if each claim of a text is supported.
 
     # Parameters
 
     model_name : an inference model or a checker, which is not trained. By default
         `nli-deberta-v3-xsmall`.
     weights : the head's terms, each with the weight that it starts from and is held near.
-    penalty : how strongly.
+    penalty : how strongly the weights are held there.
     threshold : the least support that passes.
     """
 
@@ -67,13 +67,14 @@ class CheckerModel(PairClassifier, Model):
         return checker_model(self._start, self._start.model).checker
 
     def fit(self, documents: Iterable[Document]) -> None:
-        found = fit(list(examples_of(self._checker, documents)), self._start.weights, self._penalty)
+        examples = list(examples_of(self._checker.for_measuring(), documents))
+        found = fit(examples, self._start.weights, self._penalty)
         self.weights.data = self.weights.new_tensor([*found.values()])
 
     @override(check_signature=False)
     def forward(self, metadata: Metadata, label: Optional[torch.Tensor] = None) -> JsonDict:
         self._checker.head = self.head
-        margins = text_margins(self._checker, [row["document"] for row in metadata])
+        documents = [row["document"] for row in metadata]
         labels = self._scorer.labels
-        rows = [[margin if each == ENTAILMENT else 0.0 for each in labels] for margin in margins]
-        return self._outputs(self.weights.new_tensor(rows), label, metadata)
+        logits = text_logits(self._checker, documents, labels, is_measured=label is not None)
+        return self._outputs(self.weights.new_tensor(logits), label, metadata)

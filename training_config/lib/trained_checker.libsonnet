@@ -4,7 +4,7 @@ local common = import 'common.libsonnet';
 function(
   train,
   dev=null,
-  coverage='recommended',
+  coverage=null,
   name=null,
   start=null,
   seed=1,

@@ -7,6 +7,7 @@ from zipfile import BadZipFile
 import numpy
 
 from allennlp_coverage.checking.scorers.trained.coverage import FEATURES
+from allennlp_coverage.checking.scorers.trained.windows import ROLES
 from allennlp_coverage.common.errors import InputError
 
 _NAMES = "features"
@@ -22,8 +23,17 @@ class Adapter(NamedTuple):
     def rank(self) -> int:
         return len(self.weights["pooler.down"])
 
+    def with_features(self, features: list[str]) -> "Adapter":
+        """The adapter for other coverage. A feature that is new to it starts without any effect."""
+        weights = dict(self.weights)
+        for name in ("early_coverage", "late_coverage"):
+            columns = dict(zip([*ROLES, *self.features], weights[name].T, strict=True))
+            zeros = numpy.zeros(len(weights[name]), numpy.float32)
+            weights[name] = numpy.stack([columns.get(n, zeros) for n in [*ROLES, *features]], 1)
+        return Adapter(features, weights)
+
     def packed(self) -> bytes:
-        """As one of NumPy's archives, in half precision."""
+        """The bytes of one of NumPy's archives, in half precision."""
         arrays = {name: each.astype(numpy.float16) for name, each in self.weights.items()}
         arrays[_NAMES] = numpy.array(self.features, str)
         numpy.savez(file := io.BytesIO(), **arrays)  # type: ignore[arg-type]
