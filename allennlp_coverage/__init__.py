@@ -82,8 +82,8 @@ def train(
     train, dev : a path, a list of paths, a DataFrame, a `datasets.Dataset` or a list of dicts.
         Without `dev`, the last epoch is kept.
     folder : the run's folder; by default a new one in `runs/`.
-    model : the config function: `esim`, `bidaf`, `mqan`, `cross_encoder`, `checker` or
-        `trained_checker`. It gets the other `arguments`.
+    model : the config function: `esim`, `bidaf`, `mqan`, `cross_encoder`, `checker`,
+        `trained_checker` or `fine_tuned_checker`. It gets the other `arguments`.
     overrides : changes to its config, such as `{"trainer.num_epochs": 4}`.
     force, recover : as for `allennlp train`.
     """

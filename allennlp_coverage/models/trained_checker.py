@@ -83,7 +83,7 @@ class TrainedChecker(PairClassifier, Model):
     model_name : the DeBERTa-v3 for inference that it adapts. By default `nli-deberta-v3-xsmall`.
     coverage : `recommended`, `none`, or a list of features. By default it is `recommended`.
     rank : the rank of the adapters.
-    head_weights : the head, which is not trained. By default it takes the network's answer as it is.
+    head_weights : the head, which is not trained. By default it passes on the network's answer.
     pretrained_file : a trained checker to go on from. It decides the model and the rank, and is the
         default for the other two. AllenNLP leaves a key of this name out when it loads an archive.
     """

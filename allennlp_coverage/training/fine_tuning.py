@@ -1,5 +1,6 @@
 """What fine-tuning adds to a checker's training: equal weight for both labels, and a comparison."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -17,6 +18,7 @@ from allennlp_coverage.checking.fitting import Example, examples_of
 from allennlp_coverage.checking.output.summary import agreement
 from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.common import notices
+from allennlp_coverage.common.display import encodable
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.files import write_whole
 from allennlp_coverage.data.document_reader import DocumentsReader
@@ -94,6 +96,12 @@ class FineTuning(TrainerCallback):
     def _num_with_a_trained_source(self) -> int:
         seen = {key for row in self._trained_on for key in leak_keys(row)}
         return sum(is_seen(leak_keys(row), seen) for row in self._held_out)
+
+
+def print_comparison(folder: Path) -> None:
+    """Prints the comparison of the run in this folder, if it has one."""
+    if (folder / COMPARISON).exists():
+        print(encodable((folder / COMPARISON).read_text("utf-8"), sys.stdout), end="")
 
 
 def _refuse_another_language(checker: Checker, documents: Sequence[Document]) -> None:

@@ -22,11 +22,20 @@ from allennlp_coverage.common.notices import quiet
 from allennlp_coverage.configs import Config
 from allennlp_coverage.fingerprints import fingerprint_files
 from allennlp_coverage.tables.given_rows import Data, paths_of, write_rows
+from allennlp_coverage.training.fine_tuning import print_comparison
 from allennlp_coverage.training.progress import progress_bar
 from allennlp_coverage.training.recovery import GIVEN_DATA, WARNINGS, read_json
 from allennlp_coverage.training.start import train_model
 
-FUNCTIONS = ("esim", "bidaf", "mqan", "cross_encoder", "checker", "trained_checker")
+FUNCTIONS = (
+    "esim",
+    "bidaf",
+    "mqan",
+    "cross_encoder",
+    "checker",
+    "trained_checker",
+    "fine_tuned_checker",
+)
 
 
 def train_in_folder(
@@ -57,6 +66,7 @@ def train_in_folder(
         _remove_unused(new_files, read_json(folder / "config.json"))
         raise
     _remove_unused(earlier_files, paths)
+    print_comparison(folder)
     for text in read_json(folder / WARNINGS) or []:
         print(f"warning: {text}", file=sys.stderr)
 

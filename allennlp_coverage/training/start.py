@@ -22,6 +22,7 @@ from allennlp_coverage.configs import check_device, is_ours
 from allennlp_coverage.data.readers import Part
 from allennlp_coverage.fingerprints import local_files
 from allennlp_coverage.training.config_checks import check_config, own_paths
+from allennlp_coverage.training.fine_tuning import print_comparison
 from allennlp_coverage.training.recovery import (
     GIVEN_DATA,
     WARNINGS,
@@ -52,6 +53,7 @@ def train_model(*args: Any, **kwargs: Any) -> Optional[Model]:
 
     with notices.repeated(), folder.claimed(force):
         model = _train(arguments)
+        print_comparison(folder.path)
         warnings = notices.so_far()
         if warnings and not arguments.get("dry_run"):
             write_whole(folder.path / WARNINGS, json.dumps(warnings, indent=1))

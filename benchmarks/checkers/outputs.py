@@ -57,3 +57,7 @@ def checker_of(head: Head) -> Checker:
 def documents_of(rows: Sequence[Row]) -> list[Document]:
     given = zip(inputs_of(rows), rows, strict=True)
     return list(DocumentReader().read([own | {"label": row["label"]} for own, row in given]))
+
+
+def supports_of(head: Head, rows: Sequence[Row]) -> list[float]:
+    return [checked["support"] for checked in checker_of(head)(documents_of(rows))]

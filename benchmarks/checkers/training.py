@@ -17,10 +17,16 @@ from checkers import recipe
 from checkers.sets import Row
 
 RUNS = Path("runs/checker")
-_FUNCTION = Path(__file__).parents[2] / "training_config" / "lib" / "trained_checker.libsonnet"
+_FUNCTIONS = Path(__file__).parents[2] / "training_config" / "lib"
 
 
-def trained(name: str, rows: Callable[[], Sequence[Row]], /, **arguments: object) -> Head:
+def trained(
+    name: str,
+    rows: Callable[[], Sequence[Row]],
+    function: str = "trained_checker",
+    /,
+    **arguments: object,
+) -> Head:
     """The checker of the run with this name. `arguments` are those of the config function."""
     folder, table, config = (RUNS / f"{name}{end}" for end in ("", ".jsonl", ".jsonnet"))
     if not (folder / "checker.json").exists():
@@ -28,7 +34,9 @@ def trained(name: str, rows: Callable[[], Sequence[Row]], /, **arguments: object
         table.write_text("".join(json.dumps(row) + "\n" for row in rows()))
         arguments["bfloat16"] = torch.cpu.get_capabilities().get("avx512_bf16", False)
         given = (f"{key}={json.dumps(value)}" for key, value in arguments.items())
-        config.write_text(f"(import '{_FUNCTION}')('{table}', {', '.join(given)})\n")
+        config.write_text(
+            f"(import '{_FUNCTIONS / function}.libsonnet')('{table}', {', '.join(given)})\n"
+        )
         how = "--recover" if any(folder.glob("training_state_*")) else "--force"
         command = ["train", config, "-s", folder, how, "--include-package", "allennlp_coverage"]
         subprocess.run([sys.executable, "-m", "allennlp", *map(str, command)], check=True)
