@@ -25,7 +25,7 @@ _OPENING_BRACKET = "Ps"
 
 
 class Stream:
-    """One text. Its `document` has the sources and the question."""
+    """The check of one text that arrives in pieces. `document` has its sources and question."""
 
     def __init__(
         self, checker: Checker, document: Document, evidence: Evidence, threshold: Optional[float]
@@ -56,7 +56,7 @@ class Stream:
         yield checked
 
     def _new_claims(self, text: str) -> Iterator[CheckedClaim]:
-        """Half a word could be anything, and so could a fence until it is closed."""
+        """The claims that are complete by now. Half a word or an open fence could be anything."""
         whole_words = text[: _WORD_END.search(text).end()]
         document = self._document._replace(text=before_open_fence(whole_words))
         split = self._checker.planner.split(document)
@@ -69,7 +69,7 @@ class Stream:
 
 
 def _complete(claims: Sequence[Claim], text: str) -> Sequence[Claim]:
-    """Those that another follows. A last one in brackets may yet turn out to be a citation."""
+    """The claims that another follows. A last one in brackets may yet become a citation."""
     if claims and unicodedata.category(text[claims[-1].span.start]) == _OPENING_BRACKET:
         return claims[:-2]
     return claims[:-1]

@@ -25,7 +25,7 @@ class Plan(NamedTuple):
 
     claims: list[Claim]
     overall: Task
-    # By the sources that one mark names, or all of a claim's: those claims, against them alone.
+    # For each choice of sources that claims cite, the task that judges them by those alone.
     cited: dict[Places, Task]
 
     @property
@@ -75,22 +75,25 @@ class Planner:
         index = self._index(document.sources)
         if self._readable is not None and self._language is None:
             refuse_unreadable(self._readable, document, split, read, index)
+        text_language = self._language or self._known(language_of(split.shown))
         overall = Task(
-            index, document.question, split.shown, read, num_claims, evidence, document.where
+            sources=index,
+            question=document.question,
+            text=split.shown,
+            claims=read,
+            num_claims=num_claims,
+            evidence=evidence,
+            where=document.where,
+            crosses_languages=text_language != index.terms.language,
         )
-        citing: dict[Places, list[Claim]] = {}
-        for claim in read:
-            by_mark = [mark.sources for mark in claim.citations]
-            for places in dict.fromkeys([*by_mark, claim.all_cited]):
-                if 0 < len(places) < len(document.sources):  # All have been asked together.
-                    citing.setdefault(places, []).append(claim)
         cited = {}
-        for places, claims in citing.items():
-            own = self._index([document.sources[place] for place in places])
-            cited[places] = overall._replace(sources=own, claims=claims)
+        for places, claims in _by_cited_sources(read, len(document.sources)).items():
+            cited_index = self._index([document.sources[place] for place in places])
+            cited[places] = overall._replace(sources=cited_index, claims=claims)
         return Plan(wanted, overall, cited)
 
     def _index(self, sources: Sequence[Source]) -> SourceIndex:
+        """The index of some sources. The latest ones are kept, since texts often share sources."""
         key = tuple(sources)
         with self._lock:
             index = self._indices.pop(key, None)
@@ -106,6 +109,17 @@ class Planner:
         """English stands in for a language that could not be told, or that cannot be read."""
         is_readable = self._readable is None or detected in self._readable
         return detected if detected and is_readable else ENGLISH
+
+
+def _by_cited_sources(claims: Sequence[Claim], num_sources: int) -> dict[Places, list[Claim]]:
+    """For each choice of sources that a mark or a whole claim cites, the claims that cite it."""
+    citing: dict[Places, list[Claim]] = {}
+    for claim in claims:
+        by_mark = [mark.sources for mark in claim.citations]
+        for places in dict.fromkeys([*by_mark, claim.all_cited]):
+            if 0 < len(places) < num_sources:  # The overall task asks all sources together.
+                citing.setdefault(places, []).append(claim)
+    return citing
 
 
 def _size(sources: Sequence[Source]) -> int:

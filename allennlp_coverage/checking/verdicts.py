@@ -28,6 +28,8 @@ _MARKED = 0.2
 
 
 class Findings(NamedTuple):
+    """All that a scorer has found for one claim."""
+
     claim: Claim
     # Against all sources. Program code is not read, and has none.
     overall: Optional[Finding]
@@ -37,7 +39,7 @@ class Findings(NamedTuple):
 
 
 def judged(found: Findings, document: Document, threshold: float) -> CheckedClaim:
-    """A claim that needs no evidence is skipped, but only once it has passed."""
+    """A claim's result. One that needs no evidence is skipped, but only if it has passed too."""
     claim, finding = found.claim, found.overall
     checked: CheckedClaim = {
         **_quoted(document.text, claim.span),
@@ -74,14 +76,14 @@ def judged(found: Findings, document: Document, threshold: float) -> CheckedClai
 
 
 def _verdict(finding: Finding, threshold: float) -> str:
-    """A finding without features had no evidence to read, and passes no threshold."""
+    """A finding's verdict. Without features it had no evidence, and passes no threshold."""
     if finding.support >= threshold and all(finding.features):
         return SUPPORTED
     return CONTRADICTED if finding.is_contradicted else UNSUPPORTED
 
 
 def _by_mark(found: Findings, overall: Finding, threshold: float) -> dict[Places, Finding]:
-    """Marks whose sources support the claim only together share that finding."""
+    """The finding for each mark's sources. Those that suffice only together share one."""
     named = [mark.sources for mark in found.claim.citations if mark.sources]
     alone = {places: found.cited.get(places, overall) for places in named}
     together = found.cited.get(found.claim.all_cited, overall)
@@ -98,6 +100,7 @@ def _cited(
     document: Document,
     threshold: float,
 ) -> Cited:
+    """A mark's result. Of several sources that it names, it shows one that gave evidence."""
     verdict, support, place = SKIPPED, 0.0, None
     if mark.sources:
         finding = cited[mark.sources]
@@ -114,7 +117,7 @@ def _cited(
 
 
 def _evidence(pieces: Sequence[Piece], document: Document) -> Iterator[Evidence]:
-    """In the sources' order. Windows that overlap become one."""
+    """The passages to show, in the sources' order. Those that overlap become one."""
     joined: list[tuple[int, Span]] = []
     placed = {(each.source, each.span) for each in pieces if each.span.end}  # A title has none.
     for place, span in sorted(placed):

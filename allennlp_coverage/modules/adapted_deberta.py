@@ -16,13 +16,16 @@ from allennlp_coverage.runtime.deberta import Affine, Deberta, Layer
 
 class AdaptedDeberta(torch.nn.Module):
     """
+    The trained checker's network.
+
     The pretrained weights are buffers that are not saved, so a checkpoint holds only what is
     trained. Windows are joined without padding, and only attention takes them one by one.
 
     # Parameters
 
-    num_features : of each piece. They are added to its embedding, and again before the last layer.
-    rank : of the adapter beside each dense part.
+    base : the pretrained inference model.
+    num_features : how many each piece has. They are added to its embedding, and again at the end.
+    rank : the rank of the adapter beside each dense part.
     """
 
     def __init__(self, base: Deberta, num_features: int, rank: int) -> None:
@@ -38,7 +41,7 @@ class AdaptedDeberta(torch.nn.Module):
 
     @classmethod
     def of(cls, base: Deberta, adapter: Adapter) -> "AdaptedDeberta":
-        """With the weights that a checker's file holds."""
+        """The network with the weights that a checker's file holds."""
         weights = {name: torch.from_numpy(each) for name, each in adapter.weights.items()}
         network = cls(base, weights["early_coverage"].size(1), adapter.rank)
         network.load_state_dict(weights)
@@ -59,13 +62,13 @@ class AdaptedDeberta(torch.nn.Module):
         return self.output(functional.gelu(pooled)).float().split(lengths)
 
     def logits(self, windows: Sequence[Window]) -> list[numpy.ndarray]:
-        """As a checker's `Network`. Each window is read alone, so no other affects its rounding."""
+        """The logits as arrays. Each window is read alone, so no other affects its rounding."""
         with torch.no_grad():
             return [self([each])[0].cpu().numpy() for each in windows]
 
 
 def _first_output(base: Deberta) -> torch.nn.Linear:
-    """Each piece starts with the answer that the inference model's last layer would give it."""
+    """The untrained output layer, which gives each piece the inference model's own answer."""
     places = {label_key(name): int(n) for n, name in base.config.get("id2label", {}).items()}
     if places.keys() != set(LABELS):
         raise InputError(f"A checker is trained from a model with the labels {', '.join(LABELS)}.")
@@ -103,7 +106,7 @@ class _Norm(_Frozen):
 
 
 class _AdaptedDense(_Frozen):
-    """Its weight is the pretrained one plus `up @ down` (Hu et al. 2021)."""
+    """A dense part whose weight is the pretrained one plus `up @ down` (Hu et al. 2021)."""
 
     weight: torch.Tensor
     bias: torch.Tensor

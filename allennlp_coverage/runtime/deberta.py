@@ -51,7 +51,7 @@ class Layer(NamedTuple):
 
 
 class Deberta:
-    """`name` is a classifier's folder, or its NAME or NAME@REVISION on the Hugging Face Hub."""
+    """A classifier's weights. `name` is its folder, or NAME or NAME@REVISION on the Hub."""
 
     def __init__(self, name: str) -> None:
         from safetensors.numpy import load_file  # A checker that is built already needs none.

@@ -36,7 +36,7 @@ def checker_graph(base: Deberta, adapter: Adapter, int8: bool = True) -> onnx.Mo
 
 
 class _Graph:
-    """Each method adds nodes, and returns the name of their result."""
+    """A graph that is being built. Each method adds nodes, and returns their result's name."""
 
     def __init__(self, base: Deberta, adapter: Adapter, int8: bool) -> None:
         self._base, self._adapter, self._int8 = base, adapter, int8
@@ -50,7 +50,7 @@ class _Graph:
         ]
 
     def add(self, operator: str, *inputs: Any, **attributes: Any) -> str:
-        """An input that is no name becomes a constant."""
+        """Adds one node. An input that is no name becomes a constant."""
         names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
         output = next(self._names)
         self._nodes.append(helper.make_node(operator, names, [output], **attributes))
@@ -105,7 +105,13 @@ class _Graph:
         return self.add("Concat", *blocks, axis=1)
 
     def _of_block(self, pieces: str, far: str, start: str, end: str) -> str:
-        """Each row must start one column earlier than the one before, so each is made shorter."""
+        """
+        `_by_place` for the pieces from `start` to `end`.
+
+        Each piece is scored for every distance. Its scores for the other pieces start one column
+        earlier than those of the piece before. Flattening the table and cutting it into rows that
+        are one shorter moves each row by just that much.
+        """
         nearest = self.add("Sub", [LONGEST_WINDOW + 1], end)
         farthest = self.add("Sub", self.add("Add", [LONGEST_WINDOW + 1], self._length), start)
         used = self.add("Slice", far, nearest, farthest, [2])

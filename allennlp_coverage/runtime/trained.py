@@ -31,7 +31,7 @@ _RECIPE = 1
 
 
 class OnnxNetwork:
-    """Each window is read alone on one core, so its answer is the same in any batch."""
+    """Runs the graph. A window is read alone on one core, so no batch changes its answer."""
 
     def __init__(self, graph: Path, embeddings: numpy.ndarray) -> None:
         self._session, self._embeddings = session_of(graph, threads=1), embeddings

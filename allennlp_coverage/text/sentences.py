@@ -16,7 +16,7 @@ _WORD = regex.compile(rf"[^\W{UNSPACED}]+|\w")
 
 
 def plain_words(text: str) -> list[str]:
-    """Without case or punctuation. In a script without spaces, each character is a word."""
+    """A text's words in lower case. In a script without spaces, each character is a word."""
     return _WORD.findall(spelling(text))
 
 
@@ -60,7 +60,7 @@ WORD = regex.compile(rf"\d+(?:[.,]\d+)+|[^\W{UNSPACED}]+|\w")
 
 
 class Span(NamedTuple):
-    """In characters, without the end."""
+    """A stretch of a text, from the character `start` up to but without `end`."""
 
     start: int
     end: int
@@ -73,8 +73,8 @@ class Span(NamedTuple):
 
 
 def sentences(text: str, language: str = "en", offset: int = 0) -> list[Span]:
-    """By sentencex's rules for the language. `offset` is the text's place in a longer one."""
-    # It takes a full stop before a small letter for an abbreviation's, even in a text of no others.
+    """A text's sentences by sentencex's rules. `offset` is the text's place in a longer one."""
+    # The library takes a full stop before a small letter for an abbreviation's, even in a text of no others.
     shown = _AFTER_STOP.sub("X", text) if text.islower() else text
     shown = _SURROGATE.sub("?", shown)
     # It never divides a quotation, and would take two inch marks for one.
@@ -108,10 +108,11 @@ def parts(text: str, span: Span, most: int) -> Iterator[Span]:
 
 
 def num_words(text: str) -> int:
-    """As `parts` counts them."""
+    """The number of a text's words, as `parts` counts them."""
     return len(_CHUNK.findall(text))
 
 
 def trimmed(text: str, start: int, end: int) -> Span:
+    """The stretch from `start` to `end` without the spaces at its ends."""
     part = text[start:end]
     return Span(end - len(part.lstrip()), start + len(part.rstrip()))

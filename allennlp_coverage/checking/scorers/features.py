@@ -16,7 +16,11 @@ _NEGATION = regex.compile(r"(?i)\b(?:not|no|never|none|nor|neither|without|canno
 
 
 def coverage(statement: str, evidence: str, index: SourceIndex) -> Features:
-    """A word is *missing* if the sources have it nowhere, and *unread* if the evidence lacks it."""
+    """
+    The features that say how well a statement's words are covered.
+
+    A word is *missing* if the sources have it nowhere, and *unread* if the evidence lacks it.
+    """
     stem = index.terms.stem
     words, read = index.terms.words_of(statement), index.terms.stems_of(evidence)
     stems = list(map(stem, words))
@@ -51,11 +55,13 @@ def _jumps(stems: Sequence[str], read: Sequence[str]) -> float:
 
 
 def logit(chance: float, floor: float = 1e-4) -> float:
+    """The log odds of a probability, which is kept `floor` away from 0 and 1."""
     chance = min(max(chance, floor), 1 - floor)
     return math.log(chance / (1 - chance))
 
 
 def of_answer(answer: Answer) -> Features:
+    """An inference model's answer as features, scaled to about the size of the others."""
     return {
         "entailment": logit(answer.entailment) / 4,
         "contradiction": logit(answer.contradiction) / 4,

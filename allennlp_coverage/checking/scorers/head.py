@@ -17,8 +17,14 @@ Features = dict[str, float]
 
 
 def terms(features: Features, names: Sequence[str]) -> list[float]:
-    """The name `a*b` stands for the product of two features."""
-    return [1.0 if n == BIAS else math.prod(features[each] for each in n.split("*")) for n in names]
+    """The value of each named term. The name `a*b` stands for the product of two features."""
+    return [_term(features, name) for name in names]
+
+
+def _term(features: Features, name: str) -> float:
+    if name == BIAS:
+        return 1.0
+    return math.prod(features[factor] for factor in name.split("*"))
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,7 @@ class Head:
     adapter: bytes = field(default=b"", repr=False)
 
     def support(self, features: Features) -> float:
-        """It is 0 without features, that is without evidence."""
+        """The probability that a claim is supported. Without evidence, and so features, it is 0."""
         if not features:
             return 0.0
         values = terms(features, list(self.weights))
@@ -52,7 +58,7 @@ class Head:
 
     @classmethod
     def read(cls, path: Path) -> "Head":
-        """A file of format 1 has no language and no adapter."""
+        """Reads a checker's file. One of format 1 has no language and no adapter."""
         try:
             stored = json.loads(path.read_bytes())
             if stored["checker_format"] in range(1, FORMAT_VERSION + 1):

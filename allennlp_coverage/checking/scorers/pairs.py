@@ -43,7 +43,7 @@ _NOTHING = _Outcome([], Answer("neutral", 0.0, 0.0), {})
 
 
 class PairScorer:
-    """It cannot tell which words are wrong, so the one span of a claim is all of it."""
+    """Judges claims with an inference model. It marks whole claims, never single words."""
 
     divider: Optional[Divider] = None
 
@@ -71,10 +71,14 @@ class PairScorer:
     def _case(self, task: Task, statement: str) -> _Case:
         index = task.sources
         picked = index.pick(statement, 1 if task.evidence == ALL else int(task.evidence))
-        if task.evidence == ALL or (not picked and len(index.passages) <= _FEW_PASSAGES):
+        is_short = len(index.passages) <= _FEW_PASSAGES
+        # The passages of each premise.
+        if task.evidence == ALL or (is_short and not picked):
             groups = [[passage] for passage in index.passages]
+        elif picked:
+            groups = [[index.passages[number] for number in picked]]
         else:
-            groups = [[index.passages[number] for number in picked]] if picked else []
+            groups = []
         readings = [
             reading
             for passages in groups
@@ -95,7 +99,7 @@ def _outcome(case: _Case, task: Task, answers: dict[Pair, Answer]) -> _Outcome:
 
 
 def _finding(claim: Claim, outcomes: list[_Outcome], head: Head) -> Finding:
-    """A claim is as well supported as its weakest part."""
+    """The finding for one claim, which is as well supported as its weakest part."""
     weakest = min(outcomes, key=lambda each: head.support(each.features))
     support = head.support(weakest.features)
     is_close = bool(weakest.features) and weakest.features["unread"] <= _MOST_UNREAD

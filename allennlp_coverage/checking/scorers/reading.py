@@ -68,7 +68,7 @@ class Answer(NamedTuple):
 
 
 class Reader:
-    """It remembers its latest answers, so that a repeated pair is read once."""
+    """Asks a model about pairs. It remembers its latest answers, so a pair is read only once."""
 
     def __init__(self, backend: PairModel) -> None:
         self._backend, labels = backend, list(backend.labels)
@@ -96,6 +96,7 @@ class Reader:
         return found
 
     def warn_if_weak(self, name: str) -> None:
+        """Warns if the model is wrong on several pairs that any useful one gets right."""
         golds = {Pair(source, true): True for source, true, _ in _EASY}
         golds |= {Pair(source, false): False for source, _, false in _EASY}
         answers = self.answers(filter(self.fits, golds))
@@ -107,7 +108,7 @@ class Reader:
             )
 
     def divided(self, statement: str, where: str) -> list[str]:
-        """In overlapping parts if need be, each of which leaves half the room to its evidence."""
+        """The statement, or overlapping parts of it that each leave half the room to evidence."""
         most = num_words(statement)
         found = [statement]
         while not all(self.fits(Pair(each, each), where) for each in found):
@@ -121,7 +122,7 @@ class Reader:
     def readings(
         self, passages: Sequence[Passage], texts: Sequence[str], statement: str, where: str
     ) -> list[Reading]:
-        """Of as many of the first passages as fit together, or else of the first one's windows."""
+        """One reading of as many passages as fit, or else one of each window of the first."""
         for count in range(len(passages), 0, -1):
             pieces, premise = premise_of(passages[:count], texts)
             if self.fits(pair := Pair(premise, statement), where):

@@ -28,6 +28,8 @@ class Task(NamedTuple):
     # The most passages that are a claim's evidence, or `ALL`.
     evidence: Union[int, str] = DEFAULT_EVIDENCE
     where: str = "the text"
+    # Whether the text is in another language than its sources.
+    crosses_languages: bool = False
 
 
 class ScoredSpan(NamedTuple):

@@ -13,6 +13,8 @@ GAP = "[...]"
 
 
 class Piece(NamedTuple):
+    """A stretch of the source with this number."""
+
     source: int
     span: Span
     # As the model reads it.
@@ -20,6 +22,8 @@ class Piece(NamedTuple):
 
 
 class Passage(NamedTuple):
+    """A sentence, row or field of a source, with the pieces that are needed to understand it."""
+
     own: Piece
     # Its headings, lead-in and speaker.
     owners: tuple[Piece, ...] = ()
@@ -54,8 +58,10 @@ def premise_of(passages: Sequence[Passage], texts: Sequence[str]) -> tuple[list[
     words: list[str] = []
     owners: tuple[Piece, ...] = ()
     for passage in sorted(passages, key=_order):
-        is_continued, owners = passage.owners == owners, passage.owners
+        is_continued = passage.owners == owners
+        owners = passage.owners
         for piece in passage.pieces:
+            # An owner is read again only if another has come between.
             if piece in pieces and (is_continued or piece not in owners):
                 continue
             if pieces and not pieces[-1].text.endswith(":") and _is_gap(pieces[-1], piece, texts):

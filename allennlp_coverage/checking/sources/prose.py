@@ -32,11 +32,12 @@ _LINE = regex.compile(r"[^\r\n]+")
 
 
 def prose_passages(text: str, source: int, language: str) -> Iterator[Passage]:
-    """With those of the tables and records among the prose."""
+    """The passages of a text, with those of the tables and records that stand in it."""
     return iter(_Prose(text, source, language))
 
 
 def _with_neighbours(passages: list[Passage]) -> Iterator[Passage]:
+    """Gives a sentence with a pronoun those that it refers to, and a question its reply."""
     # The last sentence that names its subject.
     anchor = 0
     for place, passage in enumerate(passages):
@@ -52,6 +53,8 @@ def _with_neighbours(passages: list[Passage]) -> Iterator[Passage]:
 
 
 class _Prose:
+    """Walks through a text's blocks, and keeps track of the headings and lead-ins above them."""
+
     def __init__(self, text: str, source: int, language: str) -> None:
         markdown = Markdown(text, is_source=True)
         self._parts, self._shown = markdown_parts(markdown, text), markdown.shown

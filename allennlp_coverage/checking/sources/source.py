@@ -17,7 +17,7 @@ from allennlp_coverage.common.errors import InputError, place
 from allennlp_coverage.text.markdown import Block, Markdown
 from allennlp_coverage.text.sentences import WORD, Span
 
-# Of all of a text's sources together: about 800,000 words.
+# The limit for all of a text's sources together: about 800,000 words.
 MAX_CHARACTERS = 5_000_000
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
@@ -28,11 +28,12 @@ _TITLE = regex.compile(r"\p{Lu}\p{Ll}[\p{L}\d ,'&-]{0,80}")
 
 
 class Source(NamedTuple):
-    """Offsets refer to `text`."""
+    """A text that may support claims. Its evidence has offsets into `text`."""
 
     name: str
     text: str
-    # Of the file that it is read from. A name is no guide: a retrieved passage has its file's.
+    # The suffix of the file that it was read from. The name cannot tell the format, because a
+    # passage that was retrieved from `a.json` has that name too.
     suffix: str = ""
 
 
@@ -86,7 +87,7 @@ def check_format(source: Source, where: str) -> None:
 
 
 def _whole_data(source: Source) -> Optional[list[Union[Table, Record]]]:
-    """None unless the source is nothing but JSON, or tables with separators."""
+    """The records or tables of a source that is all JSON or all tables. Otherwise None."""
     records = whole_json(source.text, is_json=source.suffix in JSON_SUFFIXES)
     if isinstance(records, list):
         return [with_tables(record) for record in records]

@@ -31,10 +31,10 @@ class Evidence:
         self._gap = vocabulary.of(_GAP)
 
     def whole(self, room: int) -> Optional[set[int]]:
-        """All passages, if they fit into so many pieces."""
+        """All passages if they fit into so many pieces, and otherwise None."""
         first = next(self.in_turn(room), set())
         is_all = len(first) == len(self._passages)
-        return first if is_all and sum(len(each.ids) for each in self.read(first)) <= room else None
+        return first if is_all and self._length(first) <= room else None
 
     def in_turn(self, room: int) -> Iterator[set[int]]:
         """Every passage, in windows that follow each other."""
@@ -46,10 +46,10 @@ class Evidence:
 
     def best(self, hits: Sequence[Sequence[Hit]], room: int) -> set[int]:
         """Each claim's best passages, then the neighbours of its very best, then further ones."""
-        ranks = [[hit.passage for hit in own] for own in hits]
-        first = interleave_longest(*(own[:_FIRST_HITS] for own in ranks))
-        neighbours = (own[0] + step for step in (-1, 1) for own in ranks if own)
-        further = interleave_longest(*(own[_FIRST_HITS:] for own in ranks))
+        rankings = [[hit.passage for hit in of_claim] for of_claim in hits]
+        first = interleave_longest(*(ranking[:_FIRST_HITS] for ranking in rankings))
+        neighbours = (ranking[0] + step for step in (-1, 1) for ranking in rankings if ranking)
+        further = interleave_longest(*(ranking[_FIRST_HITS:] for ranking in rankings))
         wanted = chain(first, neighbours, further, range(len(self._passages)))
         return self._fill((n for n in wanted if 0 <= n < len(self._passages)), room, _MOST_MISFITS)
 
@@ -71,17 +71,22 @@ class Evidence:
         return found
 
     def _fill(self, wanted: Iterable[int], room: int, most_misfits: int) -> set[int]:
-        """The first passage is taken whatever its length."""
+        """As many of the wanted passages as fit. The first is taken whatever its length."""
         wanted = iter(wanted)
         chosen, misfits = set(islice(wanted, 1)), 0
         for number in wanted:
             if number in chosen:
                 continue
-            if sum(len(each.ids) for each in self.read(chosen | {number})) <= room:
+            if self._length(chosen | {number}) <= room:
                 chosen.add(number)
-            elif (misfits := misfits + 1) == most_misfits:
+                continue
+            misfits += 1
+            if misfits == most_misfits:
                 break
         return chosen
+
+    def _length(self, chosen: set[int]) -> int:
+        return sum(len(pieces.ids) for pieces in self.read(chosen))
 
     def _of(self, piece: Piece) -> Pieces:
         if (found := self._pieces.get(piece)) is None:

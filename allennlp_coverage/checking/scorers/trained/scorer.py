@@ -1,12 +1,13 @@
 """Turns the trained network's outputs for each piece into a finding for each claim."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple, Optional, Protocol
 
 import numpy
-from more_itertools import chunked
+from more_itertools import chunked, flatten
 
 from allennlp_coverage.checking.scorers import features
 from allennlp_coverage.checking.scorers.head import Features, Head
@@ -48,6 +49,8 @@ class _Reading(NamedTuple):
 
 
 class TrainedScorer:
+    """The scorer of a trained checker, whose `network` reads the `windows` of each task."""
+
     def __init__(self, windows: Windows, network: Network) -> None:
         self.windows, self.network = windows, network
         self.divider: Optional[Divider] = windows.vocabulary.piece_ends
@@ -65,21 +68,23 @@ class TrainedScorer:
 
 
 def _findings(task: Task, readings: list[_Reading], head: Head) -> Iterator[Finding]:
-    """A line that was read in several windows counts at its best."""
-    best: dict[tuple[int, Span], _Reading] = {}
-    for each in sorted(readings, key=lambda reading: reading.mean(WRONG)):
-        best.setdefault((each.line.claim, each.line.pieces.places[0]), each)
-    for _, keys in groupby(sorted(best), lambda key: key[0]):
-        yield _finding(task, [best[key] for key in keys], head)
+    """A finding for each claim. A line that was read in several windows counts at its best."""
+    # By claim, and by the place of the line's first piece.
+    best: dict[int, dict[Span, _Reading]] = defaultdict(dict)
+    for reading in sorted(readings, key=lambda reading: reading.mean(WRONG)):
+        best[reading.line.claim].setdefault(reading.line.pieces.places[0], reading)
+    for _, lines in sorted(best.items()):
+        yield _finding(task, [lines[start] for start in sorted(lines)], head)
 
 
 def _finding(task: Task, readings: list[_Reading], head: Head) -> Finding:
-    """A claim is as well supported as its weakest line."""
+    """The finding for one claim, which is as well supported as its weakest line."""
     reasons = {_reason(each) for each in readings}
+    # A claim needs evidence if any of its lines does.
     reason = "" if "" in reasons else min(reasons)
     evidence = [_evidence(task, each) for each in readings]
     found = [_features(task, *each) for each in zip(readings, evidence, strict=True)]
-    if not (reason or task.sources.passages):
+    if not reason and not task.sources.passages:  # Empty sources support nothing.
         found = [{} for _ in readings]
     supports = list(map(head.support, found))
     weakest = readings[supports.index(min(supports))]
@@ -90,7 +95,7 @@ def _finding(task: Task, readings: list[_Reading], head: Head) -> Finding:
         min(supports),
         failing if weakest.mean(WRONG) > 0 else entailment,
         is_contradicted,
-        [piece for own in evidence for piece in own],
+        list(flatten(evidence)),
         [span for each in readings for span in _scored_words(task, each)],
         found,
         reason,
@@ -98,6 +103,7 @@ def _finding(task: Task, readings: list[_Reading], head: Head) -> Finding:
 
 
 def _reason(reading: _Reading) -> str:
+    """Why a line needs no evidence. It is empty if the line needs some."""
     if max(reading.mean(NO_CLAIM), reading.mean(REFUSAL)) <= 0:
         return ""
     return "no claim" if reading.mean(NO_CLAIM) > reading.mean(REFUSAL) else "refusal"
@@ -114,7 +120,7 @@ def _evidence(task: Task, reading: _Reading) -> list[Piece]:
 
 
 def _features(task: Task, reading: _Reading, evidence: list[Piece]) -> Features:
-    """Those of a whole claim. `asserts` lets a head weigh coverage only where it can matter."""
+    """A line's features for the head. `asserts` lets it weigh coverage only where that matters."""
     places = reading.line.pieces.places
     statement = said(task.text[places[0].start : places[-1].end])
     read = " ".join(piece.text for piece in evidence)
@@ -128,17 +134,18 @@ def _features(task: Task, reading: _Reading, evidence: list[Piece]) -> Features:
 
 
 def _scored_words(task: Task, reading: _Reading) -> Iterator[ScoredSpan]:
-    """A word has the score of its worst piece. A mark or a symbol counts as a word."""
+    """Each word with the score of its worst piece. A mark or a symbol counts as a word."""
     pieces = reading.line.pieces
 
     def word_of(place: int) -> int:
+        """A number that is the same for the pieces of one word, and for no others."""
         return -1 - place if pieces.owners[place] == NO_WORD else pieces.owners[place]
 
     for _, group in groupby(range(len(pieces.ids)), word_of):
-        own = list(group)
-        span = trimmed(task.text, pieces.places[own[0]].start, pieces.places[own[-1]].end)
+        places = list(group)
+        span = trimmed(task.text, pieces.places[places[0]].start, pieces.places[places[-1]].end)
         if span.start < span.end:
-            yield ScoredSpan(span, _sigmoid(float(reading.logits[own, WRONG_PIECE].max())))
+            yield ScoredSpan(span, _sigmoid(float(reading.logits[places, WRONG_PIECE].max())))
 
 
 def _sigmoid(logit: float) -> float:

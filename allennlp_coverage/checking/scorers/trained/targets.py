@@ -25,7 +25,7 @@ UNKNOWN = numpy.nan
 
 
 class Targets(NamedTuple):
-    """Each is 1, 0 or `UNKNOWN`."""
+    """What the network should say of one line. Each target is 1, 0 or `UNKNOWN`."""
 
     # Whether each piece of the line is wrong.
     pieces: numpy.ndarray
@@ -51,13 +51,15 @@ def targets_of(document: Document, task: Task, line: Line) -> Targets:
         targets[WRONG] = is_wrong
     if is_wrong and kinds & {CONTRADICTION, NEUTRAL}:
         targets[CONTRADICTED] = CONTRADICTION in kinds
-    if kinds - {CONTRADICTION, NEUTRAL}:
-        targets[NO_CLAIM], targets[REFUSAL] = kinds == {ASSERTS_NOTHING}, ABSTENTION in kinds
+    is_kind_known = bool(kinds - {CONTRADICTION, NEUTRAL})
+    if is_kind_known:
+        targets[NO_CLAIM] = kinds == {ASSERTS_NOTHING}
+        targets[REFUSAL] = ABSTENTION in kinds
     return Targets(pieces, targets)
 
 
 def _is_wrong(document: Document, task: Task, line: Line, whole: Span) -> Optional[bool]:
-    """None for a claim of an unsupported text, of which nobody has said where it is wrong."""
+    """Whether a line is wrong. None if its text is wrong, but no label says where."""
     if document.spans:
         return _overlaps(whole, document.spans)
     if document.golds and (gold := document.golds[line.claim]) is not None:

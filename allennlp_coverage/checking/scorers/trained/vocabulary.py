@@ -33,18 +33,17 @@ class Pieces(NamedTuple):
     owners: list[int]
 
     def within(self, start: int, end: int) -> "Pieces":
-        """Those from `start` to `end`, with their words alone."""
+        """The pieces from `start` to `end`, with only their own words."""
         owners = self.owners[start:end]
-        used = [each for each in owners if each != NO_WORD] or [0, -1]
-        first, last = used[0], used[-1]
+        used = [each for each in owners if each != NO_WORD]
+        first = used[0] if used else 0
+        words = self.words[first : used[-1] + 1] if used else []
         owners = [NO_WORD if each == NO_WORD else each - first for each in owners]
-        return Pieces(
-            self.ids[start:end], self.places[start:end], self.words[first : last + 1], owners
-        )
+        return Pieces(self.ids[start:end], self.places[start:end], words, owners)
 
 
 class Vocabulary:
-    """`tokenizer` is a `tokenizers.Tokenizer`, and `embeddings` has a row for each piece."""
+    """A model's pieces: its `tokenizers.Tokenizer`, and `embeddings` with a row for each piece."""
 
     def __init__(self, tokenizer: Any, embeddings: numpy.ndarray) -> None:
         tokenizer.no_padding()
@@ -58,7 +57,7 @@ class Vocabulary:
         self._vectors = Memo(self._vector, 2**14)
 
     def pieces(self, text: str, span: Span) -> Pieces:
-        """Of a stretch of a text, in which markup may be hidden."""
+        """The pieces of a stretch of a text, in which markup may be hidden."""
         unshown = {each.start() for each in _UNSHOWN.finditer(text, *span)}
         kept = [place for place in range(*span) if place not in unshown]
         shown = "".join(" " if text[place].isspace() else text[place] for place in kept)
@@ -82,7 +81,7 @@ class Vocabulary:
         return [end for _, end in self._encoded(text)]
 
     def vectors(self, words: Sequence[str]) -> numpy.ndarray:
-        """Of length 1, so that a product is a cosine. Shape: (num_words, embedding_dim)"""
+        """A unit vector for each word, so products are cosines. Shape: (num_words, width)"""
         rows = [self._vectors[word] for word in words]
         return numpy.array(rows, numpy.float32).reshape(len(words), len(self._mean))
 

@@ -23,6 +23,7 @@ _LONGEST_RUN, _LONGEST_QUESTION = 128, 64
 _LONGEST_CONTEXT = 32
 # Of a long source, a run gets this many pieces of evidence, and two for each piece of its own.
 _LEAST_EVIDENCE = 160
+# The pieces that start a window, end its evidence and end it.
 _MARKERS = 3
 # The best passages of a claim, whose numbers it may have calculated with.
 _NEARBY = 3
@@ -65,7 +66,7 @@ class Windows:
 
     def of(self, task: Task, turns: Sequence[int] = ()) -> Iterator[Window]:
         """
-        One window if everything fits, or else one for each run of claims.
+        The task's windows: one if everything fits, or else one for each run of claims.
 
         A training row may be a dialogue. The claims whose numbers are `turns` are then questions.
         """
@@ -77,7 +78,8 @@ class Windows:
         lines = list(self._lines(task, question.pieces.words, evidence, turns))
 
         everything = [question, *self._context(task, lines[0]), *lines]
-        if _room(everything) >= 0 and (whole := evidence.whole(_room(everything))) is not None:
+        room = _room(everything)
+        if room >= 0 and (whole := evidence.whole(room)) is not None:
             yield self._window(task, everything, evidence, whole)
             return
         for run in _runs(lines):
@@ -88,6 +90,7 @@ class Windows:
     def _lines(
         self, task: Task, asked: Sequence[str], evidence: Evidence, turns: Sequence[int]
     ) -> Iterator[Line]:
+        """A line for each claim, or equal parts of a long one. `asked` are the question's words."""
         for number, claim in enumerate(task.claims):
             pieces = self.vocabulary.pieces(task.text, claim.span)
             if not pieces.ids:  # All of it is hidden, but each claim needs a finding.
@@ -96,10 +99,11 @@ class Windows:
                 asked = pieces.words
                 yield Line(QUESTION, _last(pieces, _LONGEST_QUESTION), (), number)
                 continue
-            size = math.ceil(len(pieces.ids) / math.ceil(len(pieces.ids) / _LONGEST_RUN))
+            num_lines = math.ceil(len(pieces.ids) / _LONGEST_RUN)
+            size = math.ceil(len(pieces.ids) / num_lines)
             for start in range(0, len(pieces.ids), size):
                 part = pieces.within(start, start + size)
-                hits = ranked(part.words, asked, task.sources, evidence.words)
+                hits = ranked(part.words, asked, task, evidence.words)
                 yield Line(CLAIM, part, hits, number)
 
     def _context(self, task: Task, first: Line) -> list[Line]:
@@ -116,6 +120,7 @@ class Windows:
     def _window(
         self, task: Task, lines: list[Line], evidence: Evidence, chosen: set[int]
     ) -> Window:
+        """The window that holds the `chosen` passages and then the lines."""
         vocabulary, index = self.vocabulary, task.sources
         read = _joined(evidence.read(chosen))
         is_partial = len(chosen) < len(index.passages) or len(read.ids) > _room(lines)
@@ -131,7 +136,8 @@ class Windows:
         for line in (each for each in lines if each.pieces.ids):
             best = [index.passages[hit.passage] for hit in line.hits[:_NEARBY]]
             nearby = [index.terms.words_of(passage.text) for passage in best]
-            asked = line.pieces.words if line.role == QUESTION else asked
+            if line.role == QUESTION:
+                asked = line.pieces.words
             around = coverage.Surroundings(index, evidence.words, read.words, nearby, asked)
             covered = coverage.of_claim(line.pieces.words, around, vocabulary)
             table = self._table(line.pieces, covered)
@@ -146,7 +152,7 @@ class Windows:
         return Window([*ids, vocabulary.separator], features, places, chosen)
 
     def _table(self, pieces: Pieces, columns: coverage.Columns) -> numpy.ndarray:
-        """Each piece gets the features of its word."""
+        """A row of features for each piece, which are those of its word."""
         # The last row, which stays zero, is that of `NO_WORD`.
         by_word = numpy.zeros((len(pieces.words) + 1, len(self._names)), numpy.float32)
         for place, name in enumerate(self._names):
@@ -156,6 +162,7 @@ class Windows:
 
 
 def _runs(lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
+    """The lines in groups that are short enough to be read together."""
     return constrained_batches(lines, _LONGEST_RUN, get_len=lambda line: len(line.pieces.ids))
 
 
@@ -166,8 +173,9 @@ def _choices(task: Task, evidence: Evidence, run: Sequence[Line], room: int) -> 
         return [whole]
     if task.evidence == ALL:
         return list(evidence.in_turn(room))
-    wanted = _LEAST_EVIDENCE + 2 * sum(len(line.pieces.ids) for line in run)
-    return [evidence.best([line.hits for line in run], min(wanted, room))]
+    if not task.crosses_languages:  # Across languages the search is less sure, so more is read.
+        room = min(room, _LEAST_EVIDENCE + 2 * sum(len(line.pieces.ids) for line in run))
+    return [evidence.best([line.hits for line in run], room)]
 
 
 def _room(lines: Sequence[Line]) -> int:
@@ -180,6 +188,7 @@ def _last(pieces: Pieces, most: int) -> Pieces:
 
 
 def _joined(parts: Sequence[Pieces]) -> Pieces:
+    """Several stretches as one, with their words numbered through."""
     whole = Pieces([], [], [], [])
     for ids, places, words, owners in parts:
         whole.owners.extend(NO_WORD if n == NO_WORD else n + len(whole.words) for n in owners)
