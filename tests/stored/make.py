@@ -3,7 +3,7 @@ Stores what this release writes, for later releases to open: python -m tests.sto
 
 Run it when a release changes what is stored. Never remake a folder that exists. A NAME that
 starts with `export` gets the exported form of two stored archives, and one that starts with
-`checker` a trained checker with its results.
+`checker` a trained checker with its results, and `fine_tuned` one that went on from it.
 """
 
 import json
@@ -17,6 +17,7 @@ from types import SimpleNamespace
 import _jsonnet
 from allennlp.common.util import pushd
 
+from allennlp_coverage.training.from_python import call_function
 from tests.helpers import DEMO, ROOT, allennlp, cross_encoder_config, predict, train
 from tests.tiny_deberta import random_head, write_deberta
 from tests.tiny_transformers import write_classifiers
@@ -88,6 +89,22 @@ def make_checker():
     allennlp("check", "checker.json", "rows.json", "--output-file", "checked.jsonl")
 
 
+def make_fine_tuned(scratch):
+    """It has the base and the rows of `checker_2`, and so opens in that folder."""
+    folder = Path.cwd()
+    rows = [
+        {"source": f"Tea costs {n}.", "text": f"Tea costs {n + n % 2}.", "supported": 1 - n % 2}
+        for n in range(20)
+    ]
+    (scratch / "rows.json").write_text(json.dumps(rows))
+    arguments = {"train": str(scratch / "rows.json"), "start": "checker.json", "lr": 0.01}
+    (scratch / "config.json").write_text(json.dumps(call_function("fine_tuned_checker", arguments)))
+    with pushd("../checker_2"):
+        allennlp("train", scratch / "config.json", "-s", scratch / "run")
+        checker = shutil.copy(scratch / "run" / "checker.json", folder)
+        allennlp("check", checker, "rows.json", "--output-file", folder / "checked.jsonl")
+
+
 def make(scratch):
     lines = (DEMO / "nli_test.tsv").read_text().splitlines(keepends=True)
     Path("nli.tsv").write_text("".join(lines[:7]))
@@ -133,5 +150,7 @@ if __name__ == "__main__":
             make_exports()
         elif folder.name.startswith("checker"):
             make_checker()
+        elif folder.name.startswith("fine_tuned"):
+            make_fine_tuned(Path(scratch))
         else:
             make(Path(scratch))

@@ -48,10 +48,12 @@ def test_each_format_of_a_checker_is_stored():
     assert found == set(range(1, CHECKER_FORMAT + 1))
 
 
-def test_a_trained_checker_gives_its_stored_supports(monkeypatch):
+@pytest.mark.parametrize("name", ["checker_2", "fine_tuned_2"])
+def test_a_trained_checker_gives_its_stored_supports(name, monkeypatch):
+    folder = Path(__file__).with_name(name)
     monkeypatch.chdir(Path(__file__).with_name("checker_2"))
-    stored = map(json.loads, Path("checked.jsonl").read_text().splitlines())
-    checked = allennlp_coverage.load("checker.json").check_many("rows.json")
+    stored = map(json.loads, (folder / "checked.jsonl").read_text().splitlines())
+    checked = allennlp_coverage.load(folder / "checker.json").check_many("rows.json")
     found, expected = (
         [claim["support"] for text in each for claim in text["claims"]]
         for each in (checked, stored)

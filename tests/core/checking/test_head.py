@@ -11,7 +11,7 @@ from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.checking.sources.index import SourceIndex
 from allennlp_coverage.checking.sources.source import Source
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.text.terms import content_of
+from allennlp_coverage.text.terms import Terms
 
 START = {"bias": 0.0, "entailment": 1.0, "entailment*missing": 0.0}
 
@@ -90,7 +90,7 @@ def test_the_features_of_one_claim():
     [("42", "forty-two", "42.0", "42nd"), ("3,500,000", "3.5 million", "£3.5m"), ("12.50", "12.5")],
 )
 def test_numbers_are_compared_by_value(ways):
-    (value,) = set().union(*map(content_of, ways))
+    (value,) = set().union(*map(Terms().content_of, ways))
     assert float(value) == float(ways[0].replace(",", ""))
 
 

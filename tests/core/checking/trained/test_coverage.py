@@ -7,7 +7,9 @@ from allennlp_coverage.checking.scorers.trained.numbers import is_derived
 from allennlp_coverage.checking.scorers.trained.search import SourceWords
 from allennlp_coverage.checking.sources.index import SourceIndex
 from allennlp_coverage.checking.sources.source import Source
-from allennlp_coverage.text.terms import words_of
+from allennlp_coverage.text.terms import Terms
+
+words_of = Terms().words_of
 
 WORDS = st.lists(st.sampled_from("cat kitten dog tea milk".split()), min_size=1, max_size=6)
 
@@ -69,7 +71,9 @@ def test_the_kinds_of_missing_words(vocabulary):
 
 
 def test_each_feature_is_computed(vocabulary):
-    found = columns(vocabulary, "tea", "tea", "tea") | coverage.of_evidence(["a"], [], vocabulary)
+    found = columns(vocabulary, "tea", "tea", "tea") | coverage.of_evidence(
+        ["a"], [], Terms(), vocabulary
+    )
     assert found.keys() == set(coverage.FEATURES)
 
 
