@@ -37,6 +37,8 @@ _QUOTATION = regex.compile(
 _AFTER_BLOCK_QUOTE_MARK = regex.compile(r"(?m)(?<=^ {0,3}>.{0,2000})")
 # In characters. A shorter claim, such as the item of a list, may be nothing but a name.
 _LONGEST_NAME = 20
+# In characters. One quotation can make up most of such a source.
+_SHORT_SOURCE = 5000
 
 
 def languages_read_by(model: str) -> Optional[Collection[str]]:
@@ -49,9 +51,16 @@ def language_of_sources(sources: Sequence[Source]) -> Optional[str]:
     """The language that most of the sources' characters are in, or None if none can be told."""
     lengths = Counter[str]()
     for source in sources:
-        if language := language_of(source.text):
+        if language := _language_of_source(source.text):
             lengths[language] += len(source.text)
     return max(lengths, key=lengths.__getitem__, default=None)
+
+
+def _language_of_source(text: str) -> Optional[str]:
+    """The language around its quotations, or else within them, as in a record of JSON."""
+    if len(text) <= _SHORT_SOURCE and (language := language_of(_QUOTATION.sub(" ", text))):
+        return language
+    return language_of(text)
 
 
 def refuse_unreadable(
@@ -71,14 +80,14 @@ def refuse_unreadable(
 
 
 def _own_words(document: Document, split: SplitText, claims: Sequence[Claim]) -> Iterator[str]:
-    """The question, the whole text and each of these claims, without what they quote."""
+    """The question, each of these claims and the whole text, without what they quote."""
     unquoted = {claim: _unquoted(claim, document, split) for claim in split.claims}
     whole = " ".join(unquoted.values())
     if not WORD.search(whole):  # A text that is all quotation speaks with those words.
         whole = " ".join(_statement(claim, split) for claim in split.claims)
     yield _QUOTATION.sub(" ", document.question)
-    yield whole
     yield from (unquoted[claim] for claim in claims if len(unquoted[claim]) > _LONGEST_NAME)
+    yield whole
 
 
 def _statement(claim: Claim, split: SplitText) -> str:

@@ -74,7 +74,7 @@ class Span(NamedTuple):
 
 def sentences(text: str, language: str = "en", offset: int = 0) -> list[Span]:
     """A text's sentences by sentencex's rules. `offset` is the text's place in a longer one."""
-    # The library takes a full stop before a small letter for an abbreviation's, even in a text of no others.
+    # The library ends no sentence before a small letter, even in a text that has no capitals.
     shown = _AFTER_STOP.sub("X", text) if text.islower() else text
     shown = _SURROGATE.sub("?", shown)
     # It never divides a quotation, and would take two inch marks for one.

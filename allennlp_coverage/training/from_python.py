@@ -55,7 +55,8 @@ def train_in_folder(
     """
     data_folder = folder.absolute() / GIVEN_DATA
     earlier_files = set(data_folder.glob("*"))
-    call_function(function, arguments)  # Its mistakes show before any row is written.
+    # Mistakes in the arguments show before any row is written.
+    call_function(function, {"train": "train.jsonl"} | arguments)
     try:
         paths = {name: _paths(name, rows, data_folder) for name, rows in data.items()}
         params = Params(with_overrides(call_function(function, arguments | paths), overrides))

@@ -24,7 +24,7 @@ TEXTS = {
     "ru": "Паром отправляется в девять часов.",
     "hi": "नाव नौ बजे निकलती है और साइकिल का किराया नहीं लगता।",
     "ja": "フェリーは九時に出発します。",
-    "zh": "渡轮九点出发，自行车免费。",  # noqa: RUF001
+    "zh": "这艘渡轮九点出发。你可以免费带自行车。",
     "th": "เรือออกเวลาเก้าโมงและนำจักรยานขึ้นได้ฟรี",
 }
 
@@ -87,7 +87,7 @@ def test_a_foreign_name_or_quotation_is_not_refused(text):
 
 
 def test_foreign_words_that_an_english_source_has_are_a_quotation():
-    assert error_of(f"{ENGLISH * 3} Its motto is: {GERMAN}", GERMAN) is None
+    assert error_of(f'{ENGLISH} Its motto is "{GERMAN}"', GERMAN) is None
 
 
 def test_sources_count_by_their_length():
