@@ -1,8 +1,9 @@
 """
-Trains and measures the default checker: documents.py PART
+Trains and measures the shipped checkers: documents.py PART
 
-`train` writes the checker that the package ships. `choose`, `coverage` and `controls` read
-development rows, and `test` scores the test rows. Each of these goes on where it was stopped.
+`train` and `multilingual` write the two checkers that the package ships. `choose`, `coverage`,
+`controls` and `larger` read development rows. `test` and `languages` score test rows, and `domains`
+measures fine-tuning. Each of these goes on where it was stopped.
 `speed`, `peers` and `serve` take times and memory; set OMP_NUM_THREADS=1 for the first two. The
 figures go to benchmarks/results/.
 """
@@ -13,7 +14,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from checkers import ablation, controls, costs, peers, recall, recipe, serving
+from checkers import (
+    ablation,
+    controls,
+    costs,
+    domains,
+    languages,
+    larger,
+    peers,
+    recall,
+    recipe,
+    serving,
+)
 from checkers.answers import FOLDER
 from checkers.heads import DESIGNS, Heads
 from checkers.outputs import checker_of, documents_of, scorer_of
@@ -40,6 +52,10 @@ def _earlier(rows: dict[str, list[Row]]) -> Supports:
 
 def train() -> None:
     Heads(averaged(recipe.RATES)).fitted().save(HEADS / "default.json")
+
+
+def train_multilingual() -> None:
+    larger.with_multilingual_head().save(HEADS / "multilingual.json")
 
 
 def choose() -> Results:
@@ -104,6 +120,10 @@ PARTS = {
     "coverage": ablation.measured,
     "controls": run_controls,
     "test": test,
+    "domains": domains.measured,
+    "larger": larger.measured,
+    "multilingual": train_multilingual,
+    "languages": languages.measured,
     "speed": costs.measured,
     "peers": peers.measured,
     "serve": serving.measured,

@@ -24,7 +24,7 @@ DOMAINS = {"Climate-FEVER": "climatefever", "NLI4CT": "nli4ct", "Rome": "rome"}
 SIZES = (50, 200, 1000)
 THREE = "Mean of three"
 # The most rows of a domain's other sources that are scored, and those of each set elsewhere.
-_TEST_ROWS, _ROWS_ELSEWHERE = 400, 40
+_TEST_ROWS, _ROWS_ELSEWHERE = 400, 30
 
 Draws = dict[str, numpy.ndarray]
 
@@ -89,7 +89,8 @@ def measured() -> dict[str, Any]:
             heads = {domain: _fine_tuned(domain, size, coverage) for domain in DOMAINS}
             after = _in_domain(heads)
             methods[name], gains[name] = described(after), gain(after, before)
-            elsewhere[name] = gain(_elsewhere(heads), before_elsewhere)
+            if coverage == "recommended":
+                elsewhere[name] = gain(_elsewhere(heads), before_elsewhere)
     return {
         "rows": {domain: len(_divided(domain)[1]) for domain in DOMAINS},
         "methods": methods,

@@ -39,6 +39,7 @@ CHAT = {
 }
 # The files of model-labelled answers in other languages.
 LANGUAGE_FILES = ("european", "asian", "across")
+FOREIGN = "Other languages"
 # The sets whose development rows the shipped head is fitted to.
 FITTED = (*SCORED, *CHAT)
 # It has development rows alone, and no head is fitted to them.
@@ -65,6 +66,8 @@ def whole(name: str, part: str) -> list[Row]:
         rows = _qags(name, part)
     elif name in CHAT:
         rows = list(answers.measured_rows(CHAT[name], part))
+    elif name == FOREIGN:
+        rows = list(answers.measured_rows(LANGUAGE_FILES, part))
     elif name == HARD:
         rows = _hard_answers()
     elif name == "RAGTruth" and part == DEV:

@@ -9,8 +9,8 @@ function(
   hold_out=0.2,
   coverage=null,
   seed=1,
-  epochs=2,
-  lr=5e-4,
+  epochs=null,
+  lr=3e-4,
   batch_size=8,
   bfloat16=false,
   reader={},
@@ -26,7 +26,7 @@ function(
     bfloat16=bfloat16,
     reader=reader { hold_out: if dev == null then hold_out else 0 },
   ) {
-    trainer+: {
+    trainer+: (if epochs == null then { num_epochs:: null, min_epochs: 1, min_steps: 60 } else {}) + {
       callbacks+: [{
         type: 'fine_tuning',
         start: start,
