@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Optional, Union
+from typing import TYPE_CHECKING, Optional, Union
 
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.installation import CHECKERS, import_plugin
@@ -53,12 +53,29 @@ def check(
     )
 
 
-def assert_supported(*, model: Optional[Model] = None, **arguments: Any) -> None:
-    """For tests: `check`, with an `AssertionError` that shows each failing claim's evidence."""
+def assert_supported(
+    *,
+    source: object,
+    text: str,
+    question: Optional[str] = None,
+    evidence: Union[int, str] = DEFAULT_EVIDENCE,
+    threshold: Optional[float] = None,
+    model: Optional[Model] = None,
+) -> None:
+    """
+    Checks a text in a test. If it fails, an `AssertionError` shows the claims and their evidence.
+
+    # Parameters
+
+    source, text, question, evidence, threshold : as for `check`.
+    model : a checker from `load`, in place of the default one.
+    """
     from allennlp_coverage.checking.output.gate import failure_of_text
 
     __tracebackhide__ = True
-    checked = (model or _default()).check(**arguments)
+    checked = (model or _default()).check(
+        source=source, text=text, question=question, evidence=evidence, threshold=threshold
+    )
     if failure := failure_of_text(checked):
         raise AssertionError(failure)
 

@@ -28,12 +28,15 @@ def load(
     labels: Optional[Sequence[str]] = None,
 ) -> Model:
     """
-    The model in a run's `model.tar.gz`, or a classifier of pairs on the Hugging Face Hub or in a
-    folder. `overrides` change its config, as `-o` does. `labels` name such a classifier's outputs,
-    in their order, where its own config does not.
+    Opens a model or a checker. Exports and trained checkers need neither torch nor AllenNLP.
 
-    A folder that `allennlp-coverage export` wrote needs neither torch nor AllenNLP. Nor do the
-    checkers `default` and `accurate`, or a file that `calibrate` has made from one.
+    # Parameters
+
+    archive : a run's `model.tar.gz`, a folder that `export` wrote, a classifier of pairs on the
+        Hugging Face Hub or in a folder, a shipped checker's name, or a checker's file.
+    overrides : changes to the model's config, as for `-o`.
+    cuda_device : the number of a GPU, or -1 for the CPU.
+    labels : the names of a classifier's outputs in their order, if its own config lacks them.
     """
     name = os.fspath(archive)
     if (head := stored_head(name)) is not None:

@@ -45,11 +45,21 @@ if TYPE_CHECKING:
 
 class Model:
     """
-    Texts go by name, since the two tasks order them differently: `premise` and `hypothesis`, or
-    `passage` and `question`. Predictions have the keys of `allennlp predict`.
+    A model or a checker that is ready to use.
 
-    `rows` are a file, a list of files, a DataFrame, a Dataset or some dicts. `reader` has options
-    that describe them, such as `numeric_labels`.
+    Texts are given by name, since the two tasks order them differently: `premise` and `hypothesis`,
+    or `passage` and `question`. Predictions have the keys of `allennlp predict`.
+
+    Many methods take `rows`, which are a file, a list of files, a DataFrame, a Dataset or some
+    dicts. Their parameter `reader` has options that describe the rows, such as `numeric_labels`.
+
+    # Parameters
+
+    backend : what answers pairs or questions. A trained checker's is the base that it adapts.
+    name : what messages and pages call the model.
+    expectation : what `calibrate` has printed, if the model comes from there.
+    head : a checker's head.
+    scorer : a trained checker's scorer.
     """
 
     def __init__(
@@ -60,10 +70,6 @@ class Model:
         head: Optional[Head] = None,
         scorer: Optional["Scorer"] = None,
     ) -> None:
-        """
-        A model that `calibrate` returns has an `expectation`, and a checker has a `head`. A trained
-        checker has a `scorer` too, and its backend is the inference model that it started from.
-        """
         self.backend, self.name, self.expectation, self.head = backend, name, expectation, head
         self.labels, self._scorer = list(backend.labels), scorer
         language = head.language if head and head.language else backend.language
@@ -75,17 +81,19 @@ class Model:
         return self.backend.source.for_prediction()
 
     def predict(self, **texts: str) -> Prediction:
+        """The prediction for one pair, or for one passage and question."""
         return self.backend.predict([self._unlabelled.parse(texts)])[0]
 
     def predict_many(
         self, rows: Data, batch_size: int = ROWS_AT_ONCE, reader: Optional[Options] = None
     ) -> Iterator[Prediction]:
+        """The prediction for each row, in order. `batch_size` rows are answered at a time."""
         check_batch_size(batch_size)
         found = self._unlabelled.with_options(reader).rows(rows)
         return flatten(map(self.backend.predict, chunked(found, batch_size)))
 
     def answer(self, rows: Iterable[Row], losses: Optional[Losses] = None) -> Answers:
-        """For rows that have been read. It has probabilities if each prediction has."""
+        """The answers to rows that have been read, with probabilities if each of them has some."""
         given, chances = [], []
         for batch in chunked(rows, ROWS_AT_ONCE):
             for found in self.backend.predict(batch, losses):
@@ -144,7 +152,8 @@ class Model:
     ) -> "ShownText":
         """
         Whether the `source`, which may be a list of them, supports each claim of a text.
-        `evidence` is the most passages that a claim is given, or "all" to have every one read.
+
+        The parameters are those of `allennlp_coverage.check`.
         """
         row = {"source": source, "text": text, "question": question}
         (checked,) = self.check_many([row], evidence, threshold)
@@ -159,7 +168,7 @@ class Model:
         evidence: Union[int, str] = DEFAULT_EVIDENCE,
         threshold: Optional[float] = None,
     ) -> "ShownTexts":
-        """The same for each row. One that cannot be checked has an `error`."""
+        """The result of `check` for each row. A row that cannot be checked gets an `error`."""
         from allennlp_coverage.checking.output.notebook import ShownTexts
         from allennlp_coverage.checking.reader import DocumentReader
 
@@ -177,8 +186,10 @@ class Model:
         threshold: Optional[float] = None,
     ) -> Iterator[Union["CheckedClaim", "CheckedText"]]:
         """
-        For a text that arrives in `pieces`: each claim's result once its sentence is complete, and
-        last the result of `check`, which alone has the key `claims`.
+        Checks a text that arrives in `pieces`. The other parameters are those of `check`.
+
+        It yields each claim's result once its sentence is complete. Last it yields the result of
+        `check`, which alone has the key `claims`.
         """
         from allennlp_coverage.checking.documents import unanswered
         from allennlp_coverage.checking.streaming import Stream
@@ -192,7 +203,7 @@ class Model:
     def explain_many(
         self, rows: Data, compare: Optional["Model"] = None, limit: int = 20
     ) -> "Explanation":
-        """The first `limit` rows. With a model to `compare`, those where they differ come first."""
+        """Explains `limit` rows. With a model to `compare`, those where they differ come first."""
         from allennlp_coverage.explain.explanation import explain_rows
 
         models = [(each.name, each._original("explain")) for each in (self, compare) if each]
@@ -253,16 +264,16 @@ class Model:
 
     @property
     def model(self) -> Any:
-        """AllenNLP's."""
+        """The underlying `Model` of AllenNLP."""
         return self._original("model").model
 
     @property
     def predictor(self) -> Any:
-        """AllenNLP's."""
+        """The `Predictor` of AllenNLP for this model."""
         return self._original("predictor").predictor
 
     def _original(self, wanted: str) -> Any:
-        """The backend, if it is torch's."""
+        """The backend that runs on torch. An export has none, so what is `wanted` is refused."""
         if not hasattr(self.backend, "archive"):
             raise InputError(
                 f"{self.name} is exported. `{wanted}` needs the model that it was made from."
