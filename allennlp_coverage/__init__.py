@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Optional, Union
 
 from allennlp_coverage.common.errors import InputError
-from allennlp_coverage.common.installation import CHECKERS, import_plugin
+from allennlp_coverage.common.installation import DEFAULT_CHECKER, import_plugin
 from allennlp_coverage.common.notices import quiet
 from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
 from allennlp_coverage.common.version import __version__ as __version__
@@ -26,7 +26,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 @cache
 def _default() -> Model:
-    return load(CHECKERS[0])
+    return load(DEFAULT_CHECKER)
 
 
 def check(

@@ -31,7 +31,7 @@ from allennlp_coverage.common import notices
 from allennlp_coverage.common.display import encodable, visible
 from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.common.files import check_outputs, is_stream, whole_file, write_whole
-from allennlp_coverage.common.installation import CHECKERS
+from allennlp_coverage.common.installation import DEFAULT_CHECKER
 from allennlp_coverage.rows.splits import TEST
 
 _TEXTS_IN_A_TERMINAL = 20
@@ -89,19 +89,18 @@ def _model_and_table(arguments: Namespace) -> tuple[str, Optional[str]]:
 
     The table is `None` where `--source` and `--text` take its place.
     """
-    default_checker = CHECKERS[0]
     named = [name for name in (arguments.archive, arguments.input) if name is not None]
     has_source, has_text = bool(arguments.source), arguments.text is not None
 
     if has_source and has_text and len(named) < 2:
-        model_name = named[0] if named else default_checker
+        model_name = named[0] if named else DEFAULT_CHECKER
         return model_name, None
     if has_source or has_text or not named:
         raise InputError("Give either a table, or both --source and --text.")
     if arguments.question:
         raise InputError("--question goes with --text. A table has its questions in a column.")
     if len(named) == 1:
-        return default_checker, named[0]
+        return DEFAULT_CHECKER, named[0]
     model_name, table = named
     return model_name, table
 

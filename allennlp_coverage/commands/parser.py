@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Optional
 
 from allennlp_coverage.commands.publications import PUBLICATIONS
-from allennlp_coverage.common.installation import CHECKERS
+from allennlp_coverage.common.installation import DEFAULT_CHECKER
 from allennlp_coverage.common.predictions import DEFAULT_EVIDENCE
 from allennlp_coverage.common.version import __version__
 from allennlp_coverage.study.launch import JOB_COMMAND
@@ -61,7 +61,7 @@ def _port(text: str) -> int:
 
 
 _MODEL = Argument("archive", help="a run's model.tar.gz, or a Hugging Face classifier")
-_CHECKER = Argument("archive", help="a checker's name or file", nargs="?", default=CHECKERS[0])
+_CHECKER = Argument("archive", help="a checker's name or file", nargs="?", default=DEFAULT_CHECKER)
 _EXPORT = Argument("archive", help="a folder that `export` wrote")
 _OVERRIDES = Argument("-o", "--overrides", help="changes to the config", default="")
 _DEVICE = Argument("--cuda-device", help="the GPU's number", type=int, default=-1)

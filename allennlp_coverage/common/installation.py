@@ -11,12 +11,13 @@ from typing import Optional, Union
 PLUGIN = "allennlp_coverage.plugin"
 # The file that makes a folder an exported model.
 EXPORT_FILE = "export.json"
-# The checkers that the package ships. The first is used where no model is named.
-CHECKERS = ("default", "accurate")
+# The checker that is used where no model is named, and all that the package ships.
+DEFAULT_CHECKER = "default"
+CHECKERS = (DEFAULT_CHECKER, "multilingual", "accurate")
 
 
 def is_checker(name: str) -> bool:
-    """A shipped one, or a file that `calibrate` has written."""
+    """Whether a name is that of a shipped checker, or of a checker's file."""
     return name in CHECKERS or name.lower().endswith(".json")
 
 
@@ -29,7 +30,7 @@ def cache_folder() -> Path:
 
 
 def config_folder() -> Path:
-    """In a checkout it is a link to the top-level folder, which a wheel holds as a copy."""
+    """The folder of the configs: a link to `training_config/`, or in a wheel a copy of it."""
     if not (folder := Path(__file__).resolve().parents[1] / "training_config").is_dir():
         raise OSError(
             "This installation has no configs, because git checked out a symbolic link as a file. "

@@ -4,6 +4,8 @@ import random
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from scipy.cluster.hierarchy import DisjointSet
+
 from allennlp_coverage.rows.pairs import NliPair
 from allennlp_coverage.rows.splits import leak_keys, row_key, text_key
 
@@ -41,8 +43,6 @@ def _source_and_group(row: NliPair) -> list[bytes]:
 
 def _groups(rows: Sequence[NliPair], keys_of: Keys) -> list[list[int]]:
     """The rows' numbers in groups, such that no two groups have a key in common."""
-    from scipy.cluster.hierarchy import DisjointSet  # Only training needs it.
-
     joined = DisjointSet(range(len(rows)))
     first_with: dict[bytes, int] = {}
     for number, row in enumerate(rows):
