@@ -15,9 +15,9 @@ from allennlp_coverage.checking.document_rows import (
     DocumentParser,
 )
 from allennlp_coverage.common.errors import InputError
+from allennlp_coverage.data.division import Division, divided
 from allennlp_coverage.data.fields import NliLabelField, TextFields
 from allennlp_coverage.data.readers import RowReader
-from allennlp_coverage.data.division import Division, divided
 from allennlp_coverage.rows.labels import ENTAILMENT, NON_ENTAILMENT, TWO_LABELS
 from allennlp_coverage.rows.pairs import NliPair
 from allennlp_coverage.rows.row_source import Part, Row
