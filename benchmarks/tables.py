@@ -212,7 +212,7 @@ def _with_interval(values: list[float], sign: str) -> str:
 def by_set(results: JsonDict) -> Table:
     """A part of documents.py's results and a metric, with a row for each method."""
     part, metric = results["metrics"]
-    sign = "+" * (part == "gains")
+    sign = "+" if part in ("gains", "elsewhere") else ""
     rows = [
         [method, *(_with_interval(scores[metric], sign) for scores in own.values())]
         for method, own in results[part].items()
@@ -239,6 +239,35 @@ def coverage_gains(results: JsonDict) -> Table:
         for name in ("Seen kinds", "Unseen kinds", "Model-labelled")
     ]
     return Table(["Sets", "AUC without coverage", "Gain"], rows)
+
+
+def fine_tuning(results: JsonDict) -> Table:
+    """The default checker's AUC in each domain, and what fine-tuning gains there and elsewhere."""
+    default = results["methods"]["Default"]
+    rows = [["AUC before", *(percent(own["auc"][0]) for own in default.values()), ""]]
+    for name, gains in results["gains"].items():
+        *domains, mean = (own["auc"] for own in gains.values())
+        cells = [*(percent(own[0], "+") for own in domains), _with_interval(mean, "+")]
+        elsewhere = results["elsewhere"].get(name, {}).get("Mean of three")
+        rows.append([name, *cells, _with_interval(elsewhere["auc"], "+") if elsewhere else ""])
+    return Table(["", *default, "Elsewhere"], rows)
+
+
+def languages(results: JsonDict) -> Table:
+    """For each set in another language, the scores of the two shipped checkers."""
+    default, multilingual = results["methods"].values()
+    rows = [
+        [
+            name,
+            f"{count:,}",
+            _with_interval(multilingual[name]["auc"], ""),
+            percent(multilingual[name]["balanced_accuracy"][0]),
+            percent(default[name]["auc"][0]),
+            percent(results["refused"][name]),
+        ]
+        for name, count in results["rows"].items()
+    ]
+    return Table(["Set", "Rows", "AUC", "Balanced accuracy", "AUC of default", "Refused"], rows)
 
 
 def figures(results: JsonDict) -> Table:
@@ -319,6 +348,8 @@ KINDS: dict[str, Callable[..., Table]] = {
     "by_set": by_set,
     "checkers": checkers,
     "coverage_gains": coverage_gains,
+    "fine_tuning": fine_tuning,
+    "languages": languages,
     "by_name": by_name,
     "speed": speed,
     "all_speeds": all_speeds,
