@@ -1,5 +1,6 @@
 """Writes the trained checker's network as an ONNX graph, without torch."""
 
+from functools import partial
 from itertools import count, pairwise
 from typing import Any
 
@@ -14,6 +15,9 @@ from allennlp_coverage.runtime.deberta import Affine, Deberta, Layer
 _RUNTIME = "com.microsoft"
 # Seven bits of each weight are used, since AVX2's sums would overflow with eight.
 _LARGEST_WEIGHT = 63
+# ONNX Runtime rounds the states of all of a window's pieces on one scale. In a wider base, a few
+# pieces have such large states that the others would be rounded away, so each is scaled by itself.
+_WIDEST_WITH_ONE_SCALE = 384
 # A block of pieces meets fewer distances than the whole window does. No window has fewer pieces.
 _BLOCKS = 4
 
@@ -65,14 +69,19 @@ class _Graph:
         return self.add("MatMul", states, weight.T)
 
     def dense(self, states: str, dense: Affine, name: str) -> str:
+        """A dense part, with the adapter of this name merged into it."""
         up, down = (self._adapter.weights[f"{name}.{part}"] for part in ("up", "down"))
         weight = dense.weight + up @ down
         if not self._int8:
             return self.add("Add", self.product(states, weight), dense.bias)
         scales = abs(weight).max(axis=1).clip(min=1e-12) / _LARGEST_WEIGHT
         rounded = (weight.T / scales).round().astype(numpy.int8)
-        inputs = states, rounded, scales, "", dense.bias
-        return self.add("DynamicQuantizeMatMul", *inputs, domain=_RUNTIME)
+        multiply = partial(self.add, "DynamicQuantizeMatMul", domain=_RUNTIME)
+        if self._base.embeddings.shape[1] <= _WIDEST_WITH_ONE_SCALE:
+            return multiply(states, rounded, scales, "", dense.bias)
+        sizes = self.add("ReduceMax", self.add("Abs", states), axes=[1])
+        product = multiply(self.add("Div", states, sizes), rounded, scales)
+        return self.add("Add", self.add("Mul", product, sizes), dense.bias)
 
     def norm(self, states: str, norm: Affine) -> str:
         return self.add("LayerNormalization", states, *norm, epsilon=self._base.epsilon)

@@ -27,7 +27,7 @@ from allennlp_coverage.runtime.onnx import session_of
 
 _EMBEDDINGS, _FEATURES = "embeddings.npy", "features.json"
 # Raise it when a build would give other answers, so that cached ones are not used.
-_RECIPE = 1
+_RECIPE = 2
 
 
 class OnnxNetwork:

@@ -18,7 +18,7 @@ from allennlp_coverage.runtime.graph import checker_graph
 from allennlp_coverage.runtime.trained import OnnxNetwork
 from allennlp_coverage.training.from_python import call_function
 from tests.helpers import allennlp, evaluate
-from tests.tiny_deberta import PIECES, random_head
+from tests.tiny_deberta import PIECES, WIDTH, random_head
 
 NUM_FEATURES = len(ROLES + FEATURES)
 
@@ -54,6 +54,23 @@ def test_the_graph_computes_what_torch_does(tiny_deberta, windows, int8, toleran
     found = OnnxNetwork(tmp_path / "graph", base.embeddings).logits(windows)
     expected = AdaptedDeberta.of(base, adapter).logits(windows)
     numpy.testing.assert_allclose(*map(numpy.concatenate, (found, expected)), atol=tolerance)
+
+
+def test_in_a_wide_base_one_large_piece_rounds_no_other_away(
+    tiny_deberta, windows, tmp_path, monkeypatch
+):
+    base, adapter = Deberta(tiny_deberta), Adapter.unpack(random_head(tiny_deberta).adapter)
+    window = windows[1]._replace(features=windows[1].features.copy())
+    window.features[0] *= 30
+    (expected,) = AdaptedDeberta.of(base, adapter).logits([window])
+    errors = []
+    for widest in (WIDTH, WIDTH - 1):
+        monkeypatch.setattr("allennlp_coverage.runtime.graph._WIDEST_WITH_ONE_SCALE", widest)
+        (tmp_path / "graph").write_bytes(checker_graph(base, adapter).SerializeToString())
+        (found,) = OnnxNetwork(tmp_path / "graph", base.embeddings).logits([window])
+        errors.append(abs(found - expected).mean())
+    with_one_scale, with_a_scale_each = errors
+    assert with_a_scale_each < with_one_scale / 2
 
 
 def labelled(write, name, numbers):
