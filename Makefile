@@ -51,9 +51,10 @@ test-slurm: install
 	sh scripts/with_slurm.sh $(BIN)/python -m pytest tests/study/test_slurm.py
 
 # Installs an export's small environment, the frameworks of the manual, a wheel, and the last commit
-# by its git URL, each from nothing.
+# by its git URL, each from nothing. It also downloads and tries the checker `multilingual`.
 test-install: install
-	$(BIN)/python -m pytest -m installs tests/export tests/core/checking/test_frameworks.py
+	$(BIN)/python -m pytest -m installs tests/export tests/core/checking/test_frameworks.py \
+		tests/core/runtime/test_multilingual_checker.py
 	sh scripts/try_install.sh "$(PYTHON)" $(BIN)/python "$(CONSTRAINTS)"
 
 test-classic:

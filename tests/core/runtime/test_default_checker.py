@@ -133,9 +133,15 @@ def model():
     return allennlp_coverage.load("default")
 
 
-def test_it_is_small_and_its_base_is_pinned():
-    assert (HEADS / "default.json").stat().st_size < 10_000_000
-    assert len(stored_head("default").model.partition("@")[2]) == 40
+@pytest.mark.parametrize("name", ["default", "multilingual"])
+def test_a_shipped_checker_is_small_and_its_base_is_pinned(name):
+    assert (HEADS / f"{name}.json").stat().st_size < 10_000_000
+    assert len(stored_head(name).model.partition("@")[2]) == 40
+
+
+def test_it_refuses_german_and_names_the_checker_that_reads_it(model):
+    with pytest.raises(InputError, match=r"'de'.*`multilingual`"):
+        model.check(source=SHOP, text="Der Expressversand kostet bei uns nur 12,50 Dollar.")
 
 
 def test_answers_that_differ_in_one_fact(model):

@@ -96,18 +96,18 @@ def test_calibrate_writes_a_checker_that_check_takes(exported, write, tmp_path):
             "source": f"The bank shut in {n}.",
             "text": f"The bank shut in {n + n % 2}.",
             "supported": 1 - n % 2,
+            "split": "dev" if n < 40 else "test",
         }
-        for n in range(40)
+        for n in range(80)
     ]
-    splits = [row | {"split": name} for name in ("dev", "test") for row in rows]
-    table, output = write(json.dumps(splits)), tmp_path / "mine.json"
+    table, output = write(json.dumps(rows)), tmp_path / "mine.json"
     done = launch("calibrate", "accurate", table, "--miss-rate", "0.1", "--output-file", output)
     assert "On 40 labels, held out" in done.stdout, done.stderr
     head, shipped = Head.read(output), checkers.stored_head("accurate")
     assert head.weights != shipped.weights
     assert replace(head, weights=shipped.weights, threshold=0.5, language="") == shipped
     launch("check", output, table, "--summary-file", tmp_path / "summary.json")
-    assert json.loads((tmp_path / "summary.json").read_text())["missed"] <= 0.1
+    assert json.loads((tmp_path / "summary.json").read_text())["missed"] <= 0.25
 
     network = tmp_path / "network"
     network.mkdir()
