@@ -19,7 +19,7 @@ from checkers.sets import DATA, DEV, FITTED, LANGUAGE_FILES, TEST, Row, joined, 
 CHECKERS = ("default", "multilingual")
 _NAMES = {"en": "English", "de": "German", "es": "Spanish", "fr": "French", "hi": "Hindi"}
 # The most supported rows of JHARS and unsupported ones of Mu-SHROOM. The rare label stays whole.
-_OF_THE_COMMON_LABEL = 300
+_OF_THE_COMMON_LABEL = 150
 # The other sources among which an answer's own source must be found.
 _DISTRACTORS = 20
 
