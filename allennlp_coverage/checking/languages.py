@@ -23,9 +23,10 @@ _OF_CC100 = (
     "or pa pl ps pt ro ru sa sd si sk sl so sq sr su sv sw ta te th tl tr ug uk ur uz vi xh yi zh "
     "als arz nn sh wuu yue"
 ).split()
-# The bases of the checkers that the package ships or has shipped, with what each can read.
+# The pretrained models that we have made checkers from, with what each can read.
 _READ_BY_BASE = {
     "cross-encoder/nli-deberta-v3-xsmall": [ENGLISH],
+    "cross-encoder/nli-deberta-v3-base": [ENGLISH],
     "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": [ENGLISH],
     "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7": _OF_CC100,
 }

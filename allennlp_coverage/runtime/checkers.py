@@ -20,6 +20,10 @@ from allennlp_coverage.runtime.cache import cached_folder
 HEADS = Path(__file__).parents[1] / "checking" / "heads"
 # Raise it when an export would give other answers, so that cached ones are not used.
 _RECIPE = 1
+# Users have calibrated heads for this model, and run them on its export without torch.
+_BASE_OF_STORED_HEADS = (
+    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli@6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
+)
 
 
 def stored_head(name: str) -> Optional[Head]:
@@ -34,8 +38,8 @@ def pair_head() -> Head:
 
 
 def network_of(head: Head) -> str:
-    """What `load` takes for its model. That of a shipped checker is exported on its first use."""
-    is_shipped = any(Head.read(each).model == head.model for each in HEADS.glob("*.json"))
+    """What `load` takes for a head's model. One that a release has used is exported first."""
+    is_shipped = head.model in (_BASE_OF_STORED_HEADS, pair_head().model)
     can_export = sys.version_info >= (3, 11)
     return str(cached_export(head.model)) if is_shipped and can_export else head.model
 

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from allennlp_coverage.runtime.checkers import HEADS
 from tests.helpers import ROOT
 from tests.tiny_deberta import random_head
 
@@ -55,7 +56,7 @@ def test_the_light_install_prepares_checks_and_compares(folder):
         (["train", "config.jsonnet", "-s", "run"], TRAIN_LINES),
         (["download", "glove"], TRAIN_LINES),
         (["check", "model.tar.gz", "rows.csv"], TRAIN_LINES),
-        (["check", "accurate", "rows.csv"], TRAIN_LINES),
+        (["check", str(HEADS / "pairs.json"), "rows.csv"], TRAIN_LINES),
         (["check", "mine.json", "rows.csv", "--cuda-device", "0"], TRAIN_LINES),
         (["check", "mine.json", "rows.csv", "--reader", "{split: 'all'}"], "pip install jsonnet"),
         (["check", "mine.json", "rows.parquet"], "pip install pyarrow"),

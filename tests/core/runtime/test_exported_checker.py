@@ -1,4 +1,4 @@
-"""A named checker that is exported on first use. A stored export stands in for its own."""
+"""A head whose model is exported on first use. A stored export stands in for its own."""
 
 import json
 import shutil
@@ -18,6 +18,7 @@ from tests.core.runtime.test_exports import FOLDER, LAUNCHER
 pytestmark = pytest.mark.skipif(
     sys.version_info < (3, 11), reason="the classic stack cannot export"
 )
+PAIRS = str(checkers.HEADS / "pairs.json")
 SOURCE, TRUE, FALSE = "It rained. The bank shut.", "The bank shut.", "Zebras graze."
 
 
@@ -36,7 +37,7 @@ def exported(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(subprocess, "run", export)
         with ThreadPoolExecutor() as pool:
-            list(pool.map(allennlp_coverage.load, ["accurate"] * 2))
+            list(pool.map(allennlp_coverage.load, [PAIRS] * 2))
     return found
 
 
@@ -47,7 +48,7 @@ def launch(*arguments):
 
 
 def test_two_first_uses_export_the_pinned_model_once(exported):
-    assert exported == [checkers.stored_head("accurate").model]
+    assert exported == [checkers.pair_head().model]
     assert len(exported[0].partition("@")[2]) == 40
 
 
@@ -56,11 +57,11 @@ def test_a_damaged_export_is_made_again(exported, monkeypatch):
     monkeypatch.setattr(
         checkers, "_export", lambda _, folder: shutil.copytree(FOLDER, folder, dirs_exist_ok=True)
     )
-    assert allennlp_coverage.load("accurate").labels == allennlp_coverage.load(FOLDER).labels
+    assert allennlp_coverage.load(PAIRS).labels == allennlp_coverage.load(FOLDER).labels
 
 
 def test_the_helper_for_tests_shows_the_failing_claims(exported):
-    given = {"model": allennlp_coverage.load("accurate"), "source": SOURCE}
+    given = {"model": allennlp_coverage.load(PAIRS), "source": SOURCE}
     allennlp_coverage.assert_supported(**given, text=TRUE, threshold=0)
     with pytest.raises(AssertionError, match=r"(?s)UNSUPPORTED.*Zebras graze.*nothing on") as error:
         allennlp_coverage.assert_supported(**given, text=f"{TRUE} {FALSE}", threshold=1e-9)
@@ -72,7 +73,7 @@ def test_the_gate_fails_otherwise_than_an_error_and_needs_no_torch(exported, wri
     table, summary = write("\n".join(rows)), tmp_path / "summary.json"
     options = ["--threshold", "1e-9", "--summary-file", summary, "--fail-under"]
     assert [
-        launch("check", "accurate", table, *options, share).returncode for share in ("0.5", "0.6")
+        launch("check", PAIRS, table, *options, share).returncode for share in ("0.5", "0.6")
     ] == [
         0,
         1,
@@ -80,7 +81,7 @@ def test_the_gate_fails_otherwise_than_an_error_and_needs_no_torch(exported, wri
     assert json.loads(summary.read_text())["share_supported"] == 0.5
 
     done = launch(
-        "check", "accurate", write("\n".join([*rows, "{"])), "--output-file", tmp_path / "a.jsonl"
+        "check", PAIRS, write("\n".join([*rows, "{"])), "--output-file", tmp_path / "a.jsonl"
     )
     assert (done.returncode, len((tmp_path / "a.jsonl").read_text().splitlines())) == (2, 3)
     done = launch(
@@ -101,9 +102,9 @@ def test_calibrate_writes_a_checker_that_check_takes(exported, write, tmp_path):
         for n in range(80)
     ]
     table, output = write(json.dumps(rows)), tmp_path / "mine.json"
-    done = launch("calibrate", "accurate", table, "--miss-rate", "0.1", "--output-file", output)
+    done = launch("calibrate", PAIRS, table, "--miss-rate", "0.1", "--output-file", output)
     assert "On 40 labels, held out" in done.stdout, done.stderr
-    head, shipped = Head.read(output), checkers.stored_head("accurate")
+    head, shipped = Head.read(output), checkers.pair_head()
     assert head.weights != shipped.weights
     assert replace(head, weights=shipped.weights, threshold=0.5, language="") == shipped
     launch("check", output, table, "--summary-file", tmp_path / "summary.json")

@@ -34,7 +34,7 @@ FEATURES = (
 class Surroundings(NamedTuple):
     """What a claim's words are compared with."""
 
-    index: SourceIndex
+    source_index: SourceIndex
     source: SourceWords
     # The words of what the model reads, of the claim's best passages, and of the question.
     evidence: Sequence[str]
@@ -44,7 +44,7 @@ class Surroundings(NamedTuple):
 
 def of_claim(words: Sequence[str], around: Surroundings, vocabulary: Vocabulary) -> Columns:
     """How well the evidence and the whole sources cover each word of a claim."""
-    index, stem = around.index, around.index.terms.stem
+    index, stem = around.source_index, around.source_index.terms.stem
     stems = list(map(stem, words))
     best = set(map(stem, around.passages[0])) if around.passages else set()
     asked = set(map(stem, around.question))
