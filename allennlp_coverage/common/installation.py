@@ -13,7 +13,7 @@ PLUGIN = "allennlp_coverage.plugin"
 EXPORT_FILE = "export.json"
 # The checker that is used where no model is named, and all that the package ships.
 DEFAULT_CHECKER = "default"
-CHECKERS = (DEFAULT_CHECKER, "multilingual", "accurate")
+CHECKERS = (DEFAULT_CHECKER, "multilingual")
 
 
 def is_checker(name: str) -> bool:
