@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import sys
 from collections.abc import Sequence
@@ -28,6 +29,7 @@ from allennlp_coverage.runtime.onnx import session_of
 _EMBEDDINGS, _FEATURES = "embeddings.npy", "features.json"
 # Raise it when a build would give other answers, so that cached ones are not used.
 _RECIPE = 2
+_PREPENDS_A_SPACE = re.compile(r'"prepend_scheme":\s*"(?:always|first)"')
 
 
 class OnnxNetwork:
@@ -59,9 +61,14 @@ def trained_scorer(head: Head) -> TrainedScorer:
 
 
 def vocabulary_of(tokenizer: Path, embeddings: numpy.ndarray) -> Vocabulary:
-    from tokenizers import Tokenizer  # An exported ESIM does without it.
+    import tokenizers  # An exported ESIM does without it.
 
-    return Vocabulary(Tokenizer.from_file(str(tokenizer)), embeddings)
+    described = tokenizer.read_text("utf-8")
+    major, minor = map(int, tokenizers.__version__.split(".")[:2])
+    if (major, minor) < (0, 19):
+        # The classic stack's version needs a key that later ones no longer write.
+        described = _PREPENDS_A_SPACE.sub(r'"add_prefix_space": true, \g<0>', described)
+    return Vocabulary(tokenizers.Tokenizer.from_str(described), embeddings)
 
 
 def _build(head: Head, folder: Path) -> None:
