@@ -10,7 +10,6 @@ figures go to benchmarks/results/.
 
 import json
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +27,9 @@ from checkers import (
 )
 from checkers.answers import FOLDER
 from checkers.heads import DESIGNS, Heads
-from checkers.outputs import checker_of, documents_of, scorer_of
+from checkers.outputs import checker_of, documents_of, scorer_of, span_scores_of
 from checkers.releases import EARLIER, earlier_check
-from checkers.scores import Supports, described, drawn, errors_by_claims, gain, span_scores
+from checkers.scores import Supports, described, drawn, errors_by_claims, gain
 from checkers.sets import DEV, FITTED, HARD, SPANS, TEST, Row, lines, sample, whole
 from checkers.training import averaged
 
@@ -93,15 +92,9 @@ def test() -> Results:
             for name in (EARLIER, DEFAULT)
             for claims_in_words, errors in errors_by_claims(rows, supports[name], claims).items()
         },
-        "spans": {SPANS: _spans(head, whole(SPANS, TEST))},
+        "spans": {SPANS: span_scores_of(head, whole(SPANS, TEST))},
         "unread": _unread(head),
     }
-
-
-def _spans(head: Head, rows: Sequence[Row]) -> dict[str, float]:
-    checked = checker_of(head)(documents_of(rows))
-    found = [[span for claim in each.failing for span in claim["spans"]] for each in checked]
-    return span_scores(rows, found)
 
 
 def _unread(head: Head) -> Results:

@@ -12,8 +12,8 @@ from allennlp_coverage.common.errors import InputError
 from allennlp_coverage.runtime.checkers import HEADS
 from allennlp_coverage.text.languages import ENGLISH
 from checkers import answers
-from checkers.outputs import checker_of, documents_of, scorer_of, supports_of
-from checkers.scores import described, drawn, gain, span_scores
+from checkers.outputs import documents_of, scorer_of, span_scores_of, supports_of
+from checkers.scores import described, drawn, gain
 from checkers.sets import DATA, DEV, FITTED, LANGUAGE_FILES, TEST, Row, joined, lines, sample
 
 CHECKERS = ("default", "multilingual")
@@ -60,12 +60,6 @@ def _share_refused(rows: list[Row]) -> float:
     return refused / len(rows)
 
 
-def _marked_spans(head: Head, rows: list[Row]) -> dict[str, float]:
-    checked = checker_of(head)(documents_of(rows))
-    found = [[span for claim in each.failing for span in claim["spans"]] for each in checked]
-    return span_scores(rows, found)
-
-
 def found_among_others(head: Head, file: str, part: str) -> Iterator[bool]:
     """For each true answer, whether its source is read when others of its language surround it."""
     scorer = scorer_of(head.model, head.adapter)
@@ -101,6 +95,6 @@ def measured() -> dict[str, Any]:
         "gains": {"multilingual, over default": gain(draws["multilingual"], draws["default"])},
         "refused": {name: _share_refused(rows) for name, rows in sets.items()}
         | {"English development rows": _share_refused(english)},
-        "spans": {checker: _marked_spans(head, mushroom) for checker, head in heads.items()},
+        "spans": {checker: span_scores_of(head, mushroom) for checker, head in heads.items()},
         "found": {file: {"answers": len(own), "found": sum(own)} for file, own in found.items()},
     }

@@ -15,6 +15,7 @@ from allennlp_coverage.checking.scorers.trained.scorer import OUTPUTS, Network, 
 from allennlp_coverage.checking.scorers.trained.windows import Window
 from allennlp_coverage.runtime.trained import trained_scorer
 from checkers.releases import KEPT, inputs_of
+from checkers.scores import span_scores
 from checkers.sets import Row
 
 
@@ -61,3 +62,10 @@ def documents_of(rows: Sequence[Row]) -> list[Document]:
 
 def supports_of(head: Head, rows: Sequence[Row]) -> list[float]:
     return [checked["support"] for checked in checker_of(head)(documents_of(rows))]
+
+
+def span_scores_of(head: Head, rows: Sequence[Row]) -> dict[str, float]:
+    """How well the words that a checker marks agree with the rows' labelled spans."""
+    checked = checker_of(head)(documents_of(rows))
+    found = [[span for claim in each.failing for span in claim["spans"]] for each in checked]
+    return span_scores(rows, found)
