@@ -24,8 +24,9 @@ from allennlp.models import archival
 from allennlp.predictors import Predictor
 from allennlp.training.learning_rate_schedulers import LearningRateScheduler
 
-from allennlp_coverage.archives.config import ArchiveConfig, load_readers
+from allennlp_coverage.archives.config import ArchiveConfig
 from allennlp_coverage.archives.files import read_config
+from allennlp_coverage.archives.readers import load_readers
 from allennlp_coverage.archives.unpacking import extracted, verify
 from allennlp_coverage.commands.guards import (
     PredictManager,

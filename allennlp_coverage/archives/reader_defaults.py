@@ -17,12 +17,12 @@ from allennlp_coverage.models.cross_encoder import CrossEncoder
 
 
 def set_split_marks(config: Config, default: bool) -> None:
-    """Gives `split_marks` to each reader of questions that lacks it. Old archives had it off."""
+    """Sets `split_marks` to `default` in each reader of questions that does not state it."""
     set_reader_defaults(config, {"split_marks": default}, QaReader)
 
 
 def set_question_order(config: Config, question_first: bool) -> None:
-    """Gives `question_first` to a cross-encoder's readers that lack it. Old archives had it off."""
+    """Sets `question_first` in each reader of a cross-encoder that does not state it."""
     if names_model(config, CrossEncoder):
         set_reader_defaults(config, {"question_first": question_first})
 
