@@ -1,5 +1,6 @@
 """Checks documents, several at a time so that they share the model's batches and threads."""
 
+import copy
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Optional, Union
 
@@ -35,12 +36,16 @@ class Checker:
         language: Optional[str] = None,
         readable: Optional[Collection[str]] = None,
     ) -> None:
-        self.head, self._scorer, self._language = head, scorer, language
+        self.head, self._scorer = head, scorer
         self.planner = Planner(language, readable, scorer.divider)
+        # All copies for measuring share it, so they need not index the same sources again.
+        self._lenient_planner = Planner(language, None, scorer.divider)
 
     def for_measuring(self) -> "Checker":
         """A copy that refuses no language, for scores against labels that no user acts on."""
-        return Checker(self._scorer, self.head, self._language)
+        twin = copy.copy(self)
+        twin.planner = self._lenient_planner
+        return twin
 
     def __call__(
         self,
@@ -115,6 +120,7 @@ def _length(document: Document) -> int:
 
 
 def check_options(evidence: Evidence, threshold: Optional[float]) -> None:
+    """Refuses an `evidence` or a `threshold` that `allennlp_coverage.check` does not take."""
     if evidence != ALL and (type(evidence) is not int or evidence < 1):
         raise InputError(f"evidence must be a number from 1, or 'all', not {evidence!r}.")
     if threshold is not None and not (isinstance(threshold, (int, float)) and 0 <= threshold <= 1):

@@ -40,6 +40,8 @@ _AFTER_BLOCK_QUOTE_MARK = regex.compile(r"(?m)(?<=^ {0,3}>.{0,2000})")
 _LONGEST_NAME = 20
 # In characters. One quotation can make up most of such a source.
 _SHORT_SOURCE = 5000
+# Words count as copied from the sources if those lack at most this share of them.
+_MOST_NEW_IN_A_COPY = 0.25
 
 
 def languages_read_by(model: str) -> Optional[Collection[str]]:
@@ -64,16 +66,31 @@ def _language_of_source(text: str) -> Optional[str]:
     return language_of(text)
 
 
-def refuse_unreadable(
+def refuse_unreadable_sources(
+    readable: Collection[str], document: Document, language: Optional[str]
+) -> None:
+    """Raises an error if the `language` that a document's sources are in is not `readable`."""
+    if language not in (None, *readable):
+        raise _refusal(document, "the sources are", language)
+
+
+def refuse_unreadable_text(
     readable: Collection[str],
     document: Document,
     split: SplitText,
     claims: Sequence[Claim],
     index: SourceIndex,
 ) -> None:
-    """Raises an error if the sources, the question or one of the claims is not `readable`."""
-    if (language := language_of_sources(document.sources)) not in (None, *readable):
-        raise _refusal(document, "the sources are", language)
+    """
+    Raises an error if the question, one of the claims or the whole text is not `readable`.
+
+    # Parameters
+
+    readable : the codes of the languages that the checker can read.
+    document : the row to check, whose text is `split` into claims.
+    claims : those of the claims that are about to be read.
+    index : that of the document's sources. Words that they have too are no reason to refuse.
+    """
     for words in _own_words(document, split, claims):
         language = language_of(words)
         if language not in (None, *readable) and not _is_copied(words, index):
@@ -103,7 +120,8 @@ def _unquoted(claim: Claim, document: Document, split: SplitText) -> str:
 
 def _is_copied(words: str, index: SourceIndex) -> bool:
     """Whether the sources have nearly all of the words, which are then a name or a quotation."""
-    return 4 * len(index.uncovered(words)) <= len(set(WORD.findall(words)))
+    num_words = len(set(WORD.findall(words)))
+    return len(index.uncovered(words)) <= _MOST_NEW_IN_A_COPY * num_words
 
 
 def _refusal(document: Document, subject: str, language: Optional[str]) -> InputError:

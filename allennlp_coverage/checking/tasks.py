@@ -7,7 +7,11 @@ from typing import NamedTuple, Optional, Union
 from allennlp_coverage.checking.claims.citations import Places
 from allennlp_coverage.checking.claims.splitting import Claim, SplitText
 from allennlp_coverage.checking.documents import Document
-from allennlp_coverage.checking.languages import language_of_sources, refuse_unreadable
+from allennlp_coverage.checking.languages import (
+    language_of_sources,
+    refuse_unreadable_sources,
+    refuse_unreadable_text,
+)
 from allennlp_coverage.checking.scorers.scorer import Task
 from allennlp_coverage.checking.sources.index import SourceIndex
 from allennlp_coverage.checking.sources.source import Source
@@ -33,6 +37,13 @@ class Plan(NamedTuple):
         return [self.overall, *self.cited.values()]
 
 
+class _Indexed(NamedTuple):
+    """The index of some sources, and their language, which is None if it could not be told."""
+
+    sources: SourceIndex
+    language: Optional[str]
+
+
 class Planner:
     """
     Splits documents into claims and indexes their sources. Several threads may share one.
@@ -54,7 +65,7 @@ class Planner:
         self._language, self._readable, self._divider = language, readable, divider
         self._lock = threading.Lock()
         # The index that was used last stands last.
-        self._indices: dict[tuple[Source, ...], SourceIndex] = {}
+        self._indices: dict[tuple[Source, ...], _Indexed] = {}
 
     def split(self, document: Document) -> SplitText:
         names = [source.name for source in document.sources]
@@ -72,9 +83,11 @@ class Planner:
         """The plan for the `wanted` ones among the claims of `split`."""
         read = [claim for claim in wanted if not claim.is_code]
         num_claims = sum(not claim.is_code for claim in split.claims)
-        index = self._index(document.sources)
+        index, sources_language = self._index(document.sources)
         if self._readable is not None and self._language is None:
-            refuse_unreadable(self._readable, document, split, read, index)
+            refuse_unreadable_sources(self._readable, document, sources_language)
+            refuse_unreadable_text(self._readable, document, split, read, index)
+        # `split` had to detect it with the markup still there. This is the surer answer.
         text_language = self._language or self._known(language_of(split.shown))
         overall = Task(
             sources=index,
@@ -88,22 +101,23 @@ class Planner:
         )
         cited = {}
         for places, claims in _by_cited_sources(read, len(document.sources)).items():
-            cited_index = self._index([document.sources[place] for place in places])
+            cited_index, _ = self._index([document.sources[place] for place in places])
             cited[places] = overall._replace(sources=cited_index, claims=claims)
         return Plan(wanted, overall, cited)
 
-    def _index(self, sources: Sequence[Source]) -> SourceIndex:
+    def _index(self, sources: Sequence[Source]) -> _Indexed:
         """The index of some sources. The latest ones are kept, since texts often share sources."""
         key = tuple(sources)
         with self._lock:
-            index = self._indices.pop(key, None)
-            if index is None:
-                language = self._language or self._known(language_of_sources(sources))
-                index = SourceIndex(key, language, self._divider)
-            self._indices[key] = index
+            indexed = self._indices.pop(key, None)
+            if indexed is None:
+                language = self._language or language_of_sources(sources)
+                index = SourceIndex(key, self._language or self._known(language), self._divider)
+                indexed = _Indexed(index, language)
+            self._indices[key] = indexed
             while sum(map(_size, self._indices)) > _KEPT_CHARACTERS and len(self._indices) > 1:
                 del self._indices[next(iter(self._indices))]
-        return index
+        return indexed
 
     def _known(self, detected: Optional[str]) -> str:
         """English stands in for a language that could not be told, or that cannot be read."""

@@ -118,7 +118,6 @@ class TrainedChecker(PairClassifier, Model):
         )
         # By a text's label, its weight in the loss. Any other label has the weight 1.
         self.label_weights: dict[Optional[bool], float] = {}
-        self._planner = self.checker.for_measuring().planner
 
     @property
     def head(self) -> Head:
@@ -136,7 +135,8 @@ class TrainedChecker(PairClassifier, Model):
 
     def _loss(self, documents: Sequence[Document]) -> torch.Tensor:
         """The mean loss of all claims, so a text counts for as many claims as it has."""
-        tasks = [self._planner.plan(document).overall for document in documents]
+        planner = self.checker.for_measuring().planner
+        tasks = [planner.plan(document).overall for document in documents]
         windows_by_text = [
             list(self._windows.of(task, turns_of(document, task)))
             for document, task in zip(documents, tasks, strict=True)
@@ -163,9 +163,8 @@ def _losses(
             losses = _cross_entropy(pieces.mean(dim=0), targets.line)
             losses[WRONG_PIECE] = _cross_entropy(pieces[:, WRONG_PIECE], targets.pieces).mean()
             if targets.line[WRONG] == 1 and not document.spans:  # Some piece of it is wrong.
-                losses[WRONG_PIECE] = functional.softplus(-pieces[:, WRONG_PIECE].max()) / len(
-                    pieces
-                )
+                worst = pieces[:, WRONG_PIECE].max()
+                losses[WRONG_PIECE] = functional.softplus(-worst) / len(pieces)
             yield (losses * losses.new_tensor(_LOSS_WEIGHTS)).sum()
             if numpy.isnan(targets.line[WRONG]):
                 undecided.append(pieces[:, WRONG].mean())
