@@ -59,8 +59,8 @@ def calibrated(
     for left_out in set(folds):
         others = [each for each, fold in zip(examples, folds, strict=True) if fold != left_out]
         without_fold[left_out] = adapted(head, others, miss_rate)
-    before = _scores([head] * len(examples), examples)
-    after = _scores([without_fold[fold] for fold in folds], examples)
+    before = scores_of([head] * len(examples), examples)
+    after = scores_of([without_fold[fold] for fold in folds], examples)
 
     fitted = adapted(head, examples, miss_rate)
     return fitted, Expectation(len(examples), fitted.threshold, before, after)
@@ -95,7 +95,7 @@ def _folds_of(examples: Sequence[Example]) -> list[int]:
     return [fold_of[example.group] for example in examples]
 
 
-def _scores(heads: Sequence[Head], examples: Sequence[Example]) -> dict[str, float]:
+def scores_of(heads: Sequence[Head], examples: Sequence[Example]) -> dict[str, float]:
     """The scores of `agreement`, where each example is judged by its own head."""
     supports = [example.support(head) for example, head in zip(examples, heads, strict=True)]
     passed = [support >= head.threshold for support, head in zip(supports, heads, strict=True)]

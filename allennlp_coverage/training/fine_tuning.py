@@ -11,11 +11,10 @@ from allennlp.data import DatasetReader
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 from overrides import override
 
-from allennlp_coverage.checking.calibration import before_and_after
+from allennlp_coverage.checking.calibration import before_and_after, scores_of
 from allennlp_coverage.checking.checker import Checker
 from allennlp_coverage.checking.documents import Document
 from allennlp_coverage.checking.fitting import Example, examples_of
-from allennlp_coverage.checking.output.summary import agreement
 from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.common import notices
 from allennlp_coverage.common.display import encodable
@@ -36,6 +35,10 @@ from allennlp_coverage.scoring.pairs import Answers, ClassScores
 COMPARISON = "comparison.txt"
 # With fewer held-out texts of one label, an interval would mean nothing.
 _FEWEST_OF_A_LABEL = 5
+# With fewer sources, each text counts on its own, and the interval holds for those sources alone.
+_FEWEST_SOURCES = 5
+# With a larger share of rows in another language, `check` would refuse the texts that were learnt.
+_MOST_FOREIGN = 0.1
 
 
 @TrainerCallback.register("fine_tuning")
@@ -105,14 +108,14 @@ def print_comparison(folder: Path) -> None:
 
 
 def _refuse_another_language(checker: Checker, documents: Sequence[Document]) -> None:
-    """A few such rows do no harm. With more, `check` would refuse the texts that were learnt."""
+    """Refuses a table with more than a few rows in a language that the checker cannot read."""
     errors = []
     for document in documents:
         try:
             checker.planner.plan(document)
         except InputError as error:
             errors.append(error)
-    if 10 * len(errors) > len(documents):
+    if len(errors) > _MOST_FOREIGN * len(documents):
         raise InputError(f"{errors[0]} Name it as `start`.")
 
 
@@ -143,21 +146,17 @@ class _Scored(NamedTuple):
     def golds(self) -> list[bool]:
         return [example.gold for example in self.examples]
 
-    @property
-    def supports(self) -> list[float]:
-        return [example.support(self.head) for example in self.examples]
-
     def scores(self) -> dict[str, float]:
         """Those of `agreement`, or none if a label is too rare."""
         if min(self.golds.count(True), self.golds.count(False)) < _FEWEST_OF_A_LABEL:
             return {}
-        passed = [support >= self.head.threshold for support in self.supports]
-        return agreement(self.golds, self.supports, passed)
+        return scores_of([self.head] * len(self.examples), self.examples)
 
     def auc_by_row(self) -> numpy.ndarray:
         """A term for each row, whose mean is the AUC."""
         golds = [ENTAILMENT if gold else NON_ENTAILMENT for gold in self.golds]
-        probabilities = numpy.array([[support, 1 - support] for support in self.supports])
+        supports = [example.support(self.head) for example in self.examples]
+        probabilities = numpy.array([[support, 1 - support] for support in supports])
         # The AUC depends on the probabilities alone, so any labels will do as the answers.
         answers = Answers(golds, [ENTAILMENT, NON_ENTAILMENT], probabilities)
         return ClassScores(answers, golds).by_row("auc")
@@ -184,7 +183,7 @@ def _comparison(start: str, before: _Scored, after: _Scored, num_shared: int) ->
 def _gain(before: _Scored, after: _Scored) -> Difference:
     """The gain in AUC. In its interval, the texts of one source count as one observation."""
     sources = numpy.array([example.group for example in before.examples])
-    if len(set(sources)) < _FEWEST_OF_A_LABEL:  # The interval then holds for these sources alone.
+    if len(set(sources)) < _FEWEST_SOURCES:
         sources = numpy.arange(len(sources))
     return compare(after.auc_by_row()[None], before.auc_by_row()[None], sources)
 
