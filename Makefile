@@ -9,7 +9,7 @@ PLUGIN = --include-package allennlp_coverage
 DEMO = training_config/demo
 DEMO_RUN = runs/demo
 
-.PHONY: install demo pictures test lint test-classic test-slurm test-install
+.PHONY: install demo pictures test lint test-classic test-slurm test-manual test-install
 
 install: $(VENV)/installed
 
@@ -49,6 +49,10 @@ lint: install
 
 test-slurm: install
 	sh scripts/with_slurm.sh $(BIN)/python -m pytest tests/study/test_slurm.py
+
+# Runs the manual's examples in a real shell. It downloads the pretrained models that they name.
+test-manual: install
+	$(BIN)/python -m pytest --numprocesses 2 -m installs tests/manual
 
 # Installs an export's small environment, the frameworks of the manual, a wheel, and the last commit
 # by its git URL, each from nothing. It also downloads and tries the checker `multilingual`.

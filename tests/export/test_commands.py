@@ -15,6 +15,7 @@ from allennlp_coverage.archives import export as exporting
 from allennlp_coverage.archives.graph import Graph
 from allennlp_coverage.common.errors import InputError
 from tests.helpers import DEMO, ROOT, allennlp, evaluate
+from tests.manual.blocks import blocks
 
 pytest.importorskip("onnxruntime")
 pytest.importorskip("torch", minversion="2.6")
@@ -150,8 +151,7 @@ def test_the_manuals_small_environment_runs_both_kinds_of_model(folder, tmp_path
         shutil.copy(ROOT / name, tmp_path)
     shutil.copy(ROWS, tmp_path / "test.csv")
     export(STORED / "cross_encoder.tar.gz", tmp_path / "exported")
-    page = (ROOT / "docs" / "export.md").read_text("utf-8")
-    (steps,) = re.findall(r"```sh\n(python3 -m venv.*?)```", page, re.DOTALL)
+    _exporting, steps = blocks("docs/export.md", "sh")
     steps = steps.replace("python3", f'"{sys.executable}"')
     steps += f'small/bin/allennlp-coverage predict "{folder}" test.csv > esim.jsonl\n'
     steps += "small/bin/allennlp-coverage evaluate exported test.csv\n"

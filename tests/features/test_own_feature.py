@@ -1,11 +1,10 @@
-import re
-
 import pytest
 import torch
 
 from allennlp_coverage import load
 from allennlp_coverage.features import AppendCoverage, Feature, kinds
 from tests import helpers
+from tests.manual.blocks import blocks
 from tests.study.bench import Bench
 
 COVERAGE = {"preset": "recommended", "features": ["value", "negation"]}
@@ -15,8 +14,8 @@ COVERAGE = {"preset": "recommended", "features": ["value", "negation"]}
 def negation(monkeypatch):
     """The manual's example."""
     monkeypatch.setattr(kinds, "KINDS", dict(kinds.KINDS))
-    page = (helpers.ROOT / "docs" / "python.md").read_text("utf-8")
-    exec(re.search(r"```python\n([^`]*Feature\.register[^`]*)```", page)[1], {"__name__": "mine"})
+    (example,) = [each for each in blocks("docs/python.md", "python") if "Feature.register" in each]
+    exec(example, {"__name__": "mine"})
 
 
 @pytest.mark.parametrize("make", [helpers.esim_config, helpers.mqan_nli_config])

@@ -8,17 +8,16 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from pathlib import Path
 
 import httpx
 import pytest
 
 import allennlp_coverage
+from tests.manual.blocks import blocks
 from tests.tiny_deberta import random_head
 
 pytest.importorskip("fastapi")
 
-ROOT = Path(__file__).parents[3]
 ROWS = [{"source": f"The bank shut in {n}.", "text": f"It shut in {n % 7}."} for n in range(96)]
 
 
@@ -80,8 +79,7 @@ def test_a_signal_lets_a_running_request_finish(own_server):
 
 @pytest.mark.skipif(not shutil.which("node"), reason="It needs Node.js.")
 def test_the_manuals_fetch_example(address):
-    manual = (ROOT / "docs" / "serve.md").read_text("utf-8")
-    (example,) = re.findall(r"```js\n(.*?)```", manual, re.DOTALL)
+    (example,) = blocks("docs/serve.md", "js")
     program = example.replace("http://127.0.0.1:8000", address)
     printed = subprocess.check_output(["node", "--input-type=module", "-e", program], text=True)
     assert "Refunds go to your card." in printed
