@@ -40,8 +40,8 @@ def use(model, number):
 @pytest.mark.parametrize("path", [*ARCHIVES, *EXPORTS], ids=lambda path: path.name)
 def test_eight_threads_get_one_threads_answers(path, monkeypatch):
     monkeypatch.chdir(path.parent)
-    if path in EXPORTS:
-        pytest.importorskip("onnxruntime")
+    if path.name == "cross_encoder":  # Its export cannot run on the classic stack.
+        pytest.importorskip("tokenizers", minversion="0.16")
     model, numbers = allennlp_coverage.load(path), range(24)
     with ThreadPoolExecutor(8) as pool:
         together = list(pool.map(lambda number: use(model, number), numbers))

@@ -61,14 +61,16 @@ def trained_scorer(head: Head) -> TrainedScorer:
 
 
 def vocabulary_of(tokenizer: Path, embeddings: numpy.ndarray) -> Vocabulary:
+    """A checker's vocabulary, from its base's `tokenizer.json` and its table of embeddings."""
     import tokenizers  # An exported ESIM does without it.
 
-    described = tokenizer.read_text("utf-8")
     major, minor = map(int, tokenizers.__version__.split(".")[:2])
-    if (major, minor) < (0, 19):
-        # The classic stack's version needs a key that later ones no longer write.
-        described = _PREPENDS_A_SPACE.sub(r'"add_prefix_space": true, \g<0>', described)
-    return Vocabulary(tokenizers.Tokenizer.from_str(described), embeddings)
+    if (major, minor) >= (0, 19):
+        return Vocabulary(tokenizers.Tokenizer.from_file(str(tokenizer)), embeddings)
+    # The classic stack's version needs a key that later ones no longer write.
+    written = tokenizer.read_text("utf-8")
+    completed = _PREPENDS_A_SPACE.sub(r'"add_prefix_space": true, \g<0>', written)
+    return Vocabulary(tokenizers.Tokenizer.from_str(completed), embeddings)
 
 
 def _build(head: Head, folder: Path) -> None:

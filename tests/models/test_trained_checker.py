@@ -6,6 +6,7 @@ import numpy
 import pytest
 import torch
 import transformers
+from safetensors.numpy import load_file
 
 import allennlp_coverage
 from allennlp_coverage.checking.scorers.head import Head
@@ -37,9 +38,19 @@ def windows():
     ]
 
 
+def stock_model(folder):
+    """The classic stack's transformers cannot read safetensors, so it is handed the weights."""
+    config = transformers.AutoConfig.from_pretrained(folder)
+    model = transformers.AutoModelForSequenceClassification.from_config(config)
+    arrays = load_file(f"{folder}/model.safetensors")
+    weights = {name: torch.tensor(array) for name, array in arrays.items()}
+    model.load_state_dict(weights, strict=False)
+    return model.eval()
+
+
 @torch.no_grad()
 def test_before_training_it_computes_what_the_stock_model_does(tiny_deberta, windows):
-    stock = transformers.AutoModelForSequenceClassification.from_pretrained(tiny_deberta)
+    stock = stock_model(tiny_deberta)
     network = AdaptedDeberta(Deberta(tiny_deberta), NUM_FEATURES, rank=2)
     for window, logits in zip(windows, network(windows), strict=True):
         states = stock.deberta(torch.tensor([window.ids]))[0][0]

@@ -25,8 +25,11 @@ def write(path: Path, rows: Iterable[Sequence[object]]) -> None:
 
 def _as_text(value: object) -> object:
     """Puts an apostrophe before a text that a spreadsheet would run as a formula."""
-    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if is_formula else value
+    if not isinstance(value, str):
+        return value
+    text = value.replace("\0", r"\x00")  # Python 3.10 cannot write this character to a CSV file.
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{text}" if is_formula else text
 
 
 def figures(document: Document) -> Iterator[Sequence[object]]:

@@ -87,7 +87,7 @@ def test_a_slice_is_scored_as_a_set_of_its_own_with_the_users_groups(done):
         "coverage": {"0 to 19%": range(10, 40), "100%": range(10)},
         "column site": {"@x": range(20), "y": range(20, 40)},
     }
-    right = {name: numpy.equal([answers], GOLDS) * 1.0 for name, answers in ANSWERS.items()}
+    right = {name: (numpy.array([given]) == GOLDS).astype(float) for name, given in ANSWERS.items()}
     found = done.variant("good")["slices"]["Test"]
     assert {kind: set(own) for kind, own in found.items()} == {k: set(v) for k, v in parts.items()}
     for kind, own in parts.items():

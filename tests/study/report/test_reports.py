@@ -94,6 +94,7 @@ def test_control_characters_are_shown_as_escapes(bench, capsys):
         assert not set(CONTROLS) & set(text)
         assert "u202est" in text
     assert r"\x00\x1b\u202e" in pages[0]
+    assert r"\x00" in (bench.out / "changed_rows.csv").read_text("utf-8")
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
