@@ -87,10 +87,12 @@ def data_paths(config: Config) -> list[str]:
 
 
 def has_stock_trainer(config: Config) -> bool:
+    """Whether the config trains by AllenNLP's own gradient descent."""
     return as_block(config.get("trainer")).get("type", "gradient_descent") == "gradient_descent"
 
 
 def is_resumable(config: Config) -> bool:
+    """Whether the config has our checkpointer, with which a killed run can go on."""
     trainer = as_block(config.get("trainer"))
     return as_block(trainer.get("checkpointer")).get("type") == "resumable"
 

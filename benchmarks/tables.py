@@ -111,7 +111,8 @@ def search(results: JsonDict) -> Table:
     chosen, scores = results["variants"][1]["chosen"], defaultdict[str, dict[str, str]](dict)
     for cell in grid:
         layer, features = str(cell["name"]).split(": ")
-        scores[features][layer] = "best: " * (cell["name"] == chosen) + percent(cell["dev_score"])
+        score = percent(cell["dev_score"])
+        scores[features][layer] = f"best: {score}" if cell["name"] == chosen else score
     layers = list(next(iter(scores.values())))
     rows = [[features, *by_layer.values()] for features, by_layer in scores.items()]
     plain = ["none", *[percent(baseline[0]["dev_score"])] * len(layers)]
@@ -302,10 +303,10 @@ def speed(results: JsonDict) -> Table:
 
 
 def all_speeds(results: JsonDict) -> Table:
-    rows = [
-        [key, short(results[key]), f"{short(s['min'])} to {short(s['max'])}" * (s["rounds"] > 1)]
-        for key, s in results["spread"].items()
-    ]
+    rows = []
+    for key, spread in results["spread"].items():
+        extremes = f"{short(spread['min'])} to {short(spread['max'])}"
+        rows.append([key, short(results[key]), extremes if spread["rounds"] > 1 else ""])
     return Table(["Key", "Median", "Range"], rows)
 
 

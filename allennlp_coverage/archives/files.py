@@ -21,6 +21,7 @@ _MODEL_FILES = ("config.json", "meta.json", "*.th", "model.tar.gz", "vocabulary/
 
 
 def refuse_export(name: str) -> None:
+    """Raises an error if `name` is an export, for a command that needs the original model."""
     if is_export(name):
         raise InputError(
             f"{name} is an exported model, which only Python's `load` and `allennlp-coverage` "
@@ -62,7 +63,16 @@ def standing_alone(config: Config) -> Config:
 def input_files(
     data: object, archive: str, overrides: str, weights: Optional[str]
 ) -> Iterator[Path]:
-    """A command's data, its archive, and all that the config names, such as word vectors."""
+    """
+    A command's data, its archive, and all that the config names, such as word vectors.
+
+    # Parameters
+
+    data : the path of the data, or a list of paths.
+    archive : the path of an archive, or of its unpacked folder.
+    overrides : the command's `-o`, which may name further files.
+    weights : the command's `--weights-file`, if it has one.
+    """
     yield from local_files({"data_path": [data, weights]})
     path = Path(archive).expanduser()
     if path.is_dir():

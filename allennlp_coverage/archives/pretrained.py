@@ -53,7 +53,12 @@ def model_files(data: object, name: str, overrides: str) -> Iterator[Path]:
 
 
 def pretrained_config(name: str, labels: Optional[Sequence[str]] = None) -> Config:
-    """The config that a pretrained classifier would have as an archive, without any data."""
+    """
+    The config that a pretrained classifier would have as an archive, without any data.
+
+    `name` is its folder or its name on the Hub. `labels` name its outputs, if its own config does
+    not.
+    """
     checkpoint = Checkpoint(os.path.expanduser(name), labels)
     reader: Config = {"type": "coverage_nli", "keep_texts": True, "question_first": True}
     model: Config = {"type": "coverage_cross_encoder", "model_name": checkpoint.name}

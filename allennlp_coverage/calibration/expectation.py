@@ -66,7 +66,12 @@ def calibration_for(answers: Answers, golds: Sequence[str], two_way: bool) -> Ex
 
 
 def expectation(fitted: Calibration, answers: Answers, golds: Sequence[str]) -> Expectation:
-    """Scores the answers as they are, and as they are after a cross-validated calibration."""
+    """
+    Scores the answers as they are, and as they are after a cross-validated calibration.
+
+    `fitted` is the calibration that was fitted to all the `answers`, and `golds` are their right
+    labels.
+    """
     changes_nothing = fitted == Calibration()
     calibrated = answers if changes_nothing else _cross_validated(answers, golds)
     hits_before, hits_after = _hits(answers.given, golds), _hits(calibrated.given, golds)

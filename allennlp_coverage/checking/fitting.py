@@ -40,7 +40,16 @@ def examples_of(
     domain: str = "",
     evidence: int = DEFAULT_EVIDENCE,
 ) -> Iterator[Example]:
-    """An example for each labelled claim of a document, or else one for its labelled text."""
+    """
+    An example for each labelled claim of a document, or else one for its labelled text.
+
+    # Parameters
+
+    checker : what finds the features of the claims.
+    documents : the labelled rows. One that cannot be checked is an error.
+    domain : a name for these documents. Each domain weighs the same in `fit`.
+    evidence : as for `allennlp_coverage.check`.
+    """
     for document, claims in checker.findings(documents, evidence):
         if document.error:
             raise InputError(document.error)

@@ -11,6 +11,7 @@ from allennlp_coverage.common.predictions import DEFAULT_MISS_RATE
 
 @notices.repeated()
 def calibrate(arguments: Namespace) -> None:
+    """Runs `calibrate`, which fits a model or a checker to labelled rows and saves it."""
     output, miss_rate = arguments.output_file, arguments.miss_rate
     writes_checker = is_checker(str(output))
     asks_for_checker = is_checker(arguments.archive) or miss_rate is not None

@@ -38,6 +38,7 @@ _TEXTS_IN_A_TERMINAL = 20
 
 
 def check(arguments: Namespace) -> None:
+    """Runs `check`. Every good row is answered before a bad row or the gate ends it in failure."""
     with notices.repeated():
         summary = _check(arguments)
     if errors := summary.texts[ERROR]:

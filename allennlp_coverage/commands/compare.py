@@ -14,6 +14,7 @@ from allennlp_coverage.common.files import check_outputs, is_stream, write_whole
 
 
 def compare(arguments: Namespace) -> None:
+    """Runs `compare`, which prints how two runs of `check` differ, and may fail on a loss."""
     paths, output = (arguments.before, arguments.after), arguments.summary_file
     if output:
         check_outputs([output], [Path(each).expanduser() for each in paths])

@@ -26,6 +26,7 @@ _DAMAGED = (ValueError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.err
 
 
 def download(arguments: Namespace) -> None:
+    """Runs `download`. If one file fails, the others are still fetched."""
     if unknown := [name for name in arguments.names if name not in PUBLICATIONS]:
         raise InputError(f"{unknown[0]!r} is none of {', '.join(PUBLICATIONS)}.")
     pooch.get_logger().setLevel(logging.WARNING)

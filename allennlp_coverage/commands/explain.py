@@ -11,6 +11,7 @@ from allennlp_coverage.tables.given_rows import Data
 
 @notices.repeated()
 def explain(arguments: Namespace) -> None:
+    """Runs `explain`, which shows a model's answers in the terminal or on a page."""
     rows = _rows(arguments)
     output = arguments.output_file
     if output is not None and (output.is_dir() or output.suffix.lower() not in PAGE_SUFFIXES):

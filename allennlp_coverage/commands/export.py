@@ -20,6 +20,7 @@ _MOST_COMPARED_ROWS = 2000
 
 @notices.repeated()
 def export(arguments: Namespace) -> None:
+    """Runs `export`, which writes a model for ONNX Runtime and compares it with the original."""
     import onnx  # noqa: F401  If it is missing, that is said before any work.
 
     refuse_export(arguments.archive)

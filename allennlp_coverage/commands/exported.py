@@ -17,6 +17,7 @@ from allennlp_coverage.text.batching import ROWS_AT_ONCE
 
 @notices.repeated()
 def predict(arguments: Namespace) -> None:
+    """Runs `predict` on an export, and gives a line of JSON for each row."""
     data = "/dev/stdin" if arguments.input == "-" else arguments.input
     output = arguments.output_file
     model = load_for_command(arguments.archive, arguments.overrides, reads=[data], writes=[output])
@@ -30,6 +31,7 @@ def predict(arguments: Namespace) -> None:
 
 
 def evaluate(arguments: Namespace) -> None:
+    """Runs `evaluate` on an export, and gives its metrics as JSON."""
     data, output = arguments.input, arguments.output_file
     model = load_for_command(arguments.archive, arguments.overrides, reads=[data], writes=[output])
     metrics = json.dumps(model.evaluate(data), indent=2)

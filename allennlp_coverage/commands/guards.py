@@ -47,6 +47,7 @@ _stock_evaluate = evaluate.evaluate_from_archive
 
 @wraps(_stock_evaluate)
 def evaluate_from_archive(*args: Any, **kwargs: Any) -> dict[str, Any]:
+    """AllenNLP's function of this name, with its arguments checked before any work starts."""
     call = inspect.signature(_stock_evaluate).bind(*args, **kwargs)
     call.apply_defaults()
     arguments = call.arguments

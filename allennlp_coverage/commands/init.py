@@ -11,6 +11,9 @@ _PLUGINS_FILE = ".allennlp_plugins"
 
 
 def init(arguments: Namespace) -> None:
+    """
+    Runs `init`, which writes the configs and the demo data into a folder and replaces nothing.
+    """
     folder, written = arguments.folder, 0
     for name, content in _starting_files().items():
         path = folder / name

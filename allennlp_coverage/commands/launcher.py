@@ -30,6 +30,7 @@ _CLOSED_PIPE = 141
 
 
 def main() -> None:
+    """Runs the command line, and turns any error into a short message and an exit status."""
     try:
         _run()
     except KeyboardInterrupt:

@@ -9,6 +9,7 @@ from allennlp_coverage.common.files import check_outputs
 
 
 def pack(arguments: Namespace) -> None:
+    """Runs `pack`, which writes an archive that needs no other file."""
     output = arguments.output_file
     check_outputs([output], input_files([], arguments.archive, arguments.overrides, None))
     with notices.quiet():

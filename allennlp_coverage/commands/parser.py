@@ -24,6 +24,8 @@ class Argument:
 
 
 class Command(NamedTuple):
+    """A subcommand of ours, with its arguments."""
+
     # The function that runs it, as `module.function` within this folder.
     handler: str
     # Without a description, `--help` does not list the command.
@@ -258,6 +260,7 @@ FOR_EXPORTS = {
 
 
 def make_parser() -> ArgumentParser:
+    """The parser of our own commands, for the command lines that need no AllenNLP."""
     parser = ArgumentParser(
         "allennlp-coverage",
         description="Train inference models with coverage, and check texts against their sources.",

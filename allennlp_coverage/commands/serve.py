@@ -8,11 +8,13 @@ from allennlp_coverage.runtime.model import Model
 
 
 def prepare(arguments: Namespace) -> None:
+    """Runs `prepare`, which downloads and builds a checker's model ahead of its first use."""
     _ready(arguments.archive)
     print(f"{arguments.archive} is ready. What is built for a checker is kept in {cache_folder()}.")
 
 
 def serve(arguments: Namespace) -> None:
+    """Runs `serve`, which answers checks over HTTP until it is stopped."""
     for module in ("fastapi", "uvicorn"):
         require(module, "The server", "'allennlp-coverage[serve]'")
     import uvicorn

@@ -25,11 +25,13 @@ _FAILED_RUNS, _REFUSED, _INTERRUPTED = 1, 2, 130
 
 
 def job(arguments: Namespace) -> None:
+    """Runs one job of a study. The study starts this command, and users do not."""
     end_with_parent()
     work(arguments.job, arguments.include_package)
 
 
 def study(arguments: Namespace) -> None:
+    """Runs `study`, with an exit status of its own for a refusal and for a stop."""
     # A real study puts its warnings into its report, and a dry run prints them.
     warnings = notices.repeated() if arguments.dry_run else notices.collected()
     try:

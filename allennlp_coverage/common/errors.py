@@ -6,6 +6,7 @@ class InputError(Exception):
 
 
 def place(path: str, line: int) -> str:
+    """How a message names a line of a file."""
     return f"{path}, line {line}"
 
 

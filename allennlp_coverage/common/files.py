@@ -40,6 +40,7 @@ def whole_file(path: Union[str, Path]) -> Iterator[IO[bytes]]:
 
 
 def write_whole(path: Path, text: str) -> None:
+    """Writes a text as UTF-8. The file appears at `path` only once it is complete."""
     with whole_file(path) as file:
         file.write(text.encode(errors="backslashreplace"))
 
@@ -93,5 +94,6 @@ def _is_same_file(source: Union[Path, int], output: Path) -> bool:
 
 
 def check_batch_size(batch_size: Optional[int]) -> None:
+    """Refuses a batch size below 1. None means that the user gave none."""
     if batch_size is not None and batch_size < 1:
         raise InputError(f"The batch size must be at least 1, not {batch_size}.")

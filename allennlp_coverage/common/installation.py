@@ -22,10 +22,12 @@ def is_checker(name: str) -> bool:
 
 
 def is_export(name: Union[str, "os.PathLike[str]"]) -> bool:
+    """Whether `name` is a folder that `export` wrote."""
     return os.path.isfile(os.path.join(os.path.expanduser(name), EXPORT_FILE))
 
 
 def cache_folder() -> Path:
+    """Where the package keeps what it builds on first use, such as a checker's model."""
     return Path(os.environ.get("ALLENNLP_CACHE_ROOT", "~/.allennlp")).expanduser() / "coverage"
 
 
@@ -51,6 +53,7 @@ def missing_allennlp() -> Optional[str]:
 
 
 def require_allennlp() -> None:
+    """Raises an `ImportError` that says how to install AllenNLP, if it is missing."""
     if advice := missing_allennlp():
         raise ImportError(advice)
 

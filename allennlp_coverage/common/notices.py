@@ -36,6 +36,7 @@ if _VARIABLE in os.environ:  # The process that started this one is collecting.
 
 
 def warn(text: str) -> None:
+    """Logs a warning for the user, with any control characters made visible."""
     logger.warning("%s", visible(text))
 
 

@@ -10,6 +10,8 @@ DEFAULT_MISS_RATE = 0.2
 
 
 class CoveredWord(TypedDict):
+    """A word with its features and its best match in the other text."""
+
     word: str
     # Each feature's value before scaling, by its name.
     features: dict[str, float]
@@ -47,6 +49,8 @@ def covered_words(
 
 
 class Prediction(TypedDict, total=False):
+    """A model's answer to one row, as `predict` writes it."""
+
     id: Union[str, int, float]
     # By the name of each covered text.
     coverage: dict[str, list[CoveredWord]]
@@ -64,6 +68,7 @@ class Prediction(TypedDict, total=False):
 
 
 def answer_of(prediction: Prediction) -> str:
+    """The label of a pair, or the answer to a question."""
     return prediction["label"] if "label" in prediction else prediction["best_span_str"]
 
 

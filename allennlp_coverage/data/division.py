@@ -13,6 +13,8 @@ Keys = Callable[[NliPair], Sequence[bytes]]
 
 
 class Division(NamedTuple):
+    """A table's rows, divided into those to train on and those to compare on."""
+
     kept: list[NliPair]
     held_out: list[NliPair]
 

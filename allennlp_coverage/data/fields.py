@@ -33,6 +33,8 @@ class TextFields:
     Turns a reader's texts into fields, by its tokenizer and its indexers.
 
     It makes a `WordsField` where that gives the same batches, and otherwise a `TextField`.
+
+    `split_marks` and `language` are the reader's options of those names.
     """
 
     def __init__(
@@ -86,6 +88,7 @@ def _has_rules(language: str) -> bool:
 
 
 def words_of(field: TextField) -> list[str]:
+    """A field's words as strings, whether the field is ours or AllenNLP's."""
     return field.words if isinstance(field, WordsField) else [token.text or "" for token in field]
 
 

@@ -132,6 +132,7 @@ def cut(
 
 
 def by_length(instances: Sequence[Instance]) -> list[int]:
+    """The instances' numbers, from the shortest instance to the longest."""
     return sorted(range(len(instances)), key=lambda index: _sizes(instances[index]))
 
 

@@ -36,6 +36,14 @@ class RowReader(DatasetReader):
     Makes an instance of each row that `schema` finds in one file or a list of files.
 
     Rows are sharded among workers and processes before they are tokenised.
+
+    # Parameters
+
+    schema : finds the rows in a file.
+    text_fields : turns their texts into fields.
+    max_instances, serialization_dir : as for any `DatasetReader`.
+    sample : how many random rows to read, if not all.
+    sample_seed : the seed that draws them.
     """
 
     # What a path that is no `Part` is read for. An archive's reader takes such a path for a test.
@@ -131,6 +139,7 @@ class RowReader(DatasetReader):
 
 
 def metadata_of(instance: Instance) -> JsonDict:
+    """The metadata that our readers put into an instance."""
     return cast(MetadataField, instance["metadata"]).metadata
 
 

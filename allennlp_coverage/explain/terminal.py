@@ -19,6 +19,7 @@ _BLUE = (20, 120, 220)
 
 
 def show(view: View) -> None:
+    """Prints an explanation, in colour if the terminal has it."""
     console = Console(highlight=False, force_jupyter=False)
     for line in _lines(view, console.width):
         line.plain = encodable(line.plain, console.file)
@@ -26,6 +27,7 @@ def show(view: View) -> None:
 
 
 def plain(view: View) -> str:
+    """An explanation as text without colours."""
     return "\n".join(line.plain for line in _lines(view, _PLAIN_WIDTH))
 
 

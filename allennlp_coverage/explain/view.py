@@ -74,5 +74,7 @@ class Example(NamedTuple):
 
 
 class View(NamedTuple):
+    """All that an explanation shows, for the terminal and the page alike."""
+
     summary: str
     examples: list[Example]

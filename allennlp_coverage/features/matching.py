@@ -23,6 +23,7 @@ class ScoredMatch(NamedTuple):
 
 
 def dot_similarity(rows: torch.Tensor, columns: torch.Tensor) -> torch.Tensor:
+    """The dot product of each vector in `rows` with each vector in `columns`."""
     # Shape: (batch_size, num_rows, num_columns)
     return rows @ columns.transpose(1, 2)
 

@@ -12,6 +12,12 @@ class NgramEncoder(torch.nn.Module):
 
     Words past the end of a text count as zeros, so every word starts an n-gram and the batch's
     padding never enters one.
+
+    # Parameters
+
+    input_dim : the width of a word's vector.
+    size : the number of words in an n-gram.
+    num_filters : the width of an n-gram's vector.
     """
 
     def __init__(self, input_dim: int, size: int, num_filters: int) -> None:

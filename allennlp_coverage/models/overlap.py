@@ -51,6 +51,7 @@ class OverlapRegression(PairClassifier, Model):
 
 
 def features_of(row: JsonDict) -> list[float]:
+    """The `overlap_features` of a pair, from its instance's metadata."""
     return overlap_features(" ".join(row["premise_tokens"]), " ".join(row["hypothesis_tokens"]))
 
 

@@ -22,6 +22,7 @@ Metadata = list[JsonDict]
 
 
 def refuse_nan(probabilities: torch.Tensor) -> None:
+    """Raises an error if a probability is not a number, so that no answer is made from it."""
     if probabilities.isnan().any():
         raise InputError(
             "The model's probabilities are not numbers: its training has diverged. Train it anew "
@@ -30,6 +31,7 @@ def refuse_nan(probabilities: torch.Tensor) -> None:
 
 
 def check_width(what: str, actual: int, expected: int, reason: str) -> None:
+    """Refuses a layer of the wrong width. `what` names it, and `reason` explains the right one."""
     if actual != expected:
         raise InputError(f"{what} is {actual}, but must be {expected}: {reason}.")
 

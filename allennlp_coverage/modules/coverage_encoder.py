@@ -15,6 +15,8 @@ Dropout = Optional[Callable[[torch.Tensor], torch.Tensor]]
 
 
 class EncodedPair(NamedTuple):
+    """Two encoded texts, with their coverage if the encoder computes any."""
+
     premise: Text
     hypothesis: Text
     coverage: Optional[PairCoverage] = None

@@ -33,6 +33,12 @@ def word_shares(piece_places: torch.Tensor, side: int, spans: torch.Tensor) -> t
     """
     The share that each word of one text has in each piece. A marker has no word, and a piece that
     spans two words has half of each. Shape: (num_rows, num_pieces, num_words)
+
+    # Parameters
+
+    piece_places : each piece's start, end and text, of shape (num_rows, num_pieces, 3).
+    side : the number of the text whose words these are.
+    spans : each word's start and end, of shape (num_rows, num_words, 2).
     """
     # Shape of each: (num_rows, num_pieces, 1)
     piece_starts, piece_ends, piece_sides = piece_places.split(1, dim=2)

@@ -73,6 +73,8 @@ Padded = tuple[torch.Tensor, torch.BoolTensor]
 
 
 class LstmResult(NamedTuple):
+    """What an LSTM gives for a padded batch."""
+
     # Zeros on padding. Shape: (batch_size, length, num_directions * hidden_size)
     outputs: torch.Tensor
     # The top layer's cell after the last real token that each direction reads.

@@ -58,6 +58,7 @@ def is_intact(folder: Path) -> bool:
 
 
 def write_checksums(folder: Path) -> None:
+    """Records the checksum of every file in a folder, so that later damage is noticed."""
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     checksums = {file.relative_to(folder).as_posix(): _checksum(file) for file in files}
     write_whole(folder / CHECKSUMS, json.dumps(checksums, indent=1))

@@ -27,6 +27,7 @@ _BASE_OF_STORED_HEADS = (
 
 
 def stored_head(name: str) -> Optional[Head]:
+    """The head of a shipped checker or of a checker's file. None if `name` is neither."""
     if not is_checker(name):
         return None
     return Head.read(HEADS / f"{name}.json" if name in CHECKERS else Path(name).expanduser())
@@ -45,6 +46,7 @@ def network_of(head: Head) -> str:
 
 
 def cached_export(model: str) -> Path:
+    """The folder of a pretrained model's export, which is made on first use."""
     return cached_folder(f"{model}.{_RECIPE}", partial(_export, model))
 
 

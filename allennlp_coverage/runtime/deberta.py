@@ -36,6 +36,8 @@ class Affine(NamedTuple):
 
 
 class Layer(NamedTuple):
+    """The weights of one layer of the transformer."""
+
     # The queries, keys and values together. The queries are scaled already.
     project: Affine
     mix: Affine

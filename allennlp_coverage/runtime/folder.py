@@ -48,6 +48,7 @@ def read_settings(folder: Path, overrides: Union[str, Settings, None] = None) ->
 
 
 def read_json(path: Path) -> Any:
+    """The content of a JSON file that we wrote. A damaged one is refused by its name."""
     try:
         return json.loads(path.read_bytes())
     except ValueError as error:

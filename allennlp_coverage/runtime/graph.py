@@ -27,6 +27,8 @@ def checker_graph(base: Deberta, adapter: Adapter, int8: bool = True) -> onnx.Mo
     What `AdaptedDeberta` computes for one window, with the adapters merged into the weights.
 
     Its inputs are each piece's `embeddings` and `features`, and its output is their `logits`.
+
+    `base` has the pretrained weights. With `int8`, the dense layers compute in eight bits.
     """
     graph, weights = _Graph(base, adapter, int8), adapter.weights
     early = graph.product("features", weights["early_coverage"])

@@ -50,9 +50,6 @@ class Model:
     Texts are given by name, since the two tasks order them differently: `premise` and `hypothesis`,
     or `passage` and `question`. Predictions have the keys of `allennlp predict`.
 
-    Many methods take `rows`, which are a file, a list of files, a DataFrame, a Dataset or some
-    dicts. Their parameter `reader` has options that describe the rows, such as `numeric_labels`.
-
     # Parameters
 
     backend : what answers pairs or questions. A trained checker's is the base that it adapts.
@@ -81,19 +78,35 @@ class Model:
         return self.backend.source.for_prediction()
 
     def predict(self, **texts: str) -> Prediction:
-        """The prediction for one pair, or for one passage and question."""
+        """
+        The prediction for one pair, or for one passage and question.
+
+        `texts` are `premise` and `hypothesis`, or `passage` and `question`.
+        """
         return self.backend.predict([self._unlabelled.parse(texts)])[0]
 
     def predict_many(
         self, rows: Data, batch_size: int = ROWS_AT_ONCE, reader: Optional[Options] = None
     ) -> Iterator[Prediction]:
-        """The prediction for each row, in order. `batch_size` rows are answered at a time."""
+        """
+        The prediction for each row, in order.
+
+        # Parameters
+
+        rows : a file, a list of files, a DataFrame, a Dataset or some dicts. They need no labels.
+        batch_size : how many rows are answered at a time.
+        reader : options that describe the rows, such as `columns`.
+        """
         check_batch_size(batch_size)
         found = self._unlabelled.with_options(reader).rows(rows)
         return flatten(map(self.backend.predict, chunked(found, batch_size)))
 
     def answer(self, rows: Iterable[Row], losses: Optional[Losses] = None) -> Answers:
-        """The answers to rows that have been read, with probabilities if each of them has some."""
+        """
+        The answers to `rows` that have been read, with probabilities if each of them has some.
+
+        If `losses` is given, the rows' losses are added to it.
+        """
         given, chances = [], []
         for batch in chunked(rows, ROWS_AT_ONCE):
             for found in self.backend.predict(batch, losses):
@@ -106,7 +119,14 @@ class Model:
         return Answers(given, labels, table)
 
     def evaluate(self, rows: Data, reader: Optional[Options] = None) -> dict[str, float]:
-        """The metrics of `allennlp evaluate`. Its warnings are printed."""
+        """
+        The metrics of `allennlp evaluate`. Its warnings are printed.
+
+        # Parameters
+
+        rows : labelled rows, in any form that `predict_many` takes.
+        reader : options that describe the rows, such as `numeric_labels`.
+        """
         if self.head is not None:
             raise InputError(f"{self.name} is a checker. The command `check` scores its tables.")
         metrics, losses = self.backend.metrics(), Losses()
@@ -168,7 +188,14 @@ class Model:
         evidence: Union[int, str] = DEFAULT_EVIDENCE,
         threshold: Optional[float] = None,
     ) -> "ShownTexts":
-        """The result of `check` for each row. A row that cannot be checked gets an `error`."""
+        """
+        The result of `check` for each row. A row that cannot be checked gets an `error`.
+
+        # Parameters
+
+        rows : a table or some dicts, each with a `source`, a `text` and perhaps a `question`.
+        evidence, threshold : as for `allennlp_coverage.check`.
+        """
         from allennlp_coverage.checking.output.notebook import ShownTexts
         from allennlp_coverage.checking.reader import DocumentReader
 
@@ -197,13 +224,28 @@ class Model:
         return Stream(self.checker, unanswered(source, question), evidence, threshold).of(pieces)
 
     def explain(self, compare: Optional["Model"] = None, **texts: str) -> "Explanation":
-        """The answer with its coverage. It shows itself in a notebook, and under `print`."""
+        """
+        One answer with its coverage. It shows itself in a notebook, and under `print`.
+
+        # Parameters
+
+        compare : a second model, whose answer is shown beside this one's.
+        texts : as for `predict`.
+        """
         return self.explain_many([texts], compare)
 
     def explain_many(
         self, rows: Data, compare: Optional["Model"] = None, limit: int = 20
     ) -> "Explanation":
-        """Explains `limit` rows. With a model to `compare`, those where they differ come first."""
+        """
+        The answers to several rows, with their coverage.
+
+        # Parameters
+
+        rows : as for `predict_many`.
+        compare : a second model. The rows on which the two disagree come first.
+        limit : the most rows to show.
+        """
         from allennlp_coverage.explain.explanation import explain_rows
 
         models = [(each.name, each._original("explain")) for each in (self, compare) if each]
@@ -213,11 +255,17 @@ class Model:
         self, rows: Data, reader: Optional[Options] = None, miss_rate: Optional[float] = None
     ) -> "Model":
         """
-        A model with a temperature and class biases that are fitted to labelled `rows`. It prints
-        what to expect of it. This model stays as it is, and `save` writes the new one.
+        A new model that is fitted to some labelled rows. It prints what to expect of that model.
 
-        For questions it fits the probability below which the model gives no answer.
-        For a checker, or with a `miss_rate`, it fits the head and the threshold of `check`.
+        For pairs it fits a temperature and class biases, and for questions the probability below
+        which the model gives no answer. For a checker it fits the head and the threshold.
+
+        # Parameters
+
+        rows : labelled rows, in any form that `predict_many` takes.
+        reader : options that describe the rows, such as `numeric_labels`.
+        miss_rate : the share of unsupported texts that may pass, by default 0.2. If it is given,
+            any inference model is made into a checker.
         """
         if self.head is not None or miss_rate is not None:
             return self._calibrate_checker(rows, reader or {}, miss_rate)
@@ -255,7 +303,7 @@ class Model:
         return Model(self.backend, f"{self.name}, calibrated", expectation, head, self._scorer)
 
     def save(self, path: Union[str, "os.PathLike[str]"]) -> None:
-        """Writes an ordinary archive, or a checker's file."""
+        """Writes the model to `path` as an ordinary archive, or a checker as a `.json` file."""
         if self.head is None:
             return self._original("save").save(Path(path).expanduser())
         if not os.fspath(path).lower().endswith(".json"):

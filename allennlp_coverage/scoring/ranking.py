@@ -20,6 +20,8 @@ class Lists:
 
     `rows` has only the lists with a right answer, since no order could help the others. `relevant`
     says for every row whether it is a right answer.
+
+    It is made from each row's label in `golds`, and its question and answer in `places`.
     """
 
     def __init__(self, golds: Sequence[str], places: Sequence[Optional[Listed]]) -> None:

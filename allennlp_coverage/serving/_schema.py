@@ -104,6 +104,8 @@ class Result(_Described):
 
 
 class Health(_Described):
+    """The state of the server."""
+
     status: Literal["ready"]
     """Always `ready`, since the server listens only once its model is loaded."""
     checker: str
@@ -111,5 +113,7 @@ class Health(_Described):
 
 
 class Refusal(_Described):
+    """The answer to a request that is refused."""
+
     detail: str
     """The cause, in words."""

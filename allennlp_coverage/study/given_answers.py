@@ -29,6 +29,8 @@ def read_given_answers(path: str, example_set: ExampleSet, options: Config) -> A
     Reads a file of answers, and returns one for each of the set's rows, in the set's order.
 
     The file may also answer the rows that the set leaves out for their lack of a label.
+
+    `options` are the variant's `reader`, which describes the file.
     """
     classes = classes_of(example_set.reader.get("labels")) if example_set.task is not QA else ()
     schema = AnswerSchema(classes, ranks=bool(example_set.lists), **options)

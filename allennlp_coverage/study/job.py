@@ -141,7 +141,11 @@ def _is_answered(files: RunFiles, example_set: ExampleSet, predictor: Optional[s
 
 
 def work(path: Path, packages: list[str]) -> None:
-    """Does a saved job. A failure's cause is left beside it."""
+    """
+    Does a saved job. A failure's cause is left beside it.
+
+    `path` is the job's file, and `packages` are the study's `--include-package`.
+    """
     files = RunFiles(path.parent.parent, path.stem)
     with FileLock(files.of_job("lock")):  # A process from an earlier start may still be at it.
         try:

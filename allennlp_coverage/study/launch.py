@@ -61,4 +61,5 @@ def end_with_parent() -> None:
 
 
 def thread_limits(threads: int) -> dict[str, str]:
+    """The environment variables that keep a process to so many threads."""
     return dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS"), str(threads))

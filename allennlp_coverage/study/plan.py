@@ -39,12 +39,14 @@ def concerning(what: str) -> Iterator[None]:
 
 
 def check_distinct(names: Iterable[object], what: str) -> None:
+    """Refuses a name that stands twice. `what` says in the plural what has these names."""
     for name, count in Counter(names).items():
         if count > 1:
             raise InputError(f"{count} {what} are named {name!r}.")
 
 
 def check_among(values: Iterable[object], choices: Iterable[object], what: str) -> None:
+    """Refuses any of the `values` that is none of the `choices`. `what` names it in the error."""
     for value in values:
         if value not in choices:
             raise InputError(f"{what} must be one of {list(choices)}, not {value!r}.")
@@ -187,4 +189,5 @@ def distributed_devices(config: Config) -> list[int]:
 
 
 def num_processes(config: Config) -> int:
+    """How many processes train a config. Only a `distributed` one has several."""
     return len(distributed_devices(config)) or 1

@@ -121,6 +121,7 @@ class Forecast:
 
 
 def in_words(seconds: float) -> str:
+    """A duration to the nearest minute, such as "about 2 h 5 min"."""
     hours, minutes = divmod(round(seconds / 60), 60)
     if not (hours or minutes):
         return "under a minute"

@@ -44,6 +44,7 @@ class Compared(NamedTuple):
 
 
 def library_versions() -> dict[str, str]:
+    """The versions of Python, of this package and of the libraries that results depend on."""
     names = ("allennlp", "allennlp-models", "torch", "numpy", "scipy", "spacy")
     ours = {"allennlp-coverage": __version__, "python": platform.python_version()}
     return ours | {name: version(name) for name in names}

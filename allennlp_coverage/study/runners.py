@@ -25,8 +25,9 @@ from allennlp_coverage.study.plan import Cell, concerning, distributed_devices, 
 def visible_gpus() -> list[str]:
     """The GPUs that this process may use, as `CUDA_VISIBLE_DEVICES` names them."""
     count = torch.cuda.device_count()
-    named = os.environ.get("CUDA_VISIBLE_DEVICES")
-    return named.split(",")[:count] if named else [str(index) for index in range(count)]
+    if named := os.environ.get("CUDA_VISIBLE_DEVICES"):
+        return named.split(",")[:count]
+    return [str(index) for index in range(count)]
 
 
 class LocalRunner:

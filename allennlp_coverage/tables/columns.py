@@ -31,6 +31,10 @@ class Columns:
     Tells which column of a header holds each field. A field is what a reader needs, such as the
     premise, whatever a file calls it.
 
+    A field's names are tried in this order: the one that the user has `configured`, the `usual`
+    ones, and last the one that the model was `trained_with`. If a header has several of them, the
+    first is read, unless `_doubt` finds that another could be meant.
+
     # Parameters
 
     usual : for each field, the names that its column may have, the preferred one first. The first

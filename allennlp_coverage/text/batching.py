@@ -56,10 +56,13 @@ def padded_array(rows: Sequence[Sequence[Any]], value: Any = 0) -> numpy.ndarray
     The rows as one array of integers. Short ones are padded with `value`, shaped like an entry.
     """
     longest = max(map(len, rows))
-    return numpy.array([[*row, *[value] * (longest - len(row))] for row in rows], numpy.int64)
+    filled = [list(row) + [value] * (longest - len(row)) for row in rows]
+    return numpy.array(filled, numpy.int64)
 
 
 class Window(NamedTuple):
+    """A stretch of a text that is too long to be read at once."""
+
     # What the model reads, and the part of that whose outputs are used.
     read: range
     kept: range

@@ -138,7 +138,12 @@ class PairPieces:
 
 
 def word_spans(pairs: Sequence[Pair], texts: Sequence[Sequence[str]], side: str) -> numpy.ndarray:
-    """Where each word starts and ends in its text. Shape: (batch_size, num_words, 2)"""
+    """
+    Where each word starts and ends in its text. Shape: (batch_size, num_words, 2)
+
+    `texts` has each pair's words, and `side` says whether they are the premise's or the
+    hypothesis's.
+    """
     rows = [
         token_offsets(list(words), pair[side], f"{pair['where']}: the {side}")
         for pair, words in zip(pairs, texts, strict=True)

@@ -23,9 +23,8 @@ _UNITS = (
     "sixteen seventeen eighteen nineteen"
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_NUMBERS = {word: str(value) for value, word in enumerate(_UNITS.split())} | {
-    word: str(10 * value) for value, word in enumerate(_TENS.split(), start=2)
-}
+_NUMBERS = {word: str(value) for value, word in enumerate(_UNITS.split())}
+_NUMBERS |= {word: str(10 * tens) for tens, word in enumerate(_TENS.split(), start=2)}
 _SCALES = {"thousand": 10**3, "million": 10**6, "m": 10**6, "billion": 10**9, "bn": 10**9}
 _DIGITS = r"(?:[1-9]\d{0,2}(?:,\d{3}){1,5}|\d{1,15})(?:\.\d{1,2})?"
 _SPELLED = rf"(?:(?:{'|'.join(_TENS.split())})-)?(?:{'|'.join(_NUMBERS)})"
@@ -113,10 +112,12 @@ def _value_of(number: str, scale: str) -> str:
 
 
 def is_content(term: Term) -> bool:
+    """Whether a term is the stem of a single word that is no function word."""
     return isinstance(term, str) and not term.startswith("(")
 
 
 def is_number(term: str) -> bool:
+    """Whether a stem is that of a number."""
     return term[:1].isdigit()
 
 

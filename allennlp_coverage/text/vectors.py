@@ -39,7 +39,18 @@ def look_up(
     unknown_std: float,
     quantile: Optional[Quantile] = None,
 ) -> tuple[numpy.ndarray, numpy.ndarray]:
-    """A vector for each id, with zeros for padding, and which of them the table has."""
+    """
+    A vector for each id, with zeros for padding, and which of them the table has.
+
+    # Parameters
+
+    ids : the ids of the words' spellings.
+    table : the pretrained vectors, if the model has any.
+    width : that of a vector.
+    unknown_std : the standard deviation of the vector that is derived for a word which the table
+        lacks.
+    quantile : as for `derive_vectors`.
+    """
     vectors = numpy.zeros((len(ids), width), numpy.float32)
     is_known = numpy.zeros(len(ids), bool)
     if table is not None:
@@ -58,6 +69,8 @@ def derive_vectors(
     A standard normal vector for each id. Saved models depend on these exact values.
 
     They come from SHAKE-128, because a library's random generator may change between releases.
+
+    `width` is a vector's length, and `quantile` is the normal distribution's quantile function.
     """
     if quantile is None:  # An exported model has no SciPy, and gives its own.
         from scipy.special import ndtri

@@ -31,6 +31,7 @@ _IGNORED = (
 
 
 def licence() -> str:
+    """WordNet's notice, which must go with every copy of its data."""
     return Path(__file__).with_name(LICENCE_FILE).read_text("ascii")
 
 

@@ -88,6 +88,7 @@ def _chunks(language: Language, split_marks: bool) -> Memo[tuple[str, ...]]:
 
 @cache
 def spacy_tokenizer(language: str) -> Any:
+    """spaCy's tokenizer for a language's code. It needs no downloaded model."""
     import spacy  # It imports torch.
 
     blank: Any = spacy.blank(language)
@@ -177,6 +178,7 @@ class WordSplitter:
 
 
 def check_count(count: int, limit: Limit, what: str) -> None:
+    """Refuses a text whose `count` of tokens is 0 or past the `limit`. `what` names the text."""
     if not count:
         raise InputError(f"{what} is empty.")
     if count > limit.tokens:
@@ -184,6 +186,7 @@ def check_count(count: int, limit: Limit, what: str) -> None:
 
 
 def check_characters(text: str, limit: Limit, what: str) -> None:
+    """Refuses, before it is split, a text that is empty, far past the `limit` or not whole."""
     if not text or text.isspace():
         raise InputError(f"{what} is empty.")
     if len(text) > MAX_CHARACTERS_PER_TOKEN * limit.tokens:
@@ -196,6 +199,7 @@ def check_characters(text: str, limit: Limit, what: str) -> None:
 
 
 def check_word_lengths(text: str, what: str) -> None:
+    """Refuses a text with too many characters in a row without a space."""
     most = MAX_WORD_CHARACTERS
     if len(text) > most and max(map(len, text.split())) > most:
         raise InputError(f"{what} has over {most:,} characters without a space. {_UNSPACED_ADVICE}")

@@ -35,6 +35,7 @@ _COUNTS = (
 
 
 def check_config(config: Config) -> None:
+    """Refuses the mistakes in a config that AllenNLP would find late or not at all."""
     if has_stock_trainer(config):
         _check_keys("trainer", as_block(config.get("trainer")), _TRAINER_KEYS)
     _check_keys("distributed", config.get("distributed") or {}, _DISTRIBUTED_KEYS)
@@ -67,6 +68,7 @@ def own_paths(config: Config) -> Config:
 
 
 def check_scheduler_without_dev(trainer: Config) -> None:
+    """For a run without a development set: refuses a scheduler that needs one."""
     if as_block(trainer.get("learning_rate_scheduler")).get("type") == "reduce_on_plateau":
         raise InputError(
             "The scheduler reduce_on_plateau follows a development set. Give the config function "

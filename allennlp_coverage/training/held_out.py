@@ -17,6 +17,8 @@ from allennlp_coverage.training.config_checks import check_scheduler_without_dev
 
 
 class HeldOut(NamedTuple):
+    """What changes in a run so that no score counts a row that was trained on."""
+
     # The arguments to replace. Each data path becomes a `Part` that knows which rows to leave out.
     changes: Config
     # The metrics of a development set that is dropped, because all its rows are training rows.

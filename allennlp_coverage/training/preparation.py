@@ -245,6 +245,7 @@ def settle_scheduler(config: Config) -> None:
 
 
 def is_row_reader(options: object) -> bool:
+    """Whether a config's block names one of our readers, or a subclass."""
     return issubclass(registered(DatasetReader, options), RowReader)
 
 

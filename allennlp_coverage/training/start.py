@@ -37,6 +37,7 @@ _stock_loaders = util.data_loaders_from_params
 
 @wraps(_stock_train)
 def train_model(*args: Any, **kwargs: Any) -> Optional[Model]:
+    """AllenNLP's function of this name. A run of ours is checked first, and locks its folder."""
     arguments = inspect.signature(_stock_train).bind(*args, **kwargs).arguments
     params: Params = arguments["params"]
     # Where the nodes of a run share its folder, the first looks after it.
@@ -62,6 +63,7 @@ def train_model(*args: Any, **kwargs: Any) -> Optional[Model]:
 
 @wraps(_stock_from_file)
 def train_model_from_file(*args: Any, **kwargs: Any) -> Optional[Model]:
+    """AllenNLP's function of this name, except that `force` may not delete the config's file."""
     arguments = inspect.signature(_stock_from_file).bind(*args, **kwargs).arguments
     config, folder = Path(arguments["parameter_filename"]), Path(arguments["serialization_dir"])
     # A run's own config.json is written anew.

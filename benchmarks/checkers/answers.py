@@ -104,11 +104,17 @@ def _written(line: str, error: Any) -> tuple[str, list[tuple[int, int, str]]]:
             text += words[0]
             continue
         true, false = words[0], words[error[1]]
-        is_short = len(false.split()) <= _FEW_WORDS
-        why = targets.NEUTRAL if not true else targets.CONTRADICTION if is_short else ""
-        wrong.append((len(text), len(text) + len(false), why))
+        wrong.append((len(text), len(text) + len(false), _why_wrong(true, false)))
         text += false
     return text, wrong
+
+
+def _why_wrong(true: str, false: str) -> str:
+    """Added words are neutral, and a few changed ones contradict. Of more, nothing is known."""
+    if not true:
+        return targets.NEUTRAL
+    is_short = len(false.split()) <= _FEW_WORDS
+    return targets.CONTRADICTION if is_short else ""
 
 
 def _between(before: str, line: str) -> str:

@@ -103,7 +103,8 @@ def _streamed(rows: Sequence[Row]) -> dict[str, float]:
         for claim, is_early in results:
             if is_early:
                 early += 1
-                held += final.get(tuple(claim["offsets"])) == _fails(claim)
+                if final.get(tuple(claim["offsets"])) == _fails(claim):
+                    held += 1
     return {"early_claims": early, "share_that_holds": held / early}
 
 

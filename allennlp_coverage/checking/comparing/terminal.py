@@ -16,6 +16,7 @@ _MOST_WORSE = 20
 
 
 def described(comparison: Comparison) -> str:
+    """The comparison as the command `compare` prints it."""
     return "\n".join(map(visible, _lines(comparison)))
 
 

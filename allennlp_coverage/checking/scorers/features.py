@@ -50,8 +50,15 @@ def _jumps(stems: Sequence[str], read: Sequence[str]) -> float:
     for place, each in enumerate(filter(is_content, read)):
         places.setdefault(each, []).append(place)
     steps = list(pairwise(places[each] for each in stems if each in places))
-    close = sum(any(0 < b - a <= 3 for a in first for b in second) for first, second in steps)
-    return 1 - close / len(steps) if steps else 0.0
+    if not steps:
+        return 0.0
+    close = [step for step in steps if _follows_closely(*step)]
+    return 1 - len(close) / len(steps)
+
+
+def _follows_closely(first_places: list[int], second_places: list[int]) -> bool:
+    """Whether the second word stands anywhere within three words after the first."""
+    return any(0 < second - first <= 3 for first in first_places for second in second_places)
 
 
 def logit(chance: float, floor: float = 1e-4) -> float:

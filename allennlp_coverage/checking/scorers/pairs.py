@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Optional
 
+from more_itertools import flatten
+
 from allennlp_coverage.checking.claims.splitting import Claim
 from allennlp_coverage.checking.scorers import features
 from allennlp_coverage.checking.scorers.head import Features, Head
@@ -52,7 +54,7 @@ class PairScorer:
 
     def score(self, tasks: Sequence[Task], head: Head) -> list[list[Finding]]:
         cases = [[self._cases(task, claim) for claim in task.claims] for task in tasks]
-        every_case = (case for of_task in cases for of_claim in of_task for case in of_claim)
+        every_case = flatten(flatten(cases))
         answers = self.reader.answers(each.pair for case in every_case for each in case.readings)
         return [
             [

@@ -52,16 +52,22 @@ class PairModel(Protocol):
 
 
 class Pair(NamedTuple):
+    """What a model reads at once: some evidence as its premise, and a claim or a part of one."""
+
     premise: str
     statement: str
 
 
 class Reading(NamedTuple):
+    """A pair, with the pieces of the sources that make up its premise."""
+
     pieces: list[Piece]
     pair: Pair
 
 
 class Answer(NamedTuple):
+    """A model's label for a pair, and its probabilities of entailment and of contradiction."""
+
     label: str
     entailment: float
     contradiction: float

@@ -40,7 +40,11 @@ class Passage(NamedTuple):
 
 
 def sentence_pieces(shown: str, source: int, start: int, language: str) -> Iterator[Piece]:
-    """The sentences of a text that stands at `start` in its source. It may have `HIDDEN` parts."""
+    """
+    The sentences of a text that stands at `start` in its source. It may have `HIDDEN` parts.
+
+    `shown` is the text, `source` is its source's number, and `language` chooses the rules.
+    """
     for sentence in sentences(shown.replace(HIDDEN, " "), language):
         for part in parts(shown, sentence, LONGEST_SENTENCE):
             if text := said(part.of(shown)):

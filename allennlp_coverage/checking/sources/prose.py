@@ -32,7 +32,11 @@ _LINE = regex.compile(r"[^\r\n]+")
 
 
 def prose_passages(text: str, source: int, language: str) -> Iterator[Passage]:
-    """The passages of a text, with those of the tables and records that stand in it."""
+    """
+    The passages of a text, with those of the tables and records that stand in it.
+
+    `source` is the text's number among the sources, and `language` chooses the rules for sentences.
+    """
     return iter(_Prose(text, source, language))
 
 
@@ -48,7 +52,10 @@ def _with_neighbours(passages: list[Passage]) -> Iterator[Passage]:
             anchor = place
         if _QUESTION_MARK.search(passage.own.text):
             needed += passages[place + 1 : place + 2]
-        pieces = (piece for each in needed for piece in (*each.owners[-1:], each.own))
+        pieces = []
+        for neighbour in needed:
+            nearest_owner = neighbour.owners[-1:]
+            pieces += [*nearest_owner, neighbour.own]
         yield passage._replace(neighbours=tuple(dict.fromkeys(pieces)))
 
 

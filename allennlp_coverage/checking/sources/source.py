@@ -66,6 +66,7 @@ def is_empty(source: Source) -> bool:
 
 
 def check_length(length: int, what: str, where: str) -> None:
+    """Refuses a text or a source whose `length` in characters is past the limit."""
     if length > MAX_CHARACTERS:
         raise InputError(
             f"{where}: the {what} has over {MAX_CHARACTERS:,} characters, which is the limit."

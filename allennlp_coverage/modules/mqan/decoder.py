@@ -114,6 +114,8 @@ class PointerGenerator(torch.nn.Module):
 
 
 class DecoderState(NamedTuple):
+    """All that the decoder needs in order to write the answer's next word."""
+
     encoded: Encoded
     # Each Transformer layer's keys and values, for the context and for the answer so far.
     # Shape of each: (2, batch_size, length, width)

@@ -120,6 +120,7 @@ class Refiner(torch.nn.Module):
 
 
 def bilstm(input_dim: int, shape: Shape) -> FastLstm:
+    """A BiLSTM whose two directions together are `shape.hidden_dim` wide."""
     return FastLstm(input_dim, shape.hidden_dim // 2, bidirectional=True)
 
 

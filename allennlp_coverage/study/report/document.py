@@ -23,6 +23,8 @@ class Figure(str):
 
 
 class Table(NamedTuple):
+    """A table of a report, whose cells are already written out."""
+
     header: list[str]
     rows: list[list[str]]
     # This many columns hold words, and the rest hold numbers.
@@ -43,6 +45,8 @@ class Chart(NamedTuple):
 
 
 class Section(NamedTuple):
+    """A part of a report under one heading."""
+
     title: str
     paragraphs: list[str]
     tables: list[Table]

@@ -20,6 +20,7 @@ def escape(text: str) -> str:
 
 
 def table(content: Table) -> str:
+    """A table in Markdown, without its title."""
     rule = ["---" if side == "left" else "---:" for side in content.alignments]
     header = list(map(escape, content.header))
     rows = [list(map(escape, row)) for row in content.rows]
@@ -27,6 +28,7 @@ def table(content: Table) -> str:
 
 
 def render(document: Document) -> str:
+    """The whole report in Markdown."""
     opening = [" ".join(document.conclusion), *document.paragraphs]
     blocks = [f"# {escape(document.title)}"]
     blocks += [_paragraph(text) for text in opening if text]

@@ -41,6 +41,7 @@ MOST_LABELS = 20
 
 
 def metric_title(metric: str, capital: bool = False) -> str:
+    """A metric's name in a report. With `capital`, it can start a sentence."""
     title = _METRIC_TITLES.get(metric) or metric.replace("auc_", "AUC of ", 1)
     return title[0].upper() + title[1:] if capital else title
 
@@ -65,11 +66,13 @@ def by_metric(results: JsonDict) -> list[JsonDict]:
 
 
 def train_sizes(results: JsonDict) -> list[int]:
+    """The sizes of the learning curve's samples, the smallest first."""
     curves = (variant["learning_curve"] for variant in results["variants"])
     return sorted({point["train_size"] for curve in curves for point in curve})
 
 
 def is_from_elsewhere(variant: JsonDict) -> bool:
+    """Whether the study was given a variant's model or answers, and did not train it."""
     return variant.get("source") in ("archive", "pretrained", "predictions")
 
 
@@ -110,6 +113,7 @@ def percent(value: Optional[float], sign: str = "", marks: str = "") -> str:
 
 
 def count(number: float, marks: str = "") -> str:
+    """A whole number as a table's cell, with its `marks` such as †."""
     return Figure.of(f"{number:,.0f}", marks, value=float(number))
 
 

@@ -14,6 +14,8 @@ _NAMES = "features"
 
 
 class Adapter(NamedTuple):
+    """All that training adds to a checker's base."""
+
     # The names of the coverage that the network takes, in their order.
     features: list[str]
     # By the names of `AdaptedDeberta`'s parameters.
@@ -51,5 +53,6 @@ class Adapter(NamedTuple):
 
 
 def check_features(features: list[str]) -> None:
+    """Refuses a name that is none of a trained checker's features."""
     if unknown := [each for each in features if each not in FEATURES]:
         raise InputError(f"The feature {unknown[0]!r} is none of {', '.join(FEATURES)}.")

@@ -60,8 +60,10 @@ def of_claim(words: Sequence[str], around: Surroundings, vocabulary: Vocabulary)
     columns["passage_word"] = _signs([term in best for term in stems])
     columns["question_word"] = [term in asked for term in stems]
     columns["missing_content"] = missing
+    # The missing words, with "" in place of each other word.
     lacking = [word if lacks else "" for word, lacks in zip(words, missing, strict=True)]
     columns["missing_number"] = [bool(word) and is_number(stem(word)) for word in lacking]
+    # A capital marks a name, except in the claim's first word.
     columns["missing_name"] = [at > 0 and word[:1].isupper() for at, word in enumerate(lacking)]
     columns["derived_number"] = [
         any(is_derived(value, numbers) for value in values_of([word])) for word in lacking
@@ -81,6 +83,7 @@ def _matches(
     words: Sequence[str], others: Sequence[str], terms: Terms, vocabulary: Vocabulary
 ) -> Columns:
     """Exact and soft matches of each word, and of the pairs and the triple that it is part of."""
+    # Equal stems get equal numbers, so that numpy can compare them all at once.
     stem, numbers = terms.stem, dict[str, int]()
     own, other = (
         numpy.array([numbers.setdefault(stem(word), len(numbers)) for word in each])

@@ -32,6 +32,8 @@ _WINDOWS_AT_ONCE = 64
 
 
 class Network(Protocol):
+    """A trained checker's network, whether it runs on torch or on ONNX Runtime."""
+
     def logits(self, windows: Sequence[Window]) -> list[numpy.ndarray]:
         """For each window, an array of the shape (num_pieces, len(OUTPUTS))."""
 

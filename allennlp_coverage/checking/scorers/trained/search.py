@@ -24,6 +24,8 @@ _MOST_HITS = 24
 
 
 class Hit(NamedTuple):
+    """The number of a passage that covers some of a claim, and how much it adds."""
+
     passage: int
     # The share of the claim's weight that it covers and no better passage does.
     gain: float
@@ -34,11 +36,11 @@ class SourceWords:
 
     def __init__(self, index: SourceIndex, vocabulary: Vocabulary) -> None:
         numbers: dict[str, int] = {}
-        # An empty word starts each passage, so none lacks words and no pair spans two.
-        by_passage = [
-            [numbers.setdefault(word, len(numbers)) for word in ["", *words]]
-            for words in (index.terms.words_of(passage.text) for passage in index.passages)
-        ]
+        by_passage = []
+        for passage in index.passages:
+            # An empty word starts each passage, so none lacks words and no pair spans two.
+            words = ["", *index.terms.words_of(passage.text)]
+            by_passage.append([numbers.setdefault(word, len(numbers)) for word in words])
         self._vocabulary, self._vectors = vocabulary, vocabulary.vectors(list(numbers))
         self._words = numpy.array([each for own in by_passage for each in own], numpy.int32)
         self._starts = numpy.cumsum([0, *map(len, by_passage)])[:-1]
@@ -60,6 +62,8 @@ def ranked(
     The best passages for a claim's words and its question's, the best first.
 
     Each is the one that covers most weight, where what is already covered counts for little.
+
+    `source` has the words of the sources of the `task`.
     """
     index = task.sources
     if not index.passages:

@@ -39,6 +39,11 @@ def turns_of(document: Document, task: Task) -> list[int]:
 
 
 def targets_of(document: Document, task: Task, line: Line) -> Targets:
+    """
+    What the network should say of a `line`, which is a claim of the `task` or a part of one.
+
+    The targets come from the labels of the `document`, and are `UNKNOWN` where those are silent.
+    """
     places = line.pieces.places
     whole = Span(places[0].start, places[-1].end)
     is_wrong = _is_wrong(document, task, line, whole)
@@ -66,7 +71,8 @@ def _is_wrong(document: Document, task: Task, line: Line, whole: Span) -> Option
         return not gold
     if document.gold:
         return False
-    return True if len(task.claims) == 1 else None
+    is_only_claim = len(task.claims) == 1
+    return True if is_only_claim else None
 
 
 def _kinds(document: Document, span: Span) -> set[str]:

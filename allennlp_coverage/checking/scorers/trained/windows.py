@@ -49,6 +49,8 @@ class Line(NamedTuple):
 
 
 class Window(NamedTuple):
+    """One input of the network: the evidence, the question and some claims, as word pieces."""
+
     ids: list[int]
     # Shape: (num_pieces, len(ROLES) + num_features)
     features: numpy.ndarray
