@@ -29,7 +29,7 @@ def as_block(options: object) -> Config:
 
 
 def registered(base: type[Registrable], options: object) -> type:
-    """The class that a config's block names, or `object` if there is none."""
+    """The subclass of `base` that a config's block of `options` names, or else `object`."""
     name = as_block(options).get("type")
     try:
         return base.resolve_class_name(name)[0] if isinstance(name, str) else object
@@ -69,7 +69,11 @@ def embedders_of(model: Config) -> dict[str, Config]:
 
 
 def set_num_outputs(feedforward: Config, count: int) -> None:
-    """Sets the last layer's width. `hidden_dims` is one width, or a list of each layer's."""
+    """
+    Gives the config of a `feedforward` a last layer with `count` outputs.
+
+    Its `hidden_dims` is either one width, or a list of each layer's.
+    """
     widths = feedforward.get("hidden_dims")
     feedforward["hidden_dims"] = [*widths[:-1], count] if isinstance(widths, list) else count
 

@@ -63,7 +63,9 @@ def checker_model(
     cuda_device: int = -1,
     labels: Optional[Sequence[str]] = None,
 ) -> Model:
-    """The model of a checker's file. The other parameters are those of `load`."""
+    """
+    The model of a checker's file, which holds the `head`. The other parameters are as for `load`.
+    """
 
     def load_backend() -> Backend:
         network = head.model if cuda_device >= 0 else network_of(head)

@@ -68,6 +68,7 @@ class TorchBackend:
         self._place = os.path.abspath(place) if os.path.exists(place) else place
 
     def fits(self, row: NliPair) -> bool:
+        """Whether both the reader and the model take the `row` uncut."""
         with _RUNNING:
             if not self._reader_takes(row):
                 return False
@@ -86,6 +87,9 @@ class TorchBackend:
             return False
 
     def predict(self, rows: Sequence[Row], losses: Optional[Losses] = None) -> list[Any]:
+        """
+        A prediction for each of the `rows`. If `losses` is given, their losses are added to it.
+        """
         is_labelled = losses is not None
         with _RUNNING:
             instances = [self.predictor.row_to_instance(row, is_labelled) for row in rows]
@@ -101,6 +105,7 @@ class TorchBackend:
         return NliMetrics(self.labels, both_rules=self.model.scorer.rule.two_way is None)
 
     def panel(self, name: str, row: Row) -> Panel:
+        """What `explain` shows of the answer to a `row`, under the model's `name`."""
         with _RUNNING:
             return make_panel(name, self.predictor, row)
 
@@ -151,6 +156,7 @@ class TorchBackend:
         return TorchBackend(self.archive._replace(model=model, config=Params(config)), self._place)
 
     def save(self, output: Path) -> None:
+        """Writes the model as an archive at `output`, which must be none of its own files."""
         inputs = local_files({"path": self._place, "model": self.archive.config.params["model"]})
         check_outputs([output], inputs)
         with _RUNNING, quiet():

@@ -36,6 +36,7 @@ class ArchiveConfig(Params):
         params_overrides: Union[str, Config] = "",
         ext_vars: Any = None,
     ) -> "ArchiveConfig":
+        """Reads a config as `Params.from_file` does, and brings one of ours up to date."""
         config = cls(Params.from_file(params_file, params_overrides, ext_vars).params)
         config.file_overrides = {}
         if is_ours(config.params):
@@ -47,7 +48,11 @@ class ArchiveConfig(Params):
         return config
 
     def _set_file_overrides_apart(self, stored: Config, overrides: Config) -> None:
-        """Moves them out of the readers' blocks, which get back their `stored` values."""
+        """
+        Moves the `overrides` that describe files from the readers' blocks into `file_overrides`.
+
+        The blocks get back their `stored` values, which describe the files of the training.
+        """
         for key in reader_keys(self.params, RowReader):
             reader = self.params[key] = as_block(self.params[key])
             stored_reader = as_block(stored.get(key))

@@ -84,7 +84,10 @@ def _features(predictions: list[Prediction]) -> list[float]:
 
 
 def describe_changes(original: Model, exported: Model, rows: Sequence[NliPair]) -> str:
-    """Tells the user how far the two models' answers differ, and their scores on labelled rows."""
+    """
+    Tells the user how far the `exported` model's answers to the `rows` differ from those of the
+    `original`. For labelled rows it also gives both models' scores.
+    """
     before, after = original.answer(rows), exported.answer(rows)
     changed = sum(map(operator.ne, before.given, after.given))
     gap = abs(cast(numpy.ndarray, before.probabilities) - after.probabilities).max()

@@ -115,7 +115,7 @@ class Graph(torch.nn.Module):
         return Text(vectors, mask, spellings, relations=inputs.get(f"{side}_relations"))
 
     def write(self, example: Mapping[str, numpy.ndarray], path: Path) -> None:
-        """Traces the model on the inputs of one pass, and writes the graph."""
+        """Traces the model on an `example` of its inputs, and writes the graph to `path`."""
         self._traced_names = list(example)
         options: Any = {
             "input_names": self._traced_names,
@@ -139,7 +139,11 @@ class Graph(torch.nn.Module):
         self._refuse_untraced_features(caught)
 
     def _refuse_untraced_features(self, caught: list[warnings.WarningMessage]) -> None:
-        """Where a user's feature takes a value out of torch, the graph has it as a constant."""
+        """
+        Refuses a user's feature that takes a value out of torch, as the `caught` warnings show.
+
+        The graph would hold that value as a constant.
+        """
         features = getattr(self.coverage, "_features", ())
         feature_files = {inspect.getfile(type(feature).compute) for feature in features}
         users_files = feature_files - {kinds.__file__}

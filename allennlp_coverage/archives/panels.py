@@ -38,7 +38,11 @@ class _Comparison(NamedTuple):
 
 
 def make_panel(model_name: str, predictor: RowPredictor, row: Row) -> Panel:
-    """One model's answer to a row, with the coverage of each word, as `explain` shows it."""
+    """
+    One model's answer to a row, with the coverage of each word, as `explain` shows it.
+
+    `predictor` runs the model, and `model_name` is what the panel calls it.
+    """
     instance = predictor.row_to_instance(row)
     metadata = metadata_of(instance)
     premise_name, hypothesis_name = predictor.text_names
@@ -227,7 +231,9 @@ def shown_links(similarity: torch.Tensor) -> list[int]:
 
 
 def _runs(is_best: numpy.ndarray) -> numpy.ndarray:
-    """How many best matches in succession end at each place, along its diagonal."""
+    """
+    For each place in a matrix, the length of the diagonal run of best matches that ends there.
+    """
     runs = is_best.astype(numpy.int32)
     for row in range(1, len(runs)):
         runs[row, 1:] = numpy.where(is_best[row, 1:], 1 + runs[row - 1, :-1], 0)

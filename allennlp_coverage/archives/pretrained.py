@@ -46,7 +46,11 @@ def is_pretrained(name: str) -> bool:
 
 
 def model_files(data: object, name: str, overrides: str) -> Iterator[Path]:
-    """The files of a command's data and of its model, which need not be an archive."""
+    """
+    The files of a command's data and of its model, which need not be an archive.
+
+    `name` and `overrides` are the model and the `-o` that the command was given.
+    """
     if is_pretrained(name) or is_export(name):
         return local_files({"data_path": data, "model_name": name})
     return input_files(data, name, overrides, None)

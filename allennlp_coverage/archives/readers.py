@@ -33,7 +33,8 @@ from allennlp_coverage.rows.splits import TEST, TRAIN, VALIDATION
 
 def load_readers(config: Params, folder: str) -> tuple[DatasetReader, DatasetReader]:
     """
-    Builds the training reader and the validation reader of an unpacked archive.
+    Builds the training reader and the validation reader of the archive that has this `config`, and
+    is unpacked in `folder`.
 
     AllenNLP does this first when it loads an archive, so ELMo's files are checked here too.
     """

@@ -81,9 +81,10 @@ def _folds_by_passage(rows: Sequence[QaQuestion]) -> numpy.ndarray:
 
 def best_threshold(probabilities: numpy.ndarray, gains: numpy.ndarray) -> float:
     """
-    The threshold below which the rows have the greatest sum of `gains`.
+    The probability below which it pays most to give no answer.
 
-    It lies midway between two of the probabilities, or is 0 if no threshold gains anything.
+    It lies midway between two of the `probabilities`, or is 0 if no threshold gains anything.
+    `gains` says for each row how much its score would rise without an answer.
     """
     distinct, places = numpy.unique(probabilities, return_inverse=True)
     totals = numpy.bincount(places, gains, len(distinct)).cumsum()

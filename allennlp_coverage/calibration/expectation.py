@@ -94,6 +94,8 @@ def calibrated_accuracy(answers: Answers, golds: Sequence[str]) -> Optional[nump
     Each draw fits on `FITTED_ROWS` rows and scores the others. Every model gets the same draws.
     As in `ClassScores.by_row`, the mean of the scores is the accuracy, and their spread gives its
     interval. The result is `None` without probabilities, or if too few rows would be left.
+
+    `answers` are a model's, and `golds` are the right labels of the same rows.
     """
     if answers.probabilities is None or len(golds) < 2 * FITTED_ROWS:
         return None

@@ -28,6 +28,8 @@ def fit_calibration(answers: Answers, golds: Sequence[str]) -> Calibration:
     Fits a temperature, and also biases if cross-validation shows that they clearly help.
 
     The same rows always give the same result. Rows of a single label give no change.
+
+    `answers` are a model's, with probabilities, and `golds` are the right labels of the same rows.
     """
     if len(set(golds)) < 2:
         return Calibration()
@@ -140,7 +142,11 @@ def _fit(
 def _calibrate(
     logs: numpy.ndarray, parameters: numpy.ndarray
 ) -> tuple[numpy.ndarray, numpy.ndarray]:
-    """The logs over each fit's temperature, and its probabilities. Clipping keeps both finite."""
+    """
+    For each fit, the `logs` divided by its temperature, and its calibrated probabilities.
+
+    Clipping keeps both finite.
+    """
     inverse_temperatures = numpy.exp(parameters[:, :1, None].clip(max=20))
     biases = parameters[:, 1:, None]
     # Shape: (num_fits, num_labels, num_rows)

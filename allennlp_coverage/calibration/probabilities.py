@@ -37,6 +37,7 @@ class Calibration(FromParams):
             )
 
     def check(self, labels: Sequence[str]) -> None:
+        """Refuses a bias for anything but one of the model's `labels`."""
         if unknown := sorted(self.biases.keys() - set(labels)):
             raise InputError(
                 f"The calibration has a bias for {unknown[0]!r}, but the labels are {list(labels)}."

@@ -25,7 +25,11 @@ class Part(NamedTuple):
 
 
 def spans_of(value: object, text: str, where: str) -> Optional[list[Span]]:
-    """The unsupported spans in the text's order, or None if the row does not say."""
+    """
+    The unsupported stretches of a `text`, in their order, or None if the row does not say.
+
+    `value` is the row's cell in the column `spans`.
+    """
     items = _items(value, "spans", where)
     if items is None:
         return None
@@ -33,7 +37,11 @@ def spans_of(value: object, text: str, where: str) -> Optional[list[Span]]:
 
 
 def parts_of(value: object, text: str, where: str) -> list[Part]:
-    """The parts in the text's order."""
+    """
+    The stretches of a `text` whose kind is known, in their order.
+
+    `value` is the row's cell in the column `parts`.
+    """
     parts = []
     for item in _items(value, "parts", where) or ():
         span = _span(item, text, "parts", where)
@@ -48,7 +56,11 @@ def parts_of(value: object, text: str, where: str) -> list[Part]:
 
 
 def claim_labels_of(value: object, text: str, where: str) -> list[tuple[Span, bool]]:
-    """The labelled claims in the text's order, each with whether it is supported."""
+    """
+    The labelled claims of a `text` in their order, each with whether it is supported.
+
+    `value` is the row's cell in the column `claim_labels`.
+    """
     claims = []
     for item in _items(value, "claim_labels", where) or ():
         span = _span(item, text, "claim_labels", where)

@@ -33,7 +33,9 @@ class Expectation(NamedTuple):
 
 
 def before_and_after(before: Mapping[str, float], after: Mapping[str, float]) -> Iterator[str]:
-    """A line for each of two results of `agreement`."""
+    """
+    Two lines to print, with the scores `before` and `after` a change. Both come from `agreement`.
+    """
     for name, scores in (("before", before), ("after", after)):
         yield (
             "  {:<6}  AUC {auc:.3f}, balanced accuracy {balanced_accuracy:.3f}, missed "

@@ -42,7 +42,9 @@ class Checker:
         self._lenient_planner = Planner(language, None, scorer.divider)
 
     def for_measuring(self) -> "Checker":
-        """A copy that refuses no language, for scores against labels that no user acts on."""
+        """
+        A copy that refuses no language. It is for measuring a checker, not for checking texts.
+        """
         twin = copy.copy(self)
         twin.planner = self._lenient_planner
         return twin
@@ -76,6 +78,7 @@ class Checker:
             yield from self._of_batch(batch, evidence)
 
     def findings_of(self, plan: Plan) -> list[Findings]:
+        """Runs the model on a `plan`, and returns what it finds for each claim."""
         return _findings(plan, iter(self._scorer.score(plan.tasks, self.head)))
 
     def _of_batch(

@@ -57,7 +57,9 @@ class Document(NamedTuple):
 
 
 def unanswered(source: object, question: object) -> Document:
-    """A document whose text is still to come. `with_text` completes it."""
+    """
+    A document that has a `source` and a `question`, but no text yet. `with_text` completes it.
+    """
     where = "The text"
     return Document(sources_of(source, where), "", question_of(question, where), where)
 
@@ -70,7 +72,11 @@ def with_text(document: Document, text: str) -> Document:
 
 
 def question_of(value: object, where: str) -> str:
-    """The question in a text, a message, a conversation or a chain's inputs. It may be empty."""
+    """
+    The question that a `value` holds, which may be empty.
+
+    The value is a text, a message, a conversation or a chain's inputs.
+    """
     return exact_text(question_in(plain(value)), "question", where)
 
 

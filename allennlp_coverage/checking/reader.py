@@ -78,7 +78,16 @@ class DocumentReader:
         self.left_out = 0
 
     def read_files(self, source_paths: Sequence[str], text_path: str, question: str) -> Document:
-        """The document of one text's file and its sources. The `encoding` is the sources' alone."""
+        """
+        The document that the command's `--source`, `--text` and `--question` stand for.
+
+        # Parameters
+
+        source_paths : the sources' files and folders. The reader's `encoding` applies only to
+            these.
+        text_path : the file of the text to check.
+        question : what the text answers. It may be empty.
+        """
         text = filled_text(read_document(text_path, DEFAULT_ENCODING), "text", text_path)
         sources = read_sources(source_paths, self._encoding, text_path)
         document = Document(sources, text, question, where=text_path)

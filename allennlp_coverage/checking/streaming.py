@@ -25,7 +25,15 @@ _OPENING_BRACKET = "Ps"
 
 
 class Stream:
-    """The check of one text that arrives in pieces. `document` has its sources and question."""
+    """
+    The check of one text that arrives in pieces.
+
+    # Parameters
+
+    checker : what checks the claims.
+    document : the sources and the question, as yet without a text.
+    evidence, threshold : as for `allennlp_coverage.check`.
+    """
 
     def __init__(
         self, checker: Checker, document: Document, evidence: Evidence, threshold: Optional[float]
@@ -37,6 +45,7 @@ class Stream:
         self._given = 0
 
     def of(self, pieces: Iterable[Optional[str]]) -> Iterator[Union[CheckedClaim, CheckedText]]:
+        """Yields each claim's result once the `pieces` complete it, and last the whole text's."""
         written, length, length_when_split = list[str](), 0, 0
         for piece in filter(None, pieces):
             if not isinstance(piece, str):
@@ -56,7 +65,11 @@ class Stream:
         yield checked
 
     def _new_claims(self, text: str) -> Iterator[CheckedClaim]:
-        """The claims that are complete by now. Half a word or an open fence could be anything."""
+        """
+        The results of the claims that have become complete in the `text` so far.
+
+        An unfinished word, and all after an open fence, must wait, since their meaning may change.
+        """
         whole_words = text[: _WORD_END.search(text).end()]
         document = self._document._replace(text=before_open_fence(whole_words))
         split = self._checker.planner.split(document)
@@ -69,7 +82,11 @@ class Stream:
 
 
 def _complete(claims: Sequence[Claim], text: str) -> Sequence[Claim]:
-    """The claims that another follows. A last one in brackets may yet become a citation."""
+    """
+    The claims that cannot grow any more, because another has begun after them.
+
+    A last claim that opens with a bracket may yet become a citation of the one before it.
+    """
     if claims and unicodedata.category(text[claims[-1].span.start]) == _OPENING_BRACKET:
         return claims[:-2]
     return claims[:-1]

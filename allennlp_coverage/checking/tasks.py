@@ -68,19 +68,32 @@ class Planner:
         self._indices: dict[tuple[Source, ...], _Indexed] = {}
 
     def split(self, document: Document) -> SplitText:
+        """Cuts the text of a `document` into claims."""
         names = [source.name for source in document.sources]
         answer = document.answer
         language = self._language or self._known(language_of(answer))
         return SplitText(answer, names, language, document.listed)
 
     def plan(self, document: Document, evidence: Union[int, str] = DEFAULT_EVIDENCE) -> Plan:
+        """
+        The plan for all claims of a `document`. `evidence` is as for `allennlp_coverage.check`.
+        """
         split = self.split(document)
         return self.plan_some(split.claims, split, document, evidence)
 
     def plan_some(
         self, wanted: list[Claim], split: SplitText, document: Document, evidence: Union[int, str]
     ) -> Plan:
-        """The plan for the `wanted` ones among the claims of `split`."""
+        """
+        The plan for some of a document's claims.
+
+        # Parameters
+
+        wanted : the claims to check.
+        split : the whole text, with all its claims.
+        document : the row that the text belongs to.
+        evidence : as for `allennlp_coverage.check`.
+        """
         read = [claim for claim in wanted if not claim.is_code]
         num_claims = sum(not claim.is_code for claim in split.claims)
         index, sources_language = self._index(document.sources)
@@ -120,7 +133,7 @@ class Planner:
         return indexed
 
     def _known(self, detected: Optional[str]) -> str:
-        """English stands in for a language that could not be told, or that cannot be read."""
+        """The `detected` language, or English if none was detected or it cannot be read."""
         is_readable = self._readable is None or detected in self._readable
         return detected if detected and is_readable else ENGLISH
 

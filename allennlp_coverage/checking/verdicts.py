@@ -39,7 +39,12 @@ class Findings(NamedTuple):
 
 
 def judged(found: Findings, document: Document, threshold: float) -> CheckedClaim:
-    """A claim's result. One that needs no evidence is skipped, but only if it has passed too."""
+    """
+    A claim's result, from what was `found` for it in a `document`.
+
+    The claim passes if its support reaches the `threshold`. One that needs no evidence is skipped,
+    but only if it has passed too.
+    """
     claim, finding = found.claim, found.overall
     checked: CheckedClaim = {
         **_quoted(document.text, claim.span),
@@ -83,7 +88,11 @@ def _verdict(finding: Finding, threshold: float) -> str:
 
 
 def _by_mark(found: Findings, overall: Finding, threshold: float) -> dict[Places, Finding]:
-    """The finding for each mark's sources. Those that suffice only together share one."""
+    """
+    The finding for the sources that each of a claim's citation marks names.
+
+    If the cited sources support the claim only together, each mark gets their joint finding.
+    """
     named = [mark.sources for mark in found.claim.citations if mark.sources]
     alone = {places: found.cited.get(places, overall) for places in named}
     together = found.cited.get(found.claim.all_cited, overall)
@@ -131,7 +140,7 @@ def _evidence(pieces: Sequence[Piece], document: Document) -> Iterator[Evidence]
 
 
 def _marked(words: Sequence[ScoredSpan]) -> list[list[int]]:
-    """Each run of the words that are most to blame."""
+    """The offsets of the stretches whose words are most to blame for a claim's failure."""
     least = _MARKED * max((each.score for each in words), default=0.0)
     runs = groupby(words, lambda each: each.score >= least)
     marked = [list(run) for is_marked, run in runs if is_marked]

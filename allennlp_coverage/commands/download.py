@@ -95,7 +95,7 @@ def _fetch_missing(publication: Publication, targets: list[Path], download: Path
 
 
 def _check_existing(target: Path, publication: Publication) -> None:
-    """Refuses a file that fails its checksum. Most files that come packed have none known."""
+    """Refuses a file that fails its checksum. For most unpacked files, we know no checksum."""
     comes_packed = target.name != publication.download_name
     checksums = [publication.unpacked_sha256] if comes_packed else publication.checksums
     if _fails_checksum(target, checksums):

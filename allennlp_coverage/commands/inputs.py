@@ -27,7 +27,11 @@ def load_for_command(
     """
     Loads a model, after making sure that no output would replace its files or the data.
 
-    `reads` are the command's data and `writes` its outputs. `None` is an option that was not given.
+    # Parameters
+
+    name, overrides, cuda_device : as for the package's `load`.
+    reads : the command's data. `None` stands for an option that was not given.
+    writes : the command's outputs, where `None` means the same.
     """
     outputs = [path for path in writes if path]
     if outputs:
@@ -40,7 +44,11 @@ def load_for_command(
 
 
 def input_files(data: list[str], name: str, overrides: str) -> Iterator[Path]:
-    """The files of the data and of the model. A checker's files include its base model's."""
+    """
+    The files of the `data`, and of the model with this `name` and these `overrides`.
+
+    A checker's files include its base model's.
+    """
     if not is_export(name) and not is_checker(name):
         from allennlp_coverage.archives.pretrained import model_files  # It needs AllenNLP.
 

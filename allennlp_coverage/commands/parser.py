@@ -33,6 +33,7 @@ class Command(NamedTuple):
     arguments: list[Argument]
 
     def add_to(self, subparsers: Any, name: str) -> ArgumentParser:
+        """Adds the command to argparse's `subparsers` under this `name`, and returns its parser."""
         if self.description:
             parser = subparsers.add_parser(
                 name, help=self.description, description=self.description

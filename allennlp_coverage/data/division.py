@@ -54,7 +54,11 @@ def _groups(rows: Sequence[NliPair], keys_of: Keys) -> list[list[int]]:
 
 
 def _drawn(groups: list[list[int]], wanted: int) -> set[int]:
-    """Whole groups at random, until there are enough rows. None may pass that by over a half."""
+    """
+    The rows of some random `groups`: at least the `wanted` number, if that is possible.
+
+    A group is passed over if it would bring the total above one and a half times that number.
+    """
     drawn: set[int] = set()
     for group in random.Random(0).sample(groups, len(groups)):
         if len(drawn) < wanted and len(drawn) + len(group) <= 1.5 * wanted:

@@ -58,6 +58,7 @@ class TextFields:
         )
 
     def of_words(self, words: list[str]) -> TextField:
+        """The field of a text that is already split into `words`."""
         return WordsField(words) if self._word_by_word else TextField(list(map(Token, words)))
 
     def of_text(self, text: str, limit: Limit, what: str) -> TextField:
@@ -119,7 +120,7 @@ class NliLabelField(LabelField):
 
 class PairField(MetadataField):
     """
-    A pair's two texts as they were written, for a cross-encoder.
+    A pair's `premise` and `hypothesis` as they were written, for a cross-encoder.
 
     A bucket sampler sorts by its `length`, which is in characters until a model counts its pieces.
     """

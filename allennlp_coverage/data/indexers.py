@@ -112,6 +112,9 @@ class CodePointsIndexer(RaggedIndexer):
 
     @staticmethod
     def ids_of(word: str) -> tuple[int, ...]:
+        """
+        Each code point of a `word` plus 1, since 0 is padding. A `Joined` word starts with a mark.
+        """
         ids = tuple(ord(character) + 1 for character in word)
         return (_JOINED, *ids) if isinstance(word, Joined) else ids
 

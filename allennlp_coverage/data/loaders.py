@@ -63,7 +63,11 @@ class BoundedSampler(BatchSampler):
 
     @override
     def get_num_batches(self, instances: Sequence[Instance]) -> int:
-        """The batches without noise. A shuffled epoch may have a few more, if the bound binds."""
+        """
+        The number of batches if the rows are sorted exactly by their length.
+
+        A shuffled epoch sorts them only roughly, so the limit on tokens may give it a few more.
+        """
         rows = sorted(instances, key=_length) if self._shuffle else instances
         return len(self._cut(rows, range(len(rows))))
 
@@ -142,7 +146,11 @@ def _length(instance: Instance) -> int:
 
 
 def _sizes(instance: Instance) -> tuple[int, int]:
-    """The lengths of the longest and the second longest text. MQAN's answer may raise the first."""
+    """
+    The lengths of an instance's longest and second longest text.
+
+    For MQAN, the cost of its answer replaces the first if it is greater.
+    """
     lengths = [0, 0]
     answer_cost = 0
     for field in instance.fields.values():

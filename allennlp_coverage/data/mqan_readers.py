@@ -40,6 +40,7 @@ class MqanReader(RowReader):
         raise NotImplementedError
 
     def field_of(self, words: list[str]) -> TextField:
+        """The field of a text that is already split into `words`."""
         return self.text_fields.of_words(list(words))
 
     @override
@@ -83,6 +84,7 @@ class MqanNliReader(NliReader, MqanReader):
 
     @staticmethod
     def check_labels(classes: Sequence[str]) -> None:
+        """Refuses any `classes` but the three of inference."""
         if set(classes) != set(LABELS):
             raise InputError(
                 f"MQAN's question names the three labels of inference, so it cannot have "

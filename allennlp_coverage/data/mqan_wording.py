@@ -134,6 +134,7 @@ class Template(NamedTuple):
     after: str = ""
 
     def fill(self, words: Sequence[str]) -> Filled:
+        """The template with the user's `words` in it, between the start and the end marker."""
         before = [START, *self.before.split()]
         tokens = [*before, *words, *self.after.split(), END]
         content = range(len(before), len(before) + len(words))
@@ -153,7 +154,17 @@ def mqan_instance(
     metadata: JsonDict,
     choices: Sequence[str] = (),
 ) -> Instance:
-    """The instance that MQAN reads. `choices` are more words to give the ids of."""
+    """
+    The instance that MQAN reads.
+
+    # Parameters
+
+    text_fields : turns words into a field.
+    context, question : the two texts that the model reads.
+    answer : the words that it should write, if they are known.
+    metadata : what else the instance keeps of its row.
+    choices : more words to give the ids of, such as the labels.
+    """
     words = {"context": context.words, "question": question.words}
     if answer is not None:
         words["answer"] = answer

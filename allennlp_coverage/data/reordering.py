@@ -75,7 +75,12 @@ def _reorder(row: NliPair, keeps_meaning: bool, generator: random.Random) -> Opt
 
 
 def exchange_nouns(words: Words, in_premise: set[str]) -> Iterator[Words]:
-    """Breaks the meaning: "a dog bit the man" gives "the man bit a dog"."""
+    """
+    Yields the sentence's `words` with two noun phrases exchanged, which breaks its meaning.
+
+    So "a dog bit the man" gives "the man bit a dog". A phrase counts only if its words are among
+    those `in_premise`.
+    """
     lower = list(map(str.lower, words))
     for first, second in combinations(_noun_phrases(lower, in_premise), 2):
         between = slice(first.stop, second.start)
@@ -104,9 +109,10 @@ def _noun_phrases(lower: Words, in_premise: set[str]) -> Iterator[slice]:
 
 def exchange_conjuncts(words: Words) -> Iterator[Words]:
     """
-    Keeps the meaning: "with cats and dogs ." gives "with dogs and cats .".
+    Yields the `words` with the two sides of a conjunction exchanged, which keeps their meaning.
 
-    Each side is one content word, or both sides are a determiner and a content word.
+    So "with cats and dogs ." gives "with dogs and cats .". Each side is one content word, or both
+    sides are a determiner and a content word.
     """
 
     def word_at(place: int) -> str:
@@ -129,7 +135,11 @@ def exchange_conjuncts(words: Words) -> Iterator[Words]:
 
 
 def postpone_opening(words: Words) -> Iterator[Words]:
-    """Keeps the meaning: "In May , it rains ." gives "it rains In May ."."""
+    """
+    Yields the `words` with their opening phrase moved to the end, which keeps their meaning.
+
+    So "In May , it rains ." gives "it rains In May .".
+    """
     if words.count(",") != 1 or words[0].lower() not in _PREPOSITIONS:
         return
     comma = words.index(",")

@@ -26,6 +26,7 @@ class NgramEncoder(torch.nn.Module):
         self.convolution = torch.nn.Conv1d(input_dim, num_filters, size)
 
     def forward(self, text: Text) -> torch.Tensor:
+        """The vector of the n-gram that starts at each word of the `text`."""
         # Shape: (batch_size, input_dim, length)
         words = text.vectors.masked_fill(~text.mask.unsqueeze(-1), 0).transpose(1, 2)
         # Shape: (batch_size, length, num_filters)

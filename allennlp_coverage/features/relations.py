@@ -23,7 +23,7 @@ class Relations(torch.nn.Module):
         return Lexicon(packed_wordnet())
 
     def forward(self, premise: Text, hypothesis: Text) -> tuple[Text, Text]:
-        """Both texts with their `relations` filled in."""
+        """The `premise` and the `hypothesis` with their `relations` filled in."""
         if premise.relations is not None:  # An export looks them up outside its graph.
             return premise, hypothesis
         if premise.words is None or hypothesis.words is None:

@@ -26,6 +26,7 @@ class FixedScaler(torch.nn.Module):
         self.register_buffer("gain", torch.tensor([scale.gain for scale in scales]))
 
     def forward(self, features: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        """The scaled `features`. It takes a `mask` only because `StandardScaler` needs one."""
         return (features - self.center) * self.gain
 
 
@@ -52,6 +53,7 @@ class StandardScaler(torch.nn.Module):
         self.register_buffer("num_batches", torch.tensor(0.0))
 
     def forward(self, features: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        """The scaled `features`. In training, the words within the `mask` update the statistics."""
         if self.training:
             self._update(features, mask)
         return (features - self.mean) * (self.variance + self.EPSILON).rsqrt()

@@ -45,6 +45,7 @@ class Text(NamedTuple):
         return self.vectors.new_tensor(rows)
 
     def with_vectors(self, vectors: torch.Tensor) -> "Text":
+        """The same words with other `vectors`, such as those that an encoder has made of them."""
         return self._replace(vectors=vectors)
 
 

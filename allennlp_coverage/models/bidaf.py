@@ -209,8 +209,13 @@ def best_span(
     """
     The first and last token of the span with the largest sum of its start's and end's scores.
 
-    A span has at most `max_length` tokens, and ties go to the earliest. The scores have the shape
-    (batch_size, length), and the caller gives padding scores that cannot win.
+    Ties go to the earliest span.
+
+    # Parameters
+
+    start_scores, end_scores : each token's scores, of shape (batch_size, length). The caller gives
+        padding scores that cannot win.
+    max_length : the most tokens in a span.
     """
     length = start_scores.size(1)
     window = min(max_length or length, length)

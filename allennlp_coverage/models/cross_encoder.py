@@ -61,6 +61,9 @@ class SlowPieces(PairPieces):
     """`PairPieces` for a tokenizer that transformers has in Python alone."""
 
     def encode(self, texts: list[tuple[str, str]], limit: Optional[int] = None) -> list[Any]:
+        """
+        The piece ids and type ids of each pair of `texts`, cut to `limit` pieces if that is given.
+        """
         options = {"truncation": bool(limit), "max_length": limit, "return_token_type_ids": True}
         rows = (self.tokenizer(*both, verbose=False, **options) for both in texts)
         return [SimpleNamespace(ids=row.input_ids, type_ids=row.token_type_ids) for row in rows]
@@ -160,7 +163,9 @@ class CrossEncoder(PairClassifier, Model):
 
     @cached_property
     def least_likeness(self) -> float:
-        """How alike in length the rows of a pass must be. New weights are tried anew."""
+        """
+        How alike in length the rows of a pass must be, as a trial with the present weights shows.
+        """
         return least_likeness(
             self.classifier, lambda lengths: classify(self.classifier, self._trial_inputs(lengths))
         )
@@ -253,7 +258,15 @@ class CrossEncoder(PairClassifier, Model):
         return self.site(self.classifier, pieces, covered_texts)
 
     def text_of(self, tensors: TextFieldTensors, metadata: Metadata, side: str) -> Text:
-        """The premises or the hypotheses, with the word vectors that coverage compares."""
+        """
+        The premises or the hypotheses, with the word vectors that coverage compares.
+
+        # Parameters
+
+        tensors : the texts' field, which is read only if the model has an embedder for them.
+        metadata : each row's words.
+        side : "premise" or "hypothesis".
+        """
         if self._text_field_embedder is not None:
             return embed(self._text_field_embedder, tensors, metadata, side)
         words = [row[f"{side}_tokens"] for row in metadata]

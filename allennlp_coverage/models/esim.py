@@ -44,6 +44,7 @@ class OverlapExpert(torch.nn.Module):
         )
 
     def forward(self, premise: Text, hypothesis: Text) -> torch.Tensor:
+        """Logits that depend only on how far the `premise` and the `hypothesis` overlap."""
         centred = overlap_statistics(premise, hypothesis) - 0.5
         # Shape: (batch_size, num_labels)
         return self.layers(4 * centred)
@@ -51,7 +52,9 @@ class OverlapExpert(torch.nn.Module):
 
 @torch.no_grad()
 def overlap_statistics(premise: Text, hypothesis: Text) -> torch.Tensor:
-    """Six measures of how far each pair's texts overlap. Shape: (batch_size, 6)"""
+    """
+    Six measures of how far each `premise` and its `hypothesis` overlap. Shape: (batch_size, 6)
+    """
     mask = hypothesis.mask
     # Shape: (batch_size, hypothesis_length, premise_length)
     same = same_spellings(hypothesis, premise)
@@ -182,7 +185,7 @@ class CoverageESIM(PairClassifier, ESIM):
         self, premise: Text, hypothesis: Text
     ) -> tuple[torch.Tensor, Optional[PairCoverage]]:
         """
-        The logits for two embedded texts, and their coverage if the model has any.
+        The logits for an embedded `premise` and `hypothesis`, and their coverage if there is any.
 
         The logits have the shape (batch_size, num_labels), and are not yet calibrated.
         """

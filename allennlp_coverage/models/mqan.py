@@ -102,7 +102,15 @@ class Mqan(Model):
         word_ids: Tensors,
         metadata: Optional[Metadata] = None,
     ) -> DecoderState:
-        """The decoder's state before an answer's start marker."""
+        """
+        Reads both texts, and returns the decoder's state before an answer's start marker.
+
+        # Parameters
+
+        context, question : the tensors of the two texts' fields.
+        word_ids : the tensors of `WordIdsField`.
+        metadata : each row's words, which some coverage features need.
+        """
         texts, is_content = [], []
         inputs = {"context": context, "question": question}
         for key, name in zip(inputs, self.text_names, strict=True):
@@ -131,14 +139,23 @@ class Mqan(Model):
         return vectors.view(len(rows), longest, -1)
 
     def teacher_force(self, state: DecoderState, metadata: Metadata) -> torch.Tensor:
-        """The distribution after each word of the gold answer but its last."""
+        """
+        The distribution after each word of the gold answer but its last.
+
+        `state` comes from `encode`, and `metadata` has the gold answers.
+        """
         inputs = self.embed_words([row["words"]["answer"][:-1] for row in metadata])
         distributions, _ = self.decoder(inputs, state)
         return distributions
 
     @torch.no_grad()
     def decode_greedily(self, state: DecoderState, metadata: Metadata) -> list[Decoded]:
-        """Feeds back each row's likeliest word, until every row has ended or the steps are used."""
+        """
+        Writes each row's answer, by feeding back its likeliest word until it ends or no step is
+        left.
+
+        `state` comes from `encode`, and `metadata` has the words that can be copied.
+        """
         words_by_id = self._words_by_id(state, metadata)
         answers = [[START] for _ in metadata]
         probabilities = [1.0 for _ in metadata]

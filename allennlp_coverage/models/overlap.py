@@ -56,7 +56,7 @@ def features_of(row: JsonDict) -> list[float]:
 
 
 def overlap_features(premise: str, hypothesis: str) -> list[float]:
-    """Five measures of how far the two texts' words overlap."""
+    """Five measures of how far the words of a `premise` and a `hypothesis` overlap."""
     premise_words, hypothesis_words = plain_words(premise), plain_words(hypothesis)
     share_of_words = share_within(hypothesis_words, premise_words)
     share_of_premise = share_within(premise_words, hypothesis_words)

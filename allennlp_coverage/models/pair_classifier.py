@@ -72,9 +72,11 @@ class NliScorer:
             calibration.check(self.labels)
 
     def calibrated(self, logits: torch.Tensor) -> torch.Tensor:
+        """The `logits` after the model's calibration, or unchanged if it has none."""
         return logits if self.calibration is None else self.calibration.logits(logits, self.labels)
 
     def by_name(self, probabilities: torch.Tensor) -> list[dict[str, float]]:
+        """Each row of the `probabilities` as a dict whose keys are the labels."""
         return [dict(zip(self.labels, row, strict=True)) for row in probabilities.tolist()]
 
     def count(
@@ -84,7 +86,15 @@ class NliScorer:
         metadata: Optional[Metadata],
         probabilities: Optional[torch.Tensor],
     ) -> None:
-        """Adds a batch to the metrics. Without `probabilities`, they keep nothing for each row."""
+        """
+        Adds a batch to the metrics.
+
+        # Parameters
+
+        answers, golds : the label that the model gives each row, and the right one.
+        metadata : each row's groups and question, if it has any.
+        probabilities : those of the labels. Without them, the metrics keep nothing for each row.
+        """
         rows = metadata or [{}] * len(golds)
         groups = [row.get("groups", {}) for row in rows]
         questions = [row.get("question") for row in rows]

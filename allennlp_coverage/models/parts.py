@@ -31,7 +31,11 @@ def refuse_nan(probabilities: torch.Tensor) -> None:
 
 
 def check_width(what: str, actual: int, expected: int, reason: str) -> None:
-    """Refuses a layer of the wrong width. `what` names it, and `reason` explains the right one."""
+    """
+    Refuses a layer whose `actual` width is not the `expected` one.
+
+    In the error, `what` names the layer and `reason` explains the right width.
+    """
     if actual != expected:
         raise InputError(f"{what} is {actual}, but must be {expected}: {reason}.")
 
@@ -64,9 +68,16 @@ def embed(
     name: str,
 ) -> Text:
     """
-    The batch's texts of this `name` as coverage reads them.
+    A batch of texts as coverage reads them.
 
     Spellings come from the words themselves, so `same_word` works with any embedder.
+
+    # Parameters
+
+    embedder : turns the `tensors` into word vectors.
+    tensors : those of the texts' field.
+    metadata : each row's words. Without it, the result has no spellings.
+    name : that of the field, such as "premise".
     """
     mask = get_text_field_mask(tensors)
     if metadata is None:
@@ -103,6 +114,8 @@ def with_described_coverage(output: JsonDict, premise_name: str, hypothesis_name
     A model's output with `coverage` in words, and without `metadata` and `batch_size`.
 
     Each row's coverage maps a covered text's name to its words' raw features and best matches.
+
+    `premise_name` and `hypothesis_name` are what the task calls its texts, such as "passage".
     """
     coverage, metadata = output["coverage"], output["metadata"]
     kept = {key: output[key] for key in output if key not in ("metadata", "batch_size")}

@@ -155,7 +155,12 @@ class TrainedChecker(PairClassifier, Model):
 def _losses(
     document: Document, task: Task, windows: Sequence[Window], outputs: Sequence[torch.Tensor]
 ) -> Iterator[torch.Tensor]:
-    """A loss for each line. If only the whole text is labelled as wrong, its worst line must be."""
+    """
+    A loss for each line of a text.
+
+    If the text is labelled as wrong but no label says where, one more loss asks that at least one
+    of its lines be found wrong.
+    """
     undecided = []
     for window, logits in zip(windows, outputs, strict=True):
         for line, places in window.lines:
@@ -182,7 +187,7 @@ def _cross_entropy(logits: torch.Tensor, targets: numpy.ndarray) -> torch.Tensor
 
 
 def scorer_on(head: Head, device: str) -> TrainedScorer:
-    """The scorer of a trained checker's file, with its network in torch."""
+    """The scorer of a trained checker's `head`, with its network in torch on the `device`."""
     adapter, base = Adapter.unpack(head.adapter), Deberta(head.model)
     windows = Windows(vocabulary_of(base.tokenizer_file, base.embeddings), adapter.features)
     return TrainedScorer(windows, AdaptedDeberta.of(base, adapter).to(device))
@@ -192,10 +197,11 @@ def text_logits(
     checker: Checker, documents: Sequence[Document], labels: Sequence[str], is_measured: bool
 ) -> list[list[float]]:
     """
-    For each text, a logit for each label.
+    For each of the `documents`, the logit that the `checker` gives each of the `labels`.
 
     That of entailment is the log odds of the text's support less those of the threshold, and the
-    others are 0. Texts that are only measured against their labels may be in any language.
+    others are 0. `is_measured` says that the texts are only scored against their labels, so that no
+    language is refused.
     """
     if is_measured:
         checker = checker.for_measuring()

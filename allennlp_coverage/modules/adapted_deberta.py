@@ -41,7 +41,7 @@ class AdaptedDeberta(torch.nn.Module):
 
     @classmethod
     def of(cls, base: Deberta, adapter: Adapter) -> "AdaptedDeberta":
-        """The network with the weights that a checker's file holds."""
+        """The network of a pretrained `base` with a trained `adapter`."""
         weights = {name: torch.from_numpy(each) for name, each in adapter.weights.items()}
         network = cls(base, weights["early_coverage"].size(1), adapter.rank)
         network.load_state_dict(weights)

@@ -75,7 +75,11 @@ class Checkpoint:
         return load_tokenizer(self.name)
 
     def check_last_layer(self, labels: Sequence[str], two_way: bool) -> None:
-        """Refuses to lose a last layer that may have been trained for the rows' own classes."""
+        """
+        Refuses to lose a last layer that may have been trained for the rows' own classes.
+
+        `labels` are those classes, and `two_way` says whether the rows have two-way labels.
+        """
         count = self.config.num_labels
         may_fit_the_rows = count == len(labels) or (two_way and count == 2)
         if not (self.has_classifier and may_fit_the_rows):
@@ -114,9 +118,11 @@ class Checkpoint:
         self, labels: Sequence[str], with_weights: bool = True, new_last_layer: bool = False
     ) -> Any:
         """
-        The network, with an output for each of the labels, in their order.
+        The network, with an output for each of the `labels`, in their order.
 
-        Its last layer is kept if it has these labels in any order, and is otherwise new.
+        Its last layer is kept if it has these labels in any order, unless a `new_last_layer` is
+        asked for. If `with_weights` is false, nothing is loaded, since an archive brings its own
+        weights.
         """
         config = copy.deepcopy(self.config)
         _name_labels(config, labels)

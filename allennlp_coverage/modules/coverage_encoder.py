@@ -112,7 +112,11 @@ class CoverageEncoder(Seq2SeqEncoder):
 def encode_pair(
     encoder: Seq2SeqEncoder, premise: Text, hypothesis: Text, dropout: Dropout = None
 ) -> EncodedPair:
-    """Encodes two texts with a `coverage` encoder or a plain one."""
+    """
+    Encodes a `premise` and a `hypothesis` with a `coverage` encoder or a plain one.
+
+    `dropout` is applied to the vectors that go into the `encoder`.
+    """
     if isinstance(encoder, CoverageEncoder):
         return encoder.encode_pair(premise, hypothesis, dropout)
     premise, hypothesis = _drop(premise, dropout), _drop(hypothesis, dropout)

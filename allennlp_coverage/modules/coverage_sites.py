@@ -65,6 +65,10 @@ class Site(torch.nn.Module):
     A place where coverage enters. Its `forward` runs a classifier with coverage added there.
 
     The classifier is an argument and no submodule, so its weights are not saved twice.
+
+    Its only weights are a linear layer from `input_dim` to `output_dim`, with or without a `bias`.
+    They start at zero. Each subclass is built from a `classifier`, and from the `num_features` of a
+    word.
     """
 
     needs_shares = True
@@ -88,7 +92,9 @@ class EmbeddingsSite(Site):
         super().__init__(num_features, input_embeddings(classifier).embedding_dim)
 
     def check(self, classifier: Any, inputs: dict[str, torch.Tensor]) -> None:
-        """Refuses the families that transpose or pad the pieces before they embed them."""
+        """
+        Refuses a `classifier` that transposes or pads the pieces of its `inputs` to embed them.
+        """
         embedded_ids: list[torch.Tensor] = []
 
         def note_ids(_table: Any, arguments: tuple[torch.Tensor, ...]) -> None:

@@ -105,9 +105,9 @@ class FastLstm(LstmSeq2SeqEncoder):
 
     def run(self, inputs: torch.Tensor, mask: torch.Tensor) -> LstmResult:
         """
-        The outputs and the last cell, from a state of zeros.
+        The outputs and the last cell for a batch of `inputs`, from a state of zeros.
 
-        Padding must follow the real tokens, and every row needs a real one.
+        `mask` is true at the real tokens. Padding must follow them, and every row needs a real one.
         """
         if inputs.device == _CPU:
             return run_unpacked(self._module, inputs, mask)
@@ -136,6 +136,8 @@ def run_unpacked(lstm: torch.nn.LSTM, inputs: torch.Tensor, mask: torch.Tensor) 
 
     So the forward direction ends with its last real cell, and the backward direction reaches its
     first real token with a state of zeros.
+
+    `lstm` has the weights. `inputs` and `mask` are as for `FastLstm.run`.
     """
     states, cell = run_with_gaps(lstm, inputs.transpose(0, 1), ~mask.T, keep_cell=True)
     outputs = states.transpose(0, 1) * mask.unsqueeze(-1)
@@ -234,7 +236,7 @@ def run_with_gaps(
 
 
 def run_packed(lstm: torch.nn.LSTM, inputs: torch.Tensor, mask: torch.Tensor) -> LstmResult:
-    """Runs a padded batch as a packed sequence, which is what cuDNN and ONNX prefer."""
+    """As `run_unpacked`, but with a packed sequence, which is what cuDNN and ONNX prefer."""
     packed = pack_padded_sequence(inputs, mask.sum(1).cpu(), batch_first=True, enforce_sorted=False)
     states, (_, cell) = lstm(packed)
     outputs, _ = pad_packed_sequence(states, batch_first=True, total_length=mask.size(1))

@@ -70,6 +70,7 @@ class OpenVocabularyEmbedder(TokenEmbedder):
         return self._embedding_dim
 
     def forward(self, spellings: torch.Tensor) -> torch.Tensor:
+        """The vector of each word, from the ids of the words' `spellings`."""
         distinct, inverse = spellings.unique(return_inverse=True)
         # Shape: (batch_size, length, embedding_dim)
         return self._look_up(distinct, self._unknown_std)[inverse]

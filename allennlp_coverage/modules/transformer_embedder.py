@@ -162,7 +162,9 @@ class TransformerWordsEmbedder(TokenEmbedder):
 
     @cached_property
     def _least_likeness(self) -> float:
-        """How alike in length the rows of a pass must be. New weights are tried anew."""
+        """
+        How alike in length the rows of a pass must be, as a trial with the present weights shows.
+        """
         ids = self._pieces.word_by_word(TRIAL_TEXT.split()).ids[: self._window]
 
         def run(lengths: list[int]) -> torch.Tensor:
@@ -176,11 +178,13 @@ class TransformerWordsEmbedder(TokenEmbedder):
         return self._width
 
     def train(self, mode: bool = True) -> "TransformerWordsEmbedder":
+        """Sets the `mode` as for any module, but a frozen transformer never uses dropout."""
         super().train(mode)
         self.transformer.train(mode and self._tune)
         return self
 
     def forward(self, code_points: torch.Tensor) -> torch.Tensor:
+        """The vector of each word, from the `code_points` that `CodePointsIndexer` makes."""
         mask = code_points[..., 0] != 0
         texts: list[_TypedWords] = []
         for row, length in zip(code_points.tolist(), mask.sum(dim=1).tolist(), strict=True):

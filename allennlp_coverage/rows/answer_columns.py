@@ -71,7 +71,7 @@ class AnswerColumns(Columns):
 
     def repeats_header(self, cells: Sequence[str], places: dict[str, int]) -> bool:
         """
-        Whether a row is the header of a file that was joined on.
+        As `Columns.repeats_header`, for a file of answers.
 
         Labels and numbers are names as well as values here, so a row of those alone is no header.
         """
@@ -82,6 +82,7 @@ class AnswerColumns(Columns):
         return all(self.candidates(field, cells) for field in fields) and self.is_header(cells)
 
     def expected(self, field: Optional[str] = None) -> str:
+        """The columns that a file of answers needs, as an error message lists them."""
         names = ", ".join([*self.names["prediction"][:3], "label"])
         answer = f"the answer ({names})"
         if not self.label_fields:

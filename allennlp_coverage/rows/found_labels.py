@@ -29,7 +29,7 @@ _INCONCLUSIVE = {"neutral", "e", "n", "c", "0", "1", "2", "-1"}
 
 
 class _FirstUse(NamedTuple):
-    """How and where a file first writes a label. A class is named so."""
+    """How and where a file first writes a label. That spelling becomes the name of its class."""
 
     name: str
     where: str

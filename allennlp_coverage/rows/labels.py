@@ -172,6 +172,10 @@ def _bad_option(
 
 
 def count_kind(label: Optional[str], counter: dict[str, dict[str, int]]) -> None:
-    """Counts a training label as two-way or three-way, for the vocabulary. Entailment is both."""
+    """
+    Counts a training `label` as two-way or three-way, in the vocabulary's `counter`.
+
+    Entailment belongs to both kinds, so it is not counted.
+    """
     if label not in (None, ENTAILMENT):
         counter[KINDS_NAMESPACE][TWO_WAY if label == NON_ENTAILMENT else "three-way"] += 1

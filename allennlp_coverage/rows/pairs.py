@@ -129,7 +129,9 @@ class NliPair(NamedTuple):
         return Listed(self.question, text_key(self.premise).hex())
 
     def texts(self, question_first: bool, hypothesis_first: bool) -> tuple[str, str]:
-        """The two texts in the order that a model with these reader options reads them."""
+        """
+        The two texts in the order that a model reads them. The parameters are its reader's options.
+        """
         if hypothesis_first or (question_first and self.is_question):
             return self.hypothesis, self.premise
         return self.premise, self.hypothesis
@@ -203,7 +205,7 @@ class NliSchema(Schema[NliPair]):
         return self._with_usual_numbers(records) if self._takes_usual_numbers else records
 
     def _with_relevance(self, record: Record) -> Record:
-        """In ranking, 1 marks a right answer, whatever the model calls that."""
+        """The record with the model's class in place of a label of ranking, such as 1 for right."""
         if self.ranks(record):
             key = _label_key_of(record)
             if key in self.relevance and key not in self.meanings:

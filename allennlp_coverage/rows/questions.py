@@ -155,7 +155,7 @@ class QaSchema(Schema[QaQuestion]):
 
 
 def _lists_nothing(answers: object) -> bool:
-    """Whether the answers are an empty list, which marks an unanswerable one in Hugging Face."""
+    """Whether the answers are an empty list. Hugging Face marks an unanswerable question so."""
     texts = answers.get("text") if isinstance(answers, Mapping) else answers
     return plain(texts) == []
 

@@ -112,7 +112,11 @@ class Schema(Generic[Row]):
         return map(self.parse, self.completed(records_of(data, self.columns)))
 
     def records(self, path: str, purpose: Optional[str], account: RowAccount) -> Iterator[Record]:
-        """A file's `completed` records that serve the `purpose`."""
+        """
+        The `completed` records of the file at `path` that serve the `purpose`.
+
+        `account` counts the rows that are left out.
+        """
         split = self.split
         if self.predicting and not split:
             split = ALL

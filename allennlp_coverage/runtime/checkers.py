@@ -34,12 +34,20 @@ def stored_head(name: str) -> Optional[Head]:
 
 
 def pair_head() -> Head:
-    """The head for any inference model that a user names. It was fitted to the model it names."""
+    """
+    The head that is used with any inference model that a user names.
+
+    It was fitted to just one such model, which is its own `model`.
+    """
     return Head.read(HEADS / "pairs.json")
 
 
 def network_of(head: Head) -> str:
-    """What `load` takes for a head's model. One that a release has used is exported first."""
+    """
+    The name that `load` takes for the model of a `head`.
+
+    For a model that a release has shipped, that is its export, which is made on first use.
+    """
     is_shipped = head.model in (_BASE_OF_STORED_HEADS, pair_head().model)
     can_export = sys.version_info >= (3, 11)
     return str(cached_export(head.model)) if is_shipped and can_export else head.model
@@ -51,7 +59,7 @@ def cached_export(model: str) -> Path:
 
 
 def _export(model: str, folder: Path) -> None:
-    """Another process exports it, so that this one is spared torch and its memory."""
+    """Exports a model in another process, so that this one need not load torch."""
     require_allennlp()
     print(f"Preparing {model} in {cache_folder()}. This is done once.", file=sys.stderr)
     done = subprocess.run(

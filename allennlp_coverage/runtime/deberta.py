@@ -29,7 +29,7 @@ _PARTS = {
 
 
 class Affine(NamedTuple):
-    """A dense part, whose weight has the shape (output_dim, input_dim), or a norm."""
+    """The weight and bias of a norm or a dense layer, whose weight is (output_dim, input_dim)."""
 
     weight: numpy.ndarray
     bias: numpy.ndarray

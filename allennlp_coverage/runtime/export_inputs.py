@@ -43,7 +43,11 @@ class Pass(NamedTuple):
 
 
 class Inputs:
-    """Does for an export what the reader and the embedder do for an archive."""
+    """
+    Turns rows into the inputs of the export in `folder`, which has these `settings`.
+
+    For an archive, its reader and its embedder do that.
+    """
 
     def __init__(self, folder: Path, settings: Settings) -> None:
         rules = SavedRules(**read_json(folder / WORD_RULES))

@@ -26,7 +26,11 @@ class Answers(NamedTuple):
 
 
 def is_right(answer: str, gold: str) -> bool:
-    """Whether two labels agree. Non-entailment agrees with neutral and with contradiction."""
+    """
+    Whether an `answer` agrees with the `gold` label.
+
+    Non-entailment agrees with neutral and with contradiction.
+    """
     if answer == gold:
         return True
     return NON_ENTAILMENT in (answer, gold) and answer in _NOT_ENTAILED and gold in _NOT_ENTAILED

@@ -39,7 +39,12 @@ def model_for(
     """
     Wraps any AllenNLP model, so that it can answer a set's rows.
 
-    The task's own predictor runs it, unless `predictor` names another, which then gets JSON.
+    # Parameters
+
+    example_set : the set to answer.
+    network, reader : the model and its reader.
+    predictor : the name of one that runs the model, and is given JSON. By default the task's own
+        predictor runs it.
     """
     archive = Archive(network, Params({}), reader, reader, None)
     return Model(_AnyBackend(archive, example_set, predictor), type(network).__name__)

@@ -42,7 +42,7 @@ _ARCHIVE_KEYS = (
 
 
 def read_jsonnet(path: Path, overrides: str = "") -> Config:
-    """Reads a config as `Params.from_file` does, but also accepts a byte-order mark."""
+    """The config at `path` with its `overrides`. Unlike AllenNLP, it accepts a byte-order mark."""
     text = path.read_text(encoding="utf-8-sig")
     variables = params._environment_variables()
     config = json.loads(params.evaluate_snippet(str(path), text, ext_vars=variables))

@@ -30,6 +30,8 @@ def changed(scores: SetScores, baseline: SetScores) -> dict[str, list[int]]:
     The set's units that a variant mends, and those that it breaks, the clearest first.
 
     A variant is right where most of its seeds are.
+
+    `scores` are the variant's on the set, and `baseline` those that it is compared with.
     """
     before, after = baseline.share_right, scores.share_right
     if before is None or after is None:
@@ -43,7 +45,7 @@ def changed(scores: SetScores, baseline: SetScores) -> dict[str, list[int]]:
 
 
 def changes(scores: SetScores, baseline: SetScores, most: int | None = None) -> Iterator[Change]:
-    """The examples that a variant mends and breaks: all, or the `most` clearest of each kind."""
+    """The examples that `changed` finds: all, or the `most` clearest of each kind."""
     example_set = scores.example_set
     sides = (baseline, scores)
     for kind, units in changed(scores, baseline).items():

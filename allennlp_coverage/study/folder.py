@@ -46,6 +46,7 @@ class RunFiles(NamedTuple):
         return self.root / "jobs" / f"{self.name}.{suffix}"
 
     def predictions(self, example_set: ExampleSet, predictor: Optional[str]) -> Path:
+        """The file of the run's answers to an `example_set`, as this `predictor` gives them."""
         return self.folder / "predictions" / f"{key_of([example_set.key, predictor])}.jsonl"
 
     @property
@@ -73,6 +74,7 @@ class StudyFolder:
             self._names[key] = name
 
     def files(self, run: Run) -> RunFiles:
+        """The paths of a `run`. A new run is named after its variant, its seed and its key."""
         if run.key not in self._names:
             slug = re.sub(r"[^a-z0-9]+", "-", run.cell.label.lower())[:60].strip("-") or "run"
             kind = "archive" if run.seed is None else f"seed{run.seed}"
@@ -80,6 +82,7 @@ class StudyFolder:
         return RunFiles(self.root, self._names[run.key])
 
     def predictions(self, run: Run, example_set: ExampleSet) -> Path:
+        """The file of the answers that a `run` gives to an `example_set`."""
         return self.files(run).predictions(example_set, run.cell.predictor)
 
     @contextmanager
@@ -165,7 +168,7 @@ def _inputs(study: Study) -> JsonDict:
 
 
 def write_predictions(path: Path, example_set: ExampleSet, answers: Answers) -> None:
-    """Writes a JSON line for each example, in the set's order."""
+    """Writes the `answers` to an `example_set` to `path`, as a JSON line for each, in its order."""
     path.parent.mkdir(parents=True, exist_ok=True)
     examples = map(example_set.task.to_example, example_set.rows)
     with whole_file(path) as file:
@@ -181,7 +184,7 @@ def write_predictions(path: Path, example_set: ExampleSet, answers: Answers) -> 
 
 def is_first_format(path: Path, example_set: ExampleSet) -> bool:
     """
-    Whether a file of predictions has format 1, which lacks the key `probabilities`.
+    Whether the predictions at `path` have format 1, which lacks the key `probabilities`.
 
     Today's files have that key even if it is null. Answers to questions never have it.
     """
@@ -190,7 +193,7 @@ def is_first_format(path: Path, example_set: ExampleSet) -> bool:
 
 
 def read_answers(path: Path, example_set: ExampleSet) -> Answers:
-    """Reads what `write_predictions` has written."""
+    """Reads the answers to an `example_set` that `write_predictions` has written to `path`."""
     count = len(example_set.rows)
     given: list[str] = []
     labels: list[str] = []

@@ -26,7 +26,7 @@ _Ids = Sequence[Optional[str]]
 
 def read_given_answers(path: str, example_set: ExampleSet, options: Config) -> Answers:
     """
-    Reads a file of answers, and returns one for each of the set's rows, in the set's order.
+    Reads the answers at `path`, and returns one for each row of the `example_set`, in its order.
 
     The file may also answer the rows that the set leaves out for their lack of a label.
 

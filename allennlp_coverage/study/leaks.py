@@ -167,7 +167,7 @@ def without_seen(
 
 
 def _seen_places(example_set: ExampleSet, sources: Sequence[Seen]) -> frozenset[int]:
-    """The places of the set's rows that the sources give away."""
+    """The places of the set's rows that are among the `sources`, which models have seen."""
     is_same_file = any(source.unread.intersection(example_set.files.values()) for source in sources)
     if is_same_file:
         return frozenset(range(len(example_set.rows)))
@@ -179,7 +179,7 @@ def _seen_places(example_set: ExampleSet, sources: Sequence[Seen]) -> frozenset[
 
 
 def _refuse_over(share: float, example_set: ExampleSet, sources: Sequence[Seen]) -> None:
-    """Refuses a set if the sources give away more than this share of its rows."""
+    """Refuses a set if more than this `share` of its rows are among the `sources`."""
     count = len(_seen_places(example_set, sources))
     total = len(example_set.rows)
     if count > share * total:

@@ -33,7 +33,9 @@ MAX_RUNS = 10_000
 
 
 def load_study(path: str, overrides: str = "") -> Study:
-    """Reads and checks a study's config, and every file that it names."""
+    """
+    Reads and checks the study's config at `path`, with its `overrides`, and every file it names.
+    """
     with concerning(path):
         config = read_jsonnet(Path(path), overrides)
         check_form(config)

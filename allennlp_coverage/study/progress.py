@@ -63,7 +63,15 @@ class Forecast:
     def seconds_left(
         self, now: float, left: Mapping[str, Work], running: Collection[str]
     ) -> Optional[float]:
-        """The time until all jobs `left` are done. None until a job or an epoch has ended."""
+        """
+        The time until all jobs are done. It is None until a job or an epoch has ended.
+
+        # Parameters
+
+        now : the time, in seconds.
+        left : the work of each job that has not ended, by its key.
+        running : the keys of those that are running.
+        """
         self._places = max(self._places, len(running))
         self._time_jobs(now, left, running)
         if not self._seconds or not running:
@@ -138,7 +146,12 @@ class Progress:
         self._last_update = -math.inf
 
     def update(self, left: Mapping[str, Job], active: Collection[str], news: list[str]) -> None:
-        """Updates the bar, and prints each line of the `news` above it."""
+        """
+        Updates the bar, and prints each line of the `news` above it.
+
+        `left` has each job that has not ended, by its key, and `active` has the keys of those that
+        have been started.
+        """
         now = time.monotonic()
         if now - self._last_update < _SECONDS_BETWEEN_UPDATES and not news:
             return

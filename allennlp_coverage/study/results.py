@@ -73,6 +73,7 @@ class Results:
             self.scores[variant.name] = self._score_cell(winner) | self._score_given(variant)
 
     def as_json(self, failures: list[JsonDict]) -> JsonDict:
+        """The content of results.json. `failures` describe the jobs that failed."""
         study = self.study
         curves = self._curves()
         slice_scores = self._slice_scores()

@@ -26,7 +26,11 @@ REPORTS = (
 
 
 def check_study(study: Study, folder: StudyFolder, runner: Runner) -> None:
-    """Checks every cell that has work left. Nothing is written to the folder."""
+    """
+    Checks each cell of the `study` that has work left in the `folder`, and writes nothing there.
+
+    The `runner` is asked whether it can run them.
+    """
     reports = [folder.root / name for name in REPORTS if (folder.root / name).exists()]
     parts: list[Any] = [*study.sets, *study.cells, *study.variants]
     inputs = (Path(name) for part in parts for name in part.files)
@@ -62,7 +66,11 @@ def _next_step(job: Job) -> str:
 
 
 def run_study(study: Study, folder: StudyFolder, runner: Runner) -> JsonDict:
-    """Does the work that is left in a locked folder. Returns the content of results.json."""
+    """
+    Has the `runner` do the work of the `study` that is left in its locked `folder`.
+
+    It writes the reports, and returns the content of results.json.
+    """
     folder.begin(study)
     failures = Schedule(study, folder).carry_out(runner)
     results = Results(study, folder)
@@ -96,7 +104,7 @@ def _write_reports(results: Results, content: JsonDict, root: Path) -> None:
 
 
 def summary(results: JsonDict, root: Path) -> str:
-    """What the command prints when it ends."""
+    """What the command prints of its `results` when it ends. `root` is the study's folder."""
     section = contents.answer(results)
     (table,) = section.tables
     header = list(map(visible, table.header))

@@ -80,7 +80,7 @@ class SetScores:
         self.collapsed = [part is None and self._is_collapsed(answers) for answers in self.runs]
 
     def of_part(self, part: list[int], metrics: Collection[str]) -> "SetScores":
-        """The same runs' scores on the examples at these indices."""
+        """The same runs' scores by the `metrics`, on the examples whose indices are in `part`."""
         scores = SetScores(self.runs, self.example_set, metrics, part)
         scores.collapsed = self.collapsed
         return scores
@@ -113,7 +113,7 @@ class SetScores:
         return _RunScores(_means(terms) | classes.values, terms)
 
     def _is_collapsed(self, answers: Answers) -> bool:
-        """Whether a run gives one answer to every row, or in ranking one score."""
+        """Whether a run gives every row the same answer, or in ranking the same score."""
         if self._lists and (odds := odds_of(answers)) is not None:
             # A model may call every answer to a question wrong, and yet order them well.
             return len(set(odds)) == 1
@@ -203,7 +203,7 @@ def _summary(by_seed: numpy.ndarray) -> JsonDict:
 
 
 class Selection:
-    """Chooses each grid's cell by its scores on the development set."""
+    """Chooses each grid's cell by the scores on the development set that the `folder` holds."""
 
     def __init__(self, study: Study, folder: StudyFolder) -> None:
         self._study, self._folder = study, folder

@@ -56,7 +56,7 @@ def _our_reader(cell: Cell, task: Task) -> Config:
 
 
 def _labels_found_in(dev: Config) -> Config:
-    """The options that name the development set's classes, for a study that has no model to."""
+    """The reader's options that name the development set's classes, where no model names them."""
     stated = dev.get("reader", {})
     check_among(stated, NLI.file_options, "A set's reader option")
     # The set stands in for a training file.

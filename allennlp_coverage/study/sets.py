@@ -264,6 +264,6 @@ class ExampleSet:
         return len(indices)
 
     def count_shared(self, other: "ExampleSet") -> int:
-        """How many of the scored examples the other set's rows give away."""
+        """How many of the scored examples share a leak key with a row of the `other` set."""
         theirs = set(flatten(other.leak_keys))
         return sum(is_seen(self.leak_keys[index], theirs) for index in self.scored)

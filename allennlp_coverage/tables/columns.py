@@ -124,7 +124,11 @@ class Columns:
         return all(self.candidates(field, cells) for field in self.required)
 
     def repeats_header(self, cells: Sequence[str], places: dict[str, int]) -> bool:
-        """Whether a row is the header of a file that was joined on."""
+        """
+        Whether a row of `cells` is the header of a second file that was appended to the first.
+
+        `places` has each field's column.
+        """
         if self.positions and self.gold in places:
             # Such a header may have any names, but no label is the word "label".
             gold = cells[places[self.gold]]

@@ -33,7 +33,7 @@ class Header(NamedTuple):
 
 
 def read_table(path: str, lines: "peekable[Line]", columns: Columns) -> Iterator[Record]:
-    """The records of a text whose cells are separated by tabs, commas or semicolons."""
+    """The records in a file's `lines`, whose cells are separated by tabs, commas or semicolons."""
     header = _find_header(path, lines, columns)
     rows = separated_rows(path, lines, header.separator, len(header.names))
     return table_records(path, header, rows, columns)
@@ -42,7 +42,9 @@ def read_table(path: str, lines: "peekable[Line]", columns: Columns) -> Iterator
 def table_records(
     path: str, header: Header, rows: Iterator[Row], columns: Columns
 ) -> Iterator[Record]:
-    """A record for each of the rows below a header, except blank rows and repeats of the header."""
+    """
+    A record for each of the `rows` below a `header`, except blank rows and repeats of the header.
+    """
     places, _ = columns.locate(header.names, place(path, header.line))
     # The columns after these have no name. They may hold notes, which are ignored.
     num_named = len(list(rstrip(header.names, lambda name: not name)))

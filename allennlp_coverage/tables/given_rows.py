@@ -58,13 +58,17 @@ def mappings_of(data: Data) -> Iterator[Mapping[str, object]]:
 
 
 def records_of(data: Data, columns: Columns) -> Iterator[Record]:
-    """A record for each of the rows that a program holds."""
+    """A record for each row of the `data` that a program holds in memory."""
     for number, row in enumerate(mappings_of(data), start=1):
         yield json_record(row, columns, f"row {number}")
 
 
 def write_rows(data: Data, file: IO[bytes]) -> None:
-    """Writes the rows as JSON Lines, with a byte-order mark that outranks a reader's `encoding`."""
+    """
+    Writes the rows of the `data` to a `file` as JSON Lines.
+
+    They start with a byte-order mark, which outranks a reader's `encoding`.
+    """
     file.write("\ufeff".encode())
     for row in mappings_of(data):
         line = json.dumps({str(key): value for key, value in row.items()}, default=_as_json)

@@ -50,9 +50,9 @@ class _Fit(NamedTuple):
 
 def separator_of(text: str, path: str) -> Optional[tuple[str, int]]:
     """
-    The separator that gives most of the first rows the same number of cells, and that number.
+    The separator that gives most of the first rows of a `text` the same number of cells.
 
-    None if no separator divides any row.
+    It is returned with that number. The result is None if no separator divides any row.
     """
     declared = _DECLARED.match(text)
     separators = [declared[1]] if declared else list(_SEPARATORS)
@@ -82,7 +82,11 @@ def _fit(text: str, separator: str) -> Optional[_Fit]:
 
 
 def grid_rows(text: str, separator: str, width: int, path: str) -> Iterator[GridRow]:
-    """The rows as the reader of tables divides them, with their places in the text."""
+    """
+    The rows of a `text`, each with its place there, as the reader of tables divides them.
+
+    `separator` and `width` are what `separator_of` has found.
+    """
     texts = io.StringIO(text, newline="").readlines()
     line_starts = [0, *itertools.accumulate(map(len, texts))]
     lines = peekable(Line(number, line) for number, line in enumerate(texts, start=1))

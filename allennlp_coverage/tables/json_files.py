@@ -60,7 +60,7 @@ def _value_or_error(text: str, where: str) -> object:
 
 
 def parse_json_line(text: str, where: str) -> Any:
-    """The one value on a line, which may have a comma after it."""
+    """The one JSON value in the `text` of a line, which may have a comma after it."""
     try:
         value, end = _decode(text, _BETWEEN_VALUES.match(text).end(), where)
         end = _BETWEEN_VALUES.match(text, end).end()

@@ -90,7 +90,11 @@ def _read_text(path: str, lines: "peekable[Line]", columns: Columns) -> Iterator
 
 
 def content_lines(path: str, encoding: str, errors: str = "strict") -> "peekable[Line]":
-    """The lines from the first that holds anything to the last. There is at least one."""
+    """
+    The lines of the file at `path`, from the first that holds anything. There is at least one.
+
+    `encoding` and `errors` are as for Python's `open`.
+    """
     read = read_lines(path, encoding, _ADVICE, errors=errors)
     content = itertools.dropwhile(lambda line: _ABOVE.fullmatch(line.text), read)
     lines = peekable(_without_closing_fence(content))

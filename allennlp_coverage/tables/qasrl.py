@@ -48,7 +48,7 @@ def is_qasrl_text(lines: "peekable[Line]") -> bool:
 
 
 def read_qasrl_text(path: str, lines: Iterator[Line]) -> Iterator[Record]:
-    """A record for each question, whose id is `sentence:predicate:number`."""
+    """A record for each question in a file's `lines`. Its id is `sentence:predicate:number`."""
     filled = peekable(line for line in map(_tidy, lines) if line.text)
     while "\t" not in filled.peek().text:
         next(filled)  # A title.

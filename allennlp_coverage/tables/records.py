@@ -30,14 +30,18 @@ FAULT = "fault"
 
 
 def bad_row(error: InputError, columns: Columns, where: str, id: object = None) -> Record:
-    """The record of a row that cannot be read. The error is raised, unless bad rows are kept."""
+    """
+    The record of a row that cannot be read, with its `error`, and its `id` if that is known.
+
+    The error is raised instead, unless the `columns` keep bad rows.
+    """
     if not columns.keeps_bad_rows:
         raise error
     return Record(where, {FAULT: error, "id": id})
 
 
 def record_of(header: Sequence[str], cells: Sequence[Any], columns: Columns, where: str) -> Record:
-    """The record of one row's cells."""
+    """The record of one row's `cells`, which stand under the names in `header`."""
     places, names = columns.locate(header, where)
     values = {field: cells[index] for field, index in places.items()}
     if columns.consumed:
@@ -108,7 +112,9 @@ class RowAccount:
         self._firsts: dict[str, str] = {}
 
     def add(self, cause: str, where: str, id: object = None) -> None:
-        """Counts a row that is left out. Messages name the first one for each cause."""
+        """
+        Counts a row that is left out for a `cause`. Messages name the first one, with its `id`.
+        """
         self.counts[cause] += 1
         if cause not in self._firsts:
             line = where.removeprefix(f"{self.path}, ")

@@ -23,7 +23,11 @@ Row = tuple[int, Union[list[str], InputError]]
 
 
 def separated_rows(path: str, lines: "peekable[Line]", separator: str, width: int) -> Iterator[Row]:
-    """The rows of a table that has `width` columns. A quoted cell may take several lines."""
+    """
+    The rows in the `lines` of a table that has this `separator`, and `width` columns.
+
+    A quoted cell may take several lines.
+    """
     if separator == "\t":
         return _tab_rows(lines, width)
     return _csv_rows(path, lines, separator)

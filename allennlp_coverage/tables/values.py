@@ -31,7 +31,7 @@ def whole_number(value: object) -> Optional[int]:
 
 
 def truth(value: object, field: str, where: str) -> bool:
-    """The truth value that true, yes, 1 or their opposites spell. An empty value is false."""
+    """Whether the `value` of a `field` is true, yes or 1. Their opposites and "" are false."""
     text = category(value)
     if text in ("true", "yes") or whole_number(text) == 1:
         return True
@@ -53,12 +53,14 @@ def _tidy(text: str) -> str:
 
 
 def sentence(value: object, field: str, where: str) -> str:
-    """The text with its accents composed and without the space around it."""
+    """As `exact_text`, but with the accents composed and without the space around the text."""
     return unicodedata.normalize("NFC", exact_text(value, field, where)).strip()
 
 
 def exact_text(value: object, field: str, where: str) -> str:
-    """The text, empty if there is none. A number is text like any other."""
+    """
+    The `value` of a `field` as text, which is empty if there is none. A number counts as text.
+    """
     if isinstance(value, Formatted):
         raise InputError(
             f"{where}: the {field} in the cell {value.cell} is stored as {value}, and its format "

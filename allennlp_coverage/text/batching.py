@@ -46,7 +46,9 @@ def batches(
 
 
 def passes(lengths: Sequence[int], budget: int, likeness: float) -> Iterator[list[int]]:
-    """The `batches` of rows of one text each, with the longest first."""
+    """
+    The `batches` of texts with these `lengths`, the longest first. The rest is as for `batches`.
+    """
     order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
     return batches(((row, (lengths[row], 0)) for row in order), budget, likeness=likeness)
 

@@ -67,7 +67,7 @@ class PairPieces:
         return encodings
 
     def fits(self, premise: str, hypothesis: str) -> bool:
-        """Whether the model can read the pair uncut."""
+        """Whether the model can read a `premise` and a `hypothesis` uncut."""
         (encoding,) = self.encode([(premise, hypothesis)])
         if len(self._fitted) >= ROWS_AT_ONCE:
             self._fitted.clear()

@@ -21,7 +21,7 @@ def plain_words(text: str) -> list[str]:
 
 
 def share_within(items: Sequence[Hashable], others: Iterable[Hashable]) -> float:
-    """The share of the items that are among the others. Of no items, none is missing."""
+    """The share of the `items` that are among the `others`. It is 1 if there are no items."""
     known = set(others)
     return sum(item in known for item in items) / len(items) if items else 1.0
 
@@ -66,9 +66,11 @@ class Span(NamedTuple):
     end: int
 
     def of(self, text: str) -> str:
+        """The characters of a `text` that lie in the span."""
         return text[self.start : self.end]
 
     def moved(self, offset: int) -> "Span":
+        """The same span, `offset` characters further on."""
         return Span(self.start + offset, self.end + offset)
 
 

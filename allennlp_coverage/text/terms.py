@@ -73,9 +73,11 @@ class Terms(NamedTuple):
         return _stemmer(self.language)
 
     def words_of(self, text: str) -> list[str]:
+        """The words of a `text`, as `words_in` finds them."""
         return [word for _, word in words_in(text, self.divider)]
 
     def stems_of(self, text: str) -> list[str]:
+        """The stem of each word of a `text`."""
         return list(map(self.stem, self.words_of(text)))
 
     def terms_of(self, text: str) -> list[Term]:
@@ -122,7 +124,11 @@ def is_number(term: str) -> bool:
 
 
 def words_in(text: str, divider: Optional[Divider] = None) -> Iterator[tuple[Span, str]]:
-    """Each word with its place. An English function word loses its opening capital."""
+    """
+    Each word of a `text`, with its place. An English function word loses its opening capital.
+
+    `divider` finds the words in a script without spaces. Without one, each character is a word.
+    """
     english = function_words(ENGLISH)
     for found in _TERM.finditer(text):
         word = found[0]

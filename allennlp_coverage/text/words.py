@@ -157,7 +157,7 @@ class WordSplitter:
 
     def fits(self, texts: Iterable[str], limit: Limit, where: str) -> bool:
         """
-        Whether every text would be accepted.
+        Whether each of the `texts` would be accepted under the `limit`.
 
         A text in the wrong script still raises an error, since a shorter one would not help.
         """
@@ -170,6 +170,7 @@ class WordSplitter:
         return True
 
     def check_script(self, text: str, what: str) -> None:
+        """Refuses a `text` in a script without spaces, unless the user has named its language."""
         if self.is_assumed and not text.isascii() and _is_unspaced(text):
             raise InputError(
                 f"{what} would have whole clauses as words, which nothing covers. "
@@ -212,7 +213,9 @@ def _is_unspaced(text: str) -> bool:
 
 
 def token_offsets(words: list[str], text: str, what: str) -> list[tuple[int, int]]:
-    """Where each of a text's tokens starts and ends. Not every tokenizer records that."""
+    """
+    Where each of the `words` starts and ends in their `text`. Not every tokenizer records that.
+    """
     offsets, end = [], 0
     for word in words:
         start = text.find(word, end)

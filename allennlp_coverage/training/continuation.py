@@ -227,6 +227,7 @@ class InitVocabulary(Vocabulary):
 
     @classmethod
     def from_archive(cls, archive: str, instances: Iterable[Instance]) -> Vocabulary:
+        """The vocabulary of an `archive`, but with the labels of the new training `instances`."""
         with unpacked(archive) as folder:
             vocabulary = Vocabulary.from_files(Path(folder, "vocabulary"))
         fresh = Vocabulary.from_instances(instances)

@@ -147,7 +147,7 @@ class _Scored(NamedTuple):
         return [example.gold for example in self.examples]
 
     def scores(self) -> dict[str, float]:
-        """Those of `agreement`, or none if a label is too rare."""
+        """The scores of `agreement`. There are none if a label is too rare."""
         if min(self.golds.count(True), self.golds.count(False)) < _FEWEST_OF_A_LABEL:
             return {}
         return scores_of([self.head] * len(self.examples), self.examples)

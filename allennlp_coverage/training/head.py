@@ -67,6 +67,7 @@ class CheckerModel(PairClassifier, Model):
         return checker_model(self._start, self._start.model).checker
 
     def fit(self, documents: Iterable[Document]) -> None:
+        """Sets the head's weights to those that best fit the labelled `documents`."""
         examples = list(examples_of(self._checker.for_measuring(), documents))
         found = fit(examples, self._start.weights, self._penalty)
         self.weights.data = self.weights.new_tensor([*found.values()])

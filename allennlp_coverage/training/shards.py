@@ -47,7 +47,7 @@ def _every_process_has(batch: Optional[TensorDict]) -> bool:
 
 def validate_every_row(trainer: GradientDescentTrainer) -> None:
     """
-    Makes the trainer score the development batches that one shard has over another.
+    Makes a distributed `trainer` also score the extra development batches of its longer shards.
 
     The stock trainer drops them, since a stock metric waits for all processes at each batch. Our
     metrics meet only once, at the end, so they can count those too.

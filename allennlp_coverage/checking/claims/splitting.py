@@ -115,7 +115,7 @@ class SplitText:
         return Span(start, end)
 
     def _hide(self, span: Span) -> None:
-        """Hides a span, but for a space that keeps the words on both sides apart."""
+        """Hides a span. Its last character becomes a space, to keep the words around it apart."""
         self._characters[span.start : span.end] = HIDDEN * (span.end - span.start - 1) + " "
 
     def _attach(self, marks: Sequence[Citation]) -> None:

@@ -29,6 +29,7 @@ class Change(NamedTuple):
 
     @classmethod
     def of(cls, pairs: Sequence[Pair], verdict: str) -> "Change":
+        """How the share of the answers with this `verdict` changes over the `pairs`."""
         # Each run is like a model with one seed. Shape of each: (1, num_pairs)
         before = numpy.array([[pair.before.verdict == verdict for pair in pairs]], float)
         after = numpy.array([[pair.after.verdict == verdict for pair in pairs]], float)
@@ -51,6 +52,8 @@ class Comparison:
     The changes between the answers of two runs: in all, and for each value of the columns `by`.
 
     Every share is of all paired answers, so a refusal or an error never counts as supported.
+
+    `before` and `after` are the answers of the earlier run and of the later one.
     """
 
     def __init__(

@@ -69,8 +69,10 @@ def _answer(result: Any, where: str) -> Answer:
 
 def paired(before: Sequence[Answer], after: Sequence[Answer]) -> tuple[str, list[Pair]]:
     """
-    Pairs the answers of two runs. Returns the key that pairs them, "id" or "question", and the
-    pairs. Answers that share a key are paired in their order.
+    Pairs each answer of the run `before` with one of the run `after`.
+
+    It returns the key that pairs them, "id" or "question", and the pairs. Answers that share a key
+    are paired in their order.
     """
     key_name = _key_name(before, after)
     old, new = _by_key(before, key_name), _by_key(after, key_name)

@@ -32,6 +32,7 @@ class PageSources:
         self._stored: dict[tuple[str, str], StoredSource] = {}
 
     def store(self, source: Source) -> StoredSource:
+        """Adds a `source` to the page unless it is there already, and returns its entry."""
         key = source.text, source.suffix
         if key not in self._stored:
             layout = _Layout(source)

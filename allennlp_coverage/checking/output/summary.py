@@ -72,6 +72,7 @@ class Summary:
         self._labelled: list[_Labelled] = []
 
     def add(self, checked: CheckedText) -> None:
+        """Counts one `checked` text and its claims."""
         self.texts[checked["verdict"]] += 1
         self.wrong_citations += checked["wrong_citations"]
         if checked["empty_source"]:
@@ -109,7 +110,9 @@ class Summary:
 
     @property
     def gated_claims(self) -> int:
-        """How many claims the gate counts. A text without a judged claim is one that fails."""
+        """
+        How many claims the gate counts. A text without a judged claim counts as one that fails.
+        """
         return self.judged_claims + self.unjudged_texts + self.miscited_skipped_claims
 
     @property

@@ -44,6 +44,7 @@ class WorstTexts:
         return ((rank.number, checked) for rank, checked in self._kept)
 
     def add(self, checked: CheckedText) -> None:
+        """Keeps a `checked` text if it is among the worst, and drops better ones to make room."""
         self._added += 1
         rank = _Rank(_group(checked), checked["support"], self._added)
         if self._limit is not None and rank > self._limit:
@@ -78,7 +79,7 @@ class WorstTexts:
 
 
 def _group(checked: CheckedText) -> int:
-    """The page lists its texts in groups. The lowest number comes first."""
+    """The number of the group in which the page lists a text. The lowest comes first."""
     if checked["verdict"] == ERROR:
         return 0
     if checked["verdict"] == UNSUPPORTED:

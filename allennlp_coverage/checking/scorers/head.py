@@ -52,6 +52,7 @@ class Head:
         return (1 + math.tanh(score / 2)) / 2
 
     def save(self, path: Path) -> None:
+        """Writes the checker's file to `path`."""
         stored = {"checker_format": FORMAT_VERSION, **asdict(self)}
         stored["adapter"] = base64.b64encode(self.adapter).decode()
         write_whole(path, json.dumps(stored, indent=1) + "\n")

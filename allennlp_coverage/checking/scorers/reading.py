@@ -88,6 +88,7 @@ class Reader:
         self._known: dict[Pair, Answer] = {}
 
     def answers(self, pairs: Iterable[Pair]) -> dict[Pair, Answer]:
+        """The model's answer to each of the `pairs`. Recent pairs are answered from memory."""
         known, wanted = self._known, dict.fromkeys(pairs)
         found = {pair: known[pair] for pair in wanted if pair in known}
         new = [pair for pair in wanted if pair not in found]
@@ -128,7 +129,18 @@ class Reader:
     def readings(
         self, passages: Sequence[Passage], texts: Sequence[str], statement: str, where: str
     ) -> list[Reading]:
-        """One reading of as many passages as fit, or else one of each window of the first."""
+        """
+        What the model should read in order to judge a statement.
+
+        That is one reading with as many of the passages as fit. If not even the first fits, it is
+        shortened or cut into windows, and each window gets a reading.
+
+        # Parameters
+
+        passages : the evidence, with the best first.
+        texts : the text of each source, by its number.
+        statement : a claim, or a part of one.
+        """
         for count in range(len(passages), 0, -1):
             pieces, premise = premise_of(passages[:count], texts)
             if self.fits(pair := Pair(premise, statement), where):
@@ -149,6 +161,7 @@ class Reader:
         ]
 
     def fits(self, pair: Pair, where: str = "") -> bool:
+        """Whether the model can read the `pair` uncut."""
         return self._backend.fits(_row(pair, where))
 
 

@@ -27,7 +27,11 @@ _THOUSANDS = regex.compile(r"(?<!\d)\d{1,3},\d{3}(?!\d)")
 
 
 def named_tables(text: str, path: str) -> list[Table]:
-    """The tables of a file whose name says that it has some. A single column is no table."""
+    """
+    The tables in the `text` of a file whose name, `path`, says that it has some.
+
+    A single column is no table.
+    """
     if not (layout := separator_of(text, path)):
         return []
     separator, width = layout

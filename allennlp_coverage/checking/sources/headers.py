@@ -25,7 +25,12 @@ def tables_of(rows: Sequence[Row], has_header: bool = True) -> list[Table]:
 
 
 def _is_new_header(row: Row, above: Row, below: Row) -> bool:
-    """Whether a row of different names stands between rows with amounts, and names those below."""
+    """
+    Whether a row starts a new table.
+
+    It does if its cells all differ and hold no amount, the rows `above` and `below` it hold
+    amounts, and it has a name over each of those below.
+    """
     names = [cell.text for cell in row.filled]
     has_repeats = len(set(names)) < len(names)
     if has_repeats or _amount_columns(row) or not _amount_columns(above):
@@ -72,7 +77,7 @@ def table_of(rows: Sequence[Row], has_header: bool = True) -> Table:
 
 def _under_groups(header: Row, second: Row, third: Row) -> list[Cell]:
     """
-    The columns' names, if the header only names groups of the columns that the second row names.
+    The columns' names under a header of two rows, whose first names groups of columns.
 
     So `2023, (empty)` above `Revenue, Profit` gives `2023 Revenue, 2023 Profit`.
     """

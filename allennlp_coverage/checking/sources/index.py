@@ -41,6 +41,7 @@ class SourceIndex:
         self._words = set(map(spelling, written))
 
     def has(self, term: Term) -> bool:
+        """Whether the `term` stands anywhere in the sources."""
         return term in self._places
 
     def places(self, term: Term) -> list[int]:

@@ -70,7 +70,11 @@ def whole_json(text: str, is_json: bool = False) -> Union[list[Record], BrokenJs
 
 
 def json_within(text: str, span: Span) -> Iterator[Record]:
-    """The values that stand among the span's prose or code, and the whole ones in a broken one."""
+    """
+    The JSON objects and lists that stand among the prose or code in a `span` of the `text`.
+
+    Of a broken one, the unbroken objects and lists inside it are given.
+    """
     start = span.start
     while opening := _OPENING.search(text, start, span.end):
         value = _value_at(text, Span(opening.start(), span.end))
@@ -150,7 +154,7 @@ def _record(opening: Token, tokens: Iterator[Token]) -> Record:
 
 
 def _with_json(cell: Cell) -> Union[Cell, Record]:
-    """The record that a string holds, as when a tool gives JSON within JSON. Else the cell."""
+    """The record that a cell's string holds, as with JSON within JSON, or else the cell itself."""
     if not cell.shown.startswith(("{", "[")):
         return cell
     # Each character keeps its place, and the places that escapes have left become spaces.

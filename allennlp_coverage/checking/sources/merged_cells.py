@@ -17,7 +17,9 @@ _WIDEST_CELL = 1000
 
 @dataclass(frozen=True, eq=False)
 class Merged:
-    """A cell that fills so many rows and columns. Two with the same text are still two."""
+    """
+    A cell that fills some rows and columns. Cells are told apart by identity, not by their text.
+    """
 
     cell: Cell
     rows: int = 1
@@ -32,7 +34,11 @@ _EMPTY = Merged(NO_CELL)
 
 
 def html_cell(cell: Cell, tag: str, rowspan: Optional[str], colspan: Optional[str]) -> Merged:
-    """A cell of an HTML table, with its attributes taken as a browser takes them."""
+    """
+    A cell of an HTML table, with its attributes taken as a browser takes them.
+
+    `tag` is "td" or "th". `rowspan` and `colspan` are the attributes as they are written.
+    """
     rows = _extent(rowspan) or MAX_PLACES  # 0 reaches the last row.
     columns = min(_extent(colspan), _WIDEST_CELL) or 1
     return Merged(cell, rows, columns, is_header=tag == "th")

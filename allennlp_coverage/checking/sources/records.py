@@ -20,6 +20,7 @@ class Cell(NamedTuple):
         return said(self.shown)
 
     def moved(self, offset: int) -> "Cell":
+        """The same cell, `offset` characters further on."""
         return Cell(self.span.moved(offset), self.shown)
 
 
@@ -60,6 +61,7 @@ class Row(NamedTuple):
         return [cell for cell in self.cells if cell.text]
 
     def moved(self, offset: int) -> "Row":
+        """The same row, `offset` characters further on."""
         return Row(self.span.moved(offset), [cell.moved(offset) for cell in self.cells])
 
 

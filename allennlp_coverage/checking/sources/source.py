@@ -74,7 +74,7 @@ def check_length(length: int, what: str, where: str) -> None:
 
 
 def check_format(source: Source, where: str) -> None:
-    """Refuses broken JSON and a broken table, which as prose would mix up their records."""
+    """Refuses a `source` that is broken JSON or a broken table. As prose, its records would mix."""
     broken = whole_json(source.text, is_json=source.suffix in JSON_SUFFIXES)
     if isinstance(broken, BrokenJson):
         line = source.text.count("\n", 0, broken.place) + 1

@@ -57,6 +57,11 @@ class RecurrentDecoder(torch.nn.Module):
     def forward(
         self, rows: torch.Tensor, state: RecurrentState, context: Text, question: Text
     ) -> tuple[Steps, RecurrentState]:
+        """
+        Takes a step for each position of the `rows`, and returns the steps and the last state.
+
+        It starts from `state`, and each step attends to the encoded `context` and `question`.
+        """
         by_step = []
         for row in rows.unbind(dim=1):
             inputs = torch.cat([row, self.dropout(state.output)], dim=-1)
@@ -92,7 +97,12 @@ class PointerGenerator(torch.nn.Module):
         self.dropout = torch.nn.Dropout(dropout)
 
     def forward(self, steps: Steps, context: Text, question: Text) -> torch.Tensor:
-        """Each word id's probability, with the shape (batch_size, num_steps, num_ids)."""
+        """
+        Each word id's probability, with the shape (batch_size, num_steps, num_ids).
+
+        `steps` come from the recurrent decoder. Words are copied from the `context` and the
+        `question`.
+        """
         generate = self._switch(self.generate_switch, steps, steps.context)
         from_context = self._switch(self.context_switch, steps, steps.question)
 

@@ -77,7 +77,9 @@ class Coattention(torch.nn.Module):
 
     def forward(self, context: Text, question: Text) -> tuple[torch.Tensor, torch.Tensor]:
         """
-        Returns each text's summaries of the other: the second round's, joined with the first's.
+        What the `context` has gathered of the `question`, and the question of the context.
+
+        Each is the second round's summaries, joined with the first round's.
         """
         contexts = _prepend(self.context_sentinel, self.dropout(context.vectors))
         questions = _prepend(self.question_sentinel, question.vectors)
@@ -110,7 +112,9 @@ class Refiner(torch.nn.Module):
     def forward(
         self, inputs: torch.Tensor, mask: torch.Tensor
     ) -> tuple[list[torch.Tensor], LstmResult]:
-        """Each self-attention layer's output, and the last BiLSTM's."""
+        """
+        Each self-attention layer's output, and the last BiLSTM's, for `inputs` with this `mask`.
+        """
         states = self.dropout(self.compression(inputs, mask))
         by_layer = []
         for layer in self.layers:

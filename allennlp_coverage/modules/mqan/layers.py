@@ -44,7 +44,9 @@ class Shape(FromParams):
 
 
 def attend(queries: torch.Tensor, keys: torch.Tensor, key_mask: torch.Tensor) -> torch.Tensor:
-    """The softmax of each query's dot products with the real keys."""
+    """
+    The softmax of the dot products of each of the `queries` with the `keys` within `key_mask`.
+    """
     # Shape: (batch_size, num_queries, num_keys)
     scores = queries @ keys.transpose(1, 2)
     return masked_softmax(scores, key_mask, memory_efficient=True)  # type: ignore[arg-type]
@@ -120,6 +122,7 @@ class Residual(torch.nn.Module):
         self.norm = torch.nn.LayerNorm(shape.hidden_dim, eps=1e-6)
 
     def forward(self, rows: torch.Tensor, *others: object) -> torch.Tensor:
+        """Adds the block's output to the `rows`, and normalises. `others` go to the block too."""
         return self.norm(rows + self.dropout(self.block(rows, *others)))
 
 
@@ -146,6 +149,7 @@ class EncoderLayer(torch.nn.Module):
         self.feedforward = _feedforward(shape)
 
     def forward(self, rows: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        """Lets each of the `rows` attend to those within the `mask`."""
         memory = self.attention.block.remember(rows)
         return self.feedforward(self.attention(rows, memory, mask.unsqueeze(1)))
 

@@ -43,7 +43,12 @@ def _limits(shown: Iterable[JsonDict]) -> tuple[float, float]:
 
 
 def gains_panel(title: str, rows: Sequence[plot.Gain], limits: tuple[float, float]) -> Figure:
-    """A panel of gains, in which each variant's name and figures stand above its interval."""
+    """
+    A panel of gains, in which each variant's name and figures stand above its interval.
+
+    Each of the `rows` is a variant's gain. `title` stands above them, and `limits` are the axis's
+    ends.
+    """
     figure = Figure(figsize=(_WIDTH, _GAIN_HEIGHT * len(rows)))
     axes = figure.add_axes((0, 0, 1, 1), xlim=limits, ylim=(len(rows) - 0.65, -0.7), yticks=[])
     axes.set_title(visible(title), loc="left", weight="bold")
@@ -69,7 +74,7 @@ def by_overlap(results: JsonDict) -> Optional[Chart]:
 
 
 def overlap_lines(results: JsonDict, example_set: JsonDict) -> Lines:
-    """Each variant's scores on one set's slices by coverage."""
+    """Each variant's scores in the `results`, on the slices by coverage of one `example_set`."""
     metric = headline_metrics(results)[0]
     sizes = example_set["slices"].get("coverage", {})
     lines: Lines = {}
@@ -105,7 +110,9 @@ def learning_curve(results: JsonDict) -> Optional[Chart]:
 
 
 def lines_panel(title: str, lines: Lines, ticks: Sequence[str]) -> Figure:
-    """A panel with a line of scores for each variant."""
+    """
+    A panel under a `title`, with one of the `lines` for each variant. `ticks` name their points.
+    """
     figure = Figure(figsize=(_WIDTH, _LINES_HEIGHT))
     axes = figure.add_axes((0.1, 0, 0.9, 1), xlim=(-0.5, len(ticks) - 0.5))
     axes.set_title(visible(title), loc="left", weight="bold")

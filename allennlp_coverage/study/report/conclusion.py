@@ -51,7 +51,9 @@ def conclusion(results: JsonDict) -> list[str]:
 
 
 def _candidates(results: JsonDict, sets: Sequence[JsonDict], metric: str) -> list[_Compared]:
-    """The variants that have gains. Controls count only if no other has, being there to lose."""
+    """
+    The variants that have gains. Controls are meant to lose, so they count only if no other has.
+    """
     compared = []
     for variant in results["variants"]:
         if gains := _gains(variant, sets, metric):

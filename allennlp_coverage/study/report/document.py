@@ -14,6 +14,9 @@ class Figure(str):
 
     @classmethod
     def of(cls, text: str, marks: str = "", **numbers: Optional[float]) -> "Figure":
+        """
+        A cell with this `text` and these footnote `marks`, which keeps the `numbers` behind it.
+        """
         figure = cls(" ".join([text, *marks]))
         figure.marks = marks
         figure.numbers = {

@@ -66,9 +66,13 @@ def our_style() -> Iterator[None]:
 
 def saved(figure: Figure, kind: str, salt: str, transparent: bool = False) -> bytes:
     """
-    A figure as a file's content, which depends neither on the time nor on chance.
+    A `figure` as a file's content, which depends neither on the time nor on chance.
 
-    The `salt` keeps the ids of two SVGs apart.
+    # Parameters
+
+    kind : "svg" or "pdf".
+    salt : keeps the ids of two SVGs apart.
+    transparent : whether to leave out the background.
     """
     content = io.BytesIO()
     options: Any = {"metadata": dict.fromkeys(_METADATA[kind]), "transparent": transparent}
@@ -78,7 +82,7 @@ def saved(figure: Figure, kind: str, salt: str, transparent: bool = False) -> by
 
 
 def draw_gain(axes: Axes, row: int, gain: JsonDict) -> None:
-    """Draws a gain as a dot, and its interval as a line."""
+    """Draws a `gain` as a dot and its interval as a line, at the height `row` of the `axes`."""
     ends = [100 * gain[end] for end in ("low", "high") if gain[end] is not None]
     dashes = "-" if gain["counts_seeds"] else "--"
     excludes_zero = tables.is_clear_gain(gain) or tables.is_clear_loss(gain)

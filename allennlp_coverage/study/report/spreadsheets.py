@@ -16,7 +16,11 @@ _PARTS = ("Value", "Deviation", "Low", "High")
 
 
 def write(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    """Writes a CSV file. It has a byte-order mark, without which Excel guesses the encoding."""
+    """
+    Writes the `rows` to a CSV file at `path`.
+
+    It has a byte-order mark, without which Excel guesses the encoding.
+    """
     with whole_file(path) as file:
         text = io.TextIOWrapper(file, "utf-8-sig", "backslashreplace", newline="")
         csv.writer(text).writerows(map(_as_text, row) for row in rows)

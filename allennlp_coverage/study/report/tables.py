@@ -77,12 +77,18 @@ def is_from_elsewhere(variant: JsonDict) -> bool:
 
 
 def score_of(scored: JsonDict, set_name: str, metric: str) -> Optional[JsonDict]:
-    """The score of a variant, or of a point of its learning curve. None if it has none."""
+    """
+    The score by a `metric` on the set `set_name`, or None if there is none.
+
+    `scored` is a variant, or a point of its learning curve.
+    """
     return scored["scores"].get(set_name, {}).get(metric)
 
 
 def difference_of(scored: JsonDict, set_name: str, metric: str) -> Optional[JsonDict]:
-    """The gain of a variant, or of a point of its learning curve. None if it has none."""
+    """
+    The gain over the baseline, or None if there is none. The parameters are as for `score_of`.
+    """
     return scored["differences"].get(set_name, {}).get(metric)
 
 
@@ -105,7 +111,11 @@ def floors(example_set: JsonDict) -> dict[str, dict[str, float]]:
 
 
 def percent(value: Optional[float], sign: str = "", marks: str = "") -> str:
-    """A fraction in per cent. With the `sign` "+", a positive one has its sign too."""
+    """
+    A table's cell that shows the fraction `value` in per cent, with its footnote `marks`.
+
+    With the `sign` "+", a positive value has its sign too.
+    """
     if value is None:
         return MISSING
     rounded = round(100 * value, 1) + 0.0  # Adding zero turns -0.0 into 0.0.

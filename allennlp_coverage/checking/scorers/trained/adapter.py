@@ -43,6 +43,7 @@ class Adapter(NamedTuple):
 
     @classmethod
     def unpack(cls, packed: bytes) -> "Adapter":
+        """The adapter from the `packed` bytes that a checker's file holds."""
         try:
             arrays = dict(numpy.load(io.BytesIO(packed), allow_pickle=False))
             features = arrays.pop(_NAMES).tolist()

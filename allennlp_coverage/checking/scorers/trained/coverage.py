@@ -43,7 +43,15 @@ class Surroundings(NamedTuple):
 
 
 def of_claim(words: Sequence[str], around: Surroundings, vocabulary: Vocabulary) -> Columns:
-    """How well the evidence and the whole sources cover each word of a claim."""
+    """
+    How well the evidence and the whole sources cover each word of a claim.
+
+    # Parameters
+
+    words : the claim's words.
+    around : the evidence, the sources and the question.
+    vocabulary : gives the vectors by which similar words match.
+    """
     index, stem = around.source_index, around.source_index.terms.stem
     stems = list(map(stem, words))
     best = set(map(stem, around.passages[0])) if around.passages else set()
@@ -74,7 +82,16 @@ def of_claim(words: Sequence[str], around: Surroundings, vocabulary: Vocabulary)
 def of_evidence(
     words: Sequence[str], answer: Sequence[str], terms: Terms, vocabulary: Vocabulary
 ) -> Columns:
-    """How well the question and the answer cover each word of the evidence."""
+    """
+    How well the question and the answer cover each word of the evidence.
+
+    # Parameters
+
+    words : the evidence's words.
+    answer : the words of the question and of the claims.
+    terms : gives the stems by which equal words match.
+    vocabulary : gives the vectors by which similar words match.
+    """
     matches = _matches(words, answer, terms, vocabulary)
     return {f"evidence_{name}": column for name, column in matches.items()}
 

@@ -22,7 +22,12 @@ _KEPT = 2000
 
 
 class Evidence:
-    """Some sources as the trained model needs them. A choice of passages is a set of numbers."""
+    """
+    Chooses passages from the `index` of some sources, and cuts them into the word pieces of the
+    `vocabulary`.
+
+    A choice of passages is the set of their numbers.
+    """
 
     def __init__(self, index: SourceIndex, vocabulary: Vocabulary) -> None:
         self.words = SourceWords(index, vocabulary)
@@ -45,7 +50,12 @@ class Evidence:
             start += len(chosen)
 
     def best(self, hits: Sequence[Sequence[Hit]], room: int) -> set[int]:
-        """Each claim's best passages, then the neighbours of its very best, then further ones."""
+        """
+        The passages to read for some claims, within a `room` of so many pieces.
+
+        `hits` has each claim's ranking. Each claim's best passages are taken first, then the
+        neighbours of its very best, and then further ones.
+        """
         rankings = [[hit.passage for hit in of_claim] for of_claim in hits]
         first = interleave_longest(*(ranking[:_FIRST_HITS] for ranking in rankings))
         neighbours = (ranking[0] + step for step in (-1, 1) for ranking in rankings if ranking)
@@ -54,7 +64,11 @@ class Evidence:
         return self._fill((n for n in wanted if 0 <= n < len(self._passages)), room, _MOST_MISFITS)
 
     def read(self, chosen: set[int]) -> list[Pieces]:
-        """The passages in their order. A heading or speaker is read again only after another."""
+        """
+        The word pieces of the `chosen` passages, in the sources' order.
+
+        A heading or a speaker is left out if the passage before has it too.
+        """
         found: list[Pieces] = []
         before: Optional[int] = None
         for number in sorted(chosen):

@@ -32,7 +32,9 @@ class Hit(NamedTuple):
 
 
 class SourceWords:
-    """The words of some sources in their order, with a vector for each distinct one."""
+    """
+    The words in an `index` of sources, in their order, with their vectors in the `vocabulary`.
+    """
 
     def __init__(self, index: SourceIndex, vocabulary: Vocabulary) -> None:
         numbers: dict[str, int] = {}

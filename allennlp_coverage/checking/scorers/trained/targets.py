@@ -34,7 +34,7 @@ class Targets(NamedTuple):
 
 
 def turns_of(document: Document, task: Task) -> list[int]:
-    """The numbers of the claims that are a dialogue's questions."""
+    """The numbers of the claims of a `task` that its `document` marks as a dialogue's questions."""
     return [n for n, each in enumerate(task.claims) if QUESTION in _kinds(document, each.span)]
 
 

@@ -74,6 +74,7 @@ class Vocabulary:
         )
 
     def of(self, text: str) -> Pieces:
+        """The word pieces of a whole `text`."""
         return self.pieces(text, Span(0, len(text)))
 
     def piece_ends(self, text: str) -> list[int]:

@@ -190,7 +190,7 @@ def _last(pieces: Pieces, most: int) -> Pieces:
 
 
 def _joined(parts: Sequence[Pieces]) -> Pieces:
-    """Several stretches as one, with their words numbered through."""
+    """Several stretches as one. The words of each are numbered on from those of the one before."""
     whole = Pieces([], [], [], [])
     for ids, places, words, owners in parts:
         whole.owners.extend(NO_WORD if n == NO_WORD else n + len(whole.words) for n in owners)

@@ -198,7 +198,11 @@ def _columns(rows: Sequence[_Row]) -> list[Area]:
 
 
 def _name_beside_its_column(columns: Sequence[Area], rows: Sequence[_Row]) -> Optional[int]:
-    """The first column that only the first row fills, while that row leaves the next one empty."""
+    """
+    The number of a false column, which holds only the name of the column to its right.
+
+    That happens where a name stands at the left, and its values at the right.
+    """
     # For each column, the numbers of the rows that fill it.
     filled = [
         {n for n, row in enumerate(rows) if any(cell.area.shares_columns(column) for cell in row)}

@@ -31,7 +31,11 @@ def suffix_of(path: str) -> str:
 
 
 def read_document(path: str, encoding: str = DEFAULT_ENCODING) -> str:
-    """A file's text as it stands, or for HTML, PDF, Word and Excel as Markdown."""
+    """
+    The text of the file at `path`. HTML, PDF, Word and Excel are turned into Markdown.
+
+    `encoding` is that of a text file or an HTML page. The other formats need none.
+    """
     if (suffix := suffix_of(path)) not in CONVERTED:
         return _text(path, encoding, MAX_CHARACTERS)
     file, _ = locate(path)
