@@ -98,7 +98,7 @@ def test() -> Results:
 
 
 def _unread(head: Head) -> Results:
-    """False answers in forms that look like no claim."""
+    """How many of the false answers that look like no claim get past each checker."""
     rows = [row | {"label": "unsupported"} for row in lines(FOLDER / "unread.jsonl")]
     found = {EARLIER: earlier_check(rows)["checked"], DEFAULT: checker_of(head)(documents_of(rows))}
     return {

@@ -29,7 +29,7 @@ def draw(path: Path, part: str, name: str) -> None:
 
 
 def checked_page(folder: Path) -> Path:
-    """That of the README's command."""
+    """Runs the README's `check` in a folder, and returns the page that it writes."""
     (folder / "policy.md").write_text(f"{POLICY}\n")
     (folder / "answer.md").write_text(f"{ANSWER}\n")
     options = "check --source policy.md --text answer.md --output-file checked.html".split()

@@ -6,16 +6,17 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Optional
+
+from more_itertools import chunked
 
 from allennlp_coverage.checking.scorers.trained import targets
 
 Row = dict[str, Any]
-# By a line's number: which of its choices is wrong, and which of that choice's parts is written.
-Errors = Mapping[int, tuple[int, int]]
 
 FOLDER = Path(__file__).parents[1] / "answers"
 TRAIN, DEV, TEST = "train", "dev", "test"
+FACT = "fact"
 
 _CHOICE = re.compile(r"\[\[((?:(?!\[\[).)*?\|\|.*?)\]\](?!\])")
 _KINDS = {"~ ": targets.ASSERTS_NOTHING, "= ": "derived", "? ": targets.ABSTENTION}
@@ -24,12 +25,37 @@ _BLOCK = re.compile(r"(?:[-*]|#+|\d+\.) |\|")
 _FEW_WORDS = 4
 
 
+class Error(NamedTuple):
+    """One way to make a line wrong. A *choice* is a `[[true||wrong||wrong]]` in that line."""
+
+    # The number of the choice in its line, from 0.
+    choice: int
+    # Which of that choice's wordings is written. The true one is 0.
+    wording: int
+
+
+# The errors of an answer, by the numbers of their lines.
+Errors = Mapping[int, Error]
+
+
+class _Wrong(NamedTuple):
+    """The wrong stretch of a line, and why it is wrong. `why` is empty if that is not known."""
+
+    start: int
+    end: int
+    why: str
+
+
 class Answer(NamedTuple):
+    """An answer as the file has it, with its marks and choices."""
+
     question: str
     lines: list[str]
 
 
 class Source(NamedTuple):
+    """An invented source, with the answers that were written about it."""
+
     name: str
     passages: list[str]
     answers: list[Answer]
@@ -37,12 +63,13 @@ class Source(NamedTuple):
 
 @cache
 def sources(file: str, part: str) -> list[Source]:
-    """Those of a file that belong to a part, which a source's name alone decides."""
+    """The sources in a `file` that belong to a `part`, which is TRAIN, DEV or TEST."""
     blocks = re.split(r"(?m)^=== ", (FOLDER / f"{file}.txt").read_text("utf-8"))[1:]
     return [each for each in map(_source, blocks) if _part_of(each.name) == part]
 
 
 def _part_of(name: str) -> str:
+    """A source's name alone decides its part, so new sources move no others."""
     eighth = zlib.crc32(name.encode()) % 8
     return {0: DEV, 1: TEST}.get(eighth, TRAIN)
 
@@ -58,36 +85,55 @@ def _source(block: str) -> Source:
     return Source(title.split("|")[0].strip(), passages, found)
 
 
-def errors_of(line: str) -> list[tuple[int, int]]:
+def errors_of(line: str) -> list[Error]:
     """Each way to make the line wrong."""
-    choices = [choice.split("||") for choice in _CHOICE.findall(line)]
-    return [(n, k) for n, own in enumerate(choices) for k, words in enumerate(own) if k and words]
+    errors = []
+    for number, choice in enumerate(_CHOICE.findall(line)):
+        _true, *wrong = choice.split("||")
+        errors += [Error(number, place) for place, words in enumerate(wrong, start=1) if words]
+    return errors
+
+
+def kind_of(line: str) -> str:
+    """What the line is, by the mark at its start. Without a mark it is a fact."""
+    return _KINDS.get(line[:2], FACT)
 
 
 def row_of(source: Source, turns: Sequence[tuple[Answer, Errors]]) -> Row:
-    """One answer, or several in a row, with the questions after the first as parts of the text."""
-    text, spans, parts = "", list[list[int]](), list[list[Any]]()
+    """
+    A labelled row with one answer or several, each written with its errors.
+
+    The first answer's question is the row's. The later questions become parts of the text.
+    """
+    text = ""
+    spans: list[list[int]] = []
+    parts: list[list[Any]] = []
     for number, (answer, errors) in enumerate(turns):
-        if number:
+        if number > 0:
             text += "\n\n"
             parts.append([len(text), len(text) + len(answer.question), targets.QUESTION])
             text += f"{answer.question}\n\n"
         before = ""
         for place, line in enumerate(answer.lines):
-            kind = _KINDS.get(line[:2], "fact")
-            written, wrong = _written(line[2:] if line[:2] in _KINDS else line, errors.get(place))
+            kind = kind_of(line)
+            unmarked = line if kind == FACT else line[2:]
+            written, wrong = _written(unmarked, errors.get(place))
             if not written.strip():
                 continue
             text += _between(before, written)
             parts.append([len(text), len(text) + len(written), kind])
-            for start, end, why in wrong:
-                spans.append([len(text) + start, len(text) + end])
-                parts += [[*spans[-1], why]] if why else []
-            text, before = text + written, written
+            if wrong:
+                span = [len(text) + wrong.start, len(text) + wrong.end]
+                spans.append(span)
+                if wrong.why:
+                    parts.append([*span, wrong.why])
+            text += written
+            before = written
+    first_answer, _ = turns[0]
     return {
         "group": source.name,
         "source": source.passages,
-        "question": turns[0][0].question,
+        "question": first_answer.question,
         "text": text,
         "label": "unsupported" if spans else "supported",
         "spans": spans,
@@ -95,17 +141,17 @@ def row_of(source: Source, turns: Sequence[tuple[Answer, Errors]]) -> Row:
     }
 
 
-def _written(line: str, error: Any) -> tuple[str, list[tuple[int, int, str]]]:
-    """The line's text, and the place of its wrong part with why that is wrong, if that is known."""
-    text, wrong = "", []
-    for number, stretch in enumerate(_CHOICE.split(line)):
-        words = stretch.split("||") if number % 2 else [stretch]
-        if number % 2 == 0 or error is None or error[0] != number // 2:
-            text += words[0]
-            continue
-        true, false = words[0], words[error[1]]
-        wrong.append((len(text), len(text) + len(false), _why_wrong(true, false)))
-        text += false
+def _written(line: str, error: Optional[Error]) -> tuple[str, Optional[_Wrong]]:
+    """The line with each choice made, and the stretch that the `error` has made wrong."""
+    text, *rest = _CHOICE.split(line)
+    wrong = None
+    for number, (choice, after) in enumerate(chunked(rest, 2)):
+        wordings = choice.split("||")
+        words = wordings[0]
+        if error is not None and error.choice == number:
+            words = wordings[error.wording]
+            wrong = _Wrong(len(text), len(text) + len(words), _why_wrong(wordings[0], words))
+        text += words + after
     return text, wrong
 
 
@@ -118,20 +164,30 @@ def _why_wrong(true: str, false: str) -> str:
 
 
 def _between(before: str, line: str) -> str:
-    """What parts two lines in Markdown."""
+    """The space or the line breaks that Markdown needs between two lines of an answer."""
     if not before:
         return ""
-    if _BLOCK.match(before) and _BLOCK.match(line) and before[0] == line[0]:
+    are_blocks = [bool(_BLOCK.match(each)) for each in (before, line)]
+    if all(are_blocks) and before[0] == line[0]:  # Two items of a list, or rows of a table.
         return "\n"
-    is_sentence = before.rstrip("\"')*")[-1:] in (".", "!", "?")
-    return " " if is_sentence and not (_BLOCK.match(before) or _BLOCK.match(line)) else "\n\n"
+    ends_a_sentence = before.rstrip("\"')*").endswith((".", "!", "?"))
+    return " " if ends_a_sentence and not any(are_blocks) else "\n\n"
 
 
 def measured_rows(files: Sequence[str], part: str) -> Iterator[Row]:
-    """Each answer as it is true, and with one wrong part."""
-    for source in (each for file in files for each in sources(file, part)):
-        for answer in source.answers:
-            ways = [{n: way} for n, line in enumerate(answer.lines) for way in errors_of(line)]
-            wrong = [random.Random(repr(answer)).choice(ways)] if ways else []
-            rows = (row_of(source, [(answer, errors)]) for errors in [{}, *wrong])
-            yield from (row for row in rows if row["text"])
+    """Two rows for each answer in a `part` of the `files`: a true one, and one with one error."""
+    for file in files:
+        for source in sources(file, part):
+            for answer in source.answers:
+                yield from _true_and_wrong(source, answer)
+
+
+def _true_and_wrong(source: Source, answer: Answer) -> list[Row]:
+    possible: list[Errors] = [
+        {place: error} for place, line in enumerate(answer.lines) for error in errors_of(line)
+    ]
+    rows = [row_of(source, [(answer, {})])]
+    if possible:
+        errors = random.Random(repr(answer)).choice(possible)
+        rows.append(row_of(source, [(answer, errors)]))
+    return [row for row in rows if row["text"]]

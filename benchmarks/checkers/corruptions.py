@@ -18,7 +18,11 @@ _SOURCE_SENTENCES, _SUMMARY_SENTENCES = 8, 3
 
 
 def changed_record(row: Row, others: Sequence[Row], draw: random.Random) -> Row:
-    """A record that has lost or changed a value which its text names, or else the true row."""
+    """
+    An E2E `row` whose record may have lost or changed a value that its text names.
+
+    Half of the rows stay true. A changed value is taken from one of the `others`.
+    """
     record, text = json.loads(row["source"]), row["text"]
     named = [key for key in row["mentioned"] if len(record[key]) > 3 and record[key] in text]
     if not named or draw.random() < 0.5:
@@ -37,7 +41,12 @@ def changed_record(row: Row, others: Sequence[Row], draw: random.Random) -> Row:
 
 
 def beside_another(row: Row, others: Sequence[Row], draw: random.Random) -> Optional[Row]:
-    """A record among two. Half of the time, they have traded a value which its text names."""
+    """
+    An E2E `row` whose source also has the record of one of the `others`.
+
+    Half of the time the two records trade a value that the text names, which makes it wrong. The
+    result is None if they have no such value.
+    """
     record, other = (json.loads(each["source"]) for each in (row, draw.choice(others)))
     text = row["text"]
     if other["name"] in text or record["name"] not in text:
@@ -51,14 +60,19 @@ def beside_another(row: Row, others: Sequence[Row], draw: random.Random) -> Opti
         return None
     if draw.random() < 0.5:
         key = draw.choice(tradable)
-        span = [text.index(record[key]), text.index(record[key]) + len(record[key])]
+        start = text.index(record[key])
+        span = [start, start + len(record[key])]
         record[key], other[key] = other[key], record[key]
         row = row | {"label": "unsupported", "spans": [span], "parts": [[*span, CONTRADICTION]]}
     return row | {"source": json.dumps(draw.sample([record, other], 2), ensure_ascii=False)}
 
 
 def copied_summary(article: str, draw: random.Random) -> Optional[Row]:
-    """Sentences of an article, of which some are fused with another or take another's detail."""
+    """
+    A row whose text copies three sentences of an `article`, and may spoil some of them.
+
+    The result is None if the article has too few sentences that are fit to copy.
+    """
     found = [each.of(article) for each in sentences(article)]
     first = draw.randrange(max(len(found) - _SOURCE_SENTENCES, 0) + 1)
     found = found[first : first + _SOURCE_SENTENCES]
@@ -70,7 +84,8 @@ def copied_summary(article: str, draw: random.Random) -> Optional[Row]:
         others = [each for each in usable if each != sentence]
         change = draw.choices([_shortened, _fused, _with_other_detail], [5, 3, 2])[0]
         written, wrong = change(sentence, others, draw)
-        spans += [[len(text) + wrong.start, len(text) + wrong.end]] if wrong else []
+        if wrong:
+            spans.append(list(wrong.moved(len(text))))
         text += f"{written} "
     return {
         "source": " ".join(found),
@@ -82,7 +97,7 @@ def copied_summary(article: str, draw: random.Random) -> Optional[Row]:
 
 
 def _shortened(sentence: str, _: Sequence[str], draw: random.Random) -> tuple[str, Optional[Span]]:
-    """It stays true without an aside, or without its last clause."""
+    """The sentence without an aside or its later clauses, which leaves it true."""
     clauses = sentence.split(", ")
     if len(clauses) == 3 and clauses[1].startswith(("who", "which", "a ", "the ")):
         return f"{clauses[0]} {clauses[2]}", None
@@ -92,7 +107,7 @@ def _shortened(sentence: str, _: Sequence[str], draw: random.Random) -> tuple[st
 
 
 def _fused(sentence: str, others: Sequence[str], draw: random.Random) -> tuple[str, Optional[Span]]:
-    """From a word that both have, it goes on as another sentence does."""
+    """The sentence's start with another's end, joined at a word that both have."""
     ways = [
         (own.end(), other[joint.end() :])
         for other in others
@@ -109,7 +124,7 @@ def _fused(sentence: str, others: Sequence[str], draw: random.Random) -> tuple[s
 def _with_other_detail(
     sentence: str, others: Sequence[str], draw: random.Random
 ) -> tuple[str, Optional[Span]]:
-    """A name or a number gives way to one of another sentence."""
+    """The sentence with a name or a number of another sentence in place of its own."""
     ways = [
         (own, detail)
         for own in _DETAIL.finditer(sentence)

@@ -24,7 +24,11 @@ def measured() -> dict[str, Any]:
 
 
 def _answers() -> dict[str, dict[str, float]]:
-    """Processor time. The two take turns, so that a change in the machine's load hits both."""
+    """
+    The processor time of an answer, for this release and the earlier one.
+
+    The two take turns, so that a change in the machine's load hits both.
+    """
     model, seconds, count = allennlp_coverage.load("default"), Counter[str](), 0
     for turn in range(_TURNS):
         rows = [row for name in FITTED for row in sample(name, TEST, _ROWS)[turn::_TURNS]]
@@ -40,11 +44,12 @@ def _answers() -> dict[str, dict[str, float]]:
 
 
 def _cost(*arguments: object, **variables: str) -> dict[str, float]:
-    """Of the whole command, from its start."""
+    """The seconds and the peak memory of one whole `check` command."""
     command = [sys.executable, "-m", "allennlp_coverage", "check", *map(str, arguments)]
     # A child's peak starts at its parent's, so a small process stands between.
     waiting = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=-3); "
+        "import resource, subprocess, sys; "
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     start = time.perf_counter()
@@ -56,12 +61,14 @@ def _cost(*arguments: object, **variables: str) -> dict[str, float]:
 
 def _commands(folder: Path) -> dict[str, Any]:
     source, text, table = folder / "source.txt", folder / "text.txt", folder / "table.jsonl"
-    files = ["--source", source, "--text", text, "--output-file", folder / "checked.jsonl"]
+    output = ["--output-file", folder / "checked.jsonl"]
+    files = ["--source", source, "--text", text, *output]
     rows, found = sample("WiCE", TEST), {}
     source.write_text(joined(sample("CLIFF", TEST)[0]), "utf-8")
     text.write_text(sample("CLIFF", TEST)[0]["text"], "utf-8")
     found["The first use, which builds the model"] = _cost(*files, ALLENNLP_CACHE_ROOT=str(folder))
-    found["The first answer"] = min((_cost(*files) for _ in range(3)), key=lambda e: e["seconds"])
+    tries = [_cost(*files) for _ in range(3)]
+    found["The first answer"] = min(tries, key=lambda cost: cost["seconds"])
 
     text.write_text("\n\n".join(row["text"] for row in rows[:20]), "utf-8")
     whole = "\n\n".join(map(joined, [*rows, *sample("DeFacto", TEST, 1000)]))
@@ -73,5 +80,5 @@ def _commands(folder: Path) -> dict[str, Any]:
     for size in (200, 2000):
         facts = (f"Order {draw(10**6)} has {draw(100)} items." for _ in range(size))
         table.write_text("".join(json.dumps({"source": f, "text": f}) + "\n" for f in facts))
-        found[f"A table of {size:,} short rows"] = _cost(table, *files[-2:])
+        found[f"A table of {size:,} short rows"] = _cost(table, *output)
     return {"commands": found}

@@ -16,7 +16,7 @@ from allennlp_coverage.checking.scorers.head import Head
 from allennlp_coverage.rows.splits import text_key
 from allennlp_coverage.runtime.checkers import HEADS
 from checkers.outputs import supports_of
-from checkers.scores import NINE, described, drawn, gain
+from checkers.scores import NINE, Draws, described, drawn, gain
 from checkers.sets import DATA, DEV, SCORED, Row, joined, lines, sample
 from checkers.training import trained
 
@@ -25,8 +25,6 @@ SIZES = (50, 200, 1000)
 THREE = "Mean of three"
 # The most rows of a domain's other sources that are scored, and those of each set elsewhere.
 _TEST_ROWS, _ROWS_ELSEWHERE = 400, 30
-
-Draws = dict[str, numpy.ndarray]
 
 
 @cache
@@ -47,7 +45,8 @@ def _keys(row: Row) -> list[object]:
 
 
 def _labelled(domain: str, size: int) -> list[Row]:
-    rows = random.Random(1).sample(_divided(domain)[0], size)
+    labelled, _ = _divided(domain)
+    rows = random.Random(1).sample(labelled, size)
     return [{key: row[key] for key in ("source", "text", "label", "group")} for row in rows]
 
 

@@ -29,6 +29,7 @@ def _public(name: str) -> list[Row]:
 
 
 def _with_fewer(label: str, rows: list[Row]) -> list[Row]:
+    """The rows, with only a sample of those that have the commoner `label`."""
     common = [row for row in rows if row["label"] == label]
     others = [row for row in rows if row["label"] != label]
     return others + random.Random(0).sample(common, _OF_THE_COMMON_LABEL)
@@ -77,7 +78,11 @@ def found_among_others(head: Head, file: str, part: str) -> Iterator[bool]:
 
 
 def measured() -> dict[str, Any]:
-    """`default` is made to answer here. In use it refuses the share of the rows that is given."""
+    """
+    The scores of both checkers on each set.
+
+    `default` is made to answer every row here. `refused` is the share that it would refuse in use.
+    """
     sets = _sets()
     heads = {name: Head.read(HEADS / f"{name}.json") for name in CHECKERS}
     draws = {

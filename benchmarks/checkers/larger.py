@@ -41,12 +41,18 @@ def _multilingual_rows() -> list[Row]:
 
 
 def with_multilingual_head() -> Head:
-    """Its head weighs no missing word, since a text in another language misses them all."""
+    """
+    The checker `multilingual`.
+
+    Its head weighs no missing word, since a text in another language misses them all.
+    """
     return Heads(multilingual(), _DEV_ROWS).fitted(WITH_LENGTH, (*FITTED, FOREIGN))
 
 
 def measured() -> dict[str, Any]:
-    """Each checker has a head that was fitted to the development rows that it is scored on."""
+    """
+    The scores of the three bases, each with a head that was fitted to the rows it is scored on.
+    """
     heads = {
         "Default": Heads(Head.read(HEADS / "default.json"), _DEV_ROWS).fitted(),
         "Multilingual": Head.read(HEADS / "multilingual.json"),

@@ -9,7 +9,9 @@ from allennlp_coverage.checking.scorers.trained.targets import CONTRADICTION, QU
 from checkers.answers import Row
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
-_ROWS, _COLUMNS, _CLAIMS = (2, 4), (3, 4), 4
+_FEWEST_ROWS, _MOST_ROWS = 2, 4
+_FEWEST_COLUMNS, _MOST_COLUMNS = 3, 4
+_CLAIMS = 4
 _LONGEST_CELL = 24
 # A question, which may be empty, and its answer.
 _LOOKUPS = (
@@ -39,17 +41,22 @@ class _Claim(NamedTuple):
 
 
 def looked_up(source: str, draw: random.Random) -> Optional[Row]:
-    """From one of TabFact's tables, if a few of its rows and columns have cells that all differ."""
+    """
+    A row with claims about a few rows and columns of `source`, which is a table of TabFact.
+
+    The result is None unless enough columns have cells that all differ.
+    """
     header, *rows = (line.split(" | ") for line in source.splitlines()[1:])
-    rows = draw.sample(rows, min(draw.randint(*_ROWS), len(rows)))
-    if len(rows) < _ROWS[0] or any(len(row) != len(header) for row in rows):
+    rows = draw.sample(rows, min(draw.randint(_FEWEST_ROWS, _MOST_ROWS), len(rows)))
+    if len(rows) < _FEWEST_ROWS or any(len(row) != len(header) for row in rows):
         return None
     usable = [column for column in zip(header, *rows, strict=True) if _is_usable(column)]
     named = [column for column in usable if all(cell[0].isalpha() for cell in column)]
-    if len(usable) < _COLUMNS[0] or not named:
+    if len(usable) < _FEWEST_COLUMNS or not named:
         return None
     others = [column for column in usable if column != named[0]]
-    columns = [named[0], *draw.sample(others, min(draw.randint(*_COLUMNS) - 1, len(others)))]
+    num_others = min(draw.randint(_FEWEST_COLUMNS, _MOST_COLUMNS) - 1, len(others))
+    columns = [named[0], *draw.sample(others, num_others)]
     keys = [column[0] for column in columns]
     cells = zip(*(column[1:] for column in columns), strict=True)
     records = [dict(zip(keys, map(str.title, row), strict=True)) for row in cells]
@@ -63,12 +70,15 @@ def _is_usable(column: tuple[str, ...]) -> bool:
 
 
 def _claim(records: list[dict[str, str]], draw: random.Random) -> _Claim:
-    (own, other), is_wrong = draw.sample(records, 2), draw.random() < 0.45
+    """A claim that looks up a value or compares two. A wrong value comes from a cell nearby."""
+    own, other = draw.sample(records, 2)
+    is_wrong = draw.random() < 0.45
     key, *columns = own
     column, second = draw.sample(columns, 2)
     words = {"key": key, "column": column, "name": own[key], "other": other[key]}
     if _NUMBER.fullmatch(own[column]) and _NUMBER.fullmatch(other[column]) and draw.random() < 0.4:
-        question, (answer, more, less) = "", draw.choice(_COMPARISONS)
+        question = ""
+        answer, more, less = draw.choice(_COMPARISONS)
         true, false = (more, less) if float(own[column]) > float(other[column]) else (less, more)
     else:
         question, answer = draw.choice(_LOOKUPS)
@@ -81,7 +91,11 @@ def _claim(records: list[dict[str, str]], draw: random.Random) -> _Claim:
 
 
 def _row(claims: list[_Claim]) -> Row:
-    """Those without a question come first, so that none seems to answer another's."""
+    """
+    The claims as one labelled text.
+
+    Those without a question come first, so that none seems to answer another's question.
+    """
     text, spans, parts = "", [], []
     for question, (before, value, after), is_wrong in sorted(claims, key=lambda c: c.question):
         if question:

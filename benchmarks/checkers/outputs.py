@@ -19,6 +19,10 @@ from checkers.scores import span_scores
 from checkers.sets import Row
 
 
+def _key_of(window: Window) -> bytes:
+    return hashlib.sha256(repr(window.ids).encode() + window.features.tobytes()).digest()
+
+
 class Remembering:
     """A network that is asked no window twice, in whichever run."""
 
@@ -28,9 +32,7 @@ class Remembering:
         self._kept.execute("CREATE TABLE IF NOT EXISTS logits (key BLOB PRIMARY KEY, value BLOB)")
 
     def logits(self, windows: Sequence[Window]) -> list[numpy.ndarray]:
-        keys = [
-            hashlib.sha256(repr(e.ids).encode() + e.features.tobytes()).digest() for e in windows
-        ]
+        keys = list(map(_key_of, windows))
         new = {key: each for key, each in zip(keys, windows, strict=True) if not self._value(key)}
         found = (each.tobytes() for each in self._network.logits(list(new.values())))
         with self._kept:

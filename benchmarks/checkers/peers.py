@@ -25,7 +25,7 @@ _CHUNK_WORDS, _MOST_PIECES = 400, 4096
 
 
 def _flan_t5_base() -> torch.nn.Module:
-    """HHEM reads its answer from the encoder."""
+    """Only the encoder, which is where HHEM reads its answer."""
     sizes = {"d_model": 768, "d_ff": 2048, "num_layers": 12, "num_heads": 12}
     config = transformers.T5Config(**sizes, feed_forward_proj="gated-gelu")
     return transformers.T5ForTokenClassification(config)
@@ -81,7 +81,7 @@ def _seconds(peer: Peer, rows: Sequence[Row]) -> float:
 
 
 def measured() -> dict[str, dict[str, dict[str, float]]]:
-    """Ours is timed with all of its work, and the others for their networks alone."""
+    """The time of an answer. Ours counts all its work, and each peer only its network's."""
     rows = [row for name in FITTED for row in sample(name, TEST, _ROWS)]
     model = allennlp_coverage.load("default")
     start = time.process_time()

@@ -17,7 +17,7 @@ _ENOUGH = 0.5
 
 
 def measured(windows: Windows) -> dict[str, dict[str, float]]:
-    """On supported rows that no training has had."""
+    """The recall of marked evidence in each set, on supported rows that were never trained on."""
     contracts = lines(DATA / "training" / "contractnli_train.jsonl.gz")
     random.Random(0).shuffle(contracts)
     sets = {name: whole(name, DEV) for name in ("DeFacto", "WiCE")} | {"ContractNLI": contracts}

@@ -118,6 +118,7 @@ _LONGEST_RECORD = 2500
 
 
 def round_rows(number: int) -> list[Row]:
+    """The training rows of the round with this `number`, from 1, in a fixed random order."""
     draw = random.Random(number)
     rows = answer_rows(VERSIONS[number], draw)
     for name, count in PUBLIC[number].items():
@@ -151,7 +152,11 @@ def short_rows(size: int, seed: int) -> list[Row]:
 
 
 def _dialogues(source: answers.Source, draw: random.Random) -> Iterator[Row]:
-    """Each answer once. A few share a row, since reading the source costs most of the time."""
+    """
+    Rows that together have each answer about a `source` once.
+
+    A few answers share a row, since reading the source costs most of the time.
+    """
     turns: list[tuple[Answer, Errors]] = []
     for answer in draw.sample(source.answers, len(source.answers)):
         turn = answer, _errors(answer, draw)
@@ -168,17 +173,23 @@ def _dialogues(source: answers.Source, draw: random.Random) -> Iterator[Row]:
 
 
 def _errors(answer: Answer, draw: random.Random) -> Errors:
+    """Random errors for an answer, with at most one in a line."""
     chance = _WRONG_ALONE if len(answer.lines) == 1 else _WRONG_AMONG_OTHERS
-    ways = enumerate(map(answers.errors_of, answer.lines))
-    return {place: draw.choice(own) for place, own in ways if own and draw.random() < chance}
+    errors = {}
+    for place, line in enumerate(answer.lines):
+        possible = answers.errors_of(line)
+        if possible and draw.random() < chance:
+            errors[place] = draw.choice(possible)
+    return errors
 
 
 def _public(name: str) -> Iterator[Row]:
     """A set's rows in a fixed random order."""
     draw = random.Random(name)
     rows = _unmeasured(name)
-    if name == "infotabs":  # Two of its three claims are unsupported.
-        rows = list(_listed([e for e in rows if _is_supported(e) or draw.random() < 0.5], draw))
+    if name == "infotabs":  # Two in three of its claims are unsupported, so half of those go.
+        balanced = [row for row in rows if _is_supported(row) or draw.random() < 0.5]
+        rows = list(_listed(balanced, draw))
     draw.shuffle(rows)
     if name == "copied":
         yield from filter(None, (copied_summary(each["source"], draw) for each in cycle(rows)))
@@ -191,10 +202,12 @@ def _public(name: str) -> Iterator[Row]:
     elif name == "infotabs":
         yield from rows
     else:  # The labels take turns, so that a set's style says nothing of them. The rarer repeats.
-        yield from map(_with_parts, interleave(*map(cycle, partition(_is_supported, rows))))
+        unsupported, supported = partition(_is_supported, rows)
+        yield from map(_with_parts, interleave(cycle(unsupported), cycle(supported)))
 
 
 def _twice(name: str, draw: random.Random) -> Iterator[Row]:
+    """A set's true rows, each followed by a copy whose source lacks some of its evidence."""
     rows = [_with_parts(each) for each in _unmeasured(name) if _is_supported(each)]
     for row in draw.sample(rows, len(rows)):
         if changed := without_evidence(row, draw):
@@ -202,7 +215,7 @@ def _twice(name: str, draw: random.Random) -> Iterator[Row]:
 
 
 def _unmeasured(name: str) -> list[Row]:
-    """A set's rows without those whose source is measured on."""
+    """A set's rows, except those that share a source with a development or test set."""
     return [each for each in _read(name) if text_key(joined(each)[:200]) not in _measured()]
 
 
@@ -226,7 +239,7 @@ def _read(name: str) -> list[Row]:
 
 @cache
 def _measured() -> set[bytes]:
-    """How each source of a development or test set starts."""
+    """A key for the start of each source of a development or test set."""
     rows = [row for name in SCORED for part in (DEV, TEST) for row in whole(name, part)]
     rows += whole(SPANS, TEST)
     return {text_key(joined(row)[:200]) for row in rows}
@@ -256,7 +269,11 @@ def _listed(rows: Sequence[Row], draw: random.Random) -> Iterator[Row]:
 
 
 def _with_parts(row: Row) -> Row:
-    """A text of one sentence is a fact, and some sets say why it is wrong."""
+    """
+    The row with `parts`, if its text is one sentence.
+
+    That sentence is a fact, and some sets also say why it is wrong.
+    """
     if not isinstance(text := row["text"], str) or len(sentences(text)) != 1:
         return row
     kinds = ["fact", row["kind"]] if row.get("kind") else ["fact"]

@@ -1,6 +1,5 @@
 """The earlier release that the checker is measured beside. Its results are kept in runs/."""
 
-import hashlib
 import json
 import os
 import subprocess
@@ -10,16 +9,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from allennlp_coverage.fingerprints import key_of
 from checkers.sets import Row
 
 KEPT = Path("runs/documents")
 EARLIER_RELEASE = "82e8999"
 # Its name in the results.
 EARLIER = f"Release {EARLIER_RELEASE}"
-
-
-def key_of(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:20]
 
 
 def inputs_of(rows: Sequence[Row]) -> list[Row]:

@@ -19,7 +19,11 @@ _NEAR = 20
 
 
 def without_evidence(row: Row, draw: random.Random) -> Optional[Row]:
-    """None if no sentence is surely needed, or if the source is no prose."""
+    """
+    A true `row` made unsupported, by removing a sentence that it needs from its source.
+
+    The result is None if no sentence is surely needed, or if the source is no prose.
+    """
     passages: list[str] = list(always_iterable(row["source"]))
     if any("|" in each or "{" in each for each in passages):
         return None
@@ -44,7 +48,11 @@ def without_evidence(row: Row, draw: random.Random) -> Optional[Row]:
 
 
 def _lost_spans(text: str, lost: set[str]) -> list[Span]:
-    """There are none if any claim loses too little to be sure of."""
+    """
+    The stretches of a `text` that have the `lost` terms.
+
+    There are none if some claim loses so little that it might still be supported.
+    """
     stem = Terms().stem
     words = [(span, stem(word)) for span, word in words_in(text) if stem(word) in lost]
     found = []
@@ -60,6 +68,8 @@ def _lost_spans(text: str, lost: set[str]) -> list[Span]:
 def _joined(spans: Sequence[Span]) -> list[Span]:
     found: list[Span] = []
     for start, end in spans:
-        is_near = found and start - found[-1].end <= _NEAR
-        found.append(Span(found.pop().start if is_near else start, end))
+        if found and start - found[-1].end <= _NEAR:
+            found[-1] = Span(found[-1].start, end)
+        else:
+            found.append(Span(start, end))
     return found

@@ -16,40 +16,46 @@ _MEANS = {NINE: SCORED, "Seen kinds": SEEN, "Unseen kinds": UNSEEN, "Model-label
 _DRAWS = 1000
 
 
+# By set: a row of `METRICS` for the set itself, and then one for each draw of its groups.
+Draws = dict[str, numpy.ndarray]
+
+
 def _draws(rows: Sequence[Row], supports: Sequence[float], threshold: float) -> numpy.ndarray:
-    """The metrics of the rows, and then of each draw. Every method gets the same draws."""
-    golds, own = numpy.array([row["label"] == "supported" for row in rows]), numpy.array(supports)
+    """
+    The metrics of the rows, and then of each draw of their groups with replacement.
+
+    Every method gets the same draws. A draw that has only one label is made again.
+    """
+    golds = numpy.array([row["label"] == "supported" for row in rows])
+    all_supports = numpy.array(supports)
     groups = numpy.array([str(row["group"]) for row in rows])
     members = [numpy.flatnonzero(groups == each) for each in numpy.unique(groups)]
-    random, chosen, found = (
-        numpy.random.default_rng(len(rows)),
-        numpy.arange(len(rows)),
-        list[list[float]](),
-    )
+
+    def metrics_of(chosen: numpy.ndarray) -> list[float]:
+        own = all_supports[chosen]
+        scores = agreement(list(golds[chosen]), list(own), list(own >= threshold))
+        return [scores[each] for each in METRICS]
+
+    random = numpy.random.default_rng(len(rows))
+    found = [metrics_of(numpy.arange(len(rows)))]
     while len(found) <= _DRAWS:
-        if 0 < golds[chosen].sum() < len(chosen):
-            scores = agreement(
-                list(golds[chosen]), list(own[chosen]), list(own[chosen] >= threshold)
-            )
-            found.append([scores[each] for each in METRICS])
-        chosen = numpy.concatenate(
-            [members[n] for n in random.integers(len(members), size=len(members))]
-        )
+        drawn_groups = random.integers(len(members), size=len(members))
+        chosen = numpy.concatenate([members[group] for group in drawn_groups])
+        if len(set(golds[chosen])) == 2:
+            found.append(metrics_of(chosen))
     return numpy.array(found)
 
 
-def drawn(
-    rows: Mapping[str, Sequence[Row]], supports: Supports, threshold: float = 0.5
-) -> dict[str, numpy.ndarray]:
+def drawn(rows: Mapping[str, Sequence[Row]], supports: Supports, threshold: float = 0.5) -> Draws:
+    """The draws of each set's `rows`, and of each mean whose sets are all among them."""
     found = {name: _draws(own, supports[name][: len(own)], threshold) for name, own in rows.items()}
-    return found | {
-        mean: numpy.mean([found[name] for name in names], axis=0)
-        for mean, names in _MEANS.items()
-        if found.keys() >= set(names)
-    }
+    for mean, names in _MEANS.items():
+        if all(name in rows for name in names):
+            found[mean] = numpy.mean([found[name] for name in names], axis=0)
+    return found
 
 
-def described(draws: Mapping[str, numpy.ndarray]) -> dict[str, Any]:
+def described(draws: Draws) -> dict[str, Any]:
     """By set and metric: the value, and the ends of its 95% interval."""
     return {
         name: {
@@ -60,16 +66,24 @@ def described(draws: Mapping[str, numpy.ndarray]) -> dict[str, Any]:
     }
 
 
-def gain(ours: Mapping[str, numpy.ndarray], theirs: Mapping[str, numpy.ndarray]) -> dict[str, Any]:
+def gain(ours: Draws, theirs: Draws) -> dict[str, Any]:
+    """The difference between two methods, `described` with its paired interval."""
     return described({name: ours[name] - theirs[name] for name in ours})
 
 
+def _characters(spans_by_text: Sequence[Sequence[Sequence[int]]]) -> set[tuple[int, int]]:
+    """Each character within a span, as its text's number and its place there."""
+    return {
+        (number, place)
+        for number, spans in enumerate(spans_by_text)
+        for start, end in spans
+        for place in range(start, end)
+    }
+
+
 def span_scores(rows: Sequence[Row], spans: Sequence[Sequence[Sequence[int]]]) -> dict[str, float]:
-    """Over the characters of all texts together."""
-    gold, found = (
-        {(n, at) for n, own in enumerate(each) for start, end in own for at in range(start, end)}
-        for each in ([row["spans"] for row in rows], spans)
-    )
+    """How well each text's marked `spans` agree with its row's, over all their characters."""
+    gold, found = _characters([row["spans"] for row in rows]), _characters(spans)
     both = len(gold & found)
     return {
         "precision": both / len(found),
@@ -81,7 +95,7 @@ def span_scores(rows: Sequence[Row], spans: Sequence[Sequence[Sequence[int]]]) -
 def errors_by_claims(
     rows: Mapping[str, Sequence[Row]], supports: Supports, claims: Mapping[str, Sequence[int]]
 ) -> dict[str, dict[str, float]]:
-    """Over the texts of all sets together. `claims` has the number of each text's."""
+    """The rates of error on short, medium and long texts. `claims` counts each text's claims."""
     golds = numpy.array([row["label"] == "supported" for own in rows.values() for row in own])
     passed = numpy.concatenate([supports[name] for name in rows]) >= 0.5
     counts = numpy.concatenate([claims[name] for name in rows])

@@ -28,7 +28,7 @@ def measured() -> dict[str, Any]:
 
 @contextmanager
 def _server() -> Iterator[tuple[int, str]]:
-    """Its process's number, and its address."""
+    """Runs the server within the block, and gives its process id and its address."""
     command = [sys.executable, "-m", "allennlp_coverage", "serve", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         found = (re.search(rb"http://\S+", line) for line in process.stderr or ())
@@ -59,7 +59,11 @@ def _megabytes(process: int) -> float:
 
 
 def _under_load() -> dict[str, Any]:
-    """The two take turns, a quarter of the rows at a time. Hardly a source repeats."""
+    """
+    The speed of the server and of a plain loop, and the server's memory.
+
+    The two take turns, with a quarter of the rows at a time. Hardly any source repeats.
+    """
     rows = inputs_of(lines(DATA / "training" / "fever_train.jsonl.gz")[::9][:_REQUESTS])
     model, memory = allennlp_coverage.load("default"), {}
     loop, served = [], []
@@ -93,7 +97,11 @@ def _figures(turns: Sequence[Any], expected: Sequence[Any]) -> dict[str, float]:
 
 
 def _streamed(rows: Sequence[Row]) -> dict[str, float]:
-    """Each text arrives word by word. Only claims that came before the last word are counted."""
+    """
+    How often a stream's early verdict is also the final one.
+
+    Each text arrives word by word. A verdict is early if it comes before the last word.
+    """
     model, early, held = allennlp_coverage.load("default"), 0, 0
     for row in rows:
         pieces = peekable(re.findall(r"\s*\S+|\s+", row["text"]))

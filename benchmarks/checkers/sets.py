@@ -32,7 +32,12 @@ UNSEEN = tuple(each for each in SCORED if each not in SEEN)
 # The model-labelled sets, each with the files whose held-out sources it has.
 CHAT = {
     "Chat answers": (
-        *("articles", "conversations", "records", "rules", "shops", "tables"),
+        "articles",
+        "conversations",
+        "records",
+        "rules",
+        "shops",
+        "tables",
         "searches",
     ),
     "Short replies": ("replies", "guides", "listings"),
@@ -49,9 +54,11 @@ SPANS = "RAGTruth_QA"
 
 
 def sample(name: str, part: str, size: int = 0) -> list[Row]:
-    """RAGTruth's texts have about seven claims, so half as many are taken."""
+    """The first `size` rows of a set's `part`, or by default as many as `ROWS` says."""
     size = size or ROWS[part]
-    return whole(name, part)[: size // 2 if name == "RAGTruth" else size]
+    if name == "RAGTruth":  # Its texts have about seven claims each.
+        size //= 2
+    return whole(name, part)[:size]
 
 
 def unrelated(name: str) -> tuple[str, ...]:
@@ -62,6 +69,7 @@ def unrelated(name: str) -> tuple[str, ...]:
 
 @cache
 def whole(name: str, part: str) -> list[Row]:
+    """All rows of a set's `part`, which is DEV or TEST, in a fixed random order."""
     if name.startswith("QAGS"):
         rows = _qags(name, part)
     elif name in CHAT:
@@ -81,13 +89,15 @@ def whole(name: str, part: str) -> list[Row]:
 
 @cache
 def ragtruth_dev_groups() -> set[str]:
-    """RAGTruth has no development split, so a quarter of its training sources are one."""
+    """
+    The quarter of RAGTruth's training sources that stands in for its missing development split.
+    """
     groups = sorted({row["group"] for row in lines(DATA / "documents" / "ragtruth_train.jsonl.gz")})
     return set(groups[::4])
 
 
 def _hard_answers() -> list[Row]:
-    """Those in English."""
+    """The English rows of hard_dev.jsonl."""
     rows = lines(answers.FOLDER / "hard_dev.jsonl")
     english = (each for each in rows if not each["kind"].endswith("language"))
     return [each | {"group": joined(each)} for each in english]
@@ -111,12 +121,11 @@ def _qags(name: str, part: str) -> list[Row]:
     for number, article in enumerate(articles[:third] if part == DEV else articles[third:]):
         for each in article["summary_sentences"]:
             votes = [vote["response"] == "yes" for vote in each["responses"]]
-            rows.append(
-                _row(article["article"], each["sentence"], 2 * sum(votes) > len(votes), number)
-            )
+            has_majority = votes.count(True) > votes.count(False)
+            rows.append(_row(article["article"], each["sentence"], has_majority, number))
     return rows
 
 
 def joined(row: Row) -> str:
-    """Its sources as one text."""
+    """A row's sources as one text."""
     return row["source"] if isinstance(row["source"], str) else "\n\n".join(row["source"])

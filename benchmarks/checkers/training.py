@@ -44,7 +44,7 @@ def trained(
 
 
 def after_round(number: int) -> Head:
-    """Each round goes on from the one before."""
+    """The checker after the round with this `number`. Each round goes on from the one before."""
     start = None
     if number > 1:
         after_round(number - 1)
