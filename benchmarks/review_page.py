@@ -9,7 +9,6 @@ ends when the next frame has been drawn.
 import json
 import random
 import shutil
-import statistics
 import sys
 import tempfile
 import time
@@ -17,6 +16,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from measures.rounds import summarised
 from playwright.sync_api import Page, sync_playwright
 
 from allennlp_coverage.checking.documents import Document
@@ -112,9 +112,7 @@ def main(output: str) -> None:
             with browser.new_page(viewport={"width": 1280, "height": 800}) as page:
                 for name, milliseconds in browser_times(page, path):
                     figures[name].append(milliseconds)
-    spread = {k: {"min": min(v), "max": max(v), "rounds": len(v)} for k, v in figures.items()}
-    medians = {key: statistics.median(values) for key, values in figures.items()}
-    Path(output).write_text(json.dumps(medians | {"spread": spread}, indent=1) + "\n")
+    Path(output).write_text(json.dumps(summarised(figures), indent=1) + "\n")
 
 
 if __name__ == "__main__":

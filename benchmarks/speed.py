@@ -11,12 +11,13 @@ import os
 import platform
 import tempfile
 from pathlib import Path
-from typing import Any
+from statistics import median
 
 import torch
 from measures import against_stock, cross_encoders, passages, profiles, reading, startup, steps
+from measures.rounds import summarised
 from measures.setups import MULTINLI, SQUAD
-from measures.timing import summary
+from measures.timing import Figures
 
 PARTS = {
     "product": steps.product,
@@ -69,21 +70,19 @@ def main() -> None:
     torch.set_num_threads(options.threads)
     # For ONNX Runtime, the tokenizers and the commands that are started.
     os.environ["OMP_NUM_THREADS"] = os.environ["RAYON_NUM_THREADS"] = str(options.threads)
-    medians: dict[str, Any] = {}
-    spread = {}
+    all_figures: Figures = {}
     for part in options.parts:
         with tempfile.TemporaryDirectory() as work:
             figures = (PARTS | ON_REQUEST)[part](options.data.resolve(), Path(work), options.rounds)
+        all_figures |= figures
         for key, values in figures.items():
-            medians[key], low, high = (round(each, 3) for each in summary(values))
-            spread[key] = {"min": low, "max": high, "rounds": len(values)}
-            between = f"{low:g} to {high:g}" if len(values) > 1 else "one run"
-            print(f"{key:40} {medians[key]:10g}   ({between})", flush=True)
+            between = f"{min(values):.3f} to {max(values):.3f}" if len(values) > 1 else "one run"
+            print(f"{key:40} {median(values):10.3f}   ({between})", flush=True)
 
     if options.json:
         versions = {"python": platform.python_version(), "torch": torch.__version__}
         setting = versions | {"machine": platform.machine(), "threads": options.threads}
-        results = medians | {"spread": spread, "setting": setting}
+        results = summarised(all_figures) | {"setting": setting}
         options.json.write_text(json.dumps(results, indent=1) + "\n")
 
 

@@ -6,7 +6,6 @@ in all and after the first tenth of the rows.
 """
 
 import json
-import statistics
 import sys
 import tempfile
 import time
@@ -15,6 +14,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import pandas
+from measures.rounds import summarised
 
 from allennlp_coverage.rows.pairs import NliSchema
 
@@ -50,9 +50,7 @@ def main(source: str, output: str) -> None:
             figures.setdefault(f"{kind}_megabytes_after_a_tenth", []).append(later)
     times = zip(figures["csv_cpu_seconds"], figures["parquet_cpu_seconds"], strict=True)
     figures["parquet_speedup"] = [csv / parquet for csv, parquet in times]
-    spread = {k: {"min": min(v), "max": max(v), "rounds": len(v)} for k, v in figures.items()}
-    medians = {key: statistics.median(values) for key, values in figures.items()}
-    Path(output).write_text(json.dumps(medians | {"spread": spread}, indent=1) + "\n")
+    Path(output).write_text(json.dumps(summarised(figures), indent=1) + "\n")
 
 
 if __name__ == "__main__":

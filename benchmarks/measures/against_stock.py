@@ -90,7 +90,11 @@ def _steps(
 
 
 def _predicting(name: str, configs: tuple[Config, Config], rows: list[Any], rounds: int) -> Figures:
-    """The rows come in the file's order. Stock splits no marks within a word, so neither do we."""
+    """
+    The speed of prediction, ours against stock, on rows in their file's order.
+
+    The stock reader splits no marks within a word, so here ours does not either.
+    """
     reader = configs[0]["dataset_reader"] | ({"split_marks": False} if name == "bidaf" else {})
     own, other = (Subject(config, [rows], reader) for config in configs)
     make_alike(own.model, other.model)

@@ -72,7 +72,11 @@ def _answers(model: Any, rows: list[Row]) -> list[list[float]]:
 
 
 def _peer(name: str, backend: str, rows: list[Row]) -> Callable[[], object]:
-    """In single precision, and with the faster of two batch sizes."""
+    """
+    A job that has sentence-transformers answer the rows, by the faster of two batch sizes.
+
+    It computes in single precision, as ours does.
+    """
     os.environ["CI"] = "true"  # OpenVINO then sends no reports of its use.
     import onnxruntime
     from sentence_transformers import CrossEncoder
@@ -93,7 +97,7 @@ def _peer(name: str, backend: str, rows: list[Row]) -> Callable[[], object]:
 
 
 def training(data: Path, work: Path, rounds: int) -> Figures:
-    """From a checkpoint and raw rows to the end of an epoch. Ours has coverage."""
+    """The time from a checkpoint and raw rows to the end of an epoch. Only ours has coverage."""
     name, rows, path = _minilm(work), _rows(data, 512), work / "train.jsonl"
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     config = ours("cross_encoder", name=name, coverage="recommended", train=str(path))
@@ -137,7 +141,11 @@ def _peer_epoch(folder: str, name: str, rows: list[Row], grouped: bool) -> None:
 
 
 def _trainer(name: str, rows: list[Row], folder: str, grouped: bool) -> Any:
-    """It has our batch size and our fused optimizer, and pads each batch to its longest row."""
+    """
+    Hugging Face's trainer, with our batch size and our fused optimizer.
+
+    It pads each batch to its longest row.
+    """
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     examples = [
         {**tokenizer(row["premise"], row["hypothesis"]), "label": _LABELS.index(row["label"])}
@@ -164,7 +172,7 @@ def _rows(data: Path, count: int) -> list[Row]:
 
 
 def _minilm(work: Path) -> str:
-    """With a new head for three labels, which every side then loads."""
+    """Saves MiniLM with a new head for three labels, and returns the folder that all sides load."""
     torch.manual_seed(0)
     model = transformers.AutoModelForSequenceClassification.from_pretrained(
         MINILM, id2label=dict(enumerate(_LABELS)), ignore_mismatched_sizes=True

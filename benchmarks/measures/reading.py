@@ -34,7 +34,9 @@ def against_stock(data: Path, work: Path, rounds: int) -> Figures:
 
 
 def growth(data: Path, work: Path, rounds: int) -> Figures:
-    """The larger files repeat the subset's rows, so they add no new words."""
+    """
+    How the cost of reading grows with the rows. Larger files repeat rows, so add no new words.
+    """
 
     def cost(times: int, rows: int | None = None, elmo: bool = False) -> tuple[float, float]:
         path = _repeat(data / MULTINLI, work / "repeated.jsonl", times, rows)

@@ -16,7 +16,9 @@ from measures.timing import Figures, matrix_product, rates, ratios, seconds, tim
 
 
 def coverage(data: Path, work: Path, rounds: int) -> Figures:
-    """Coverage is a small share of ESIM's step beside the noise, so single steps alternate."""
+    """
+    What coverage adds to ESIM's step. That is little beside the noise, so single steps alternate.
+    """
     make = partial(ours, "esim", size="paper", train=str(data / MULTINLI))
     batches = typical_batches(make(), 6)
     vectors = write_vectors(batches, work / "vectors.txt")
@@ -34,7 +36,11 @@ def coverage(data: Path, work: Path, rounds: int) -> Figures:
 
 
 def typed(data: Path, work: Path, rounds: int) -> Figures:
-    """Against no coverage and against `recommended`, once the batches' words are looked up."""
+    """
+    What typed coverage adds to a step, over none and over `recommended`.
+
+    The batches' words have been looked up in WordNet already.
+    """
     figures = {}
     for size, count in (("small", 24), ("paper", 6)):
         make = partial(ours, "esim", size=size, train=str(data / MULTINLI))
@@ -51,7 +57,7 @@ def typed(data: Path, work: Path, rounds: int) -> Figures:
 
 
 def cross_encoder(data: Path, work: Path, rounds: int) -> Figures:
-    """MiniLM is the smallest model in use, so coverage has its largest share there."""
+    """What coverage adds to a step of MiniLM, which as the smallest model in use shows it most."""
     make = partial(ours, "cross_encoder", name=MINILM, train=str(data / MULTINLI))
     configs = {layer: make(coverage={"preset": "recommended", "layer": layer}) for layer in SITES}
     configs = {
@@ -105,7 +111,11 @@ def mqan(data: Path, work: Path, rounds: int) -> Figures:
 
 @torch.no_grad()
 def _decoding_rates(subject: Subject, rounds: int) -> list[float]:
-    """Without the encoder's time. An untrained model goes on to the last step."""
+    """
+    The words that the decoder writes in a second, without the encoder's time.
+
+    An untrained model never ends an answer, so it goes on to the last step.
+    """
     model: Any = subject.model.eval()
     inputs: dict[str, Any] = dict(subject.batches[0])
     metadata = inputs.pop("metadata")

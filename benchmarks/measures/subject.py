@@ -49,7 +49,11 @@ def first_rows(config: Config, count: int) -> list[Any]:
 
 
 class Subject:
-    """Stock readers take no rows, so `reader` is one of ours. It gets the config's indexers."""
+    """
+    The model and optimizer of a `config`, with `batches` of rows as tensors.
+
+    Stock readers take no rows, so `reader` is one of ours. It gets the config's indexers.
+    """
 
     def __init__(self, config: Config, batches: Sequence[Sequence[Any]], reader: Config) -> None:
         params = Params(config).duplicate()
@@ -79,7 +83,7 @@ class Subject:
         self._grad_norm = config["trainer"]["grad_norm"]
 
     def loaded(self) -> allennlp_coverage.Model:
-        """As `load` would return it."""
+        """The model as `load` would return it."""
         archive = Archive(self.model.eval(), Params({}), self.reader, self.reader, None)
         return allennlp_coverage.Model(TorchBackend(archive, "subject"), "subject")
 
@@ -88,7 +92,7 @@ class Subject:
             self.step(batch, bfloat16)
 
     def step(self, batch: dict[str, Any], bfloat16: bool = False) -> None:
-        """As AllenNLP's trainer takes it."""
+        """One training step, as AllenNLP's trainer takes it."""
         self.model.train()
         self._optimizer.zero_grad(set_to_none=True)
         with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
@@ -109,7 +113,11 @@ def write_vectors(batches: list[list[Any]], path: Path) -> str:
 
 
 def gflop(work: Callable[[], object]) -> float:
-    """In the work's matrix products. The counter cannot see into the fused LSTM."""
+    """
+    The billions of operations in the matrix products of some `work`.
+
+    The counter cannot see into the fused LSTM, so that is turned off.
+    """
     unfused = torch.backends.mkldnn.flags(enabled=False, allow_tf32=None)
     with unfused, FlopCounterMode(display=False) as counter:
         work()

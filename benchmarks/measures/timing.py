@@ -1,8 +1,7 @@
-"""Interleaved timing, peak memory, and how a figure is summarised."""
+"""Interleaved timing, and peak memory."""
 
 import multiprocessing
 import re
-import statistics
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -35,17 +34,14 @@ def interleave(measures: Mapping[str, Callable[[], T]], rounds: int) -> dict[str
     """Every round takes each measure once, and alternate rounds reverse the order."""
     results: dict[str, list[T]] = {name: [] for name in measures}
     for index in range(rounds):
-        for name in list(measures)[:: -1 if index % 2 else 1]:
+        order = reversed(list(measures)) if index % 2 else iter(measures)
+        for name in order:
             results[name].append(measures[name]())
     return results
 
 
 def ratios(numerators: Sequence[float], denominators: Sequence[float]) -> list[float]:
     return [above / below for above, below in zip(numerators, denominators, strict=True)]
-
-
-def summary(values: Sequence[float]) -> tuple[float, float, float]:
-    return statistics.median(values), min(values), max(values)
 
 
 def timed(jobs: Mapping[str, Callable[[], object]], rounds: int) -> Figures:
