@@ -1,20 +1,22 @@
 """
-Compares the wordings of a record on development rows: wording.py
+Compares the wordings of a record on rows that no test uses: wording.py
 
-An inference model that has learnt no wording reads each row's tables in each. The figures go to
-benchmarks/results/wording.json. It needs data/training/ and data/answers/.
+An inference model reads each row's tables once in each wording. It was trained on none of the
+wordings. The figures go to benchmarks/results/wording.json. It needs data/training/.
 """
 
-import gzip
 import json
 import random
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple, Optional
 from unittest import mock
 
 import numpy
+from checkers import answers as chat
+from checkers.answers import DEV, TRAIN
+from checkers.sets import DATA, lines
 from sklearn.metrics import roc_auc_score
 from tokenizers import Tokenizer
 
@@ -26,8 +28,6 @@ from allennlp_coverage.runtime.checkers import cached_export, pair_head
 
 ROWS, DRAWS = 300, 500
 RESULTS = Path(__file__).parent / "results" / "wording.json"
-# The true words of a line, and its wrong ones.
-CHOICE = re.compile(r"\[\[((?:(?!\[\[).)*?\|\|.*?)\]\](?!\])")
 
 
 class Row(NamedTuple):
@@ -69,53 +69,54 @@ CANDIDATES = {
 
 
 def infotabs() -> list[Row]:
-    """Each infobox becomes one record."""
+    """Development rows of InfoTabS, half of them supported. Each infobox becomes one record."""
     rows = []
-    with gzip.open("data/training/infotabs_dev.jsonl.gz", "rt", encoding="utf-8") as file:
-        for row in map(json.loads, file):
-            record = dict(line.partition(": ")[::2] for line in row["source"].splitlines())
-            source = json.dumps(record, ensure_ascii=False)
-            rows.append(Row(row["group"], [source], "", row["text"], row["label"] == "supported"))
+    for row in lines(DATA / "training" / "infotabs_dev.jsonl.gz"):
+        fields = (line.partition(": ") for line in row["source"].splitlines())
+        source = json.dumps({key: value for key, _, value in fields}, ensure_ascii=False)
+        rows.append(Row(row["group"], [source], "", row["text"], row["label"] == "supported"))
     true, false = ([row for row in rows if row.is_supported == each] for each in (True, False))
     return [row for part in (true, false) for row in random.Random(0).sample(part, ROWS // 2)]
 
 
 def answers() -> list[Row]:
-    """The first line of an answer about a table or a record, as it is true and as it is wrong."""
-    pairs = []
-    for name in ("records", "tables"):
-        text = Path(f"data/answers/{name}.txt").read_text("utf-8")
-        for block in re.split(r"(?m)^=== ", text)[1:]:
-            head, *replies = re.split(r"(?m)^---(?: |$)", block)
-            group, source = head.split("\n", 1)
-            sources = [each.strip() for each in re.split(r"(?m)^\+\+\+$", source)]
-            if not any(data_of(Source("1", each)) for each in sources):
-                continue
-            for question, line, *_ in (reply.split("\n") for reply in replies):
-                if CHOICE.search(line) and line[:2] not in ("~ ", "= ", "? "):
-                    true, wrong = _versions(line)
-                    row = Row(group, sources, question, true, True)
-                    pairs.append((row, row._replace(text=wrong, is_supported=False)))
+    """
+    The first line of an answer about a table or a record, as it is true and as it is wrong.
+
+    The sources that are kept for testing the checkers are left out.
+    """
+    pairs: list[tuple[Row, Row]] = []
+    for file, part in product(("records", "tables"), (TRAIN, DEV)):
+        for source in chat.sources(file, part):
+            if any(data_of(Source("1", each)) for each in source.passages):
+                pairs += _true_and_wrong(source)
     usable = [pair for pair in pairs if all(len(row.text.split()) > 3 for row in pair)]
     chosen = random.Random(0).sample(usable, min(len(usable), ROWS // 2))
     return [row for pair in chosen for row in pair]
 
 
-def _versions(line: str) -> tuple[str, str]:
-    first_wrong = CHOICE.sub(lambda choice: choice[1].split("||")[1], line, count=1)
-    true, wrong = (CHOICE.sub(lambda c: c[1].split("||")[0], each) for each in (line, first_wrong))
-    return true, wrong
+def _true_and_wrong(source: chat.Source) -> Iterator[tuple[Row, Row]]:
+    """A pair of rows for each answer whose first line is a fact that can be made wrong."""
+    for answer in source.answers:
+        line = answer.lines[0]
+        errors = chat.errors_of(line)
+        if errors and chat.kind_of(line) == chat.FACT:
+            alone = answer._replace(lines=[line])
+            true = chat.row_of(source, [(alone, {})])["text"]
+            wrong = chat.row_of(source, [(alone, {0: errors[0]})])["text"]
+            row = Row(source.name, source.passages, answer.question, true, True)
+            yield row, row._replace(text=wrong, is_supported=False)
 
 
 def supports(rows: Sequence[Row]) -> numpy.ndarray:
-    """A checker keeps its sources' passages, so each wording gets a new one."""
+    """Each row's support. A checker keeps its sources' passages, so each call loads a new one."""
     given = [{"source": row.sources, "text": row.text, "question": row.question} for row in rows]
     checked = allennlp_coverage.load(cached_export(pair_head().model)).check_many(given)
     return numpy.array([each["support"] or 0.0 for each in checked])
 
 
 def mean_pieces(rows: Sequence[Row], tokenizer: Tokenizer) -> float:
-    """Of a row's whole sources, with each owner once."""
+    """The mean length of a row's sources in word pieces. A heading or a key counts only once."""
     counts = []
     for sources in {tuple(row.sources) for row in rows}:
         pieces = set()
@@ -128,7 +129,7 @@ def mean_pieces(rows: Sequence[Row], tokenizer: Tokenizer) -> float:
 
 
 def drawn_aucs(rows: Sequence[Row], scores: numpy.ndarray) -> numpy.ndarray:
-    """In per cent, for sources drawn with replacement. Every wording gets the same draws."""
+    """The AUC in per cent for each draw of the sources. Every wording gets the same draws."""
     golds = [row.is_supported for row in rows]
     names, groups = numpy.unique([row.group for row in rows], return_inverse=True)
     counts = numpy.random.default_rng(0).multinomial(
