@@ -8,7 +8,7 @@ from typing import Optional
 
 from allennlp_coverage.checking.scorers.trained.targets import CONTRADICTION, NEUTRAL
 from allennlp_coverage.text.sentences import Span, sentences
-from checkers.answers import Row
+from checkers.answers import FACT, Row
 
 # A number, or a name within a sentence.
 _DETAIL = re.compile(r"(?<=[a-z,] )(?:\d(?:[\d,.]*\d)?|[A-Z][a-z]+(?: [A-Z][a-z]+)*)")
@@ -92,7 +92,7 @@ def copied_summary(article: str, draw: random.Random) -> Optional[Row]:
         "text": text.strip(),
         "label": "unsupported" if spans else "supported",
         "spans": spans,
-        "parts": [[0, len(text.strip()), "fact"]],
+        "parts": [[0, len(text.strip()), FACT]],
     }
 
 

@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple, Optional
 
 from allennlp_coverage.checking.scorers.trained.targets import CONTRADICTION, QUESTION
-from checkers.answers import Row
+from checkers.answers import FACT, Row
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _FEWEST_ROWS, _MOST_ROWS = 2, 4
@@ -104,7 +104,7 @@ def _row(claims: list[_Claim]) -> Row:
         if is_wrong:
             spans.append([len(text + before), len(text + before + value)])
             parts.append([*spans[-1], CONTRADICTION])
-        parts.append([len(text), len(text + before + value + after), "fact"])
+        parts.append([len(text), len(text + before + value + after), FACT])
         text += f"{before}{value}{after}\n\n"
     label = "unsupported" if spans else "supported"
     return {"text": text.rstrip(), "label": label, "spans": spans, "parts": parts}

@@ -10,7 +10,7 @@ from more_itertools import chunked, interleave, partition
 from allennlp_coverage.rows.splits import text_key
 from allennlp_coverage.text.sentences import sentences
 from checkers import answers
-from checkers.answers import TRAIN, Answer, Errors, Row
+from checkers.answers import FACT, TRAIN, Answer, Errors, Row
 from checkers.corruptions import beside_another, changed_record, copied_summary
 from checkers.lookups import looked_up
 from checkers.removals import without_evidence
@@ -276,5 +276,5 @@ def _with_parts(row: Row) -> Row:
     """
     if not isinstance(text := row["text"], str) or len(sentences(text)) != 1:
         return row
-    kinds = ["fact", row["kind"]] if row.get("kind") else ["fact"]
+    kinds = [FACT, row["kind"]] if row.get("kind") else [FACT]
     return row | {"parts": [[0, len(text), kind] for kind in kinds]}
